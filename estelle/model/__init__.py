@@ -1,0 +1,1 @@
+"""Names, types and static rules: a syntax tree to extended finite state machines."""

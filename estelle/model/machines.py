@@ -1,0 +1,159 @@
+"""A checked specification: channels, module headers, and bodies that are extended state machines."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from estelle.diagnostics import Diagnostic, Source, Span
+from estelle.model.code import Block, Expression, Routine, Variable
+from estelle.model.types import Record, Type
+
+
+@dataclass(eq=False)
+class Interaction:
+    name: str
+    span: Span = field(repr=False)
+    parameters: Record
+    """A field for each parameter, so the arguments of an output are one value."""
+    senders: frozenset[str]
+    """The roles that may output it, spelled as in the channel's `roles`."""
+
+
+@dataclass(eq=False)
+class Channel:
+    name: str
+    span: Span = field(repr=False)
+    roles: tuple[str, str]
+    interactions: list[Interaction]
+
+
+@dataclass(eq=False)
+class PointType(Type):
+    channel: Channel
+    role: str
+    common_queue: bool
+
+
+@dataclass(eq=False)
+class Point:
+    """A declared interaction point, or an array of them."""
+
+    name: str
+    span: Span = field(repr=False)
+    type: Type
+    offset: int
+    """An instance's points are numbered like cells: the header's first, then the internal ones."""
+
+
+class ModuleClass(StrEnum):
+    UNATTRIBUTED = ""
+    SYSTEMPROCESS = "systemprocess"
+    SYSTEMACTIVITY = "systemactivity"
+    PROCESS = "process"
+    ACTIVITY = "activity"
+
+    @property
+    def fires_children_together(self) -> bool:
+        return self in (ModuleClass.SYSTEMPROCESS, ModuleClass.PROCESS)
+
+
+@dataclass(eq=False)
+class Header(Type):
+    """A module header, which is also the type of a module variable."""
+
+    span: Span = field(repr=False)
+    module_class: ModuleClass
+    parameters: list[Variable]
+    exports: list[Variable]
+    points: list[Point]
+
+
+@dataclass(eq=False)
+class When:
+    point: Expression
+    interaction: Interaction
+    parameters: list[Variable]
+    """One for each of the interaction's. Transitions under one written clause share them."""
+
+
+@dataclass(eq=False)
+class Delay:
+    least: Expression
+    most: Expression | None
+    """None for `*`. For `delay(e)` it is `least` itself."""
+
+
+@dataclass(eq=False)
+class Transition:
+    """A transition as written, with the clauses that it inherits. An `initialize` alternative is one too."""
+
+    name: str
+    """Its own, or `body#position`. Initialisations are `body#initialize`, then `body#initialize2`, ..."""
+    span: Span = field(repr=False)
+    """From its first own clause to the `;` after its block."""
+    body: Body = field(repr=False)
+    block: Block = field(repr=False)
+    sources: tuple[int, ...] | None = None
+    """Indices into the body's states. None is any state."""
+    target: int | None = None
+    """None is `to same`."""
+    when: When | None = None
+    guard: Expression | None = None
+    rivals: list[Expression] | None = None
+    """For `provided otherwise`, which has no guard: the guards that must all be false."""
+    priority: int | None = None
+    delay: Delay | None = None
+    choices: list[Variable] = field(default_factory=list)
+    """The variables of its `any` clauses, outermost first."""
+    clauses: dict[str, Span] = field(default_factory=dict, repr=False)
+    """Where each clause in force is written, by keyword. Other transitions may share one."""
+
+
+@dataclass(eq=False)
+class Body:
+    name: str
+    span: Span = field(repr=False)
+    header: Header = field(repr=False)
+    external: bool = False
+    variables: list[Variable] = field(default_factory=list, repr=False)
+    """In order of offset: the header's parameters, its exports, then variables and module variables."""
+    points: list[Point] = field(default_factory=list, repr=False)
+    """In order of offset: the header's, then the internal ones."""
+    states: list[str] = field(default_factory=list, repr=False)
+    routines: list[Routine] = field(default_factory=list, repr=False)
+    bodies: list[Body] = field(default_factory=list, repr=False)
+    initializers: list[Transition] = field(default_factory=list, repr=False)
+    transitions: list[Transition] = field(default_factory=list, repr=False)
+
+    def family(self) -> Iterator[Body]:
+        """This body and all declared inside it, in the order of the text."""
+        yield self
+        for body in self.bodies:
+            yield from body.family()
+
+
+@dataclass(eq=False)
+class Specification:
+    source: Source
+    root: Body
+    """The specification's own declarations, under its name."""
+    timescale: str | None
+    warnings: list[Diagnostic]
+    primitives: list[Routine]
+    """The routines that Python must supply, if they are called."""
+    types: dict[str, Type]
+    """Declared types by lower-case name; of two with one name, the outermost."""
+
+    @property
+    def name(self) -> str:
+        return self.root.name
+
+    @property
+    def bodies(self) -> list[Body]:
+        return list(self.root.family())
+
+    @property
+    def transitions(self) -> list[Transition]:
+        return [transition for body in self.bodies for transition in body.transitions]

@@ -1,0 +1,134 @@
+"""Pascal's types. Every value is a flat run of `size` cells, and a scalar is one cell."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+MAXINT = 2**31 - 1
+
+
+@dataclass(eq=False)
+class Type:
+    name: str
+    """As declared, or as the type would be written if it has no name."""
+
+    @cached_property
+    def size(self) -> int:
+        return 1
+
+    def cells(self) -> Iterator[tuple[str, "Type"]]:
+        """Each cell in order: the selectors that lead to it, such as `[2].seq`, and its scalar type."""
+        yield "", self
+
+
+@dataclass(eq=False)
+class Ordinal(Type):
+    """Integers, Booleans, characters, enumerations and their subranges. Values are ordinal numbers."""
+
+    low: int
+    high: int
+    labels: tuple[str, ...] = ()
+    """The names of an enumeration's values. A subrange leaves them to its host."""
+    subrange_of: "Ordinal | None" = None
+
+    @property
+    def host(self) -> "Ordinal":
+        return self.subrange_of or self
+
+    @property
+    def values(self) -> range:
+        return range(self.low, self.high + 1)
+
+    def spell(self, value: int) -> str:
+        """The value as a specification would write it."""
+        if self.host is CHAR and value in CHAR.values:
+            character = chr(value)
+            return "'" + character.replace("'", "''") + "'" if character.isprintable() else f"chr({value})"
+        labels = self.host.labels
+        return labels[value] if 0 <= value < len(labels) else str(int(value))
+
+
+@dataclass(eq=False)
+class Real(Type):
+    pass
+
+
+@dataclass(eq=False)
+class SetType(Type):
+    """Values are frozensets of ordinal numbers."""
+
+    member: Ordinal | None
+    """None for `[]`, which fits every set."""
+
+
+@dataclass(eq=False)
+class Pointer(Type):
+    """`nil` is 0."""
+
+    target: Type | None = field(default=None, repr=False)
+    """None for `nil`, which fits every pointer."""
+
+
+@dataclass(eq=False)
+class Array(Type):
+    """One dimension; `array [a, b] of t` is an array of arrays."""
+
+    index: Ordinal
+    element: Type
+
+    @cached_property
+    def size(self) -> int:
+        return len(self.index.values) * self.element.size
+
+    @property
+    def is_string(self) -> bool:
+        return self.element is CHAR and self.index.host is INTEGER and self.index.low == 1
+
+    def cells(self) -> Iterator[tuple[str, Type]]:
+        inner = list(self.element.cells())
+        for value in self.index.values:
+            for path, scalar in inner:
+                yield f"[{self.index.spell(value)}]{path}", scalar
+
+
+@dataclass(eq=False)
+class Field:
+    name: str
+    type: Type
+    offset: int
+
+
+@dataclass(eq=False)
+class Variant:
+    labels: frozenset[int]
+    cells: range
+    """The record's cells that its fields take, nested variants included. Variants do not overlap."""
+
+
+@dataclass(eq=False)
+class VariantPart:
+    tag: Field | None
+    variants: list[Variant]
+
+
+@dataclass(eq=False)
+class Record(Type):
+    fields: list[Field]
+    """Every field in order of offset: fixed ones, tags and those of variants."""
+    variant_parts: list[VariantPart] = field(default_factory=list)
+    """Outer parts come before the parts nested in them."""
+
+    @cached_property
+    def size(self) -> int:
+        return sum(member.type.size for member in self.fields)
+
+    def cells(self) -> Iterator[tuple[str, Type]]:
+        for member in self.fields:
+            for path, scalar in member.type.cells():
+                yield f".{member.name}{path}", scalar
+
+
+INTEGER = Ordinal("integer", -MAXINT, MAXINT)
+BOOLEAN = Ordinal("boolean", 0, 1, ("false", "true"))
+CHAR = Ordinal("char", 0, 255)
+REAL = Real("real")

@@ -1,0 +1,1 @@
+"""What Estelle means: machines become Python functions that fire one transition."""

@@ -1,0 +1,1 @@
+"""The state space: a compiled search over memoised firings."""

@@ -1,0 +1,1 @@
+"""What is derived from a graph. Internal: programs import `fcce`."""

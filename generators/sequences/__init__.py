@@ -1,0 +1,1 @@
+"""Tours, covers and paths over a graph of plain arrays."""

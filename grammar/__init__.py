@@ -1,0 +1,1 @@
+"""The Lark grammar of Estelle, as package data."""

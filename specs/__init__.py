@@ -1,0 +1,1 @@
+"""Example specifications, as package data."""
