@@ -1,1 +1,35 @@
-"""Tours, covers and paths over a graph of plain arrays."""
+"""Tours, covers and paths of a directed graph. Nothing here knows of Estelle."""
+
+from generators.sequences.chains import cover_paths
+from generators.sequences.covers import cover, tour
+from generators.sequences.goals import Goals
+from generators.sequences.matching import PathMatcher
+from generators.sequences.paths import (
+    PATH_RULES,
+    Extent,
+    PathCount,
+    PathRule,
+    count_paths,
+    enumerate_paths,
+    path_rule,
+)
+from generators.sequences.rooted import cannot_return
+from generators.sequences.suite import Sequences, Suite
+
+__all__ = [
+    "PATH_RULES",
+    "Extent",
+    "Goals",
+    "PathCount",
+    "PathMatcher",
+    "PathRule",
+    "Sequences",
+    "Suite",
+    "cannot_return",
+    "count_paths",
+    "cover",
+    "cover_paths",
+    "enumerate_paths",
+    "path_rule",
+    "tour",
+]

@@ -1,0 +1,93 @@
+"""The cheapest sequences that meet a set of goals: which methods are tried, and in what order."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from estelle.space.digraph import Digraph, Int32s
+from generators.sequences.euler import postman, with_sole_start
+from generators.sequences.exact import improve
+from generators.sequences.flow import balance
+from generators.sequences.goals import Goals, GoalTable, counting_bound, forced_moves, spans, tabulate
+from generators.sequences.greedy import nearest_first, split, trim
+from generators.sequences.rooted import Rooted, add_root
+from generators.sequences.suite import Suite, make_suite
+
+THOROUGH_MOVES = 1_000_000
+"""A graph up to this size gets every method, and a larger one only the most promising."""
+_UNLIMITED = 2**62
+
+
+def tour(graph: Digraph, required: ArrayLike | None = None, max_length: int | None = None) -> Suite:
+    """Take every edge, or those whose numbers are `required`. The result's `unmet` are edge numbers."""
+    count = len(graph.targets)
+    edges = np.arange(count, dtype=np.int32) if required is None else np.asarray(required, np.int32)
+    suite = cover(graph, Goals(len(edges), np.arange(len(edges), dtype=np.int32), edges), max_length)
+    unmet = np.sort(edges[suite.unmet]).astype(np.int64)
+    return Suite(suite.starts, suite.offsets, suite.edges, suite.lower_bound, unmet)
+
+
+def cover(graph: Digraph, goals: Goals, max_length: int | None = None) -> Suite:
+    """Meet every goal that a sequence of at most `max_length` steps can meet, as cheaply as can be found."""
+    rooted = add_root(graph)
+    most_moves = _UNLIMITED if max_length is None else min(max_length + 1, _UNLIMITED)
+    table = tabulate(rooted, goals, most_moves)
+    unmet = np.flatnonzero(table.nearest < 0)
+    if len(unmet) == goals.count:
+        return make_suite(graph, np.empty(0, np.int32), 0, unmet)
+    best, bound = np.empty(0, np.int32), counting_bound(rooted, table, most_moves)
+    for moves, proved in _attempts(rooted, table, most_moves):
+        bound = max(bound, proved)
+        if len(moves) > bound:
+            moves = trim(rooted, table, moves)
+        if len(best) == 0 or len(moves) < len(best):
+            best = moves
+        if len(best) == bound:
+            break
+    else:
+        best, proved = improve(rooted, table, most_moves, best)
+        bound = max(bound, proved)
+    return make_suite(graph, best, bound, unmet)
+
+
+def _attempts(graph: Rooted, table: GoalTable, most_moves: int) -> Iterator[tuple[Int32s, int]]:
+    """Moves that meet all goals, each with a lower bound that was found on the way."""
+    thorough = len(graph.targets) <= THOROUGH_MOVES
+    forced, suffice = forced_moves(table)
+    if suffice:
+        moves, bound = postman(graph, forced)
+        fits = _longest(graph, moves) <= most_moves
+        if fits:
+            yield moves, bound
+            if not thorough and forced[: graph.first_start].all():
+                return
+        yield split(graph, table, moves, most_moves), bound
+    walk = nearest_first(graph, table, most_moves, deepest=True)
+    yield walk, 0
+    if not thorough:
+        return
+    other = nearest_first(graph, table, most_moves, deepest=False)
+    yield other, 0
+    if not suffice and len(table.nearest) - np.count_nonzero(table.nearest < 0) > _FEW_GOALS:
+        bound = balance(graph, with_sole_start(graph, forced))[1] if forced.any() else 0
+        yield _reroute(graph, table, min(walk, other, key=len), most_moves), bound
+
+
+_FEW_GOALS = 12
+"""So few that the exact search is a better use of time than a flow."""
+
+
+def _reroute(graph: Rooted, table: GoalTable, moves: Int32s, most_moves: int) -> Int32s:
+    """Keep the move by which each goal is first met, and let a tour find better ways between them."""
+    counts = np.diff(table.offsets)[moves]
+    first = np.full(len(table.nearest), len(moves))
+    goals = table.goals[spans(table.offsets[moves], counts)]
+    np.minimum.at(first, goals, np.repeat(np.arange(len(moves)), counts))
+    required = np.zeros(len(graph.targets), np.bool_)
+    required[moves[first[first < len(moves)]]] = True
+    return split(graph, table, postman(graph, required)[0], most_moves)
+
+
+def _longest(graph: Rooted, moves: Int32s) -> int:
+    return int(np.diff(np.flatnonzero(moves >= graph.first_start), append=len(moves)).max())

@@ -1,0 +1,78 @@
+"""What a suite must meet: sets of edges and nodes, and the same as a table from moves to goals."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from estelle.space.digraph import Flags, Int32s, Int64s
+from generators.sequences.rooted import Rooted, group
+
+
+@dataclass(frozen=True, eq=False)
+class Goals:
+    """Goals numbered below `count`, as parallel arrays in any order.
+
+    Taking `edges[i]` meets goal `edge_goals[i]`, and visiting `nodes[i]` meets goal `node_goals[i]`.
+    """
+
+    count: int
+    edge_goals: ArrayLike = ()
+    edges: ArrayLike = ()
+    node_goals: ArrayLike = ()
+    nodes: ArrayLike = ()
+
+
+class GoalTable(NamedTuple):
+    """Move m meets `goals[offsets[m] : offsets[m + 1]]`. `moves` repeats m beside each of them."""
+
+    offsets: Int64s
+    goals: Int32s
+    moves: Int32s
+    nearest: Int32s  # Each goal's move closest to the root, or -1 if it has none.
+
+
+def tabulate(graph: Rooted, goals: Goals, most_moves: int) -> GoalTable:
+    """Leave out the moves that no sequence of `most_moves` can take."""
+    owners, moves = np.asarray(goals.edge_goals, np.int32), np.asarray(goals.edges, np.int32)
+    if len(nodes := np.asarray(goals.nodes, np.int32)):
+        entries, entering = group(graph.targets, graph.root)
+        counts = np.diff(entries)[nodes]
+        owners = np.append(owners, np.repeat(np.asarray(goals.node_goals, np.int32), counts))
+        moves = np.append(moves, entering[spans(entries[nodes], counts)])
+    if most_moves <= graph.depth.max():
+        within = graph.depth[graph.sources[moves]] < most_moves
+        owners, moves = owners[within], moves[within]
+    offsets, places = group(moves, len(graph.targets))
+    owners, moves = owners[places], moves[places]
+    nearest = np.full(goals.count, 2**63 - 1)
+    np.minimum.at(nearest, owners, graph.depth[graph.sources[moves]].astype(np.int64) << 32 | moves)
+    return GoalTable(offsets, owners, moves, nearest.astype(np.int32))  # The low half: a move, or -1.
+
+
+def spans(firsts: Int64s, counts: Int64s) -> Int64s:
+    """The ranges that begin at `firsts`, end to end."""
+    return np.repeat(firsts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+
+
+def forced_moves(table: GoalTable) -> tuple[Flags, bool]:
+    """The moves that are the only way to meet some goal, and whether they meet all."""
+    has_choice = table.nearest < 0
+    has_choice[table.goals[table.moves != table.nearest[table.goals]]] = True
+    forced = np.zeros(len(table.offsets) - 1, np.bool_)
+    forced[table.nearest[~has_choice]] = True
+    missed = table.nearest >= 0
+    missed[table.goals[forced[table.moves]]] = False
+    return forced, not missed.any()
+
+
+def counting_bound(graph: Rooted, table: GoalTable, most_moves: int) -> int:
+    """A lower bound from how far the farthest goal is, and how many goals one move can meet."""
+    unit = 2**30
+    load = np.zeros(len(table.nearest), np.int64)
+    np.maximum.at(load, table.goals, np.diff(table.offsets)[table.moves])
+    needed = -(-int((unit // load[load > 0]).sum()) // unit)
+    if table.moves[-1] < graph.first_start:  # Starts meet nothing, so they come on top.
+        needed += -(-needed // (most_moves - 1))
+    return max(needed, int(graph.depth[graph.sources[table.nearest[load > 0]]].max()) + 1)

@@ -1,0 +1,124 @@
+from random import Random
+
+import numpy as np
+import pytest
+from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
+
+from generators.sequences import Goals, cannot_return, cover, covers, exact, flow, tour
+from tests.sequences.graphs import digraph, least_cost, nodes_of, paper_abp, random_graph
+
+
+def as_goals(goals):
+    edges = [(goal, edge) for goal, (members, _) in enumerate(goals) for edge in members]
+    nodes = [(goal, node) for goal, (_, members) in enumerate(goals) for node in members]
+    return Goals(len(goals), *np.reshape(edges, (-1, 2)).T, *np.reshape(nodes, (-1, 2)).T)
+
+
+def met_by(graph, suite, goals, max_length=None):
+    assert max_length is None or all(suite.lengths <= max_length)
+    visited = {node for start, edges in suite for node in nodes_of(graph, start, edges)}
+    taken = set(suite.edges.tolist())
+    return {i for i, (edges, nodes) in enumerate(goals) if taken & {*edges} or visited & {*nodes}}
+
+
+def random_goals(random, graph, count):
+    def some(total):
+        return random.choices(range(total), k=random.choice([0, 1, 1, 3])) if total else []
+
+    if random.random() < 0.4:
+        edges = range(len(graph.targets))
+        return [([edge], []) for edge in random.sample(edges, min(count, len(edges)))]
+    return [(some(len(graph.targets)), some(graph.node_count)) for _ in range(count)]
+
+
+def flow_optimum(graph):
+    """The least cost of taking all edges from one initial node, by OR-Tools."""
+    solver, count, plenty = SimpleMinCostFlow(), graph.node_count, 10**9
+    supply = np.bincount(graph.targets, minlength=count) - np.diff(graph.offsets)
+    supply[0] += 1
+    for source, target in zip(graph.sources(), graph.targets, strict=True):
+        solver.add_arc_with_capacity_and_unit_cost(source, target, plenty, 1)
+    for node in range(count):
+        solver.add_arc_with_capacity_and_unit_cost(node, count, plenty, 0)
+        solver.set_node_supply(node, supply[node])
+    solver.add_arc_with_capacity_and_unit_cost(count, 0, plenty, 1)
+    solver.set_node_supply(count, -1)
+    assert solver.solve() == solver.OPTIMAL
+    return solver.optimal_cost() + len(graph.targets) + 1
+
+
+def test_paper_costs():
+    graph = paper_abp()
+    assert (graph.node_count, len(graph.targets)) == (16, 37)
+    edges, nodes = [([edge], []) for edge in range(37)], [([], [node]) for node in range(16)]
+    for goals, cost in (edges, 54), (nodes, 19):
+        suite = cover(graph, as_goals(goals))
+        assert (suite.cost, suite.optimal, len(met_by(graph, suite, goals))) == (cost, True, len(goals))
+
+
+@pytest.mark.parametrize("method", ["exact", "heuristic", "starved"])
+def test_covers_against_brute_force(method, monkeypatch):
+    if method == "heuristic":
+        monkeypatch.setattr(exact, "MOST_GOALS", 0)
+        monkeypatch.setattr(covers, "_FEW_GOALS", 0)
+    if method == "starved":
+        monkeypatch.setattr(exact, "STATE_BUDGETS", (16,))
+        monkeypatch.setattr(covers, "THOROUGH_MOVES", 0)
+        for name in "WORK", "LEAST_ROUNDS", "MOST_ROUNDS":
+            monkeypatch.setattr(flow, name, 0)
+    for seed in range(400):
+        random = Random(seed)
+        graph = random_graph(random, 8, 8)
+        goals = random_goals(random, graph, random.randint(0, 7))
+        max_length = random.choice([None, None, None, 0, 1, 2, 3, 5])
+        feasible, optimum = least_cost(graph, goals, max_length)
+        suite = cover(graph, as_goals(goals), max_length)
+        assert met_by(graph, suite, goals, max_length) == feasible, seed
+        assert set(suite.unmet) == set(range(len(goals))) - feasible, seed
+        assert suite.lower_bound <= optimum <= suite.cost, seed
+        assert suite.optimal or method != "exact", seed
+
+
+def test_tours_against_brute_force():
+    for seed in range(150):
+        graph = random_graph(Random(seed), 5, 4)
+        goals = [([edge], []) for edge in range(len(graph.targets))]
+        suite = tour(graph)
+        assert len(met_by(graph, suite, goals)) == len(goals)
+        assert (suite.cost, suite.optimal) == (least_cost(graph, goals, None)[1], True), seed
+
+
+def test_larger_tours_against_a_flow_solver():
+    for seed in range(60):
+        graph = random_graph(Random(seed), 300, 900)
+        if graph.initial_count == 1:
+            suite = tour(graph)
+            goals = [([edge], []) for edge in range(len(graph.targets))]
+            assert len(met_by(graph, suite, goals)) == len(goals)
+            assert (suite.cost, suite.optimal) == (flow_optimum(graph), True), seed
+
+
+def test_larger_covers_meet_their_goals():
+    for seed in range(40):
+        random = Random(seed)
+        graph = random_graph(random, 200, 400)
+        goals = random_goals(random, graph, 150)
+        max_length = random.choice([None, 6, 20])
+        suite = cover(graph, as_goals(goals), max_length)
+        assert met_by(graph, suite, goals, max_length) == set(range(len(goals))) - set(suite.unmet)
+        assert suite.lower_bound <= suite.cost
+
+
+def test_tour_names_the_edges_out_of_reach():
+    suite = tour(digraph([[1], [2], [3], []]), required=[2, 1], max_length=2)
+    assert (suite.edges.tolist(), suite.unmet.tolist()) == ([0, 1], [2])
+
+
+def test_a_long_line_needs_no_recursion():
+    suite = tour(digraph([[node + 1] for node in range(100_000)] + [[]]))
+    assert (suite.cost, suite.optimal) == (100_001, True)
+
+
+def test_cannot_return():
+    assert cannot_return(digraph([[2, 3], [], [1], [4], [3]], 2)).tolist() == [3, 4]
+    assert cannot_return(paper_abp()).tolist() == []
