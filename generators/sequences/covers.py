@@ -39,15 +39,10 @@ def cover(graph: Digraph, goals: Goals, max_length: int | None = None) -> Suite:
     best, bound = np.empty(0, np.int32), counting_bound(rooted, table, most_moves)
     for moves, proved in _attempts(rooted, table, most_moves):
         bound = max(bound, proved)
-        if len(moves) > bound:
-            moves = trim(rooted, table, moves)
         if len(best) == 0 or len(moves) < len(best):
             best = moves
         if len(best) == bound:
             break
-    else:
-        best, proved = improve(rooted, table, most_moves, best)
-        bound = max(bound, proved)
     return make_suite(graph, best, bound, unmet)
 
 
@@ -57,25 +52,19 @@ def _attempts(graph: Rooted, table: GoalTable, most_moves: int) -> Iterator[tupl
     forced, suffice = forced_moves(table)
     if suffice:
         moves, bound = postman(graph, forced)
-        fits = _longest(graph, moves) <= most_moves
-        if fits:
+        if _longest(graph, moves) <= most_moves:
             yield moves, bound
             if not thorough and forced[: graph.first_start].all():
                 return
-        yield split(graph, table, moves, most_moves), bound
-    walk = nearest_first(graph, table, most_moves, deepest=True)
+        yield trim(graph, table, split(graph, table, moves, most_moves)), bound
+    walk = trim(graph, table, nearest_first(graph, table, most_moves, deepest=True))
     yield walk, 0
-    if not thorough:
-        return
-    other = nearest_first(graph, table, most_moves, deepest=False)
-    yield other, 0
-    if not suffice and len(table.nearest) - np.count_nonzero(table.nearest < 0) > _FEW_GOALS:
+    if thorough:
+        walk = min(walk, trim(graph, table, nearest_first(graph, table, most_moves, deepest=False)), key=len)
+    yield improve(graph, table, most_moves, walk)
+    if thorough and not suffice:
         bound = balance(graph, with_sole_start(graph, forced))[1] if forced.any() else 0
-        yield _reroute(graph, table, min(walk, other, key=len), most_moves), bound
-
-
-_FEW_GOALS = 12
-"""So few that the exact search is a better use of time than a flow."""
+        yield _reroute(graph, table, walk, most_moves), bound
 
 
 def _reroute(graph: Rooted, table: GoalTable, moves: Int32s, most_moves: int) -> Int32s:
@@ -86,7 +75,7 @@ def _reroute(graph: Rooted, table: GoalTable, moves: Int32s, most_moves: int) ->
     np.minimum.at(first, goals, np.repeat(np.arange(len(moves)), counts))
     required = np.zeros(len(graph.targets), np.bool_)
     required[moves[first[first < len(moves)]]] = True
-    return split(graph, table, postman(graph, required)[0], most_moves)
+    return trim(graph, table, split(graph, table, postman(graph, required)[0], most_moves))
 
 
 def _longest(graph: Rooted, moves: Int32s) -> int:

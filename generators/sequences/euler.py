@@ -2,10 +2,16 @@
 
 import numpy as np
 
-from estelle.jit import compiled
+from estelle.jit import compiled, helper
 from estelle.space.digraph import Flags, Int32s, Int64s
 from generators.sequences.flow import balance, surplus
 from generators.sequences.rooted import Rooted
+
+_MOVE, _TARGET, _LEFT, _ENDS = range(4)
+"""A node's next move, its target, how often it is still to be taken, and how many sequences end here.
+
+They share a row because the tour jumps about, and waits for memory once for each array that it reads.
+"""
 
 
 def postman(graph: Rooted, required: Flags) -> tuple[Int32s, int]:
@@ -15,15 +21,19 @@ def postman(graph: Rooted, required: Flags) -> tuple[Int32s, int]:
     reached = np.zeros(graph.root + 1, np.bool_)
     if _connect(graph, used, reached, np.empty(graph.root + 1, np.int32)):
         times, _ = balance(graph, used)
-    ends = surplus(graph, times)
+    return _euler_tour(graph, times), bound
+
+
+def _euler_tour(graph: Rooted, times: Int32s) -> Int32s:
+    exits = np.zeros((graph.root + 1, 4), np.int32)
+    exits[:, _ENDS] = surplus(graph, times)
+    _load_first(graph, times, exits)
     size = int(times.sum(dtype=np.int64))
-    moves = np.empty(size, np.int32)
-    stack = np.empty(size - ends[graph.root], np.int32)
-    cursor = graph.offsets.copy()
+    moves, stack = np.empty(size, np.int32), np.empty(size - int(exits[graph.root, _ENDS]), np.int32)
     state = np.array([graph.root, 0, size])
     while state[2]:
-        _follow(graph, times, ends, cursor, stack, moves, state)
-    return moves, bound
+        _follow(graph, times, exits, stack, moves, state)
+    return moves
 
 
 def with_sole_start(graph: Rooted, required: Flags) -> Flags:
@@ -64,27 +74,38 @@ def _connect(graph: Rooted, used: Flags, reached: Flags, stack: Int32s) -> bool:
     return joined
 
 
+@helper
+def _load_next(graph: Rooted, times: Int32s, exits: Int32s, node: int, move: int) -> None:
+    while move < graph.offsets[node + 1] and times[move] == 0:
+        move += 1
+    if move < graph.offsets[node + 1]:
+        exits[node, _MOVE], exits[node, _TARGET], exits[node, _LEFT] = move, graph.targets[move], times[move]
+
+
 @compiled
-def _follow(
-    graph: Rooted, times: Int32s, ends: Int64s, cursor: Int64s, stack: Int32s, moves: Int32s, state: Int64s
-) -> None:
+def _load_first(graph: Rooted, times: Int32s, exits: Int32s) -> None:
+    for node in range(len(exits)):
+        _load_next(graph, times, exits, node, graph.offsets[node])
+
+
+@compiled
+def _follow(graph: Rooted, times: Int32s, exits: Int32s, stack: Int32s, moves: Int32s, state: Int64s) -> None:
     """A slice of Hierholzer's algorithm, which fills `moves` from the back.
 
     Where a sequence ends, the tour goes back to the root; the stack notes that as ~node.
     """
     node, top, left = state[0], state[1], state[2]
     for _ in range(4_000_000):
-        move = cursor[node]
-        while move < graph.offsets[node + 1] and times[move] == 0:
-            move += 1
-        cursor[node] = move
-        if move < graph.offsets[node + 1]:
-            times[move] -= 1
-            stack[top] = move
+        if exits[node, _LEFT]:
+            stack[top] = exits[node, _MOVE]
             top += 1
-            node = graph.targets[move]
-        elif ends[node] > 0:
-            ends[node] -= 1
+            target = exits[node, _TARGET]
+            exits[node, _LEFT] -= 1
+            if exits[node, _LEFT] == 0:
+                _load_next(graph, times, exits, node, exits[node, _MOVE] + 1)
+            node = target
+        elif exits[node, _ENDS] > 0:
+            exits[node, _ENDS] -= 1
             stack[top] = ~node
             top += 1
             node = graph.root

@@ -7,8 +7,10 @@ costs one and has no capacity.
 The method is primal-dual. A node's *price* is the cost of bringing it one more unit, where undoing a unit
 of flow earns one back. A round finds all prices, then serves demands along arcs that cost just the
 difference in price. So the flow is always the cheapest for what it has served, and the demands at their
-prices are always a lower bound. That is why this is not a library's solver: it can stop after any round,
-serve the rest from the root, and say how far from the optimum it may be.
+prices are always a lower bound. That is why this is not a library's solver: it can stop after any round.
+
+What is left then is served in a few *loose* rounds, along any arc that leads away from the surpluses and
+towards the demands, and the last of it straight from the root.
 """
 
 from typing import NamedTuple
@@ -17,16 +19,17 @@ import numpy as np
 
 from estelle.jit import compiled, helper
 from estelle.space.digraph import Flags, Int32s, Int64s
-from generators.sequences.rooted import Rooted, group, wide
+from generators.sequences.rooted import Rooted, group, search, wide
 
-WORK = 100_000_000
-"""Rounds times moves. Within this the flow is exact."""
-LEAST_ROUNDS = 8
-MOST_ROUNDS = 60
-CLOSE_ENOUGH = 1.05
-"""Past `WORK`, rounds go on only while the cost exceeds the bound by more than this factor."""
+WORK = 200_000_000
+"""The most exact rounds times moves."""
+LARGE = 1_500_000
+"""With more moves than this, `WORK` is unlikely to reach the optimum, and only one exact round is made."""
+LOOSE_ROUNDS = 12
+CLOSE_ENOUGH = 0.12
+"""Loose rounds end when serving the rest from the root adds less than this share."""
 
-_FAR = 2**30
+_FAR = 2**62
 
 
 class _Network(NamedTuple):
@@ -38,7 +41,7 @@ class _Network(NamedTuple):
     flow: Int32s
     demand: Int64s  # What is still to be served; negative for a surplus.
     price: Int32s
-    rank: Int32s  # When a node was priced. Units flow towards higher ranks, so never in a circle.
+    rank: Int64s  # Units flow towards higher ranks, so never in a circle.
 
 
 class _Buckets(NamedTuple):
@@ -54,26 +57,51 @@ def balance(graph: Rooted, required: Flags) -> tuple[Int32s, int]:
     """How often to take each move, and a lower bound on the total. The moves may not be connected."""
     demand = surplus(graph, required.astype(np.int32)) * -1
     network = _network(graph, demand)
-    nodes, moves, base = len(demand), len(required), int(np.count_nonzero(required))
-    levels = int(graph.depth.max()) + 1
-    buckets = _Buckets(*(np.empty(size, np.int32) for size in (levels, levels, *[2 * moves + nodes] * 2)))
-    rise, cursor, path = (np.empty(nodes, np.int32) for _ in range(3))
-    rounds, bound = 0, base
-    while len(waiting := np.flatnonzero(network.demand > 0)):
-        rise[:] = np.where(network.demand < 0, 0, graph.depth - network.price + 1)
-        buckets.first[:] = network.rank[:] = -1
-        _reprice(graph.offsets, graph.targets, network, buckets, rise)
-        cursor[:] = 0
-        _serve(graph.offsets, graph.targets, network, waiting, cursor, path)
-        rounds += 1
-        bound = base + int(demand @ network.price)
-        gap = int(network.demand[waiting] @ (graph.depth[waiting] - network.price[waiting]))
-        spent = rounds * moves > WORK and rounds >= LEAST_ROUNDS
-        if gap == 0 or (spent and (rounds >= MOST_ROUNDS or bound + gap <= CLOSE_ENOUGH * bound)):
-            break
+    base = int(np.count_nonzero(required))
+    is_exact = _serve_exactly(graph, network)
+    extra = int(demand @ network.price)
+    if not is_exact:
+        extra = max(extra, _serve_loosely(graph, network, demand, base))
     times = network.flow[network.arc_of_move] + required
     _serve_from_root(graph.order, graph.parent, graph.sources, network.demand.clip(0), times)
-    return times, bound
+    return times, base + extra
+
+
+def _serve_exactly(graph: Rooted, network: _Network) -> bool:
+    """Tell whether the root is now the cheapest source for all that is left."""
+    nodes, moves, levels = len(network.demand), len(network.flow), int(graph.depth.max()) + 1
+    buckets = _Buckets(*(np.empty(size, np.int32) for size in (levels, levels, *[2 * moves + nodes] * 2)))
+    for _ in range(1 if moves > LARGE else WORK // moves):
+        rise = np.where(network.demand < 0, 0, graph.depth - network.price + 1)
+        buckets.first[:] = network.rank[:] = -1
+        _reprice(graph.offsets, graph.targets, network, buckets, rise)
+        waiting = _serve_all(graph, network, tight=True)
+        if not network.demand[waiting] @ (graph.depth[waiting] - network.price[waiting]):
+            return True
+    return False
+
+
+def _serve_loosely(graph: Rooted, network: _Network, demand: Int64s, base: int) -> int:
+    """Return a lower bound on the flow: distances from the surpluses are valid prices too."""
+    bound = 0
+    numbers = np.arange(len(network.demand))
+    for _ in range(LOOSE_ROUNDS):
+        if network.demand.clip(0) @ graph.depth <= CLOSE_ENOUGH * (base + network.flow.sum()):
+            break
+        behind = search(graph.offsets, graph.targets, np.flatnonzero(network.demand < 0))[0].astype(np.int64)
+        ahead = search(network.entries, network.tails, np.flatnonzero(network.demand > 0))[0]
+        bound = max(bound, int(demand @ behind))
+        for rank in ((behind - ahead) << 32) + numbers, ((3 * behind - ahead) << 32) - numbers:
+            network.rank[:] = rank  # Two slants, since each bars some arcs that the other allows.
+            _serve_all(graph, network, tight=False)
+    return bound
+
+
+def _serve_all(graph: Rooted, network: _Network, *, tight: bool) -> Int64s:
+    waiting = np.flatnonzero(network.demand > 0)
+    cursor, path = (np.zeros(len(network.demand), np.int32) for _ in range(2))
+    _serve(graph.offsets, graph.targets, network, waiting, tight, cursor, path)
+    return waiting
 
 
 def surplus(graph: Rooted, times: Int32s) -> Int64s:
@@ -87,7 +115,7 @@ def _network(graph: Rooted, demand: Int64s) -> _Network:
     entries, moves = group(graph.targets, len(demand))
     arc_of_move = np.empty_like(moves)
     arc_of_move[moves] = np.arange(len(moves), dtype=np.int32)
-    price, rank = (np.zeros(len(demand), np.int32) for _ in range(2))
+    price, rank = np.zeros(len(demand), np.int32), np.zeros(len(demand), np.int64)
     unserved = demand.copy()
     unserved[graph.root] = -(2**62)
     return _Network(entries, graph.sources[moves], arc_of_move, np.zeros_like(moves), unserved, price, rank)
@@ -146,12 +174,18 @@ def _reprice(offsets: Int64s, targets: Int32s, network: _Network, buckets: _Buck
 
 @compiled
 def _serve(
-    offsets: Int64s, targets: Int32s, network: _Network, waiting: Int64s, cursor: Int32s, path: Int32s
+    offsets: Int64s,
+    targets: Int32s,
+    network: _Network,
+    waiting: Int64s,
+    tight: bool,
+    cursor: Int32s,
+    path: Int32s,
 ) -> None:
     """A blocking flow: search depth-first from each demand back to a surplus.
 
-    A node's cursor runs over its entering arcs, which can carry more, then its leaving moves, whose flow
-    can be undone. It never goes back, so a dead end is searched once.
+    A node's cursor runs over its entering arcs, which can carry more, then (if `tight`) its leaving moves,
+    whose flow can be undone. It never goes back, so a dead end is searched once.
     """
     entries, tails, arc_of_move, flow, demand, price, rank = network
     for origin in waiting:
@@ -167,8 +201,8 @@ def _serve(
             move = offsets[node] + arc - entries[node + 1]
             if arc < entries[node + 1]:
                 other = tails[arc]
-                usable = price[other] + 1 == price[node]
-            elif move < offsets[node + 1]:
+                usable = not tight or price[other] + 1 == price[node]
+            elif tight and move < offsets[node + 1]:
                 other = targets[move]
                 usable = price[other] - 1 == price[node] and flow[arc_of_move[move]] > 0
             else:

@@ -53,7 +53,8 @@ def tabulate(graph: Rooted, goals: Goals, most_moves: int) -> GoalTable:
 
 def spans(firsts: Int64s, counts: Int64s) -> Int64s:
     """The ranges that begin at `firsts`, end to end."""
-    return np.repeat(firsts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+    shifts: Int64s = np.repeat(firsts - (np.cumsum(counts) - counts), counts)
+    return shifts + np.arange(len(shifts))
 
 
 def forced_moves(table: GoalTable) -> tuple[Flags, bool]:

@@ -33,13 +33,13 @@ def add_root(graph: Digraph) -> Rooted:
     offsets = np.append(graph.offsets, first_start + graph.initial_count)
     targets = np.append(graph.targets, np.arange(graph.initial_count, dtype=np.int32))
     sources = Digraph(offsets, targets, 0).sources()
-    return Rooted(offsets, targets, sources, root, first_start, *_search(offsets, targets, [root]))
+    return Rooted(offsets, targets, sources, root, first_start, *search(offsets, targets, np.array([root])))
 
 
 def cannot_return(graph: Digraph) -> Int64s:
     """The nodes from which no path leads to an initial node. An initial node is there already."""
     offsets, edges = group(graph.targets, graph.node_count)
-    depth, _, _ = _search(offsets, graph.sources()[edges], list(range(graph.initial_count)))
+    depth, _, _ = search(offsets, graph.sources()[edges], np.arange(graph.initial_count))
     return np.flatnonzero(depth < 0)
 
 
@@ -62,7 +62,8 @@ def write_shortest_path(graph: Rooted, node: int, moves: Int32s, size: int) -> i
     return size + length  # type: ignore[no-any-return]
 
 
-def _search(offsets: Int64s, targets: Int32s, origins: list[int]) -> tuple[Int32s, Int32s, Int32s]:
+def search(offsets: Int64s, targets: Int32s, origins: Int64s) -> tuple[Int32s, Int32s, Int32s]:
+    """Breadth-first: each node's depth and last edge, and the nodes in order. -1 is none."""
     depth, parent, order = (np.full(len(offsets) - 1, -1, np.int32) for _ in range(3))
     depth[origins] = 0
     order[: len(origins)] = origins

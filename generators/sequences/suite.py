@@ -29,7 +29,7 @@ class Sequences:
 
     @classmethod
     def joined(cls, batches: Iterable["Sequences"]) -> Self:
-        parts = [cls.of([]), *batches]
+        parts: list[Sequences] = [cls.of([]), *batches]
         return cls(
             np.concatenate([part.starts for part in parts]),
             np.concatenate([[0], *(part.lengths for part in parts)]).cumsum(),

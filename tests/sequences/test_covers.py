@@ -60,12 +60,11 @@ def test_paper_costs():
 def test_covers_against_brute_force(method, monkeypatch):
     if method == "heuristic":
         monkeypatch.setattr(exact, "MOST_GOALS", 0)
-        monkeypatch.setattr(covers, "_FEW_GOALS", 0)
     if method == "starved":
         monkeypatch.setattr(exact, "STATE_BUDGETS", (16,))
         monkeypatch.setattr(covers, "THOROUGH_MOVES", 0)
-        for name in "WORK", "LEAST_ROUNDS", "MOST_ROUNDS":
-            monkeypatch.setattr(flow, name, 0)
+        monkeypatch.setattr(flow, "LARGE", 0)
+        monkeypatch.setattr(flow, "CLOSE_ENOUGH", 0)
     for seed in range(400):
         random = Random(seed)
         graph = random_graph(random, 8, 8)
@@ -96,6 +95,17 @@ def test_larger_tours_against_a_flow_solver():
             goals = [([edge], []) for edge in range(len(graph.targets))]
             assert len(met_by(graph, suite, goals)) == len(goals)
             assert (suite.cost, suite.optimal) == (flow_optimum(graph), True), seed
+
+
+def test_hurried_tours_stay_near_the_optimum(monkeypatch):
+    monkeypatch.setattr(flow, "LARGE", 0)
+    for seed in range(60):
+        graph = random_graph(Random(seed), 300, 900)
+        if graph.initial_count == 1:
+            suite, optimum = tour(graph), flow_optimum(graph)
+            goals = [([edge], []) for edge in range(len(graph.targets))]
+            assert len(met_by(graph, suite, goals)) == len(goals)
+            assert suite.lower_bound <= optimum <= suite.cost <= 1.25 * optimum, seed
 
 
 def test_larger_covers_meet_their_goals():
