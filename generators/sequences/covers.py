@@ -52,11 +52,13 @@ def _attempts(graph: Rooted, table: GoalTable, most_moves: int) -> Iterator[tupl
     forced, suffice = forced_moves(table)
     if suffice:
         moves, bound = postman(graph, forced)
-        if _longest(graph, moves) <= most_moves:
+        fits = _longest(graph, moves) <= most_moves
+        if fits:
             yield moves, bound
-            if not thorough and forced[: graph.first_start].all():
-                return
-        yield trim(graph, table, split(graph, table, moves, most_moves)), bound
+        if thorough or not fits:
+            yield trim(graph, table, split(graph, table, moves, most_moves)), bound
+        if not thorough and 2 * np.count_nonzero(forced) > len(forced):
+            return  # On most of a graph's edges, a greedy walk is slower than a tour, and longer.
     walk = trim(graph, table, nearest_first(graph, table, most_moves, deepest=True))
     yield walk, 0
     if thorough:
