@@ -1,0 +1,187 @@
+"""Trying a transition in a configuration: every way that it can fire, fail or be cut."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from estelle.model.machines import Interaction, Transition
+from estelle.runtime import links
+from estelle.runtime.chooser import Chooser, Disabled
+from estelle.runtime.expressions import is_structured
+from estelle.runtime.heap import plain
+from estelle.runtime.instances import OFFERED, Instance, Message, Port, Value
+from estelle.runtime.pascal import Failure
+from estelle.runtime.program import Program
+from estelle.runtime.run import Binding, Journal, Run, any_values
+from estelle.runtime.steps import Firing, Step
+from estelle.runtime.store import Reader, Store
+
+
+class Outcome(NamedTuple):
+    step: Step
+    store: Store
+    firm: bool = False
+    timed: bool = False
+    picks: tuple[object, ...] = ()
+
+
+class Attempt(NamedTuple):
+    """A transition of an instance, with the values of its `any` variables unless those are left to try."""
+
+    instance: Instance
+    transition: Transition
+    values: Binding | None
+
+    def outcomes(self, program: Program, source: Reader) -> Iterator[Outcome | None]:
+        """One item for each way of choosing: None where the transition is not enabled."""
+        chooser = Chooser()
+        while True:
+            store = Store(source, program.settings.queue_bound)
+            yield Trial(program, self, store, chooser).outcome()
+            if not chooser.advance():
+                return
+
+
+class Trial:
+    """One way of choosing, from the clauses to the end of the block. `from` is taken to hold."""
+
+    def __init__(self, program: Program, attempt: Attempt, store: Store, chooser: Chooser) -> None:
+        self.attempt = attempt
+        self.transition = attempt.transition
+        self.functions = program.functions[attempt.transition]
+        self.run = Run(program, attempt.instance, store, Journal(chooser))
+        self.bound: list[Binding] = []
+        self.taken: Message | None = None
+        self.input: Message | None = None
+
+    def outcome(self) -> Outcome | None:
+        run, failure = self.run, None
+        firm = False
+        timed = self.transition.delay is not None
+        try:
+            self.bind()
+            if not run.holds(self.transition, self.bound):
+                return None
+            timed = bool(self.functions.waits and run.evaluate(self.functions.waits, self.bound))
+            firm = not (timed or self.input)
+            run.perform(self.transition, self.bound)
+            run.store.settle_queues()
+            run.store.cut |= self._overpopulates()
+        except Disabled:
+            return None
+        except Failure as raised:
+            failure = raised
+        return Outcome((self.firing(failure),), run.store, firm, timed, run.journal.chooser.picks)
+
+    def firing(self, failure: Failure | None) -> Firing:
+        journal = self.run.journal
+        return Firing(
+            self.attempt.instance,
+            self.transition,
+            tuple(journal.choices),
+            self.taken,
+            self.input,
+            tuple(journal.outputs),
+            relieved=frozenset(journal.relieved),
+            printed="".join(journal.printed),
+            facts=tuple(journal.facts),
+            failure=failure and self.run.program.diagnose(failure, self.transition),
+        )
+
+    def bind(self) -> None:
+        """Give values to the variables of `any` and `when`, or raise Disabled."""
+        run, values = self.run, self.attempt.values
+        if values is None:
+            values = run.journal.chooser.choose(lambda: any_values(self.transition))
+        run.note_choices(self.transition.choices, values)
+        self.bound = [(value,) for value in values]
+        if when := self.transition.when:
+            assert self.functions.port
+            self.taken = self._take(run.evaluate(self.functions.port, self.bound), when.interaction)
+            cells, fields = self.taken.cells, when.interaction.parameters.fields
+            self.bound += [cells[field.offset : field.offset + field.type.size] for field in fields]
+
+    def _take(self, port: Port, interaction: Interaction) -> Message:
+        run = self.run
+        # Routes and heads are those of the source, whatever fires at the same time.
+        source = run.store.source
+        if head := source.head(port.queue):
+            if head.port is not port or head.interaction is not interaction:
+                raise Disabled
+            run.store.popped.add(port.queue)
+            run.journal.relieved.add(port.queue)
+            return head
+        gate, far = links.route(source, port, run.program.settings.closed)
+        if not (isinstance(far, links.Outside) and far.is_open):
+            raise Disabled
+        self.input = supplied(run, gate, interaction, self._compared)
+        return Message(port, interaction, self.input.cells)
+
+    def _compared(self) -> dict[int, list[Value]]:
+        compared: dict[int, list[Value]] = {}
+        for offsets, kind, function in self.functions.comparands:
+            # A scratch run, so that looking leaves no trace. What cannot be evaluated yet adds no sample.
+            scratch = Run(self.run.program, self.run.instance, self.run.store.copy(), Journal(Chooser()))
+            with suppress(Failure, Disabled, NameError):
+                value = scratch.evaluate(function, self.bound)
+                for distance, cell in enumerate(plain(value if is_structured(kind) else [value])):
+                    for offset in offsets:
+                        compared.setdefault(offset + distance, []).append(cell)
+        return compared
+
+    def _overpopulates(self) -> bool:
+        store, limit = self.run.store, self.run.program.settings.max_instances
+        for parent, body in dict.fromkeys((child.parent, child.body) for child in self.run.journal.births):
+            assert parent
+            before, after = (
+                sum(child.body is body for child in reader.read(parent.children))
+                for reader in (store.source, store)
+            )
+            if limit is not None and after > max(before, limit):
+                return True
+        return False
+
+
+def supplied(
+    run: Run, gate: Port, interaction: Interaction, compared: Callable[[], dict[int, list[Value]]] = dict
+) -> Message:
+    """The input that the outside hands over in this run."""
+    offered: tuple[Message, ...] | None = run.store.source.read(OFFERED)
+
+    def options() -> Iterator[Message]:
+        if offered is not None:
+            return (m for m in offered if m.port is gate and m.interaction is interaction)
+        return (
+            Message(gate, interaction, cells) for cells in run.program.inputs.values(interaction, compared())
+        )
+
+    return run.journal.chooser.choose(options)
+
+
+class Supply(NamedTuple):
+    """An environment step: a transition beyond a component puts an interaction into an empty queue."""
+
+    gate: Port
+    supplier: links.Supplier
+
+    def outcomes(self, program: Program, source: Reader) -> Iterator[Outcome | None]:
+        peer, port = source.read(self.gate.peer), links.end_point(source, self.gate)
+        if (
+            not isinstance(peer, links.Outside)
+            or self.supplier not in peer.suppliers
+            or source.head(port.queue)
+        ):
+            return
+        instance, transition, interaction = self.supplier
+        chooser = Chooser()
+        while True:
+            store = Store(source, program.settings.queue_bound)
+            with suppress(Disabled):
+                message = supplied(
+                    Run(program, port.instance, store, Journal(chooser)), self.gate, interaction
+                )
+                if not port.instance.body.external:
+                    store.append(Message(port, interaction, message.cells))
+                yield Outcome((Firing(instance, transition, input=message, environment=True),), store)
+            if not chooser.advance():
+                return

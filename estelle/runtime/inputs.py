@@ -1,0 +1,171 @@
+"""The values that the outside world tries as the parameters of an interaction."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import combinations, product
+from math import prod
+
+from estelle.diagnostics import InputError, did_you_mean
+from estelle.model.constants import value_of
+from estelle.model.machines import Interaction, PointType, Specification
+from estelle.model.types import INTEGER, Array, Ordinal, Real, Record, SetType, Type, Variant, VariantPart
+from estelle.runtime.instances import Value
+from estelle.settings import Stopped
+
+MAX_EXHAUSTIVE_VALUES = 8
+MAX_SAMPLED_COMBINATIONS = 256
+MAX_COMBINATIONS = 1_000_000
+
+Cells = tuple[Value, ...]
+Columns = list[list[Value]]
+"""The values to try in each cell."""
+
+
+def all_values(scalar: Type) -> list[Value] | None:
+    """Every value of the scalar, or None if it has so many that it is sampled."""
+    match scalar:
+        case Ordinal(values=values) if len(values) <= MAX_EXHAUSTIVE_VALUES:
+            return list(values)
+        case SetType(member=Ordinal(values=members)) if len(members) < MAX_EXHAUSTIVE_VALUES.bit_length():
+            return [
+                frozenset(some) for size in range(len(members) + 1) for some in combinations(members, size)
+            ]
+    return None
+
+
+def _samples(scalar: Type, compared: list[Value]) -> list[Value]:
+    if isinstance(scalar, SetType):
+        assert scalar.member
+        members = _samples(scalar.member, [value for value in compared if not isinstance(value, frozenset)])
+        sets = [(), *zip(members), members, *(value for value in compared if isinstance(value, frozenset))]
+        return list(dict.fromkeys(frozenset(m for m in some if m in scalar.member.values) for some in sets))
+    compared = [m for value in compared for m in (value if isinstance(value, frozenset) else [value])]
+    near = {value + distance for value in compared for distance in (-1, 0, 1)}
+    if isinstance(scalar, Real):
+        return sorted(map(float, near | {-1, 0, 1}))
+    assert isinstance(scalar, Ordinal)
+    bounds = {-1, 0, 1} if scalar is INTEGER else {scalar.low, scalar.high}
+    return sorted(bounds | {int(value) for value in near if scalar.low <= value <= scalar.high})
+
+
+class Inputs:
+    def __init__(self, specification: Specification, domains: Mapping[str, str]) -> None:
+        self.sampled = False
+        """Some value that the outside could have sent was not tried."""
+        self._listed: dict[tuple[Interaction, int], list[Value]] = {}
+        for name, text in domains.items():
+            self._list(specification, name, text)
+
+    def _list(self, specification: Specification, name: str, text: str) -> None:
+        known: set[str] = set()
+        for interaction in _interactions(specification):
+            for offset, (path, scalar) in enumerate(interaction.parameters.cells()):
+                # A cell goes by its path, by any tail of that, and by its type.
+                parts = [interaction.name, *(part.partition("[")[0] for part in path[1:].split("."))]
+                names = {".".join(parts[start:]) for start in range(len(parts))} | {scalar.name}
+                names |= {alias for alias, kind in specification.types.items() if kind is scalar}
+                known |= names
+                if name.lower() in map(str.lower, names):
+                    self._listed[interaction, offset] = _listed_values(name, text, scalar)
+        if name.lower() not in map(str.lower, known):
+            hint = did_you_mean(name, known)
+            raise InputError(
+                f"--domain {name}: no interaction has such a scalar parameter" + (hint and f"; {hint}")
+            )
+
+    def values(self, interaction: Interaction, compared: Mapping[int, list[Value]]) -> Iterator[Cells]:
+        """The cells of each input to try. `compared` holds further values of interest, by cell."""
+        columns: Columns = []
+        sampled = set()
+        for offset, (_, scalar) in enumerate(interaction.parameters.cells()):
+            every = all_values(scalar)
+            column = self._listed.get((interaction, offset)) or every
+            if column is None:
+                column = _samples(scalar, compared.get(offset, []))
+                sampled.add(offset)
+            domain = scalar.values if isinstance(scalar, Ordinal) else every
+            self.sampled |= domain is None or len(column) < len(domain)
+            columns.append(column)
+        tried = 0
+        for shape in _shapes(columns, list(_variant_parts(interaction.parameters, 0))):
+            count, rows = _combinations(shape, sampled)
+            tried += count
+            if tried > MAX_COMBINATIONS:
+                raise Stopped(f"{interaction.name} has more than {MAX_COMBINATIONS:,} combinations of values")
+            yield from rows
+
+
+def _listed_values(name: str, text: str, scalar: Type) -> list[Value]:
+    values: dict[Value, None] = {}
+    try:
+        for item in re.findall(r"(?:'[^']*'|[^,'])+", text) or [text]:
+            low, _, high = item.partition("..")
+            first = value_of(low, scalar)
+            last = value_of(high, scalar) if high else first
+            if not (isinstance(first, int) and isinstance(last, int)):
+                values |= dict.fromkeys([first, last])
+            elif 0 <= last - first < MAX_COMBINATIONS:
+                values |= dict.fromkeys(range(first, last + 1))
+            else:
+                raise ValueError(f"{item.strip()} must have from 1 to {MAX_COMBINATIONS:,} values")
+    except (InputError, ValueError) as error:
+        raise InputError(f"--domain {name}: {error}") from None
+    return sorted(values)
+
+
+def _combinations(columns: Columns, sampled: set[int]) -> tuple[int, Iterator[Cells]]:
+    count = prod(map(len, columns))
+    if count <= MAX_SAMPLED_COMBINATIONS or not sampled:
+        return count, product(*columns)
+    rounds = [
+        [[column[turn % len(column)]] if cell in sampled else column for cell, column in enumerate(columns)]
+        for turn in range(max(len(columns[cell]) for cell in sampled))
+    ]
+    return len(rounds) * prod(map(len, rounds[0])), (row for each in rounds for row in product(*each))
+
+
+def _variant_parts(kind: Type, start: int) -> Iterator[tuple[int, VariantPart]]:
+    if isinstance(kind, Record):
+        yield from ((start, part) for part in kind.variant_parts)
+        for field in kind.fields:
+            yield from _variant_parts(field.type, start + field.offset)
+    elif isinstance(kind, Array) and isinstance(kind.element, Array | Record):
+        for number in range(len(kind.index.values)):
+            yield from _variant_parts(kind.element, start + number * kind.element.size)
+
+
+def _shapes(columns: Columns, parts: list[tuple[int, VariantPart]]) -> Iterator[Columns]:
+    """The columns for each way to select variants, with the fields of the others undefined."""
+    pending = [(columns, 0)]
+    while pending:
+        columns, done = pending.pop()
+        if done == len(parts):
+            yield columns
+        else:
+            pending += [(shape, done + 1) for shape in reversed(_selections(columns, *parts[done]))]
+
+
+def _selections(columns: Columns, start: int, part: VariantPart) -> list[Columns]:
+    selections: dict[Variant | None, list[Value]] = {}
+    if part.tag:
+        for tag in columns[start + part.tag.offset]:
+            selections.setdefault(next((v for v in part.variants if tag in v.labels), None), []).append(tag)
+    else:
+        selections = {variant: [] for variant in part.variants}
+    shapes: list[Columns] = []
+    for selected, tags in selections.items():
+        absent = {
+            start + cell for variant in part.variants if variant is not selected for cell in variant.cells
+        }
+        shape = [[None] if cell in absent else column for cell, column in enumerate(columns)]
+        if part.tag:
+            shape[start + part.tag.offset] = tags
+        if shape not in shapes:
+            shapes.append(shape)
+    return shapes
+
+
+def _interactions(specification: Specification) -> list[Interaction]:
+    kinds = (kind for body in specification.bodies for point in body.points for _, kind in point.type.cells())
+    channels = dict.fromkeys(kind.channel for kind in kinds if isinstance(kind, PointType))
+    return [interaction for channel in channels for interaction in channel.interactions]

@@ -1,0 +1,166 @@
+"""Instances, their points, and the places where a configuration keeps what they hold.
+
+These objects are names, not state: there is one for each instance that was ever seen, and they are
+compared by identity. A configuration gives each Place a value.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from estelle.model.machines import Body, Header, Interaction, PointType
+from estelle.model.types import Ordinal, Pointer, Type
+
+Value = Any
+"""What a cell or place holds. None is undefined."""
+
+
+class Kind(Enum):
+    STATE = auto()
+    """The control state, which is undefined unless the instance is alive."""
+    CELL = auto()
+    HEAP = auto()
+    QUEUE = auto()
+    CHILDREN = auto()
+    LINK = auto()
+    OFFER = auto()
+
+
+@dataclass(eq=False, repr=False)
+class Place:
+    owner: Instance | None
+    name: str
+    kind: Kind
+    type: Type | None = None
+
+    @property
+    def blank(self) -> Value:
+        """What it holds before anything is put there."""
+        return () if self.kind in (Kind.HEAP, Kind.QUEUE, Kind.CHILDREN) else None
+
+    @property
+    def is_structural(self) -> bool:
+        return self.kind in (Kind.CHILDREN, Kind.LINK) or isinstance(self.type, Header)
+
+    def __repr__(self) -> str:
+        return self.owner.qualify(self.name) if self.owner else self.name
+
+
+OFFERED = Place(None, "offered inputs", Kind.OFFER)
+"""The only inputs that the outside may hand over; undefined if it may choose. No configuration holds it."""
+
+
+class Port:
+    """One interaction point of one instance."""
+
+    def __init__(self, instance: Instance, name: str, point: PointType, queue: Place) -> None:
+        self.instance = instance
+        self.name = name
+        self.type = point
+        self.queue = queue
+        self.peer = Place(instance, f"{name} connection", Kind.LINK)
+        self.up = Place(instance, f"{name} attachment above", Kind.LINK)
+        self.down = Place(instance, f"{name} attachment below", Kind.LINK)
+
+    def __repr__(self) -> str:
+        return self.instance.qualify(self.name)
+
+
+class Message(NamedTuple):
+    """An interaction at a point. `cells` is a value of the interaction's record of parameters."""
+
+    port: Port
+    interaction: Interaction
+    cells: tuple[Value, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Instance:
+    body: Body
+    parent: Instance | None = None
+    label: str = ""
+    """The module variable that created it."""
+    rank: tuple[int, int, int] = (0, 1, 0)
+    """Its order among siblings: by module variable and index, by the n of `#n`, then by body."""
+    offspring: dict[tuple[str, int, Body], Instance] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        states = self.body.states
+        control = Ordinal("state", 0, max(len(states), 1) - 1, tuple(states))
+        self.state = Place(self, "state", Kind.STATE, control)
+        self.heap = Place(self, "heap", Kind.HEAP)
+        self.children = Place(self, "children", Kind.CHILDREN)
+
+    @property
+    def number(self) -> int:
+        return self.rank[1]
+
+    @cached_property
+    def name(self) -> str:
+        if self.parent is None:
+            return self.body.name
+        return self.parent.qualify(self.label if self.number == 1 else f"{self.label}#{self.number}")
+
+    def qualify(self, name: str) -> str:
+        """What something of this instance is called. The specification's own need no prefix."""
+        return f"{self.name}.{name}" if self.parent else name
+
+    @cached_property
+    def cells(self) -> list[Place]:
+        return [
+            Place(self, variable.name + path, Kind.CELL, scalar)
+            for variable in self.body.variables
+            for path, scalar in variable.type.cells()
+        ]
+
+    @cached_property
+    def pointers(self) -> list[Place]:
+        return [cell for cell in self.cells if isinstance(cell.type, Pointer)]
+
+    @cached_property
+    def ports(self) -> list[Port]:
+        common = Place(self, "common queue", Kind.QUEUE)
+        ports = []
+        for point in self.body.points:
+            for path, scalar in point.type.cells():
+                assert isinstance(scalar, PointType)
+                name = point.name + path
+                queue = common if scalar.common_queue else Place(self, name, Kind.QUEUE)
+                ports.append(Port(self, name, scalar, queue))
+        return ports
+
+    @cached_property
+    def external_ports(self) -> list[Port]:
+        return self.ports[: sum(point.type.size for point in self.body.header.points)]
+
+    @cached_property
+    def queues(self) -> list[Place]:
+        return list(dict.fromkeys(port.queue for port in self.ports))
+
+    def places(self) -> list[Place]:
+        links = [link for port in self.ports for link in (port.peer, port.up, port.down)]
+        return [self.state, *self.cells, self.heap, *self.queues, self.children, *links]
+
+    def child(self, label: str, position: int, number: int, body: Body) -> Instance:
+        key = (label, number, body)
+        if key not in self.offspring:
+            self.offspring[key] = Instance(body, self, label, (position, number, body.span.start))
+        return self.offspring[key]
+
+    def known_children(self) -> list[Instance]:
+        """Every child that was ever seen, alive or not, in order."""
+        return sorted(self.offspring.values(), key=sibling_order)
+
+    def lineage(self) -> list[Instance]:
+        """This instance and its ancestors."""
+        return [self, *self.parent.lineage()] if self.parent else [self]
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+def sibling_order(instance: Instance) -> tuple[tuple[int, int, int], str]:
+    return instance.rank, instance.label

@@ -1,0 +1,34 @@
+"""The code that a transition can run, calls included."""
+
+from collections.abc import Iterator
+
+from estelle.model import code
+from estelle.model.code import Node, Routine
+from estelle.model.machines import Transition
+
+
+def own_code(transition: Transition) -> list[Node]:
+    """Its clauses' expressions, in the order that they are evaluated, and then its block."""
+    delay = transition.delay
+    parts = [
+        transition.when and transition.when.point,
+        transition.guard,
+        *(transition.rivals or ()),
+        delay and delay.least,
+        delay and delay.most is not delay.least and delay.most,
+        transition.block.statement,
+    ]
+    return [part for part in parts if isinstance(part, Node)]
+
+
+def reachable(transitions: list[Transition]) -> Iterator[Node]:
+    """Every node of these transitions, and of each routine that they call or pass on."""
+    roots = [part for transition in transitions for part in own_code(transition)]
+    seen: set[Routine] = set()
+    for root in roots:
+        for node in root.walk():
+            yield node
+            if isinstance(node, code.Call | code.RoutineName) and node.routine not in seen:
+                seen.add(node.routine)
+                if node.routine.block:
+                    roots.append(node.routine.block.statement)

@@ -1,0 +1,281 @@
+"""One instance running one transition: all that generated code can do to a configuration."""
+
+from __future__ import annotations
+
+from bisect import insort
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+from itertools import count, product
+from typing import TYPE_CHECKING
+
+from estelle.model.code import Node, Variable
+from estelle.model.machines import Body, Header, Interaction, Transition
+from estelle.model.types import Ordinal, Record, Type
+from estelle.runtime import links
+from estelle.runtime.chooser import Chooser
+from estelle.runtime.heap import Heap, plain
+from estelle.runtime.instances import Instance, Message, Place, Port, Value, sibling_order
+from estelle.runtime.pascal import Failure, Memory
+from estelle.runtime.steps import Choice, Sent
+from estelle.runtime.store import Store
+from estelle.runtime.variants import VariantRecord
+
+if TYPE_CHECKING:
+    from estelle.runtime.program import Program
+
+MAX_STATEMENTS = 1_000_000
+MAX_CALL_DEPTH = 1_000
+MAX_CHILDREN = 5_000
+
+Binding = tuple[Value, ...]
+"""A value for each variable of an `any`, `all`, `forone` or `exist`."""
+
+
+@dataclass
+class Journal:
+    """What a firing has done so far, the initialisation of new children included."""
+
+    chooser: Chooser
+    choices: list[Choice] = field(default_factory=list)
+    outputs: list[Sent] = field(default_factory=list)
+    relieved: set[Place] = field(default_factory=set)
+    printed: list[str] = field(default_factory=list)
+    facts: list[Hashable] = field(default_factory=list)
+    births: list[Instance] = field(default_factory=list)
+    statements: int = 0
+    depth: int = 0
+
+
+class Cells:
+    """An instance's variables, as Memory."""
+
+    def __init__(self, run: Run, instance: Instance) -> None:
+        self.places = instance.cells
+        self._run = run
+
+    def __getitem__(self, offset: int) -> Value:
+        return self._run.store.read(self.places[offset])
+
+    def __setitem__(self, offset: int, value: Value) -> None:
+        self._run.write(self.places[offset], value)
+
+
+class Run:
+    def __init__(self, program: Program, instance: Instance, store: Store, journal: Journal) -> None:
+        self.program = program
+        self.instance = instance
+        self.store = store
+        self.journal = journal
+        self.cells = Cells(self, instance)
+        self.in_guard = False
+        self._heap: Heap | None = None
+        self._early_variants: list[VariantRecord] = []
+
+    # The parts of a transition.
+
+    def holds(self, transition: Transition, bound: list[Binding]) -> bool:
+        guard = self.program.functions[transition].guard
+        if guard is None:
+            return True
+        return bool(self.evaluate(guard, bound))
+
+    def evaluate(self, function: Callable[..., Value], bound: list[Binding]) -> Value:
+        """The value of a clause, which may change nothing."""
+        self.in_guard = True
+        value = function(self, self.cells, *map(list, bound))
+        if self._heap:
+            self._settle()
+        self.in_guard = False
+        return value
+
+    def perform(self, transition: Transition, bound: list[Binding]) -> None:
+        self.program.functions[transition].block(self, self.cells, *map(list, bound))
+        if transition.target is not None:
+            self.write(self.instance.state, transition.target)
+        self._settle()
+
+    def initialize(self) -> None:
+        self.write(self.instance.state, 0)
+        alternatives = self.instance.body.initializers
+        if not alternatives:
+            return
+        enabled = [
+            (number, values)
+            for number, alternative in enumerate(alternatives)
+            for values in self.bindings(alternative.choices)
+            if self.holds(alternative, [(value,) for value in values])
+        ]
+        if not enabled:
+            raise Failure(f"no initialize of {self.instance} is enabled", alternatives[0].span)
+        number, values = self.journal.chooser.choose(lambda: enabled)
+        if len(alternatives) > 1:
+            which = self.program.alternatives[self.instance.body]
+            self.journal.choices.append(Choice(self.instance.qualify("initialize"), which, (number + 1,)))
+        self.note_choices(alternatives[number].choices, values)
+        self.perform(alternatives[number], [(value,) for value in values])
+
+    def _settle(self) -> None:
+        """Bring what was written into the one form that a configuration keeps."""
+        while self._early_variants:
+            self._early_variants.pop().settle()
+        roots = self.instance.pointers
+        if self._heap or any(root in self.store.written for root in roots):
+            pointers, frozen = self.heap.freeze([self.store.read(root) for root in roots])
+            for place, value in (*zip(roots, pointers, strict=True), (self.instance.heap, frozen)):
+                self.write(place, value)
+            self._heap = None
+
+    # Memory.
+
+    def write(self, place: Place, value: Value) -> None:
+        if not self.in_guard:
+            self.store.written[place] = value
+        elif value != self.store.read(place):
+            raise Failure(f"a guard changes {place}")
+
+    def exports(self, child: Instance) -> Cells:
+        return Cells(self, child)
+
+    def variants(self, memory: Memory, offset: int, record: Record) -> VariantRecord:
+        return VariantRecord(memory, offset, record, self._early_variants)
+
+    @property
+    def heap(self) -> Heap:
+        self._heap = self._heap or Heap(self.store.read(self.instance.heap))
+        return self._heap
+
+    def pointer(self, pointer: int | None, node: Node) -> int | None:
+        if self._heap and self._heap.dangles(pointer):
+            raise Failure(f"{node.span.phrase} was disposed", node.span)
+        return pointer
+
+    # Control.
+
+    def spend(self, statements: int) -> None:
+        self.journal.statements += statements
+        if self.journal.statements > MAX_STATEMENTS:
+            raise Failure("a million statements ran in one transition")
+
+    def enter(self) -> None:
+        self.journal.depth += 1
+        if self.journal.depth > MAX_CALL_DEPTH:
+            raise Failure("calls are nested a thousand deep")
+        self.spend(0)
+
+    def bindings(self, variables: list[Variable]) -> Iterator[Binding]:
+        if not variables:
+            yield ()
+            return
+        for value in self._domain(variables[0].type):
+            for rest in self.bindings(variables[1:]):
+                yield (value, *rest)
+
+    def _domain(self, kind: Type) -> Iterator[Value]:
+        if isinstance(kind, Ordinal):
+            return iter(kind.values)
+        children = self.store.read(self.instance.children)
+        return (child for child in children if child.body.header is kind and self.alive(child))
+
+    def choose(self, variables: list[Variable], fitting: list[Binding]) -> Binding:
+        values = self.journal.chooser.choose(lambda: fitting)
+        self.note_choices(variables, values)
+        return values
+
+    def note_choices(self, variables: list[Variable], values: Binding) -> None:
+        for variable, value in zip(variables, values, strict=True):
+            self.journal.choices.append(Choice(variable.name, variable.type, (value,)))
+
+    def print(self, texts: list[Callable[[], str]]) -> None:
+        """`write` changes nothing, so what cannot be computed is printed as a question mark."""
+        was_in_guard, self.in_guard = self.in_guard, True
+        for text in texts:
+            try:
+                self.journal.printed.append(text())
+            except Failure:
+                self.journal.printed.append("?")
+        self.in_guard = was_in_guard
+
+    # Interactions and structure.
+
+    def _require_block(self, action: str) -> None:
+        if self.in_guard:
+            raise Failure(f"a guard {action}")
+
+    def output(self, port: Port, interaction: Interaction, cells: tuple[Value, ...]) -> None:
+        self._require_block("outputs an interaction")
+        cells = plain(cells)
+        gate, far = links.route(self.store, port, self.program.settings.closed)
+        receiver = far if isinstance(far, Port) else None
+        if receiver:
+            self.store.append(Message(receiver, interaction, cells))
+        leaves = isinstance(far, links.Outside)
+        self.journal.outputs.append(
+            Sent(Message(port, interaction, cells), receiver, gate if leaves else None)
+        )
+
+    @property
+    def structure(self) -> Store:
+        self._require_block("changes the structure")
+        return self.store
+
+    def alive(self, child: Instance | None) -> Instance | None:
+        return child if child in self.store.read(self.instance.children) else None
+
+    def init(self, memory: Memory, offset: int, label: str, body: Body, parameters: Binding) -> None:
+        siblings = list(self.structure.read(self.instance.children))
+        if len(siblings) >= MAX_CHILDREN:
+            raise Failure(f"more than {MAX_CHILDREN:,} children of one instance")
+        position = len(self.instance.cells)
+        if isinstance(memory, Cells):
+            label, position = memory.places[offset].name, offset
+        taken = {sibling.number for sibling in siblings if sibling.label == label}
+        known = len(self.instance.offspring)
+        child = self.instance.child(label, position, next(n for n in count(1) if n not in taken), body)
+        self.program.population += len(self.instance.offspring) - known
+        insort(siblings, child, key=sibling_order)
+        self.write(self.instance.children, tuple(siblings))
+        self.journal.births.append(child)
+        self.store.written.update(zip(child.cells, parameters, strict=False))
+        self.enter()
+        Run(self.program, child, self.store, self.journal).initialize()
+        self.journal.depth -= 1
+        memory[offset] = child
+
+    def release(self, child: Instance, keep_interactions: bool) -> None:
+        store = self.structure
+        for port in child.external_ports:
+            links.disconnect(store, port)
+            if outer := store.read(port.up):
+                links.detach(store, outer, self.journal.relieved, keep_interactions)
+        self._erase(child)
+        siblings = store.read(self.instance.children)
+        self.write(self.instance.children, tuple(other for other in siblings if other is not child))
+        for cell in self.instance.cells:
+            if isinstance(cell.type, Header) and store.read(cell) is child:
+                self.write(cell, None)
+
+    def _erase(self, instance: Instance) -> None:
+        self.store.restructured = True
+        for child in self.store.read(instance.children):
+            self._erase(child)
+        for queue in instance.queues:
+            if queue in self.store.appended:
+                self.store.whole(queue)
+            self.journal.relieved.add(queue)
+        self.store.written.update((place, place.blank) for place in instance.places())
+
+    def disconnect(self, target: Port | Instance) -> None:
+        for port in target.external_ports if isinstance(target, Instance) else [target]:
+            links.disconnect(self.structure, port)
+
+    def attach(self, outer: Port, inner: Port) -> None:
+        links.attach(self.structure, outer, inner, self.journal.relieved)
+
+    def detach(self, port: Port) -> None:
+        if outer := port if port.instance is self.instance else self.store.read(port.up):
+            links.detach(self.structure, outer, self.journal.relieved)
+
+
+def any_values(transition: Transition) -> Iterator[Binding]:
+    """Each way to choose the variables of a transition's `any` clauses, in order of value."""
+    return product(*(v.type.values for v in transition.choices if isinstance(v.type, Ordinal)))

@@ -1,0 +1,55 @@
+"""What happened in a step, as values that can be compared and hashed."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from estelle.diagnostics import Diagnostic
+from estelle.model.machines import Transition
+from estelle.model.types import Type
+from estelle.runtime.instances import Instance, Message, Place, Port, Value
+
+
+class Choice(NamedTuple):
+    """The value taken by an `any` or `forone` variable, a primitive, or an `initialize` with alternatives."""
+
+    name: str
+    type: Type
+    cells: tuple[Value, ...]
+
+
+class Sent(NamedTuple):
+    message: Message
+    """At the sender's own point."""
+    receiver: Port | None
+    """The point in whose queue it landed."""
+    gate: Port | None
+    """The open point, or the component's point, by which it left: set if the output is observable."""
+
+
+class Firing(NamedTuple):
+    """One transition of one instance, with all that it chose, took and sent."""
+
+    instance: Instance
+    transition: Transition
+    choices: tuple[Choice, ...] = ()
+    taken: Message | None = None
+    """What its `when` took, from the queue or straight from the outside."""
+    input: Message | None = None
+    """What the outside supplied, at the open point or the component's point."""
+    outputs: tuple[Sent, ...] = ()
+    environment: bool = False
+    """An environment step: the transition only lends its name to putting `input` into a queue."""
+    relieved: frozenset[Place] = frozenset()
+    """The queues whose head it took, moved or dropped."""
+    printed: str = ""
+    facts: tuple[Hashable, ...] = ()
+    """What an observing program noted, in order."""
+    failure: Diagnostic | None = None
+
+    @property
+    def name(self) -> str:
+        return self.instance.qualify(self.transition.name)
+
+
+Step = tuple[Firing, ...]
+"""The firings of one atomic step, in order of declaration."""

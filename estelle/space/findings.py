@@ -1,0 +1,103 @@
+"""What is wrong with a specification, as far as a search can tell."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from estelle.diagnostics import Diagnostic
+from estelle.model.machines import Transition
+from estelle.runtime.instances import Message, Place
+from estelle.runtime.start import running_bodies
+from estelle.runtime.steps import Firing
+from estelle.space.digraph import Int64s
+from estelle.space.graph import Exploration
+from estelle.space.kernel.encoding import CUT, DEADLOCKED, FAILED, STALLED
+from estelle.space.liveness import Liveness, liveness
+from estelle.space.space import ConfigurationId
+
+
+class FailingStep(NamedTuple):
+    diagnostic: Diagnostic
+    source: ConfigurationId | None
+    """The nearest configuration where it fails. None if initialisation does."""
+    firing: Firing | None
+
+
+class UnspecifiedReception(NamedTuple):
+    queue: Place
+    head: Message
+    nearest: ConfigurationId
+    occurrences: int
+    """The configurations where such an interaction heads the queue for good."""
+
+
+class DeadTransition(NamedTuple):
+    transition: Transition
+    doubts: list[str]
+    """Why it may still be able to fire. With none, it cannot."""
+    remark: str
+
+
+class Findings:
+    def __init__(self, exploration: Exploration) -> None:
+        self.exploration = exploration
+        self._space = exploration.space
+        exits = self._space.configurations.exits[: exploration.expanded]
+        self.deadlocks: Int64s = np.flatnonzero(exits == DEADLOCKED)
+        self.stalled: Int64s = np.flatnonzero(exits == STALLED)
+
+    @cached_property
+    def failing_steps(self) -> list[FailingStep]:
+        """One for each line."""
+        found = [FailingStep(diagnostic, None, None) for diagnostic in self._space.failed_starts]
+        for step, source in sorted(self.exploration.first_uses(FAILED), key=lambda use: use[1]):
+            found += [FailingStep(firing.failure, source, firing) for firing in step if firing.failure]
+        by_line = {failing.diagnostic.span.line: failing for failing in reversed(found)}
+        return [by_line[line] for line in sorted(by_line)]
+
+    @cached_property
+    def dead_transitions(self) -> list[DeadTransition]:
+        fired, cut, failed = (
+            {
+                firing.transition
+                for step, _ in self.exploration.first_uses(fate)
+                for firing in step
+                if not firing.environment
+            }
+            for fate in (0, CUT, FAILED)
+        )
+        doubts = self.exploration.gaps()
+        return [
+            DeadTransition(
+                t, doubts, "it only fails" if t in failed else "it is always cut" if t in cut else ""
+            )
+            for body in running_bodies(self._space.program)
+            for t in body.transitions
+            if t not in fired
+        ]
+
+    @cached_property
+    def _liveness(self) -> Liveness:
+        return liveness(self.exploration)
+
+    @property
+    def no_return(self) -> ConfigurationId | None:
+        """The nearest configuration from which the system cannot return to its start."""
+        return self._liveness.no_return
+
+    @cached_property
+    def unspecified_receptions(self) -> list[UnspecifiedReception]:
+        """One for each queue, point and interaction, nearest first."""
+        found: dict[object, UnspecifiedReception] = {}
+        for queue, numbers in self._liveness.receptions:
+            slot = self._space.layout.slot(queue)
+            codes = slot.extract(self._space.configurations.rows[numbers])
+            distinct, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
+            for first, code, count in sorted(
+                zip(firsts.tolist(), distinct.tolist(), counts.tolist(), strict=True)
+            ):
+                head = slot.decode(code)[0]
+                known = found.get(head[:2], UnspecifiedReception(queue, head, int(numbers[first]), 0))
+                found[head[:2]] = known._replace(occurrences=known.occurrences + count)
+        return sorted(found.values(), key=lambda reception: reception.nearest)

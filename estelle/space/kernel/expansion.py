@@ -1,0 +1,177 @@
+"""From sources to the rows of their successors."""
+
+from estelle.jit import helper
+from estelle.space.digraph import Int64s
+from estelle.space.kernel import encoding as e
+from estelle.space.kernel.arrays import EXPANDED, HORIZON, Batch, Machine, Table
+from estelle.space.kernel.insertion import copy_row, same_row
+from estelle.space.kernel.offers import find_leaf, find_offers, follow, miss
+
+
+@helper
+def _field(m: Machine, rows: Int64s, row: int, register: int) -> int:
+    return (rows[row + m.fields[3 * register]] >> m.fields[3 * register + 1]) & m.fields[3 * register + 2]
+
+
+@helper
+def _change(m: Machine, rows: Int64s, row: int, register: int, old: int, new: int) -> None:
+    rows[row + m.fields[3 * register]] ^= (old ^ new) << m.fields[3 * register + 1]
+
+
+@helper
+def _split(m: Machine, offer: int, parallelism: int) -> int:
+    """Put an offer's effects into `parts`, in order. What is still to split waits in the second half."""
+    count, waiting = 0, parallelism
+    while True:
+        while offer < 0:
+            m.parts[waiting] = m.pairs[~offer + 1]
+            offer, waiting = m.pairs[~offer], waiting + 1
+        m.parts[count] = offer
+        count, waiting = count + 1, waiting - 1
+        if waiting < parallelism:
+            return count
+        offer = m.parts[waiting]
+
+
+@helper
+def _share_a_queue(m: Machine, count: int) -> bool:
+    """Whether two parts push to one queue. A queue's register is marked by its sign meanwhile."""
+    shared = False
+    for marking in (True, False):
+        for part in range(count):
+            effect = m.parts[part]
+            start = effect + e.ACTIONS + 2 * (m.trees[effect + e.WRITES] + m.trees[effect + e.POPS])
+            for push in range(m.trees[effect + e.PUSHES]):
+                register = m.trees[start + 2 * push]
+                shared |= marking and m.registers[register] < 0
+                if marking == (m.registers[register] >= 0):
+                    m.registers[register] = ~m.registers[register]
+    return shared
+
+
+@helper
+def _joint_leaf(m: Machine, count: int) -> int:
+    """The leaf that has the outcomes of running the parts in every order."""
+    node = m.joint_steps
+    for part in range(count + 1):
+        node = follow(m.trees, node, m.trees[m.parts[part] + e.STEP] - e.NO_STEP if part < count else 0)
+        if node == 0:
+            return miss(m, 0, 0, count)
+    return find_leaf(m, node)
+
+
+@helper
+def _map_queues(m: Machine, rows: Int64s, row: int, action: int, count: int) -> int:
+    """Carry out pops or pushes. Gives 0 if a map has no entry, FULL if a queue is, or else less."""
+    for number in range(count):
+        register, queue_map = m.trees[action + 2 * number], m.trees[action + 2 * number + 1]
+        old = _field(m, rows, row, register)
+        mapped = follow(m.trees, queue_map, old)
+        if mapped == 0:
+            miss(m, 0, queue_map, old)
+        if mapped >= e.FULL:
+            return mapped
+        _change(m, rows, row, register, old, e.QUEUE_CODES - mapped)
+    return e.QUEUE_CODES
+
+
+@helper
+def _apply(m: Machine, rows: Int64s, row: int, count: int) -> int:
+    """Change a row by the parts: all take their inputs before any outputs. Gives what `_map_queues` does."""
+    trees, result = m.trees, e.QUEUE_CODES
+    for part in range(count):
+        effect = m.parts[part]
+        action = effect + e.ACTIONS
+        for _ in range(trees[effect + e.WRITES]):
+            register, code = trees[action], trees[action + 1]
+            _change(m, rows, row, register, m.registers[register], code if code >= 0 else m.registers[~code])
+            action += 2
+        if _map_queues(m, rows, row, action, trees[effect + e.POPS]) == 0:
+            return 0
+    for part in range(count):
+        effect = m.parts[part]
+        action = effect + e.ACTIONS + 2 * (trees[effect + e.WRITES] + trees[effect + e.POPS])
+        result = _map_queues(m, rows, row, action, trees[effect + e.PUSHES])
+        if result >= e.FULL:
+            break
+    return result
+
+
+@helper
+def _add_step(m: Machine, table: Table, batch: Batch, source: int, entry: int, count: int, flags: int) -> int:
+    if entry == batch.capacity:
+        return e.BATCH_FULL
+    for part in range(batch.parallelism):
+        step = m.trees[m.parts[part] + e.STEP] if part < count else e.NO_STEP
+        batch.steps[entry * batch.parallelism + part] = step
+    target = e.FAILED if flags & e.FAILS else e.CUT
+    if not flags & (e.FAILS | e.IS_CUT):
+        row, old_row = entry * table.words, source * table.words
+        copy_row(table.rows, old_row, batch.rows, row, table.words)
+        result = _apply(m, batch.rows, row, count)
+        if result == 0:
+            return e.UNKNOWN_BRANCH
+        if result != e.FULL:
+            target = source if same_row(table.rows, old_row, batch.rows, row, table.words) else e.UNNUMBERED
+    batch.targets[entry] = target
+    return entry + 1
+
+
+@helper
+def _add_offer(
+    m: Machine, table: Table, batch: Batch, source: int, entry: int, offer: int
+) -> tuple[int, int]:
+    """Add the steps that an offer makes. Gives the next entry, and the flags of all its parts."""
+    count, flags = _split(m, offer, batch.parallelism), 0
+    for part in range(count):
+        flags |= m.trees[m.parts[part] + e.FLAGS]
+    leaf, own_flags = 0, flags
+    if (
+        count > 1
+        and not flags & (e.FAILS | e.IS_CUT)
+        and (flags & e.RESTRUCTURES or _share_a_queue(m, count))
+    ):
+        leaf, count = _joint_leaf(m, count), 1
+        if leaf < 0:
+            return leaf, flags
+    for order in range(m.trees[leaf] if leaf else 1):
+        if leaf:
+            m.parts[0] = m.trees[leaf + 1 + order]
+            own_flags = m.trees[m.parts[0] + e.FLAGS]
+        entry = _add_step(m, table, batch, source, entry, count, own_flags)
+        if entry < 0:
+            break
+    return entry, flags
+
+
+@helper
+def _expand_one(m: Machine, table: Table, batch: Batch, source: int, first: int) -> int:
+    for number in range(m.packed_count):
+        m.registers[m.packed[number]] = _field(m, table.rows, source * table.words, m.packed[number])
+    excluded = e.TIMED if m.timeouts_idle else 0
+    while True:
+        entry, busy, count = first, False, find_offers(m, excluded)
+        if count < 0:
+            return count
+        for position in range(count):
+            entry, flags = _add_offer(m, table, batch, source, entry, m.offers[position])
+            if entry < 0:
+                return entry
+            if excluded and flags & e.FIRM:
+                busy |= batch.targets[entry - 1] != e.CUT and batch.targets[entry - 1] != e.FAILED
+        if busy or not excluded:
+            return entry if entry - first <= m.max_branching else e.TOO_MANY_STEPS
+        excluded = 0
+
+
+@helper
+def expand(m: Machine, table: Table, batch: Batch) -> int:
+    for number in range(batch.progress[EXPANDED], batch.source_count):
+        if batch.sources[number] >= batch.progress[HORIZON]:
+            break
+        end = _expand_one(m, table, batch, batch.sources[number], batch.ends[number])
+        if end < 0:
+            return end
+        batch.ends[number + 1] = end
+        batch.progress[EXPANDED] = number + 1
+    return e.DONE

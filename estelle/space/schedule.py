@@ -1,0 +1,90 @@
+"""The instance tree as instructions that tell the kernel which steps are offered.
+
+The kernel keeps a stack of offers. OFFER pushes an instance's own, less those that its priorities hide,
+and skips its descendants if one is firm or the instance is not alive. Offers left side by side interleave.
+Under a process, MARK and JOIN replace the offers of two neighbouring subtrees with their combinations.
+The schedule covers every instance that was ever seen, so it changes only when a new one is.
+"""
+
+from math import prod
+
+import numpy as np
+
+from estelle.model.machines import Transition
+from estelle.model.types import Ordinal
+from estelle.runtime.firing import Attempt, Supply
+from estelle.runtime.instances import Instance
+from estelle.runtime.program import Program
+from estelle.runtime.run import any_values
+from estelle.runtime.start import is_component
+from estelle.space.forest import Forest, Unit
+from estelle.space.kernel import encoding as e
+from estelle.space.slots import Layout, OrdinalSlot
+
+_MAX_TREES_A_TRANSITION = 4096
+
+
+def attempts(instance: Instance, transition: Transition) -> list[Attempt]:
+    """A tree for each value of `any` reads less than one for all of them, and so hits more often."""
+    count = prod(len(v.type.values) for v in transition.choices if isinstance(v.type, Ordinal))
+    if count > _MAX_TREES_A_TRANSITION:
+        return [Attempt(instance, transition, None)]
+    return [Attempt(instance, transition, values) for values in any_values(transition)]
+
+
+class Schedule:
+    def __init__(self, program: Program, layout: Layout, forest: Forest, supplies: list[Supply]) -> None:
+        self._program = program
+        self._layout = layout
+        self._forest = forest
+        self._code: list[int] = []
+        self.population = program.population
+        self.parallelism = max(1, self._subtree(program.root, runs=not program.settings.components))
+        """The most transitions that can fire in one step."""
+        self._offer(layout.constant(0), [list(supplies)])
+        self.code = np.array([*self._code, e.END], np.int64)
+
+    def _subtree(self, instance: Instance, runs: bool) -> int:
+        runs = runs or is_component(instance, self._program)
+        offer = self._own(instance) if runs and instance.body.transitions else None
+        children = instance.known_children()
+        if instance.body.header.module_class.fires_children_together:
+            parallelism = self._together(children, runs)
+        else:
+            parallelism = max((self._subtree(child, runs) for child in children), default=0)
+        if offer is not None:
+            self._code[offer + 2] = len(self._code)
+        return max(parallelism, offer is not None)
+
+    def _together(self, children: list[Instance], runs: bool) -> int:
+        first, parallelism = len(self._code), 0
+        for child in children:
+            mark = len(self._code)
+            self._code += [e.MARK, 0, 0]
+            parallelism += self._subtree(child, runs)
+            self._code += [e.JOIN, first, mark] if mark > first else []
+        return parallelism
+
+    def _own(self, instance: Instance) -> int:
+        slot = self._layout.slot(instance.state)
+        assert isinstance(slot, OrdinalSlot)
+        lists: list[list[Unit] | None] = [None] * (1 << slot.full_width)
+        by_state: list[list[Unit]] = [[] for _ in slot.kind.values]
+        for transition in instance.body.transitions:
+            units = attempts(instance, transition)
+            for state in slot.kind.values if transition.sources is None else set(transition.sources):
+                by_state[state] += units
+        for state, units_there in enumerate(by_state):
+            lists[slot.encode(state)] = units_there
+        return self._offer(slot.register, lists)
+
+    def _offer(self, register: int, lists: list[list[Unit] | None]) -> int:
+        code, start = self._code, len(self._code)
+        code += [e.OFFER, register, 0, *[e.DEAD] * len(lists)]
+        end = len(code) + sum(2 + len(units) for units in lists if units is not None)
+        for number, units in enumerate(lists):
+            if units is not None:
+                code[start + 3 + number] = len(code)
+                code += [end, len(units), *map(self._forest.root, units)]
+        code[start + 2] = end
+        return start

@@ -1,0 +1,280 @@
+"""The configurations of a program, numbered as they are met, and the one function that gives successors."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from estelle.diagnostics import Diagnostic
+from estelle.runtime.firing import Supply
+from estelle.runtime.instances import OFFERED, Message, Place, Port
+from estelle.runtime.links import Outside
+from estelle.runtime.program import Program
+from estelle.runtime.start import Start, require_components, starts
+from estelle.runtime.steps import Step
+from estelle.settings import Stopped
+from estelle.space.configuration import Configuration
+from estelle.space.digraph import Int32s, Int64s
+from estelle.space.forest import Forest
+from estelle.space.kernel import encoding as e
+from estelle.space.kernel.arrays import EXPANDED, INSERTED, MISSED_ROOT, Batch, Machine
+from estelle.space.kernel.entry import EXPAND, INSERT, REHASH, advance
+from estelle.space.schedule import Schedule
+from estelle.space.slots import Layout
+from estelle.space.storage import Configurations, new_batch, restarted
+from estelle.watch import Watch
+
+ConfigurationId = int
+StepId = int
+
+_SMALLEST_BATCH = 1 << 10
+_LARGEST_BATCH = 1 << 17
+_BATCH_WORDS = 1 << 19
+
+
+class Successors(NamedTuple):
+    """The k-th source's steps are those from `offsets[k]` up to `offsets[k + 1]`, in their fixed order."""
+
+    offsets: Int64s
+    targets: Int32s
+    """A configuration, CUT or FAILED."""
+    steps: Int32s
+    """Indices into `Space.steps`."""
+
+
+def joined(pieces: Sequence[Successors]) -> Successors:
+    lengths = np.concatenate([[0], *(np.diff(piece.offsets) for piece in pieces)])
+    none = np.zeros(0, np.int32)
+    return Successors(
+        np.cumsum(lengths, dtype=np.int64),
+        np.concatenate([none, *(piece.targets for piece in pieces)]),
+        np.concatenate([none, *(piece.steps for piece in pieces)]),
+    )
+
+
+class Space:
+    def __init__(self, program: Program, watch: Watch | None = None) -> None:
+        self.program = program
+        self.watch = watch or Watch()
+        self.configurations = Configurations(self.watch.limits.configurations, self.watch.afford)
+        self.stopped_starting: str | None = None
+        """Why some outcomes of initialisation are missing, if they are."""
+        outcomes = self._initialize()
+        self.failed_starts: list[Diagnostic] = [start.failure for start in outcomes if start.failure]
+        outcomes = [start for start in outcomes if not start.failure]
+        if outcomes:
+            require_components(program)
+        self.layout = Layout(outcomes[0].contents if outcomes else {})
+        self.forest = Forest(program, self.layout, self.watch.limits.branching, self.watch.poll)
+        self._supplies = _supplies(outcomes)
+        self._schedule = Schedule(program, self.layout, self.forest, self._supplies)
+        self._scratch_size = self._least_capacity = _SMALLEST_BATCH
+        self._machine = self._new_machine()
+        self._batches: dict[int, Batch] = {}
+        self.starts = self._insert(outcomes)
+        """Each outcome of initialisation, with the configuration that it gives."""
+        self.initial_count = len(self.configurations)
+
+    @property
+    def steps(self) -> list[Step]:
+        return self.forest.steps
+
+    def configuration(self, number: ConfigurationId) -> Configuration:
+        return Configuration(self.program, self.layout, self.configurations.rows[number].tolist())
+
+    def codes(self, place: Place) -> Int64s:
+        """For every configuration, a code that `layout.slot(place).decode` turns into the place's value."""
+        return self.layout.slot(place).extract(self.configurations.rows)
+
+    def successors(
+        self, sources: Sequence[ConfigurationId] | Int32s, offered: tuple[Message, ...] | None = None
+    ) -> Successors:
+        """The steps from each source. New targets get the next numbers.
+
+        With `offered`, the outside hands over only those inputs, and nothing is sampled.
+        """
+        sources = np.ascontiguousarray(sources, np.int32)
+        if len(sources) and not 0 <= sources.min() <= sources.max() < len(self.configurations):
+            raise IndexError("no such configuration")
+        slot, pieces = self.layout.slot(OFFERED), []
+        self.layout.registers[slot.register] = slot.encode(offered)
+        try:
+            while len(sources):
+                batch = self.batch(sources)
+                self.reserve(batch.capacity)
+                self.require_room(self.fill(batch, EXPAND | INSERT))
+                pieces.append(self.collect(batch))
+                sources = sources[batch.progress[INSERTED] :]
+        finally:
+            self.layout.registers[slot.register] = 0
+        return pieces[0] if len(pieces) == 1 else joined(pieces)
+
+    # Batches, for searches that drive the kernel themselves.
+
+    @property
+    def is_stale(self) -> bool:
+        """Rows or the schedule must change, so every batch must be inserted before the next is asked for."""
+        return bool(self.layout.wanted) or self._schedule.population != self.program.population
+
+    def batch(self, sources: Int32s, buffer: int = 0) -> Batch:
+        """An empty batch. Each `buffer` has arrays of its own, and reuses them."""
+        if self.is_stale:
+            self._refresh()
+        words, parallelism = self.layout.words, self._schedule.parallelism
+        capacity = min(4 << len(self.configurations).bit_length(), _LARGEST_BATCH, _BATCH_WORDS // words)
+        capacity = max(capacity, self._least_capacity)
+        old = self._batches.get(buffer)
+        if old is None or (old.capacity, len(old.rows), old.parallelism) != (
+            capacity,
+            capacity * words,
+            parallelism,
+        ):
+            old = self._batches[buffer] = new_batch(capacity, words, parallelism)
+        return restarted(old, sources, len(self.configurations))
+
+    def consecutive_batch(self, first: int, horizon: int | None, end: int, buffer: int) -> Batch:
+        """A batch of the configurations from `first`, which stops at `end` and, if given, at `horizon`."""
+        batch = self.batch(np.zeros(0, np.int32), buffer)
+        end = min(end, horizon or end, first + batch.capacity)
+        return restarted(batch, np.arange(first, end, dtype=np.int32), horizon or len(self.configurations))
+
+    def reserve(self, more: int) -> None:
+        """Make room in the table. No batch may be under way."""
+        self.configurations.reserve(more, len(self.steps))
+        if self.configurations.needs_rehash:
+            advance(self._machine, self.configurations.table, new_batch(_SMALLEST_BATCH, 0, 0), REHASH)
+            self.configurations.needs_rehash = False
+
+    def fill(self, batch: Batch, stages: int) -> int:
+        """Run the kernel, and Python where it misses, until the batch is done or cannot go on."""
+        while True:
+            self.watch.poll()
+            if stages & INSERT:
+                self.configurations.reserve(0, len(self.steps))
+            machine = self._current_machine()
+            reason = advance(machine, self.configurations.table, batch, stages)
+            if reason == e.UNKNOWN_BRANCH:
+                self._learn(machine)
+            elif reason == e.SCRATCH_FULL:
+                self.watch.afford(64 * self._scratch_size)
+                self._scratch_size *= 4
+            elif reason == e.BATCH_FULL and batch.progress[EXPANDED] == 0:
+                self.watch.afford(2 * batch.rows.nbytes)
+                self._least_capacity = 2 * batch.capacity
+            elif reason == e.TOO_MANY_STEPS:
+                steps = f"c{batch.sources[batch.progress[EXPANDED]]} has more than {machine.max_branching:,} steps"
+                raise Stopped(f"--max-branching: {steps}; {self.forest.widest_choice()}")
+            if self.is_stale or reason not in (e.UNKNOWN_BRANCH, e.SCRATCH_FULL):
+                return reason
+
+    def insert(self, batch: Batch) -> int:
+        """The second stage alone. Another thread may run it while this one expands another batch."""
+        return advance(self._machine, self.configurations.table, batch, INSERT)
+
+    def require_room(self, reason: int) -> None:
+        if reason == e.TABLE_FULL:
+            raise Stopped(f"--max-configurations of {self.configurations.limit:,} was reached")
+
+    def collect(self, batch: Batch) -> Successors:
+        """A copy of what was inserted, with one number for each step."""
+        offsets = batch.ends[: batch.progress[INSERTED] + 1].copy()
+        parts = batch.steps[: offsets[-1] * batch.parallelism].reshape(-1, batch.parallelism)
+        steps = parts[:, 0].copy()
+        if batch.parallelism > 1 and (joint := parts[:, 1] != e.NO_STEP).any():
+            packed = np.ascontiguousarray(parts[joint]).view(f"V{parts.itemsize * batch.parallelism}")
+            _, first, which = np.unique(packed.reshape(-1), return_index=True, return_inverse=True)
+            numbers = [self.forest.combined(row) for row in parts[joint][first].tolist()]
+            steps[joint] = np.array(numbers, np.int32)[which]
+        return Successors(offsets, batch.targets[: offsets[-1]].copy(), steps)
+
+    def _learn(self, machine: Machine) -> None:
+        root, node, value = machine.notes[MISSED_ROOT:].tolist()
+        if root or node:
+            self.forest.learn(root, node, value, len(self.configurations))
+        else:
+            self.forest.learn_joint(machine.trees[machine.parts[:value] + e.STEP].tolist())
+
+    def _refresh(self) -> None:
+        if self.layout.wanted and (rows := self.layout.widen(self.configurations.rows)) is not None:
+            self.configurations.replace_rows(rows)
+        if self._schedule.population != self.program.population:
+            self._schedule = Schedule(self.program, self.layout, self.forest, self._supplies)
+        self._machine = self._new_machine()
+
+    def _current_machine(self) -> Machine:
+        old = self._machine
+        replaced = old.trees is not self.forest.code or old.registers is not self.layout.registers
+        if replaced or old.scratch_size != self._scratch_size:
+            self._machine = self._new_machine()
+        return self._machine
+
+    def _new_machine(self) -> Machine:
+        return Machine(
+            trees=self.forest.code,
+            schedule=self._schedule.code,
+            registers=self.layout.registers,
+            fields=self.layout.fields.reshape(-1),
+            packed=self.layout.packed,
+            packed_count=len(self.layout.packed),
+            joint_steps=self.forest.joint_steps,
+            timeouts_idle=self.program.settings.timeouts == "idle",
+            max_branching=self.watch.limits.branching or 1 << 62,
+            offers=np.empty(self._scratch_size + 1, np.int64),
+            pairs=np.empty(self._scratch_size, np.int64),
+            scratch_size=self._scratch_size,
+            parts=np.empty(2 * self._schedule.parallelism, np.int64),
+            notes=np.zeros(4, np.int64),
+        )
+
+    # Initial configurations.
+
+    def _initialize(self) -> list[Start]:
+        outcomes: list[Start] = []
+        limit = self.watch.limits.branching
+        try:
+            for start in starts(self.program):
+                if 0 < limit == len(outcomes):
+                    raise Stopped(f"--max-branching: initialisation has more than {limit:,} outcomes")
+                outcomes.append(start)
+                if len(outcomes) > 1:
+                    self.watch.poll()
+        except Stopped as stop:
+            self.stopped_starting = str(stop)
+        return outcomes
+
+    def _insert(self, outcomes: list[Start]) -> list[tuple[Start, ConfigurationId]]:
+        """Number the initial configurations, as if they were the successors of one source."""
+        layout, codes = self.layout, []
+        for start in outcomes:
+            values = {place: place.blank for place in layout.baseline} | start.contents
+            slots = [
+                layout.slot(place) for place, value in values.items() if value != layout.unchanged(place)
+            ]
+            codes.append({slot: slot.encode(values[slot.place]) for slot in slots})
+            for slot, code in codes[-1].items():
+                layout.make_room(slot, code)
+        self._refresh()
+        count = len(outcomes)
+        batch = restarted(new_batch(count + 1, layout.words, 1), np.zeros(1, np.int32), 0)
+        batch.rows[: count * layout.words] = [word for each in codes for word in layout.pack(each)]
+        batch.targets[:], batch.ends[1], batch.progress[EXPANDED] = e.UNNUMBERED, count, 1
+        self.reserve(count + 1)
+        try:
+            self.require_room(self.insert(batch))
+        except Stopped as stop:
+            self.stopped_starting = str(stop)
+        self.configurations.totals[1:] = 0
+        self.configurations.parents[:] = -1
+        return list(islice(zip(outcomes, batch.targets.tolist(), strict=False), batch.ends[1]))
+
+
+def _supplies(outcomes: list[Start]) -> list[Supply]:
+    """The environment steps of selected components."""
+    found: dict[Supply, None] = {}
+    for start in outcomes:
+        for place, peer in start.contents.items():
+            if isinstance(peer, Outside) and peer.suppliers and place.owner:
+                gate: Port = next(port for port in place.owner.ports if port.peer is place)
+                found |= dict.fromkeys(Supply(gate, supplier) for supplier in peer.suppliers)
+    return sorted(found, key=lambda supply: supply.supplier.transition.span.start)

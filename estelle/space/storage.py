@@ -1,0 +1,123 @@
+"""The owners of the kernel's table and batches: they allocate, and the kernel fills."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from estelle.space.digraph import Int32s, Int64s
+from estelle.space.kernel import encoding as e
+from estelle.space.kernel.arrays import CONFIGURATIONS, EXPANDED, HORIZON, INSERTED, Batch, Table
+
+MAX_CONFIGURATIONS = 1 << 30
+_MAX_LOAD = 0.6
+_SMALL_BYTES = 1 << 25
+
+
+class Configurations:
+    def __init__(self, limit: int, afford: Callable[[int], None]) -> None:
+        self.limit = min(limit or MAX_CONFIGURATIONS, MAX_CONFIGURATIONS)
+        self.totals = np.zeros(3, np.int64)
+        self.first_sources = np.zeros((0, 3), np.int32)
+        self._afford = afford
+        self._rows = np.zeros((1, 1), np.int64)
+        self._parents = np.zeros(1, np.int32)
+        self._exits = np.zeros(1, np.int32)
+        self._buckets = np.zeros(1 << 10, np.int32)
+        self.needs_rehash = False
+        self.table = self._as_table()
+
+    def __len__(self) -> int:
+        return int(self.totals[CONFIGURATIONS])
+
+    @property
+    def rows(self) -> Int64s:
+        return self._rows[: len(self)]
+
+    @property
+    def parents(self) -> Int32s:
+        """Where each was first reached from."""
+        return self._parents[: len(self)]
+
+    @property
+    def exits(self) -> Int32s:
+        """Meaningful only for those that were expanded."""
+        return self._exits[: len(self)]
+
+    def replace_rows(self, rows: Int64s) -> None:
+        self._rows = rows
+        self._clear_buckets(len(self._buckets))
+        self.table = self._as_table()
+
+    def reserve(self, more: int, step_count: int) -> None:
+        """Make room for so many more configurations, and for marks on that many steps."""
+        count = len(self)
+        needed = min(count + more, self.limit)
+        grown = needed > len(self._rows)
+        if grown:
+            capacity = min(2 * needed, self.limit)
+            self._check(self.rows.nbytes)
+            self._rows = _grown(self._rows, count, capacity)
+            self._parents = _grown(self._parents, count, capacity)
+            self._exits = _grown(self._exits, count, capacity)
+        if needed > _MAX_LOAD * len(self._buckets):
+            size = 1 << int(needed / _MAX_LOAD).bit_length()
+            # Growing faster saves rehashing, while the table is too small for its size to matter.
+            size *= 2 if size * self._buckets.itemsize < _SMALL_BYTES else 1
+            self._check((size - len(self._buckets)) * self._buckets.itemsize)
+            self._clear_buckets(size)
+            grown = True
+        if step_count > len(self.first_sources):
+            self.first_sources = np.concatenate([self.first_sources, np.full((step_count, 3), -1, np.int32)])
+            grown = True
+        if grown:
+            self.table = self._as_table()
+
+    def _check(self, more_bytes: int) -> None:
+        if more_bytes > _SMALL_BYTES:
+            self._afford(more_bytes)
+
+    def _clear_buckets(self, size: int) -> None:
+        self._buckets = np.zeros(size, np.int32)
+        self.needs_rehash = True
+
+    def _as_table(self) -> Table:
+        return Table(
+            self._rows.reshape(-1),
+            self._rows.shape[1],
+            self._buckets,
+            len(self._buckets).bit_length() - 1,
+            self._parents,
+            self._exits,
+            self.first_sources.reshape(-1),
+            self.limit,
+            self.totals,
+        )
+
+
+def _grown(array: np.ndarray, count: int, capacity: int) -> np.ndarray:
+    # Pages that are never written cost nothing, so spare capacity is free.
+    larger = np.empty((capacity, *array.shape[1:]), array.dtype)
+    larger[:count] = array[:count]
+    return larger
+
+
+def new_batch(capacity: int, words: int, parallelism: int) -> Batch:
+    return Batch(
+        sources=np.zeros(0, np.int32),
+        source_count=0,
+        ends=np.zeros(capacity + 1, np.int64),
+        capacity=capacity,
+        rows=np.empty(capacity * words, np.int64),
+        hashes=np.empty(capacity, np.int64),
+        targets=np.empty(capacity, np.int32),
+        steps=np.full(capacity * parallelism, e.NO_STEP, np.int32),
+        parallelism=parallelism,
+        progress=np.zeros(3, np.int64),
+    )
+
+
+def restarted(batch: Batch, sources: Int32s, horizon: int) -> Batch:
+    """The batch emptied, with as many of the sources as it can hold."""
+    batch.progress[EXPANDED] = batch.progress[INSERTED] = 0
+    batch.progress[HORIZON] = horizon
+    return batch._replace(sources=sources, source_count=min(len(sources), batch.capacity))

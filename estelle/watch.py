@@ -1,0 +1,41 @@
+"""Keeps long work within its limits of time and memory, and lets someone follow or interrupt it."""
+
+import time
+from collections.abc import Callable
+
+from estelle.settings import Limits, Stopped
+
+_INTERVAL = 0.1
+
+
+class Watch:
+    def __init__(self, limits: Limits | None = None, report: Callable[[str], None] | None = None) -> None:
+        self.limits = limits or Limits()
+        self.interrupted = False
+        """Set this, from a signal handler say, to stop at the next safe point."""
+        self.activity = ""
+        self._report = report
+        self._started = time.monotonic()
+        self._next_look = self._started + 2 * _INTERVAL
+
+    def poll(self) -> None:
+        """Raises Stopped if the work should end. Cheap enough to call thousands of times a second."""
+        now = time.monotonic()
+        if self.interrupted:
+            self.interrupted = False
+            raise Stopped("interrupted")
+        if 0 < self.limits.seconds < now - self._started:
+            raise Stopped(f"--max-time of {self.limits.seconds:g} s was reached")
+        if now >= self._next_look:
+            self._next_look = now + _INTERVAL
+            self.afford(0)
+            if self._report:
+                self._report(self.activity)
+
+    def afford(self, more_bytes: int) -> None:
+        """Raises Stopped if that much more memory would pass the limit."""
+        import psutil
+
+        limit = psutil.virtual_memory().total // 2 if self.limits.memory is None else self.limits.memory
+        if 0 < limit < psutil.Process().memory_info().rss + more_bytes:
+            raise Stopped(f"--max-memory of {limit / 2**20:,.0f} MB was reached")
