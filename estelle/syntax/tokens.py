@@ -1,0 +1,98 @@
+"""Text to tokens."""
+
+import re
+from typing import NamedTuple
+
+from estelle import limits
+from estelle.diagnostics import Diagnostic, Source, SourceError, Span
+from estelle.syntax.tables import END, tables
+
+NAME = "ID"
+
+UNRESERVED = frozenset(
+    re.findall(
+        r"\w+",
+        """activity all any attach body by channel common connect default delay detach disconnect exist
+        export external forone forward from individual init ip module name output primitive priority
+        process pure queue release same state systemactivity systemprocess terminate timescale when""",
+    )
+)
+"""Keywords that are names wherever they do not fit as keywords."""
+
+_SYNONYMS = {"(.": "[", ".)": "]", "@": "^"}
+_TOKEN = re.compile(
+    r"""[\s\ufeff\x1a]*+(?:
+      (?P<word>[A-Za-z_][A-Za-z0-9_]*+)
+    | (?P<comment>\{[^}]*+\}|\(\*.*?\*\))
+    | (?P<unclosed>\{|\(\*)
+    | (?P<mark>:=|<>|<=|>=|\.\.\.?|\(\.|\.\)|[-+*/=<>\[\].,:;^@()])
+    | (?P<REAL>[0-9]++(?:\.[0-9]++(?:[eE][-+]?[0-9]++)?|[eE][-+]?[0-9]++))
+    | (?P<INTEGER>[0-9]++)
+    | (?P<STRING>'(?:[^'\n]|'')*+')
+    | (?P<stray>"[^"\n]*+"|'[^\n]*+|.)
+    | (?P<end>\Z))""",
+    re.VERBOSE | re.DOTALL,
+)
+
+
+class Token(NamedTuple):
+    kind: str
+    start: int
+    end: int
+
+
+def scan(source: Source) -> tuple[list[Token], list[Diagnostic]]:
+    """The tokens up to `end.`, then END, and any warnings."""
+    if len(source.text) > limits.SOURCE_CHARACTERS:
+        message = f"the text is longer than the limit of {limits.SOURCE_CHARACTERS:,} characters"
+        raise SourceError(Diagnostic(Span(source, 0, 0), message))
+    keywords = frozenset(tables().spellings)
+    tokens: list[Token] = []
+    errors: list[Diagnostic] = []
+    warnings: list[Diagnostic] = []
+    for match in _TOKEN.finditer(source.text):
+        kind = match.lastgroup or ""
+        text = match[kind]
+        start, end = match.span(kind)
+        if kind == "word":
+            text = text.lower()
+            tokens.append(Token(text if text in keywords else NAME, start, end))
+        elif kind == "mark":
+            tokens.append(Token(_SYNONYMS.get(text, text), start, end))
+            if text == "." and len(tokens) > 1 and tokens[-2].kind == "end":
+                break
+        elif kind.isupper():
+            tokens.append(Token(kind, start, end))
+        elif kind == "comment":
+            if not warnings and text.startswith(("{$", "(*$")):
+                message = "directives such as this are for another tool, and are ignored"
+                warnings.append(Diagnostic(Span(source, start, end), message, severity="warning"))
+        elif kind != "end":
+            errors.append(_not_a_token(Span(source, start, end)))
+            if kind == "unclosed" or len(errors) == limits.SYNTAX_ERRORS:
+                break
+    if errors:
+        raise SourceError(*errors)
+    last = tokens[-1].end if tokens else 0
+    return [*tokens, Token(END, last, last)], warnings
+
+
+def next_start(span: Span) -> int:
+    """Where the first token after `span` starts."""
+    matches = _TOKEN.finditer(span.source.text, span.end)
+    return next(match.start(match.lastgroup or "") for match in matches if match.lastgroup != "comment")
+
+
+def _not_a_token(span: Span) -> Diagnostic:
+    text = span.text
+    if text in ("{", "(*"):
+        return Diagnostic(span, "this comment is never closed", f"end it with {'}' if text == '{' else '*)'}")
+    if text.startswith("'"):
+        return Diagnostic(span, "this string is not closed on its line")
+    if text.startswith('"'):
+        return Diagnostic(span, "a string is written between single quotes")
+    if text == "}":
+        return Diagnostic(span, "this `}` closes no comment", "comments do not nest")
+    shown = f"`{text}`" if text.isprintable() else f"U+{ord(text):04X}"
+    hint = "a name is made of ASCII letters, digits and underscores" if text.isalpha() else ""
+    return Diagnostic(span, f"the character {shown} cannot stand outside a comment or string", hint)
