@@ -26,7 +26,7 @@ def check(
     """Resolve names and types, and apply the static rules.
 
     `constants` and `types` are the texts of `--const` and `--type` by name, and `supplied` names the routines
-    of `--primitives`. Raises SourceError with every error found, or InputError if a text given cannot be used.
+    of `--primitives`. Raises SourceError with every error found, or InputError for a text that is unusable.
     Python's recursion limit is raised, for good, to what a walk over the result may need.
     """
     sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.PYTHON_FRAMES))

@@ -1,6 +1,6 @@
 """The stack of clauses that transitions inherit.
 
-A clause is checked once, among the names bound where it is written, and transitions under it share the result.
+A clause is checked once, among the names bound where it is written, and transitions under it share that.
 Only if a later group replaces the `when` or `any` whose variables it uses is it checked again, among the new.
 """
 

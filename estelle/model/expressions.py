@@ -130,7 +130,7 @@ def _translate(scope: Scope, node: tree.Expression, wanted: Type | None, place: 
             inner = scope.inner()
             variables = denoters.bind(inner, node.domains, "exist")
             return code.Exist(node.span, BOOLEAN, variables, _suchthat(inner, node.condition))
-    scope.refuse(node.span, "a width can be given only in `write` and `writeln`")
+    return scope.refuse(node.span, "a width can be given only in `write` and `writeln`")
 
 
 def _suchthat(scope: Scope, node: tree.Expression) -> code.Expression:
@@ -159,7 +159,7 @@ def _name(scope: Scope, word: tree.Word, wanted: Type | None, place: bool) -> co
             return code.Name(word.span, result.type, result)
         case code.Routine() | RequiredRoutine():
             return calls.function_call(scope, word.span, word, [], wanted)
-    scope.refuse(word.span, f"`{word.text}` is {noun(type(meaning))}, not a value")
+    return scope.refuse(word.span, f"`{word.text}` is {noun(type(meaning))}, not a value")
 
 
 def _selection(scope: Scope, node: tree.Selection, owner: code.Expression) -> code.Expression:
@@ -185,7 +185,7 @@ def _selection(scope: Scope, node: tree.Selection, owner: code.Expression) -> co
         hint = f"write {owner.span.phrase}^.{word.text}"
     if isinstance(innermost(type_), PointType):
         hint = "an interaction is named only by `when` and `output`"
-    scope.refuse(node.span, f"`{owner.span.phrase}` is not a record or a module variable", hint)
+    return scope.refuse(node.span, f"`{owner.span.phrase}` is not a record or a module variable", hint)
 
 
 def _element(scope: Scope, node: tree.Element, array: code.Expression) -> code.Expression:

@@ -54,7 +54,7 @@ def interaction(scope: Scope, point: PointType, word: tree.Word, *, sending: boo
         message = f"a point of role `{point.role}` cannot {'output' if sending else 'receive'} `{word.text}`"
         scope.refuse(word.span, message, f"channel `{channel.name}` does not list it under `by {sender}`")
     hint = did_you_mean(word.text, (candidate.name for candidate in channel.interactions))
-    scope.refuse(word.span, f"channel `{channel.name}` has no interaction `{word.text}`", hint)
+    return scope.refuse(word.span, f"channel `{channel.name}` has no interaction `{word.text}`", hint)
 
 
 def _point(

@@ -41,7 +41,7 @@ def _role(scope: Scope, channel: Channel, word: tree.Word) -> str:
         if role.lower() == word.key:
             return role
     hint = did_you_mean(word.text, channel.roles) or f"its roles are {' and '.join(channel.roles)}"
-    scope.refuse(word.span, f"channel `{channel.name}` has no role `{word.text}`", hint)
+    return scope.refuse(word.span, f"channel `{channel.name}` has no role `{word.text}`", hint)
 
 
 def _forbid_pointers(scope: Scope, span: Span, name: str, type_: Type, what: str) -> None:

@@ -1,7 +1,7 @@
 """Tokens to a syntax tree.
 
 Lark makes the tables, and the loop here runs them. That lets a word be a keyword in one place and a name in
-another, lets the parse go on after an error, and builds each node as its rule is reduced, so nothing recurses.
+another, lets the parse go on after an error, and builds each node as it is reduced, without recursion.
 """
 
 from collections.abc import Callable

@@ -64,7 +64,7 @@ def reach(stack: list[int], kinds: Iterable[str]) -> int:
 
 
 def is_keyword(stack: list[int], pending: list[Token]) -> bool:
-    """Whether the next token, which could be either, leads at least as far as a keyword as it does as a name."""
+    """Whether the next token, which could be either, leads as far as a keyword as it does as a name."""
     if pending[-2].kind == NAME:  # Two names never stand side by side.
         return True
     kind, *following = _kinds(pending)

@@ -5,10 +5,9 @@ import os
 import zlib
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
-
-from estelle import grammar
 
 END = "$END"
 INLINE = "_"
@@ -39,7 +38,7 @@ class Tables(NamedTuple):
 
 @cache
 def tables() -> Tables:
-    text = Path(grammar.__file__).with_name("estelle.lark").read_text(encoding="utf-8")
+    text = Path(*import_module("estelle.grammar").__path__, "estelle.lark").read_text(encoding="utf-8")
     version = zlib.crc32(text.encode() + Path(__file__).read_bytes())
     try:
         path = _cache_folder() / f"grammar-{version:08x}.tables"

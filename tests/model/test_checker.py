@@ -1,0 +1,193 @@
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from estelle.diagnostics import InputError, Source, SourceError
+from estelle.model.checker import check
+from estelle.model.types import BOOLEAN, INTEGER
+from estelle.syntax.parser import parse
+
+ROOT = Path(__file__).parents[2]
+SAMPLES = sorted(
+    path for folder in ("tests/cases", "benchmarks/models", "specs") for path in (ROOT / folder).glob("*.stl")
+)
+PRELUDE = (
+    "specification s systemactivity; default individual queue; var n: 0..3; b: boolean; "
+    "channel c(u, v); by u: ask(k: integer); by v: tell; ip p: c(u); q: c(v); "
+    "module m activity; ip e: c(u); end; modvar w: m;\n"
+)
+
+
+def load(text, *given, **options):
+    return check(parse(Source("t.stl", text)), *given, **options)
+
+
+def loaded(text, *given, **options):
+    return load(f"{PRELUDE}{text}\nend.", *given, **options)
+
+
+@pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.name)
+def test_every_sample_loads(path):
+    text = path.read_text(encoding="utf-8")
+    specification = load(text, dict.fromkeys(re.findall(r"(\w+) = any integer", text), "2"))
+    assert f"specification {specification.name}".lower() in text.lower()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "TRANS TRANS WHEN q.ask(j) PROVIDED j = k BEGIN END; trans",
+        "var a: array (.1..2.) of @integer; trans begin a(.1.)@ := -1 * -n end;",
+        "stateset z = [x, y]; initialize to x begin init w with mb() end; state x, y; "
+        "body mb for m; external;",
+        "const one = two - 1; two = 2 * ord(true); type t = (two - 1) * 1..two;",
+        "channel d(x, y); by x: i; by y: i(k: char); by x, y: j; module h activity; export z: char end;",
+        "trans begin case n of 0: ; 1, 2: ; otherwise n := 0; n := 1 end; case b of true: else end end;",
+        "trans begin all i: 1..2; j: m do disconnect j; detach w.e; connect w.e to q end;",
+        "var t: packed array [1..4] of char; trans provided t < 'ab' begin t := 'a'; "
+        "writeln(t, 1.5:4:1) end;",
+        "type r = record case t: boolean of true: (x: char); false: (); end; var z: ^r; "
+        "trans begin new(z, true) end;",
+        "procedure f; primitive; function g(x: real): real; external; trans begin f; b := g(1) > 0 end;",
+        pytest.param("trans begin " + "if b then n := 1 else " * 350 + "end;", id="else if"),
+        pytest.param("trans provided b" + " or b" * 350 + " begin end;", id="or"),
+    ],
+)
+def test_accepted(text):
+    assert loaded(text).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("trans begin n := bb + 1 end;", "did you mean b?"),
+        ("var x: nothing; trans begin x := x + 1; with x do y := 1 end;", "`nothing` is not declared"),
+        ("trans begin n := 4 end;", "4 is outside 0..3"),
+        ("trans begin n := b end;", "expected a value of type 0..3, found boolean"),
+        ("var n: char;", "declared twice"),
+        ("const a = z; z = a;", "in terms of itself"),
+        ("const a = any integer;", "--const a=..."),
+        ("const a = 1 div 0;", "divisor"),
+        ("const a = 2147483648;", "greater than maxint"),
+        ("const a = '€';", "at most chr(255)"),
+        ("trans begin output p.tell end;", "cannot output `tell`"),
+        ("trans when p.ask provided k = 1 begin end;", "cannot receive `ask`"),
+        ("trans begin output p.ask end;", "takes 1 argument, not 0"),
+        ("trans begin connect p to w.e end;", "opposite roles"),
+        ("trans begin attach p to w.e end;", "is an internal point"),
+        ("module h activity; end; body hb for h; end; trans begin init w with hb end;", "not for `m`"),
+        ("module h process; end;", "must be an activity"),
+        ("module h systemprocess; end;", "cannot be inside"),
+        ("module h activity; export z: ^char; end;", "holds a pointer"),
+        ("body mb for m; trans begin n := 1 end; end;", "of the outer body"),
+        (
+            "procedure f; begin n := 1 end; procedure g; begin f end; body mb for m; trans begin g end; end;",
+            "outer body",
+        ),
+        ("trans begin for n := 0 to 1 do n := 2 end;", "variable of a `for`"),
+        ("trans begin case n of 1: ; 1: end end;", "used twice"),
+        ("procedure f; forward;", "never comes"),
+        ("procedure f; label 1; begin 1: n := 1; goto 1 end;", "only to the end"),
+        ("procedure send; begin end; trans begin sned end;", "did you mean send?"),
+        ("state x;", "no `initialize`"),
+        ("state x; initialize begin end;", "needs a `to`"),
+        ("trans priority -1 begin end;", "not negative"),
+        (
+            "trans provided b priority 1 begin end; priority 2 provided b begin end;",
+            "already has a `provided`",
+        ),
+        ("trans provided k = 1 when q.ask begin end; provided otherwise begin end;", "not bound here"),
+        ("var a: array [1..2000000000] of char;", "2,000,000,000 cells"),
+        ("var a: set of integer;", "65,536 members"),
+        ("trans any i: integer do begin end;", "1,000,000 combinations"),
+        pytest.param("const a = " + "9" * 9999 + ";", "100 digits", id="digits"),
+        pytest.param("trans provided b" + " or b" * 9999 + " begin end;", "400 levels", id="or"),
+    ],
+)
+def test_one_fault_gives_one_error(text, message):
+    with pytest.raises(SourceError) as caught:
+        loaded(text)
+    [error] = caught.value.diagnostics
+    assert error.span.line == 2
+    assert message in f"{error.message} {error.hint}"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("{$a} {$b}", "directives"),
+        (
+            "procedure g(var x: boolean); begin x := true end; function f: char; begin g(b); f := 'a' end;",
+            "side effect",
+        ),
+        ("trans when q.ask begin k := 1 end;", "interaction that was received"),
+        ("trans name t: begin end; name T: begin end;", "called `T#2`"),
+        ("trans begin n := random(3); n := random(2) end;", "taken to be a primitive"),
+    ],
+)
+def test_warnings(text, message):
+    [warning] = loaded(text).warnings
+    assert warning.span.line == 2
+    assert message in warning.message
+
+
+def test_nested_clauses():
+    found = {
+        each.name: (
+            each.sources,
+            each.target,
+            each.guard and each.guard.span.text,
+            [rival.span.text for rival in each.rivals or []],
+        )
+        for each in load((ROOT / "tests/cases/nested_clauses.stl").read_text()).transitions
+    }
+    assert found == {
+        "a": ((0,), 1, "n = 0", []),
+        "b": ((0,), None, "n = 0", []),
+        "c": ((0,), None, "n = 2", []),
+        "d": ((0,), 1, None, ["n = 0", "n = 2"]),
+        "e": ((1,), None, "n = 1", []),
+        "f": ((1,), 0, None, ["n = 1"]),
+        "g": (None, None, "n = 2", []),
+    }
+
+
+def test_an_inherited_guard_follows_the_clause_that_binds_its_names():
+    for transition in loaded("trans provided k = 1 when q.ask begin end; when q.ask begin end;").transitions:
+        assert transition.guard.left.variable is transition.when.parameters[0]
+
+
+def test_constants_and_types_from_outside():
+    text = "const Top = 1; hue = any colour; type colour = (red, blue); t = ...; r = -5..top; z = hue..blue;"
+    types = loaded(text, {"TOP": "-2", "hue": "Blue"}, {"T": "0..top + 9"}).types
+    assert (types["r"].high, types["z"].low, types["t"].high) == (-2, 1, 7)
+    with pytest.raises(InputError, match="did you mean Top"):
+        loaded(text, {"tops": "2", "hue": "red"})
+
+
+def test_a_primitive_gives_what_its_context_wants():
+    specification = loaded("trans provided coin begin n := pick(b) end;", supplied=["Coin", "pick"])
+    assert [each.result.type for each in specification.primitives] == [BOOLEAN, INTEGER]
+    assert specification.warnings == []
+
+
+TOKENS = [
+    re.findall(r"\w+|:=|\.\.\.?|<>|[<>]=|\S", re.sub(r"\{[^}]*\}", "", path.read_text(encoding="utf-8")))
+    for path in SAMPLES
+]
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.randoms(use_true_random=True))
+def test_a_damaged_sample_never_gives_a_traceback(random):
+    tokens = list(random.choice(TOKENS))
+    for _ in range(random.randint(1, 3)):
+        place = random.randrange(len(tokens))
+        alike = [token for token in tokens if token.isalnum() == tokens[place].isalnum()]
+        tokens[place : place + 1] = random.choices(alike, k=random.choice([0, 1, 1, 1, 1, 2]))
+    with suppress(InputError):
+        assert load(" ".join(tokens)).root.name in tokens
