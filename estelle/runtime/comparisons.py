@@ -7,6 +7,7 @@ from estelle.model import code
 from estelle.model.code import Expression, Node, Storage, Variable
 from estelle.model.machines import Transition
 from estelle.model.types import Array
+from estelle.runtime.inputs import all_values
 from estelle.runtime.reach import reachable
 
 _RELATIONS = ("=", "<>", "<", "<=", ">", ">=", "in")
@@ -69,6 +70,11 @@ class _Flows:
         if isinstance(node, code.Name):
             return node.variable.storage is Storage.MODULE or node.variable in self._chosen
         return True
+
+
+def is_sampled(transition: Transition) -> bool:
+    cells = transition.when.interaction.parameters.cells() if transition.when else ()
+    return any(all_values(scalar) is None for _, scalar in cells)
 
 
 def comparisons(transition: Transition) -> Iterator[tuple[set[int], Expression]]:

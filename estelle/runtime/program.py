@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 
 from estelle.diagnostics import Diagnostic, SourceError
 from estelle.model import code
-from estelle.model.machines import Header, Specification, Transition
-from estelle.model.types import Array, Ordinal, Type
+from estelle.model.machines import Specification, Transition
+from estelle.model.types import Ordinal, Type
 from estelle.runtime import links, pascal
-from estelle.runtime.comparisons import comparisons
-from estelle.runtime.inputs import Inputs, all_values
+from estelle.runtime.comparisons import comparisons, is_sampled
+from estelle.runtime.dead_values import stale_cells
+from estelle.runtime.inputs import Inputs
 from estelle.runtime.instances import Instance
 from estelle.runtime.listing import Listing
 from estelle.runtime.primitives import Primitives
-from estelle.runtime.reach import reachable
+from estelle.runtime.reach import reachable, restructures
 from estelle.runtime.run import MAX_CALL_DEPTH
 from estelle.runtime.translator import Translator
 from estelle.settings import Settings
@@ -24,7 +25,6 @@ from estelle.settings import Settings
 Function = Callable[..., Any]
 _FILENAME = "<translated Estelle>"
 _FRAMES_A_CALL = 20
-_RESTRUCTURING = (code.Init, code.Release, code.Connect, code.Disconnect, code.Attach, code.Detach)
 
 
 class Comparand(NamedTuple):
@@ -65,7 +65,7 @@ class Program:
         }
         initializers = [alternative for body in specification.bodies for alternative in body.initializers]
         later = list(reachable(specification.transitions))
-        self.is_static = not any(map(_restructures, later))
+        self.is_static = not any(map(restructures, later))
         """Instances, links and module variables never change after initialisation."""
         called = (
             n.routine
@@ -74,6 +74,8 @@ class Program:
         )
         needed = [routine for routine in dict.fromkeys(called) if routine.primitive]
         self.primitives = Primitives(primitives or {}, needed)
+        forgets = "dead-values" in settings.reductions
+        self.stale_cells = {body: stale_cells(body) for body in specification.bodies if forgets}
         self._listing = Listing(specification.root.span)
         routines = [r for body in specification.bodies for r in body.routines if not r.primitive] + needed
         self.functions = self._translate(
@@ -90,7 +92,7 @@ class Program:
         comparands = {
             transition: [
                 (offsets, other.type, translator.evaluator(other, transition.choices))
-                for offsets, other in (comparisons(transition) if _is_sampled(transition) else ())
+                for offsets, other in (comparisons(transition) if is_sampled(transition) else ())
             ]
             for transition in transitions
         }
@@ -123,18 +125,3 @@ class Program:
                 if frame.f_code.co_filename == _FILENAME:
                     span = self._listing.lines[number - 1].span or span
         return Diagnostic(span, failure.message)
-
-
-def _restructures(node: code.Node) -> bool:
-    if isinstance(node, code.Assign):
-        return _holds_instances(node.target.type)
-    return isinstance(node, _RESTRUCTURING)
-
-
-def _holds_instances(kind: Type) -> bool:
-    return _holds_instances(kind.element) if isinstance(kind, Array) else isinstance(kind, Header)
-
-
-def _is_sampled(transition: Transition) -> bool:
-    cells = transition.when.interaction.parameters.cells() if transition.when else ()
-    return any(all_values(scalar) is None for _, scalar in cells)

@@ -1,10 +1,13 @@
 """The code that a transition can run, calls included."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from estelle.model import code
 from estelle.model.code import Node, Routine
-from estelle.model.machines import Transition
+from estelle.model.machines import Header, Transition
+from estelle.model.types import Array, Type
+
+_RESTRUCTURING = (code.Init, code.Release, code.Connect, code.Disconnect, code.Attach, code.Detach)
 
 
 def own_code(transition: Transition) -> list[Node]:
@@ -23,7 +26,11 @@ def own_code(transition: Transition) -> list[Node]:
 
 def reachable(transitions: list[Transition]) -> Iterator[Node]:
     """Every node of these transitions, and of each routine that they call or pass on."""
-    roots = [part for transition in transitions for part in own_code(transition)]
+    return reachable_from([part for transition in transitions for part in own_code(transition)])
+
+
+def reachable_from(nodes: Iterable[Node]) -> Iterator[Node]:
+    roots = list(nodes)
     seen: set[Routine] = set()
     for root in roots:
         for node in root.walk():
@@ -32,3 +39,13 @@ def reachable(transitions: list[Transition]) -> Iterator[Node]:
                 seen.add(node.routine)
                 if node.routine.block:
                     roots.append(node.routine.block.statement)
+
+
+def restructures(node: code.Node) -> bool:
+    if isinstance(node, code.Assign):
+        return holds_instances(node.target.type)
+    return isinstance(node, _RESTRUCTURING)
+
+
+def holds_instances(kind: Type) -> bool:
+    return holds_instances(kind.element) if isinstance(kind, Array) else isinstance(kind, Header)

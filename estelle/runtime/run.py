@@ -93,12 +93,15 @@ class Run:
         if transition.target is not None:
             self.write(self.instance.state, transition.target)
         self._settle()
+        self._forget(transition)
 
     def initialize(self) -> None:
         self.write(self.instance.state, 0)
-        alternatives = self.instance.body.initializers
-        if not alternatives:
-            return
+        if self.instance.body.initializers:
+            self._perform_one_of(self.instance.body.initializers)
+        self._forget(None)
+
+    def _perform_one_of(self, alternatives: list[Transition]) -> None:
         enabled = [
             (number, values)
             for number, alternative in enumerate(alternatives)
@@ -113,6 +116,13 @@ class Run:
             self.journal.choices.append(Choice(self.instance.qualify("initialize"), which, (number + 1,)))
         self.note_choices(alternatives[number].choices, values)
         self.perform(alternatives[number], [(value,) for value in values])
+
+    def _forget(self, transition: Transition | None) -> None:
+        """Make dead values undefined, if that reduction is on."""
+        if stale := self.program.stale_cells.get(self.instance.body, {}).get(transition):
+            offsets = stale[self.store.read(self.instance.state)]
+            self.store.written.update((self.instance.cells[offset], None) for offset in offsets)
+            self._settle()
 
     def _settle(self) -> None:
         """Bring what was written into the one form that a configuration keeps."""

@@ -82,9 +82,14 @@ class Findings:
         return liveness(self.exploration)
 
     @property
+    def decides_return(self) -> bool:
+        """Stubborn sets may leave out every way back to the start. They keep all the other findings."""
+        return not self._space.omits_steps
+
+    @property
     def no_return(self) -> ConfigurationId | None:
-        """The nearest configuration from which the system cannot return to its start."""
-        return self._liveness.no_return
+        """The nearest configuration from which the system cannot return to its start, if that is decided."""
+        return self._liveness.no_return if self.decides_return else None
 
     @cached_property
     def unspecified_receptions(self) -> list[UnspecifiedReception]:

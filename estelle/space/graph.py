@@ -46,16 +46,20 @@ class Exploration:
         for number in np.flatnonzero(sources >= 0).tolist():
             yield self.space.steps[number], int(sources[number])
 
-    def path_to(self, target: ConfigurationId) -> Path:
-        """A shortest sequence."""
-        parents, chain = self.space.configurations.parents, [target]
+    def _ancestry(self, target: ConfigurationId) -> list[ConfigurationId]:
+        parents, chain = self.space.configurations.parents.data, [target]
         while parents[chain[-1]] >= 0:
-            chain.append(int(parents[chain[-1]]))
-        chain.reverse()
-        return Path(
-            chain[0],
-            [(self.space.steps[n], end) for n, end in zip(self._steps_along(chain), chain[1:], strict=True)],
-        )
+            chain.append(parents[chain[-1]])
+        return chain[::-1]
+
+    def depth(self, target: ConfigurationId) -> int:
+        return len(self._ancestry(target)) - 1
+
+    def path_to(self, target: ConfigurationId, most_steps: int | None = None) -> Path:
+        """A shortest sequence, or only its last steps."""
+        chain = self._ancestry(target)[None if most_steps is None else -1 - most_steps :]
+        steps = [self.space.steps[number] for number in self._steps_along(chain)]
+        return Path(chain[0], list(zip(steps, chain[1:], strict=True)))
 
     def _steps_along(self, chain: list[ConfigurationId]) -> list[int]:
         offsets, targets, steps = self.space.successors(chain[:-1])
@@ -64,20 +68,24 @@ class Exploration:
         found: list[int] = steps[matches[np.searchsorted(matches, offsets[:-1])]].tolist()
         return found
 
+    @property
+    def bounds(self) -> str:
+        program = self.space.program
+        instances = "" if program.is_static else f" and {program.settings.max_instances} instances"
+        return f"queues of {program.settings.queue_bound}{instances}"
+
     def gaps(self) -> list[str]:
         """The reasons why something that the graph lacks may still be possible. With none, it is not."""
         program = self.space.program
         settings = program.settings
         is_timed = any(transition.delay for transition in program.specification.transitions)
-        bounds = [f"queues of {settings.queue_bound}"]
-        bounds += [] if program.is_static else [f"{settings.max_instances} instances"]
         reasons = {
             f"in the first {self.configuration_count:,} configurations": self.is_partial,
-            f"with {' and '.join(bounds)}": self.cut_count,
+            f"with {self.bounds}": self.cut_count,
             "with sampled inputs": program.inputs.sampled,
             "with --timeouts idle": settings.timeouts == "idle" and is_timed,
             "with only components running": settings.components,
-            "with stubborn sets": "stubborn" in settings.reductions,
+            "with stubborn sets": self.space.omits_steps,
         }
         return [reason for reason, applies in reasons.items() if applies]
 

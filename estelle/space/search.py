@@ -1,4 +1,4 @@
-"""Breadth-first search. While the frontier is wide, one thread expands a batch as another inserts the last."""
+"""Breadth-first search. On a wide frontier, one thread expands a batch as another inserts the last."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -33,7 +33,7 @@ class Search:
     def run(self, up_to: int = MAX_CONFIGURATIONS) -> "Search":
         """Go on until `up_to` configurations are expanded, none is left, or a limit is reached."""
         try:
-            with ThreadPoolExecutor(1) as inserter:
+            with self.space.watch.interruptible(), ThreadPoolExecutor(1) as inserter:
                 try:
                     if not self.stopped:
                         self._run(up_to, inserter)
@@ -49,7 +49,7 @@ class Search:
         space, buffer = self.space, 0
         following, known = self.expanded, len(space.configurations)
         while following < min(known, up_to) or self._inserting:
-            is_wide = min(known, up_to) - following >= WIDE_FRONTIER
+            is_wide = min(known, up_to) - following >= WIDE_FRONTIER and not space.omits_steps
             if self._inserting and (space.is_stale or not is_wide):
                 self._await_insertion()
                 known = len(space.configurations)

@@ -23,6 +23,7 @@ from estelle.space.kernel.entry import EXPAND, INSERT, REHASH, advance
 from estelle.space.schedule import Schedule
 from estelle.space.slots import Layout
 from estelle.space.storage import Configurations, new_batch, restarted
+from estelle.space.stubborn import stubborn_sets
 from estelle.watch import Watch
 
 ConfigurationId = int
@@ -75,10 +76,16 @@ class Space:
         self.starts = self._insert(outcomes)
         """Each outcome of initialisation, with the configuration that it gives."""
         self.initial_count = len(self.configurations)
+        self._stubborn = stubborn_sets(program, outcomes, self.layout, self.steps)
 
     @property
     def steps(self) -> list[Step]:
         return self.forest.steps
+
+    @property
+    def omits_steps(self) -> bool:
+        """Stubborn sets are at work. They look into the table, so a batch's two stages cannot be apart."""
+        return self._stubborn is not None
 
     def configuration(self, number: ConfigurationId) -> Configuration:
         return Configuration(self.program, self.layout, self.configurations.rows[number].tolist())
@@ -153,7 +160,11 @@ class Space:
             if stages & INSERT:
                 self.configurations.reserve(0, len(self.steps))
             machine = self._current_machine()
-            reason = advance(machine, self.configurations.table, batch, stages)
+            if self._stubborn:
+                assert stages == EXPAND | INSERT
+                reason = self._stubborn.advance(machine, self.configurations.table, batch)
+            else:
+                reason = advance(machine, self.configurations.table, batch, stages)
             if reason == e.UNKNOWN_BRANCH:
                 self._learn(machine)
             elif reason == e.SCRATCH_FULL:
@@ -163,7 +174,8 @@ class Space:
                 self.watch.afford(2 * batch.rows.nbytes)
                 self._least_capacity = 2 * batch.capacity
             elif reason == e.TOO_MANY_STEPS:
-                steps = f"c{batch.sources[batch.progress[EXPANDED]]} has more than {machine.max_branching:,} steps"
+                source = batch.sources[batch.progress[EXPANDED]]
+                steps = f"c{source} has more than {machine.max_branching:,} steps"
                 raise Stopped(f"--max-branching: {steps}; {self.forest.widest_choice()}")
             if self.is_stale or reason not in (e.UNKNOWN_BRANCH, e.SCRATCH_FULL):
                 return reason

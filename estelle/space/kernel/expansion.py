@@ -9,7 +9,7 @@ from estelle.space.kernel.offers import find_leaf, find_offers, follow, miss
 
 
 @helper
-def _field(m: Machine, rows: Int64s, row: int, register: int) -> int:
+def field(m: Machine, rows: Int64s, row: int, register: int) -> int:
     return (rows[row + m.fields[3 * register]] >> m.fields[3 * register + 1]) & m.fields[3 * register + 2]
 
 
@@ -65,7 +65,7 @@ def _map_queues(m: Machine, rows: Int64s, row: int, action: int, count: int) -> 
     """Carry out pops or pushes. Gives 0 if a map has no entry, FULL if a queue is, or else less."""
     for number in range(count):
         register, queue_map = m.trees[action + 2 * number], m.trees[action + 2 * number + 1]
-        old = _field(m, rows, row, register)
+        old = field(m, rows, row, register)
         mapped = follow(m.trees, queue_map, old)
         if mapped == 0:
             miss(m, 0, queue_map, old)
@@ -147,7 +147,7 @@ def _add_offer(
 @helper
 def _expand_one(m: Machine, table: Table, batch: Batch, source: int, first: int) -> int:
     for number in range(m.packed_count):
-        m.registers[m.packed[number]] = _field(m, table.rows, source * table.words, m.packed[number])
+        m.registers[m.packed[number]] = field(m, table.rows, source * table.words, m.packed[number])
     excluded = e.TIMED if m.timeouts_idle else 0
     while True:
         entry, busy, count = first, False, find_offers(m, excluded)

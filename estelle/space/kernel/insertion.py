@@ -54,6 +54,13 @@ def _find(table: Table, rows: Int64s, row: int, mixed: int) -> tuple[int, int]:
 
 
 @helper
+def look_up(table: Table, rows: Int64s, row: int) -> int:
+    """The number of the configuration that has this row, or -1."""
+    bucket, tag = _find(table, rows, row, _hash(rows, row, table.words))
+    return table.buckets[bucket] - tag - 1 if table.buckets[bucket] else -1
+
+
+@helper
 def _number(table: Table, batch: Batch, entry: int, source: int) -> int:
     bucket, tag = _find(table, batch.rows, entry * table.words, batch.hashes[entry])
     if table.buckets[bucket]:

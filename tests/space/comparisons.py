@@ -1,0 +1,174 @@
+"""Checks of the engine on one specification. Each gives False if that is too large to tell.
+
+`python -m tests.space.comparisons CHECK FIRST LAST` runs one on many more seeds than the tests do.
+"""
+
+import sys
+from collections import Counter
+from unittest.mock import patch
+
+import numpy as np
+
+from estelle.model.types import Pointer
+from estelle.runtime.dead_values import stale_cells
+from estelle.runtime.instances import Kind
+from estelle.space import forest, search
+from estelle.space.findings import Findings
+from estelle.space.kernel import encoding
+from tests.random_specs import random_spec
+from tests.space import reference
+
+_FATES = {encoding.CUT: reference.CUT, encoding.FAILED: reference.FAILED}
+
+
+def contents(space, number):
+    configuration = space.configuration(number)
+    places = {*space.layout.baseline, *space.layout.slots}
+    return reference.Contents({place: configuration.read(place) for place in places}).frozen()
+
+
+def all_steps(graph):
+    """Each source, step, and target or fate."""
+    edges = (graph.edge_sources, graph.edge_steps, graph.digraph.targets)
+    columns = (np.concatenate(pair).tolist() for pair in zip(edges, graph.blocked, strict=True))
+    return [(source, graph.space.steps[step], end) for source, step, end in zip(*columns, strict=True)]
+
+
+def check_scheduling(spec, limit=150):
+    graph = spec.search(limit).graph()
+    if graph.is_partial:
+        return False
+    space, findings = graph.space, Findings(graph)
+    expected = reference.Reference(space.program)
+    nodes = [contents(space, number) for number in range(graph.configuration_count)]
+    assert Counter(nodes) == Counter(expected.steps.keys())
+    assert set(nodes[: space.initial_count]) == expected.initial
+    steps = Counter(
+        (nodes[s], reference.label(step), _FATES.get(t) or nodes[t]) for s, step, t in all_steps(graph)
+    )
+    assert steps == Counter(
+        {
+            (source, reference.label(step), end)
+            for source, pairs in expected.steps.items()
+            for step, end in pairs
+        }
+    )
+    ends = {source: {end for _, end in pairs} for source, pairs in expected.steps.items()}
+    assert graph.cut_count == sum(end == reference.CUT for _, _, end in steps)
+    assert {nodes[n] for n in findings.deadlocks} == {node for node in nodes if not ends[node]}
+    assert {nodes[n] for n in findings.stalled} == {node for node in nodes if ends[node] == {reference.CUT}}
+    assert findings.no_return == min(map(nodes.index, expected.without_return()), default=None)
+    assert {r.head[:2]: (r.nearest, r.occurrences) for r in findings.unspecified_receptions} == {
+        head: (min(map(nodes.index, where)), len(where))
+        for head, where in expected.unspecified_receptions().items()
+    }
+    return True
+
+
+def _named(space, numbers, masked):
+    """Configurations in a form that two programs share. `masked` leaves out dead cells and addresses."""
+    dead = {body: stale_cells(body)[None] for body in space.program.specification.bodies if masked}
+    for number in numbers:
+        values = dict(contents(space, number))
+        for state in [place for place in values if masked and place.kind is Kind.STATE]:
+            for offset in dead[state.owner.body][values[state]]:
+                values.pop(state.owner.cells[offset], None)
+        yield frozenset(
+            (repr(place), _text(place, value))
+            for place, value in values.items()
+            if not (masked and (place.kind is Kind.HEAP or isinstance(place.type, Pointer)))
+        )
+
+
+def _text(place, value):
+    if place.kind is Kind.QUEUE:
+        return tuple(
+            (repr(message.port), message.interaction.name, *map(_plain, message.cells)) for message in value
+        )
+    if place.kind is Kind.HEAP:
+        return tuple(cells for _, cells in value)
+    return _plain(value)
+
+
+def _plain(value):
+    return value if isinstance(value, int | float | frozenset) else repr(value)
+
+
+def _kept(graph, masked):
+    """What a reduction must not change."""
+    findings = Findings(graph)
+    return {
+        "deadlocks": set(_named(graph.space, findings.deadlocks, masked)),
+        "stalled": set(_named(graph.space, findings.stalled, masked)),
+        "failing lines": {failing.diagnostic.span.line for failing in findings.failing_steps},
+        "fired": {firing.name for step, _ in graph.first_uses() for firing in step},
+        "dead": {
+            (dead.transition.name, dead.remark == "it only fails") for dead in findings.dead_transitions
+        },
+        "receptions": {(repr(r.head.port), r.head.interaction.name) for r in findings.unspecified_receptions},
+    }
+
+
+def check_reductions(spec, limit=1500):
+    full = spec.search(limit).graph()
+    if full.is_partial:
+        return False
+    kept = {masked: _kept(full, masked) for masked in (False, True)}
+    for reductions in (("stubborn",), ("dead-values",), ("stubborn", "dead-values")):
+        run = spec.search(limit, reductions=reductions)
+        graph, masked = run.graph(), "dead-values" in reductions
+        assert not graph.is_partial
+        assert _kept(graph, masked) == kept[masked], reductions
+        if reductions == ("dead-values",):
+            ours, theirs = (set(_named(g.space, range(g.configuration_count), True)) for g in (graph, full))
+            assert ours == theirs
+        # Without its edges, a search finds the same sequences by expanding again.
+        for target in range(graph.configuration_count)[-3:]:
+            assert run.exploration().path_to(target) == graph.path_to(target)
+        assert len(graph.space.configurations) == graph.configuration_count
+    return True
+
+
+def _numbered(graph):
+    texts = {
+        step: [
+            (
+                f.name,
+                [c.cells for c in f.choices],
+                f.input and f.input.cells,
+                f.failure and f.failure.span.line,
+            )
+            for f in step
+        ]
+        for step in graph.space.steps
+    }
+    steps = [
+        (source, repr(texts[step]), end) for source, step, end in all_steps(graph) if source < graph.expanded
+    ]
+    return list(_named(graph.space, range(graph.configuration_count), False)), steps
+
+
+def check_fast_paths(spec, limit=300):
+    """Traced trees and the second thread change nothing, even in a search that stops at a limit."""
+    with patch.object(forest, "_rarely_hits", lambda *_: False):
+        plain = spec.search(limit).graph()
+    if plain.stopped and "--max-configurations" not in plain.stopped:
+        return False
+    expected = _numbered(plain)
+    for leaves in (0, 2):
+        with patch.object(forest, "_rarely_hits", lambda tree, _, leaves=leaves: tree.leaves >= leaves):
+            assert _numbered(spec.search(limit).graph()) == expected, "traced"
+    with patch.object(search, "WIDE_FRONTIER", 1):
+        assert _numbered(spec.search(limit).graph()) == expected, "two threads"
+    return True
+
+
+if __name__ == "__main__":
+    check, verdicts = globals()[f"check_{sys.argv[1]}"], Counter()
+    for seed in range(int(sys.argv[2]), int(sys.argv[3])):
+        try:
+            verdicts["agree" if check(random_spec(seed, *sys.argv[4:])) else "too large"] += 1
+        except Exception as error:
+            verdicts["differ"] += 1
+            print(f"seed {seed}: {error!r:.200}", flush=True)
+    print(dict(verdicts))

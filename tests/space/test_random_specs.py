@@ -1,0 +1,36 @@
+"""The engine against a plain reference, against itself without its fast paths, and against its reductions."""
+
+import pytest
+
+from tests.random_specs import STYLES, random_spec
+from tests.space.comparisons import check_fast_paths, check_reductions, check_scheduling
+
+
+def count_agreeing(check, style, seeds):
+    agreeing = 0
+    for seed in seeds:
+        try:
+            agreeing += check(random_spec(seed, style))
+        except AssertionError as error:
+            error.add_note(f"random_spec({seed}, {style!r})")
+            raise
+    return agreeing
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_scheduling_matches_the_reference(style):
+    assert count_agreeing(check_scheduling, style, range(12)) >= 6
+
+
+@pytest.mark.parametrize("style", ["flat", "nested", "dynamic", "data"])
+def test_reductions_keep_the_findings(style):
+    assert count_agreeing(check_reductions, style, range(10)) >= 5
+
+
+@pytest.mark.parametrize(("style", "seeds"), [("arithmetic", 15), ("data", 4), ("dynamic", 4)])
+def test_traced_trees_and_two_threads_give_the_same_numbered_graph(style, seeds):
+    assert count_agreeing(check_fast_paths, style, range(seeds)) == seeds
+
+
+def test_a_seed_always_gives_the_same_specification():
+    assert random_spec(7) == random_spec(7) != random_spec(12)
