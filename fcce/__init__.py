@@ -1,0 +1,41 @@
+"""An analyser and test generator for Estelle. Each name is imported when it is first used."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from estelle.diagnostics import InputError as InputError
+    from estelle.diagnostics import Source as Source
+    from estelle.settings import Limits as Limits
+    from estelle.settings import Settings as Settings
+    from estelle.settings import Stopped as Stopped
+    from fcce.analysis import Analysis as Analysis
+    from fcce.analysis import explore as explore
+    from fcce.coverage import RequirementList as RequirementList
+    from fcce.coverage import requirements as requirements
+    from fcce.specification import Specification as Specification
+    from fcce.specification import load as load
+    from fcce.suites import Suite as Suite
+    from fcce.suites import generate as generate
+    from generators.options import Options as Options
+
+_MODULES = {
+    "estelle.diagnostics": ["InputError", "Source"],
+    "estelle.settings": ["Limits", "Settings", "Stopped"],
+    "fcce.analysis": ["Analysis", "explore"],
+    "fcce.coverage": ["RequirementList", "requirements"],
+    "fcce.specification": ["Specification", "load"],
+    "fcce.suites": ["Suite", "generate"],
+    "generators.options": ["Options"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fcce' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

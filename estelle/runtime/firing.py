@@ -83,9 +83,10 @@ class Trial:
             self.input,
             tuple(journal.outputs),
             relieved=frozenset(journal.relieved),
+            born=tuple((child, self.run.store.written.get(child.state)) for child in journal.births),
             printed="".join(journal.printed),
             facts=tuple(journal.facts),
-            failure=failure and self.run.program.diagnose(failure, self.transition),
+            failure=self.run.program.diagnose(failure, self.transition) if failure else None,
         )
 
     def bind(self) -> None:

@@ -97,4 +97,4 @@ class Listing:
 
     @staticmethod
     def _defined(header: Line, body: list[Line]) -> list[Line]:
-        return [header, *(Line(INDENT + text, span) for text, span in body or [("pass", header.span)])]
+        return [header, *(Line(INDENT + text, span) for text, span in body or [Line("pass", header.span)])]

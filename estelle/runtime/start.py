@@ -66,7 +66,7 @@ def is_component(instance: Instance, program: Program) -> bool:
 def _select(program: Program, store: Store) -> dict[Place, Value]:
     """Only the components' places, with links that skip all that does not run."""
     everyone = list(live_instances(store, program.root))
-    running = [i for i in everyone if any(is_component(elder, program) for elder in i.lineage())]
+    running = [instance for instance in everyone if runs(instance, program)]
     kept = set(running)
     contents = {place: value for place, value in store.changes().items() if place.owner in kept}
     suppliers = _suppliers(store, [instance for instance in everyone if instance not in kept])
@@ -126,6 +126,10 @@ def known_instances(program: Program) -> list[Instance]:
     for instance in instances:
         instances += instance.known_children()
     return instances
+
+
+def runs(instance: Instance, program: Program) -> bool:
+    return not program.settings.components or any(is_component(i, program) for i in instance.lineage())
 
 
 def running_bodies(program: Program) -> list[Body]:

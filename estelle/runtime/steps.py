@@ -41,6 +41,8 @@ class Firing(NamedTuple):
     """An environment step: the transition only lends its name to putting `input` into a queue."""
     relieved: frozenset[Place] = frozenset()
     """The queues whose head it took, moved or dropped."""
+    born: tuple[tuple[Instance, int | None], ...] = ()
+    """The instances that it created, each with the control state that it was left in."""
     printed: str = ""
     facts: tuple[Hashable, ...] = ()
     """What an observing program noted, in order."""

@@ -219,7 +219,8 @@ class Translator(Expressions):
     def _written(self, argument: Expression) -> str:
         formats: list[Expression | None] = []
         if isinstance(argument, code.Formatted):
-            argument, formats = argument.value, [argument.width, argument.digits]
+            formats = [argument.width, argument.digits]
+            argument = argument.value
         widths = "".join(f", {self.value(width)}" for width in formats if width)
         return f"written({self.value(argument)}, {self.refer(argument.type)}{widths})"
 
@@ -239,7 +240,8 @@ class Translator(Expressions):
             case code.Attach(outer=outer, inner=inner):
                 return f"run.attach({self.port(outer)}, {self.port(inner)})"
             case code.Disconnect(target=target):
-                return f"run.disconnect({(self.value if isinstance(target.type, Header) else self.port)(target)})"
+                end = self.value(target) if isinstance(target.type, Header) else self.port(target)
+                return f"run.disconnect({end})"
             case code.Detach(target=target):
                 return f"run.detach({self.port(target)})"
         raise AssertionError(f"no translation for {node}")

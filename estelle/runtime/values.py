@@ -7,6 +7,7 @@ from typing import Any
 from estelle.diagnostics import did_you_mean
 from estelle.model.types import BOOLEAN, CHAR, Array, Ordinal, Pointer, Real, Record, SetType, Type
 from estelle.runtime.instances import Message, Value
+from estelle.runtime.steps import Firing, Step
 
 Cells = Sequence[Value]
 UNDEFINED = "?"
@@ -51,6 +52,18 @@ def spell_interaction(message: Message) -> str:
     """Such as `datarequest((id: data, seq: 0))`."""
     arguments = [spell(own, kind) for _, own, kind in fields(message.cells, message.interaction.parameters)]
     return message.interaction.name + (f"({', '.join(arguments)})" if arguments else "")
+
+
+def spell_firing(firing: Firing, *, with_input: bool = True) -> str:
+    """Its name and all that it chose, such as `net.lose(line = 2) ?u.request(1)`."""
+    choices = ", ".join(f"{choice.name} = {spell(choice.cells, choice.type)}" for choice in firing.choices)
+    message = firing.input if with_input else None
+    supplied = f" ?{message.port.name}.{spell_interaction(message)}" if message else ""
+    return firing.name + (choices and f"({choices})") + supplied
+
+
+def spell_step(step: Step, *, with_input: bool = True) -> str:
+    return " + ".join(spell_firing(firing, with_input=with_input) for firing in step)
 
 
 def to_data(cells: Cells, kind: Type) -> Any:

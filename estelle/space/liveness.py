@@ -44,6 +44,7 @@ def liveness(exploration: Exploration) -> Liveness:
     exits = space.configurations.exits[: exploration.expanded]
     if not queues and not exploration.is_partial and not ((exits >= 0) & (exits < space.initial_count)).any():
         return Liveness(space.initial_count if count > space.initial_count else None, [])
+    space.watch.announce("looking for ways back to the start")
     settled = _settled(exploration, with_start=space.initial_count == 1 or not queues)
     rest = np.flatnonzero(~settled).astype(np.int32)
     remainder = _Remainder(exploration, rest)
@@ -70,7 +71,7 @@ def _settled(exploration: Exploration, with_start: bool) -> Flags:
         lowest = rest[exits[rest] > rest]
         before = len(rest)
         for start in range(0, len(lowest), _CHUNK):
-            sources = lowest[start : start + _CHUNK]
+            sources = lowest[start : start + _CHUNK].astype(np.int32)
             offsets, targets, _ = space.successors(sources)
             settled[np.repeat(sources, np.diff(offsets))[(targets >= 0) & settled[targets]]] = True
         _sweep(settled, parents, exits)

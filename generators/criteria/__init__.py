@@ -1,0 +1,19 @@
+"""The criteria, one file for each family."""
+
+from estelle.diagnostics import InputError, did_you_mean
+from generators.criteria import graph, machines, paths
+from generators.criteria.base import Criterion
+
+_FAMILIES = [
+    graph.CRITERIA,
+    paths.CRITERIA,
+    machines.CRITERIA,
+]
+CRITERIA = {criterion.name: criterion for family in _FAMILIES for criterion in family}
+
+
+def criterion_named(name: str) -> Criterion:
+    if name.lower() not in CRITERIA:
+        hint = did_you_mean(name, CRITERIA) or "`fcce criteria` lists them"
+        raise InputError(f"there is no criterion {name}; {hint}")
+    return CRITERIA[name.lower()]

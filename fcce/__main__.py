@@ -1,0 +1,3 @@
+from fcce.cli import main
+
+main()

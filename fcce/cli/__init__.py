@@ -1,0 +1,81 @@
+"""The command line. A command's module is light to import; it imports what is heavy when it runs."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from estelle.diagnostics import InputError, SourceError
+from estelle.settings import Stopped
+from fcce.cli.terminal import Exit, complain, session
+
+COMMANDS = [
+    "check",
+    "explore",
+    "criteria",
+    "requirements",
+    "gen",
+    "examples",
+]
+"""Each is the `command` of the module of that name, and `--help` lists them in this order."""
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"fcce.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(package_name="fcce")
+def fcce() -> None:
+    """Analyse Estelle specifications, and generate, score and run tests for them.
+
+    Start with: fcce gen SPEC --criterion all-transitions
+    """
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and give its exit code."""
+    try:
+        with session():
+            code = fcce.main(arguments, "fcce", standalone_mode=False)
+            sys.stdout.flush()
+            return int(code or Exit.FINE)
+    except click.ClickException as error:
+        error.show()
+        return Exit.BAD_INPUT
+    except InputError as error:
+        complain(str(error) if isinstance(error, SourceError) else f"error: {error}")
+        return Exit.BAD_INPUT
+    except (Stopped, MemoryError, click.Abort, KeyboardInterrupt) as stop:
+        complain(
+            f"stopped: {'out of memory' if isinstance(stop, MemoryError) else str(stop) or 'interrupted'}"
+        )
+        return Exit.PARTIAL
+    except BrokenPipeError:
+        return Exit.FINE
+    except OSError as error:
+        complain(f"error: {error.filename or 'cannot write the result'}: {error.strerror}")
+        return Exit.BAD_INPUT
+    except Exception as error:
+        if os.environ.get("FCCE_TRACEBACK"):
+            raise
+        complain(f"a fault in fcce: {type(error).__name__}: {error}\nSet FCCE_TRACEBACK=1 to see where.")
+        return Exit.FAULT
+
+
+def main() -> NoReturn:
+    # Importing Numba makes a million objects that live to the end; collecting among them only costs time.
+    gc.set_threshold(200_000, 20, 20)
+    code = run()
+    gc.freeze()
+    sys.exit(code)

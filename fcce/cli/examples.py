@@ -1,0 +1,47 @@
+from importlib.resources import files
+
+import click
+
+from estelle.diagnostics import InputError, did_you_mean
+from fcce.cli.options import json_option, output_option
+from fcce.cli.terminal import say, say_json, say_table, stream
+from fcce.files import replacing
+from fcce.formats import JSON_VERSION
+
+
+@click.command()
+@click.argument("name", required=False)
+@output_option("Write the named example to this file.")
+@json_option
+def command(name: str | None, output: str | None, as_json: bool) -> None:
+    """List the example specifications, or print one."""
+    shipped = sorted(files("estelle.specs").iterdir(), key=lambda file: file.name)
+    examples = {file.name.removesuffix(".stl"): file for file in shipped if file.name.endswith(".stl")}
+    if name is None:
+        if output:
+            raise click.UsageError("name the example to write")
+        summaries = {
+            key: file.read_text("utf-8").partition("\n")[0].strip("{} ") for key, file in examples.items()
+        }
+        if as_json:
+            listed = [
+                {"name": key, "summary": summaries[key], "path": str(file)} for key, file in examples.items()
+            ]
+            say_json({"version": JSON_VERSION, "examples": listed})
+        else:
+            say_table(["", ""], summaries.items(), left=2)
+            say("\nTo copy one: fcce examples abp -o abp.stl")
+        return
+    key = name.lower().removesuffix(".stl")
+    if key not in examples:
+        raise InputError(
+            f"there is no example {name}; {did_you_mean(key, examples) or '`fcce examples` lists them'}"
+        )
+    text = examples[key].read_text("utf-8")
+    if output:
+        with replacing(output) as file:
+            file.write(text)
+    elif as_json:
+        say_json({"version": JSON_VERSION, "name": key, "text": text})
+    else:
+        stream([text])

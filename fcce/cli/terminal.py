@@ -1,0 +1,135 @@
+"""Results go to standard output; progress, warnings and errors to standard error."""
+
+import json
+import logging
+import signal
+import sys
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from estelle.settings import Limits
+from estelle.watch import Watch
+
+if TYPE_CHECKING:
+    from rich.status import Status
+
+
+class Exit(IntEnum):
+    FINE, FINDING, BAD_INPUT, PARTIAL, FAULT = range(5)
+
+    @classmethod
+    def of(cls, *, partial: object = False, finding: object = False) -> "Exit":
+        return cls.PARTIAL if partial else cls.FINDING if finding else cls.FINE
+
+
+class _Progress(logging.Handler):
+    """One line that says what is going on, on a terminal only. It is cleared before anything is printed."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.watches: list[Watch] = []
+        self._status: Status | None = None
+
+    def show(self, activity: str) -> None:
+        if sys.stderr.isatty():
+            from rich.console import Console
+            from rich.text import Text
+
+            self._status = self._status or Console(stderr=True).status("")
+            self._status.update(Text(activity))
+            self._status.start()
+
+    def clear(self) -> None:
+        if self._status:
+            self._status.stop()
+            self._status = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        complain(record.getMessage())
+
+    def interrupt(self, *_: object) -> None:
+        if not self.watches:
+            raise KeyboardInterrupt
+        self.watches[-1].interrupt()
+
+
+_progress = _Progress()
+
+
+def watcher(limits: Limits) -> Watch:
+    _progress.watches[:] = [Watch(limits, _progress.show)]
+    return _progress.watches[0]
+
+
+@contextmanager
+def session() -> Iterator[None]:
+    logger, is_main = logging.getLogger("estelle"), threading.current_thread() is threading.main_thread()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(_progress)
+    previous = signal.signal(signal.SIGINT, _progress.interrupt) if is_main else None
+    try:
+        yield
+    finally:
+        _progress.clear()
+        _progress.watches.clear()
+        logger.removeHandler(_progress)
+        if previous:
+            signal.signal(signal.SIGINT, previous)
+
+
+def say(text: str = "", **style: Any) -> None:
+    _progress.clear()
+    click.echo(click.style(text, **style) if style else text)
+
+
+def stream(pieces: Iterable[str]) -> None:
+    _progress.clear()
+    sys.stdout.writelines(pieces)
+
+
+def say_json(result: object) -> None:
+    stream([json.dumps(result, indent=1), "\n"])
+
+
+def complain(text: str) -> None:
+    _progress.clear()
+    click.echo(text, err=True)
+
+
+def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1) -> None:
+    """The first `left` columns are text, and the others are figures."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False, show_header=any(headings))
+    for number, heading in enumerate(headings):
+        table.add_column(Text(heading), justify="left" if number < left else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(f"{cell:,}" if isinstance(cell, int) else str(cell)) for cell in row))
+    console = Console(width=None if sys.stdout.isatty() else 10_000)
+    with console.capture() as capture:
+        console.print(table)
+    say("\n".join(line.rstrip() for line in capture.get().splitlines()))
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def percentage(value: float) -> str:
+    """Only all is 100% and only none is 0%."""
+    return f"{value if value in (0, 100) else min(max(value, 0.1), 99.9):.1f}%"
+
+
+def say_limits(open_points: Sequence[str], caveats: Iterable[str], stopped: str | None) -> None:
+    say(f"open points: {', '.join(open_points) or 'none'}")
+    for caveat in caveats:
+        say(f"note: {caveat}")
+    if stopped:
+        say(f"PARTIAL: {stopped}", fg="yellow", bold=True)

@@ -1,0 +1,107 @@
+"""A checked specification together with the settings that give it a graph."""
+
+from __future__ import annotations
+
+import hashlib
+import runpy
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from estelle import limits as text_limits
+from estelle.diagnostics import Diagnostic, InputError, Source
+from estelle.model import machines
+from estelle.model.checker import check
+from estelle.settings import Limits, Settings
+from estelle.syntax.parser import parse
+from estelle.watch import Watch
+from fcce.files import DEFAULT_ENCODING, PathLike, read_source
+
+if TYPE_CHECKING:
+    from estelle.runtime.program import Program
+    from estelle.space.space import Space
+
+Primitives = Mapping[str, Callable[..., Any]]
+
+
+@dataclass(frozen=True)
+class Specification:
+    """What `load` returns, and what every other function takes."""
+
+    model: machines.Specification = field(repr=False)
+    settings: Settings = field(default_factory=Settings)
+    limits: Limits = field(default_factory=Limits)
+    constants: Mapping[str, str] = field(default_factory=dict)
+    types: Mapping[str, str] = field(default_factory=dict)
+    primitives: Primitives = field(default_factory=dict, repr=False)
+    watcher: Callable[[Limits], Watch] = field(default=Watch, repr=False)
+    """Makes the Watch for each piece of work: the place to show progress or take Ctrl-C."""
+
+    @property
+    def name(self) -> str:
+        return self.model.name
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        return self.model.warnings
+
+    @property
+    def digest(self) -> str:
+        """Tells whether two files have the same text."""
+        return hashlib.sha256(self.model.source.text.encode()).hexdigest()[:16]
+
+    def with_settings(self, **changes: Any) -> Specification:
+        return replace(self, settings=replace(self.settings, **changes))
+
+    def unbounded(self) -> Specification:
+        """As replay sees it: no bounds, and none of the reductions that leave out steps."""
+        reductions = tuple(name for name in self.settings.reductions if name != "stubborn")
+        return self.with_settings(queue_bound=None, max_instances=None, reductions=reductions)
+
+    def program(self, **options: Any) -> Program:
+        from estelle.runtime.program import Program
+
+        return Program(self.model, self.settings, self.primitives, **options)
+
+    def space(self, **options: Any) -> Space:
+        """A new, unexplored state space. The options are those of Program."""
+        from estelle.space.space import Space
+
+        return Space(self.program(**options), self.watcher(self.limits))
+
+
+def load(
+    source: PathLike | Source,
+    *,
+    constants: Mapping[str, object] | None = None,
+    types: Mapping[str, str] | None = None,
+    primitives: PathLike | Primitives | None = None,
+    encoding: str = DEFAULT_ENCODING,
+    limits: Limits | None = None,
+    **settings: Any,
+) -> Specification:
+    """Read and check a specification. Further keywords are the fields of Settings. Raises InputError."""
+    if not isinstance(source, Source):
+        source = read_source(source, encoding, text_limits.SOURCE_CHARACTERS)
+    texts = {name: str(value) for name, value in (constants or {}).items()}
+    if primitives is not None and not isinstance(primitives, Mapping):
+        primitives = {name: value for name, value in run_python(primitives).items() if callable(value)}
+    model = check(parse(source), texts, types or {}, supplied=primitives or ())
+    return Specification(
+        model, Settings(**settings), limits or Limits(), texts, types or {}, primitives or {}
+    )
+
+
+def run_python(path: PathLike) -> dict[str, Any]:
+    """The names that a user's Python file defines."""
+    if not Path(path).is_file():
+        raise InputError(f"cannot read {path}: there is no such file")
+    try:
+        return runpy.run_path(str(path), run_name=Path(path).stem)
+    except (Exception, SystemExit) as error:
+        from traceback import extract_tb
+
+        lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == str(path)]
+        line = error.lineno if isinstance(error, SyntaxError) else lines[-1] if lines else None
+        raise InputError(f"{path}:{line or 1}: {type(error).__name__}: {error}") from error

@@ -1,0 +1,97 @@
+"""`generate`: the shortest sequences that are adequate for some criteria."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from estelle.runtime.steps import Step
+from estelle.space.digraph import Int32s
+from estelle.space.findings import Findings
+from fcce.analysis import caveats, failure
+from fcce.coverage import DEFAULT_CRITERION, Criteria, study, why_partial
+from fcce.files import PathLike, replacing
+from fcce.formats.suite import STEP_SEPARATOR, SequenceRecord, SuiteHeader, step_opening, suite_text
+from fcce.records import criterion_record, settings_record, step_record
+from fcce.specification import Specification
+from generators import generation
+from generators.options import Options
+from generators.points import Points
+from generators.study import Study
+
+_STEPS_A_PIECE = 1 << 14
+
+
+class Suite:
+    """Sequences kept as edges of the graph. Iterating gives each as a record."""
+
+    def __init__(self, specification: Specification, studied: Study, generated: generation.Generated) -> None:
+        self.specification = specification
+        self.graph = studied.graph
+        self.points = Points(self.graph.space)
+        self.sequences = generated.sequences
+        self.errors = [failure(self.graph, failing) for failing in Findings(self.graph).failing_steps]
+        too_long = f"it takes more than {studied.options.max_length} steps"
+        pairs = zip(studied.subjects, generated.covered, strict=True)
+        stopped = why_partial(studied)
+        self.header = SuiteHeader(
+            specification=specification.name,
+            digest=specification.digest,
+            settings=settings_record(specification, studied.options),
+            open_points=self.points.names,
+            criteria=[criterion_record(subject, covered, too_long) for subject, covered in pairs],
+            optimal=self.sequences.cost == generated.lower_bound,
+            cost=self.sequences.cost,
+            lower_bound=generated.lower_bound,
+            partial=bool(stopped),
+            stopped=stopped,
+            caveats=caveats(self.graph),
+        )
+        self._record = cache(lambda number: step_record(self.graph.space.steps[number], self.points))
+
+    def __len__(self) -> int:
+        return len(self.sequences)
+
+    @property
+    def step_count(self) -> int:
+        return len(self.sequences.edges)
+
+    def _numbers(self, edges: Int32s) -> Iterator[tuple[int, int]]:
+        steps, targets = self.graph.edge_steps[edges], self.graph.digraph.targets[edges]
+        return zip(steps.tolist(), targets.tolist(), strict=True)
+
+    def walks(self) -> Iterator[tuple[str, int, list[tuple[Step, int]]]]:
+        """Each sequence's id and start, and its steps as the engine has them, with their targets."""
+        steps = self.graph.space.steps
+        for number, (start, edges) in enumerate(self.sequences, 1):
+            yield f"t{number}", start, [(steps[step], target) for step, target in self._numbers(edges)]
+
+    def __iter__(self) -> Iterator[SequenceRecord]:
+        for number, (start, edges) in enumerate(self.sequences, 1):
+            steps = [
+                self._record(step).model_copy(update={"target": end}) for step, end in self._numbers(edges)
+            ]
+            yield SequenceRecord(id=f"t{number}", start=start, steps=steps)
+
+    def json_pieces(self) -> Iterator[str]:
+        opening = cache(lambda step: step_opening(self._record(step)))
+
+        def pieces(edges: Int32s) -> Iterator[str]:
+            for first in range(0, len(edges), _STEPS_A_PIECE):
+                numbers = self._numbers(edges[first : first + _STEPS_A_PIECE])
+                yield STEP_SEPARATOR.join([f"{opening(step)}{target}}}" for step, target in numbers])
+
+        sequences = (
+            (SequenceRecord(id=f"t{number}", start=start, steps=[]), pieces(edges))
+            for number, (start, edges) in enumerate(self.sequences, 1)
+        )
+        return suite_text(self.header, sequences)
+
+    def save(self, path: PathLike) -> None:
+        with replacing(path) as file:
+            file.writelines(self.json_pieces())
+
+
+def generate(specification: Specification, criteria: Criteria = DEFAULT_CRITERION, **options: Any) -> Suite:
+    """The keywords are the fields of Options. Raises Stopped if a path criterion has too many paths."""
+    studied = study(specification, criteria, Options(**options))
+    return Suite(specification, studied, generation.generate(studied))

@@ -1,0 +1,72 @@
+"""What every criterion is: numbered requirements, a monitor that scores them, and a problem to solve."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from estelle.runtime.start import Start
+from estelle.runtime.steps import Step
+from estelle.space.graph import Graph
+from generators.options import Options
+from generators.problems import Problem
+from generators.product import Seen as Seen
+from generators.sequences import Extent
+
+OUTSIDE = -1
+"""The number of a configuration or an edge that the explored graph does not have."""
+
+
+class Requirement(NamedTuple):
+    id: str
+    """Made from its content, so that it survives unrelated edits."""
+    text: str
+    lines: tuple[int, ...] = ()
+
+
+class Move(NamedTuple):
+    step: Step
+    edge: int = OUTSIDE
+    target: int = OUTSIDE
+
+
+class Requirements(ABC):
+    """One criterion's requirements on one graph, numbered below `count`.
+
+    `begin` and `advance` are a deterministic monitor that says what any run meets. `problem` says the
+    same of the whole graph at once, for the generator.
+    """
+
+    count: int
+    extent = Extent.EXACT
+    """If it is not exact, `count` is only how far counting got, and nothing else may be asked."""
+
+    def __init__(self, graph: Graph, options: Options) -> None:
+        self.graph = graph
+        self.options = options
+        self.notes: list[str] = []
+
+    @abstractmethod
+    def describe(self, number: int) -> Requirement: ...
+
+    @abstractmethod
+    def begin(self, start: Start, configuration: int) -> Seen: ...
+
+    @abstractmethod
+    def advance(self, state: Hashable, move: Move) -> Seen: ...
+
+    @abstractmethod
+    def problem(self) -> Problem: ...
+
+    def doubts(self, number: int) -> list[str]:
+        """Why a requirement that the graph cannot meet may be feasible all the same."""
+        return self.graph.gaps()
+
+
+@dataclass(frozen=True)
+class Criterion:
+    name: str
+    summary: str
+    requirements: Callable[[Graph, Options], Requirements]
+    is_textual: bool = False
+    """Its requirements come from the text, so the search may stop once all are met."""

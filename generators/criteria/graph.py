@@ -1,0 +1,69 @@
+"""The FCCE criteria on configurations and edges."""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from estelle.runtime.start import Start
+from estelle.space.graph import Graph
+from generators.criteria.base import OUTSIDE, Criterion, Move, Requirement, Requirements, Seen
+from generators.options import Options
+from generators.problems import NONE, GoalProblem
+from generators.view import view_of
+
+
+class Configurations(Requirements):
+    def __init__(self, graph: Graph, options: Options) -> None:
+        super().__init__(graph, options)
+        self.view = view_of(graph, options.view)
+        self.count = self.view.digraph.node_count
+
+    def describe(self, number: int) -> Requirement:
+        text = f"c{self.view.configuration(number)}: {self.view.node_text(number)}"
+        return Requirement(f"configuration:{self.view.node_digest(number)}", text)
+
+    def begin(self, start: Start, configuration: int) -> Seen:
+        return None, () if configuration == OUTSIDE else (int(self.view.nodes[configuration]),)
+
+    def advance(self, state: Hashable, move: Move) -> Seen:
+        return None, () if move.target == OUTSIDE else (int(self.view.nodes[move.target]),)
+
+    def problem(self) -> GoalProblem:
+        nodes = self.view.nodes
+        return GoalProblem(
+            self.graph.digraph, self.count, NONE, NONE, nodes, np.arange(len(nodes), dtype=np.int32)
+        )
+
+
+class Edges(Requirements):
+    def __init__(self, graph: Graph, options: Options) -> None:
+        super().__init__(graph, options)
+        self.view = view_of(graph, options.view)
+        self.count = len(self.view.digraph.targets)
+
+    def describe(self, number: int) -> Requirement:
+        view, step = self.view, self.view.step(number)
+        source, target = map(view.configuration, view.ends(number))
+        return Requirement(
+            f"edge:{'+'.join(firing.name for firing in step)}:{view.edge_digest(number)}",
+            f"c{source} to c{target} by {view.step_text(number)}",
+            tuple(firing.transition.span.line for firing in step),
+        )
+
+    def begin(self, start: Start, configuration: int) -> Seen:
+        return None, ()
+
+    def advance(self, state: Hashable, move: Move) -> Seen:
+        return None, () if move.edge == OUTSIDE else (int(self.view.edges[move.edge]),)
+
+    def problem(self) -> GoalProblem:
+        edges = self.view.edges
+        return GoalProblem(
+            self.graph.digraph, self.count, edges, np.arange(len(edges), dtype=np.int32), NONE, NONE
+        )
+
+
+CRITERIA = [
+    Criterion("all-configurations", "every configuration of the graph", Configurations),
+    Criterion("all-transitions", "every edge of the graph", Edges),
+]

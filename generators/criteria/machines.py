@@ -1,0 +1,47 @@
+"""Criteria on each body's state machine, as it is written."""
+
+from collections.abc import Hashable, Iterator
+
+from estelle.model.machines import Body
+from estelle.runtime.instances import Kind
+from estelle.runtime.start import Start
+from estelle.runtime.steps import Step
+from generators.criteria.base import Criterion, Requirement
+from generators.criteria.textual import Keys, Textual
+
+
+class States(Textual):
+    def candidates(self, body: Body, owner: str) -> Iterator[tuple[Hashable, Requirement]]:
+        for number, state in enumerate(body.states):
+            entering = (t.span.line for t in (*body.initializers, *body.transitions) if t.target == number)
+            yield number, Requirement(f"state:{owner}.{state}", f"{owner} is in {state}", tuple(entering))
+
+    def at_start(self, start: Start) -> Keys:
+        places = start.contents.items()
+        return None, [
+            (place.owner, state) for place, state in places if place.kind is Kind.STATE and place.owner
+        ]
+
+    def in_step(self, state: Hashable, step: Step) -> Keys:
+        fired = [firing for firing in step if not firing.environment]
+        entered = [(firing.instance, firing.transition.target) for firing in fired]
+        return None, [*entered, *(birth for firing in fired for birth in firing.born)]
+
+
+class DeclaredTransitions(Textual):
+    def candidates(self, body: Body, owner: str) -> Iterator[tuple[Hashable, Requirement]]:
+        for transition in body.transitions:
+            name = transition.name
+            text = f"{owner} fires {name}"
+            yield transition, Requirement(f"transition:{owner}.{name}", text, (transition.span.line,))
+
+    def in_step(self, state: Hashable, step: Step) -> Keys:
+        return None, [(firing.instance, firing.transition) for firing in step if not firing.environment]
+
+
+CRITERIA = [
+    Criterion("all-states", "every control state of each body", States, is_textual=True),
+    Criterion(
+        "all-declared-transitions", "every transition as it is written", DeclaredTransitions, is_textual=True
+    ),
+]

@@ -1,0 +1,102 @@
+"""The FCCE criteria on paths from an initial configuration."""
+
+from collections.abc import Hashable
+from functools import cache, cached_property, partial
+
+from estelle.runtime.start import Start
+from estelle.settings import Stopped
+from estelle.space.graph import Graph
+from generators.criteria.base import OUTSIDE, Criterion, Move, Requirement, Requirements, Seen
+from generators.options import Options
+from generators.problems import PathProblem, Problem
+from generators.product import monitored
+from generators.sequences import Sequences, cannot_return, count_paths, enumerate_paths, path_rule
+from generators.view import digest, view_of
+
+MAX_PATH_STEPS = 100_000_000
+_NAMED_CONFIGURATIONS = 10
+
+
+class Paths(Requirements):
+    def __init__(self, name: str, graph: Graph, options: Options) -> None:
+        super().__init__(graph, options)
+        self.view = view_of(graph, options.view)
+        self._name = name
+        self._rule = path_rule(name, options.k, options.max_length)
+        self.count, self.extent, self._steps = count_paths(self.view.digraph, self._rule, options.limit)
+        self._edge_digest = cache(self.view.edge_digest)
+        if self._rule.must_close and len(trapped := cannot_return(self.view.digraph)):
+            names = ", ".join(f"c{self.view.configuration(node)}" for node in trapped[:_NAMED_CONFIGURATIONS])
+            more = f" and {len(trapped) - _NAMED_CONFIGURATIONS:,} more" * (
+                len(trapped) > _NAMED_CONFIGURATIONS
+            )
+            self.notes.append(f"no path leads back to the start from {names}{more}")
+
+    @cached_property
+    def _paths(self) -> Sequences:
+        if self._steps > MAX_PATH_STEPS:
+            raise Stopped(
+                f"the paths of {self._name} have {self._steps:,} steps; the most is {MAX_PATH_STEPS:,}"
+            )
+        return Sequences.joined(enumerate_paths(self.view.digraph, self._rule, self.options.limit))
+
+    def describe(self, number: int) -> Requirement:
+        view, (start, path) = self.view, self._paths[number]
+        edges = path.tolist()
+        end = int(view.digraph.targets[edges[-1]]) if edges else start
+        content = " ".join([view.node_digest(start), *map(self._edge_digest, edges)])
+        steps = ", ".join(map(view.step_text, edges)) or "no step"
+        text = f"c{view.configuration(start)} to c{view.configuration(end)} by {steps}"
+        return Requirement(f"path:{digest(content)}", text)
+
+    @cached_property
+    def _trie(self) -> tuple[dict[tuple[int, int], int], dict[int, int]]:
+        """A prefix for each shorter one and an edge, and the path that a prefix is. Starts are negative."""
+        longer: dict[tuple[int, int], int] = {}
+        whole = {}
+        for number, (start, edges) in enumerate(self._paths):
+            prefix = ~start
+            for edge in edges.tolist():
+                prefix = longer.setdefault((prefix, edge), len(longer))
+            whole[prefix] = number
+        return longer, whole
+
+    def _arrive(self, prefixes: list[int], configuration: int) -> Seen:
+        """The state is every prefix of a path that the run has just gone through."""
+        if configuration != OUTSIDE and self.view.nodes[configuration] < self.view.digraph.initial_count:
+            prefixes.append(~int(self.view.nodes[configuration]))
+        whole = self._trie[1]
+        return tuple(prefixes), [whole[prefix] for prefix in prefixes if prefix in whole]
+
+    def begin(self, start: Start | None, configuration: int) -> Seen:
+        return self._arrive([], configuration)
+
+    def advance(self, state: Hashable, move: Move) -> Seen:
+        assert isinstance(state, tuple)
+        longer, edge = self._trie[0], OUTSIDE if move.edge == OUTSIDE else int(self.view.edges[move.edge])
+        return self._arrive(
+            [longer[prefix, edge] for prefix in state if (prefix, edge) in longer], move.target
+        )
+
+    def problem(self) -> Problem:
+        real = self.graph.digraph
+        if self.view.digraph is real:
+            return PathProblem(real, self._paths)
+
+        def advance(state: Hashable, label: int) -> Seen:
+            edge = self.view.real_edge(label)
+            return self.advance(state, Move((), edge, int(real.targets[edge])))
+
+        beginnings = [self.begin(None, initial) for initial in range(real.initial_count)]
+        return monitored(real, self.view.edges, beginnings, advance, self.count, self.graph.space.watch)
+
+
+_SUMMARIES = {
+    "all-loop-free-paths": "every maximal path with no configuration twice",
+    "all-simple-paths": "every maximal path with no configuration twice, but for a return to its start",
+    "all-paths-with-one-loop": "every maximal path in which at most one configuration occurs twice",
+    "all-paths-k-c0": "every path to the k-th visit of its start, with no configuration over k times",
+    "all-paths-k-configurations": "every maximal path with no configuration over k times",
+    "all-paths": "every maximal path; with a cycle, --max-length must bound them",
+}
+CRITERIA = [Criterion(name, summary, partial(Paths, name)) for name, summary in _SUMMARIES.items()]

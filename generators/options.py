@@ -1,0 +1,15 @@
+"""What tunes criteria and the suites made for them."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Options:
+    k: int = 2
+    limit: int = 100_000
+    """The most paths that a path criterion may have."""
+    max_length: int | None = None
+    view: tuple[str, ...] = ()
+    """`control`, then the variables that also tell configurations apart."""
+    exclude: tuple[str, ...] = ()
+    per_instance: bool = False

@@ -1,0 +1,30 @@
+import json
+import os
+from typing import NamedTuple
+
+import pytest
+
+from fcce.cli import run
+
+os.environ["FCCE_TRACEBACK"] = "1"
+
+
+class Result(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the command line in this process."""
+
+    def invoke(*arguments):
+        code = run([str(argument) for argument in arguments])
+        return Result(code, *capsys.readouterr())
+
+    return invoke
