@@ -11,6 +11,7 @@ from fcce.analysis import caveats, failure
 from fcce.coverage import DEFAULT_CRITERION, Criteria, study, why_partial
 from fcce.files import PathLike, replacing
 from fcce.formats.suite import STEP_SEPARATOR, SequenceRecord, SuiteHeader, step_opening, suite_text
+from fcce.formats.writers import format_for, suite_pieces
 from fcce.records import criterion_record, settings_record, step_record
 from fcce.specification import Specification
 from generators import generation
@@ -86,9 +87,10 @@ class Suite:
         )
         return suite_text(self.header, sequences)
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, format: str | None = None) -> None:
+        """The format is a name in SUITE_FORMATS. By default the file's suffix tells it."""
         with replacing(path) as file:
-            file.writelines(self.json_pieces())
+            file.writelines(suite_pieces(self, format or format_for(path)))
 
 
 def generate(specification: Specification, criteria: Criteria = DEFAULT_CRITERION, **options: Any) -> Suite:

@@ -1,8 +1,6 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
-from functools import cache
 from typing import TYPE_CHECKING
 
 import click
@@ -10,6 +8,7 @@ import click
 from fcce.cli.options import INPUT, Flags, json_option, output_option, shared_flags
 from fcce.cli.requirements import say_criteria
 from fcce.cli.terminal import Exit, complain, counted, say, say_limits, stream
+from fcce.formats.writers import SUITE_FORMATS, suite_pieces
 
 if TYPE_CHECKING:
     from fcce.suites import Suite
@@ -21,9 +20,16 @@ _STEPS_ON_A_TERMINAL = 300
 @shared_flags(criteria=True)
 @click.argument("spec", type=INPUT)
 @output_option("Write the suite to this file.")
+@click.option(
+    "--format",
+    type=click.Choice(list(SUITE_FORMATS), case_sensitive=False),
+    help="Of the suite.  [default: by the output's suffix, else json; text without an output]",
+)
 @json_option
-def command(spec: str, output: str | None, as_json: bool, flags: Flags) -> Exit:
+def command(spec: str, output: str | None, format: str | None, as_json: bool, flags: Flags) -> Exit:
     """Generate the shortest test sequences for criteria."""
+    if as_json and not output and format not in (None, "json"):
+        raise click.UsageError(f"--json and --format {format} both print the suite; name a file with -o")
     specification = flags.load(spec)
     from fcce.suites import generate
 
@@ -31,9 +37,13 @@ def command(spec: str, output: str | None, as_json: bool, flags: Flags) -> Exit:
     for error in suite.errors:
         complain(error.excerpt)
     if output:
-        suite.save(output)
+        suite.save(output, format)
     if as_json:
         stream(suite.json_pieces())
+    elif format and not output:
+        stream(suite_pieces(suite, format))
+        if suite.header.stopped:
+            complain(f"PARTIAL: {suite.header.stopped}")
     else:
         _say_suite(suite, output)
     return Exit.of(partial=suite.header.partial, finding=suite.errors)
@@ -43,7 +53,7 @@ def _say_suite(suite: Suite, output: str | None) -> None:
     header, is_long = suite.header, suite.step_count > _STEPS_ON_A_TERMINAL
     shows_steps = not output and not (is_long and sys.stdout.isatty())
     if shows_steps:
-        stream(_steps(suite))
+        stream(suite_pieces(suite, "text"))
     say_criteria(header.criteria)
     quality = (
         "the least possible"
@@ -59,16 +69,3 @@ def _say_suite(suite: Suite, output: str | None) -> None:
         say("The steps are too many to show: write them with -o suite.json.")
     if is_long and not shows_steps and not header.settings.view:
         say("For a smaller suite, try --criterion all-declared-transitions, --view control or --component.")
-
-
-def _steps(suite: Suite) -> Iterator[str]:
-    from estelle.runtime.values import spell_step
-
-    text = cache(lambda step: (spell_step(step, with_input=False), suite.points.exchange(step)))
-    for name, start, moves in suite.walks():
-        yield f"{name}: {counted(len(moves), 'step')} from c{start}\n"
-        width = min(40, max((len(text(step)[0]) for step, _ in moves), default=0))
-        for number, (step, target) in enumerate(moves, 1):
-            fired, exchange = text(step)
-            yield f"  {number:>3}. {fired:<{width}}  {f'c{target}':<5} {exchange}".rstrip() + "\n"
-        yield "\n"

@@ -14,6 +14,8 @@ import click
 
 from estelle.settings import Limits
 from estelle.watch import Watch
+from fcce.wording import counted as counted
+from fcce.wording import percentage as percentage
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -116,15 +118,6 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, left
     with console.capture() as capture:
         console.print(table)
     say("\n".join(line.rstrip() for line in capture.get().splitlines()))
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
-def percentage(value: float) -> str:
-    """Only all is 100% and only none is 0%."""
-    return f"{value if value in (0, 100) else min(max(value, 0.1), 99.9):.1f}%"
 
 
 def say_limits(open_points: Sequence[str], caveats: Iterable[str], stopped: str | None) -> None:

@@ -1,0 +1,67 @@
+"""What a step puts on a message sequence chart."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from estelle.runtime.instances import Instance, Message
+from estelle.runtime.steps import Step
+from estelle.runtime.values import spell_firing, spell_interaction
+
+Lifeline = Instance | None
+"""None is the environment."""
+
+
+class Event(NamedTuple):
+    kind: Literal["fire", "send", "lose"]
+    """A transition fires on one lifeline. A message goes to another, or is lost if it leads nowhere."""
+    source: Lifeline
+    target: Lifeline
+    text: str
+
+
+def events(step: Step) -> Iterator[Event]:
+    """A message is drawn when it is queued. The transition that takes it names it again."""
+    for firing in step:
+        instance, supplied = firing.instance, firing.input
+        if supplied and firing.environment:
+            yield Event("send", None, supplied.port.instance, f"{firing.name}: {_spell(supplied)}")
+            continue
+        if supplied:
+            yield Event("send", None, instance, _spell(supplied))
+        name = spell_firing(firing, with_input=False).removeprefix(instance.qualify(""))
+        taken = f" ?{firing.taken.interaction.name}" if firing.taken and not supplied else ""
+        yield Event("fire", instance, instance, name + taken)
+        for message, receiver, gate in firing.outputs:
+            if gate:
+                yield Event("send", instance, None, _spell(message._replace(port=gate)))
+            elif receiver:
+                yield Event("send", instance, receiver.instance, _spell(message))
+            else:
+                yield Event("lose", instance, instance, _spell(message))
+
+
+def _spell(message: Message) -> str:
+    return f"{message.port.name}.{spell_interaction(message)}"
+
+
+def lifelines(shown: Iterable[Event]) -> list[Lifeline]:
+    """The environment first. Then, as far as can be, each instance stands beside those that it talks to."""
+    peers: dict[Lifeline, set[Lifeline]] = {}
+    for event in shown:
+        peers.setdefault(event.source, set()).add(event.target)
+        peers.setdefault(event.target, set()).add(event.source)
+
+    def precedence(line: Lifeline) -> tuple[int, list[tuple[int, int, int]]]:
+        return (len(peers[line] - {line}), [each.rank for each in line.lineage()[::-1]]) if line else (0, [])
+
+    order: dict[Lifeline, None] = {}
+    waiting = sorted(peers, key=precedence, reverse=True)
+    while waiting:
+        if (line := waiting.pop()) not in order:
+            order[line] = None
+            waiting += sorted(peers[line], key=precedence, reverse=True)
+    return list(order)
+
+
+def lifeline_name(line: Lifeline) -> str:
+    return line.name if line else "(environment)"
