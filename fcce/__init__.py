@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from fcce.analysis import explore as explore
     from fcce.coverage import RequirementList as RequirementList
     from fcce.coverage import requirements as requirements
+    from fcce.importing import Imported as Imported
+    from fcce.importing import import_mealy as import_mealy
     from fcce.specification import Specification as Specification
     from fcce.specification import load as load
     from fcce.suites import Suite as Suite
@@ -24,6 +26,7 @@ _MODULES = {
     "estelle.settings": ["Limits", "Settings", "Stopped"],
     "fcce.analysis": ["Analysis", "explore"],
     "fcce.coverage": ["RequirementList", "requirements"],
+    "fcce.importing": ["Imported", "import_mealy"],
     "fcce.specification": ["Specification", "load"],
     "fcce.suites": ["Suite", "generate"],
     "generators.options": ["Options"],

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from keyword import iskeyword
 from typing import NoReturn
 
 import click
@@ -19,6 +20,7 @@ COMMANDS = [
     "criteria",
     "requirements",
     "gen",
+    "import",
     "examples",
 ]
 """Each is the `command` of the module of that name, and `--help` lists them in this order."""
@@ -29,7 +31,8 @@ class _Commands(click.Group):
         return COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"fcce.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        module = cmd_name + "_" * iskeyword(cmd_name)
+        return import_module(f"fcce.cli.{module}").command if cmd_name in COMMANDS else None
 
 
 @click.group(

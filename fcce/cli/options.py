@@ -62,11 +62,14 @@ def _assignment(flag: str, name: str, metavar: str, help: str) -> Callable[[Comm
     return _option(flag, name, multiple=True, callback=_assignments, metavar=metavar, help=help)
 
 
+encoding_option = _option(
+    "--encoding", default="utf-8-sig", metavar="NAME", help="Of the files that are read."
+)
 _TEXT = [
     _assignment("--const", "constants", "NAME=VALUE", "Give or override a constant."),
     _assignment("--type", "types", "NAME=TYPE", "Say what a type left as ... is, as in payload=0..1."),
     _option("--primitives", type=INPUT, help="A Python file that defines the primitive routines."),
-    _option("--encoding", default="utf-8-sig", metavar="NAME", help="Of the files that are read."),
+    encoding_option,
 ]
 _GRAPH = [
     _number(
@@ -202,7 +205,7 @@ def shared_flags(*, graph: bool = True, criteria: bool = False) -> Callable[[Com
         @functools.wraps(command)
         def collect(**arguments: Any) -> Any:
             context = click.get_current_context()
-            _protect_inputs(context)
+            protect_inputs(context)
             values = {name: arguments.pop(name) for name in names}
             given = (
                 name for name in names if context.get_parameter_source(name) is not ParameterSource.DEFAULT
@@ -220,7 +223,7 @@ def shared_flags(*, graph: bool = True, criteria: bool = False) -> Callable[[Com
     return decorate
 
 
-def _protect_inputs(context: click.Context) -> None:
+def protect_inputs(context: click.Context) -> None:
     """Refuse to write over a file that the same command reads."""
     paths: dict[bool, list[Path]] = {True: [], False: []}
     for parameter in context.command.params:

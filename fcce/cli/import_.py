@@ -1,0 +1,34 @@
+import click
+
+from fcce.cli.options import INPUT, encoding_option, json_option, output_option, protect_inputs
+from fcce.cli.terminal import counted, say, say_json, stream
+from fcce.formats import JSON_VERSION
+
+
+@click.command("import")
+@click.argument("model", type=INPUT)
+@output_option("Write the specification to this file.")
+@click.option("--silence", multiple=True, metavar="OUTPUT", help="An output that means none. Repeatable.")
+@click.option("--start", metavar="STATE", help="The start state, in place of the one that the file marks.")
+@encoding_option
+@json_option
+def command(
+    model: str, output: str | None, silence: tuple[str, ...], start: str | None, encoding: str, as_json: bool
+) -> None:
+    """Turn a Mealy machine in DOT into a specification."""
+    protect_inputs(click.get_current_context())
+    from fcce.importing import import_mealy
+
+    imported = import_mealy(model, silence=silence, start=start, encoding=encoding)
+    if output:
+        imported.save(output)
+    if as_json:
+        counts = {"states": imported.states, "transitions": imported.transitions}
+        labels = {"inputs": imported.inputs, "outputs": imported.outputs}
+        say_json({"version": JSON_VERSION, **counts, **labels, "text": imported.source.text})
+    elif output:
+        sizes = imported.states, imported.transitions, len(imported.inputs), len(imported.outputs)
+        say(", ".join(map(counted, sizes, ["state", "transition", "input", "output"])))
+        say(f"written to {output}")
+    else:
+        stream([imported.source.text])
