@@ -56,9 +56,9 @@ class View:
         return edge
 
     def node_text(self, node: int) -> str:
-        return ", ".join(f"{name} = {text}" for name, text in self._shown(self.configuration(node)).items())
+        return ", ".join(f"{name} = {text}" for name, text in self.shown(self.configuration(node)).items())
 
-    def _shown(self, configuration: int) -> dict[str, str]:
+    def shown(self, configuration: int) -> dict[str, str]:
         return self.graph.space.configuration(configuration).describe()
 
     def step(self, edge: int) -> Step:
@@ -113,7 +113,7 @@ class ControlView(View):
     def real_edge(self, edge: int) -> int:
         return int(self._real_edges[edge])
 
-    def _shown(self, configuration: int) -> dict[str, str]:
+    def shown(self, configuration: int) -> dict[str, str]:
         contents, shown = self.graph.space.configuration(configuration), {}
         for instance in contents.instances():
             shown[instance.name] = (instance.body.states or ["alive"])[contents.read(instance.state)]

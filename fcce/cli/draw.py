@@ -1,0 +1,31 @@
+import click
+
+from fcce.cli.drawings import chosen_format, format_option, put
+from fcce.cli.options import INPUT, Flags, json_option, output_option, shared_flags
+from fcce.drawings.kinds import KINDS, draw
+
+
+@click.command()
+@shared_flags()
+@click.argument("spec", type=INPUT)
+@click.option(
+    "--kind",
+    type=click.Choice(list(KINDS), case_sensitive=False),
+    help="[default: architecture; machine with --body]",
+)
+@click.option("--body", "bodies", multiple=True, metavar="NAME", help="Draw only this body. Repeatable.")
+@output_option("Write to this file: .svg, .png, .pdf, .dot or .txt.")
+@format_option()
+@json_option
+def command(
+    spec: str,
+    kind: str | None,
+    bodies: tuple[str, ...],
+    output: str | None,
+    format: str | None,
+    as_json: bool,
+    flags: Flags,
+) -> None:
+    """Draw the architecture, or the bodies' state machines."""
+    format = chosen_format(format, output, as_json)
+    put(draw(flags.load(spec), kind, bodies=bodies), format, output, as_json)

@@ -1,0 +1,50 @@
+"""What the commands that draw have in common."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+import click
+
+from fcce.cli.options import Command
+from fcce.cli.terminal import say, say_json, stream
+from fcce.drawings.formats import FORMATS, format_of
+
+if TYPE_CHECKING:
+    from fcce.drawings.drawing import Drawing
+
+
+def format_option(formats: tuple[str, ...] = FORMATS) -> Callable[[Command], Command]:
+    choice = click.Choice(formats, case_sensitive=False)
+    return click.option("--format", type=choice, help="[default: by the output's suffix; text without one]")
+
+
+def chosen_format(
+    format: str | None, output: str | None, as_json: bool, formats: tuple[str, ...] = FORMATS
+) -> str:
+    """Refuses, before any work is done, what could not be written."""
+    from fcce.drawings.drawing import require_dot
+
+    if format and as_json and not output:
+        raise click.UsageError(f"--json and --format {format} both print the result; name a file with -o")
+    if format in ("png", "pdf") and not output and sys.stdout.isatty():
+        raise click.UsageError(f"a terminal cannot show {format.upper()}; name a file with -o")
+    format = format or (format_of(output, formats) if output else "text")
+    require_dot(format)
+    return format
+
+
+def put(drawing: Drawing, format: str, output: str | None, as_json: bool, notes: Iterable[str] = ()) -> None:
+    if output:
+        drawing.save(output, format)
+    if as_json:
+        say_json(drawing.to_json())
+    elif output:
+        for line in (*notes, f"written to {output}"):
+            say(line)
+    else:
+        content = drawing.render(format)
+        stream([])  # Clears the progress line.
+        click.echo(content, nl=False)

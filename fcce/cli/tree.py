@@ -1,0 +1,90 @@
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+import click
+
+from fcce.cli.drawings import chosen_format, format_option, put
+from fcce.cli.options import INPUT, Flags, json_option, output_option, shared_flags, view_option
+from fcce.cli.terminal import Exit, complain, counted, say, say_json, stream
+from fcce.drawings import MOST_NODES
+from fcce.drawings.formats import FORMATS
+
+if TYPE_CHECKING:
+    from fcce.specification import Specification
+
+_FORMATS = (*FORMATS, "aut")
+
+
+def _configuration(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:
+    match = re.fullmatch(r"↑?c?([0-9]{1,10})", (text or "").strip().lower())
+    if text is not None and not match:
+        raise click.BadParameter(f"name a configuration, such as c7, not {text}")
+    return int(match[1]) if match else None
+
+
+@click.command()
+@shared_flags()
+@click.argument("spec", type=INPUT)
+@output_option("Write to this file: .svg, .png, .pdf, .dot, .txt, or .aut for the whole graph.")
+@format_option(_FORMATS)
+@click.option("--folded", is_flag=True, help="Draw the graph: an arrow back in place of each link.")
+@click.option("--from", "root", callback=_configuration, metavar="cN", help="Start at this configuration.")
+@click.option("--depth", type=click.IntRange(0), metavar="N", help="Stop after so many steps.")
+@click.option(
+    "--max-nodes",
+    "nodes",
+    type=click.IntRange(0, 2**31 - 1),
+    metavar="N",
+    help=f"Stop at about so many nodes, links included; 0 is no limit.  [default: {MOST_NODES}]",
+)
+@view_option
+@json_option
+def command(
+    spec: str,
+    output: str | None,
+    format: str | None,
+    folded: bool,
+    root: int | None,
+    depth: int | None,
+    nodes: int | None,
+    view: tuple[str, ...],
+    as_json: bool,
+    flags: Flags,
+) -> Exit:
+    """Draw the reachability tree, or export the graph."""
+    format = chosen_format(format, output, as_json, _FORMATS)
+    if format == "aut":
+        if (root, depth, nodes) != (None, None, None):
+            raise click.UsageError(".aut is the whole graph, so it takes no --from, --depth or --max-nodes")
+        return _export(flags.load(spec), view, output, as_json)
+    specification = flags.load(spec)
+    from fcce.drawings.tree import tree
+
+    most = MOST_NODES if nodes is None else nodes
+    drawn = tree(specification, root=root, depth=depth, nodes=most, folded=folded, view=view)
+    put(drawn, format, output, as_json, drawn.summary())
+    return Exit.of(partial=drawn.stopped, finding=drawn.has_failures)
+
+
+def _export(specification: Specification, view: tuple[str, ...], output: str | None, as_json: bool) -> Exit:
+    from fcce.graphs import graph
+
+    whole = graph(specification, view=view)
+    if not output:
+        stream(whole.aut_pieces())
+    else:
+        whole.save_aut(output)
+        size = (
+            f"{counted(whole.configuration_count, 'configuration')} and {counted(whole.edge_count, 'edge')}"
+        )
+        if as_json:
+            say_json(whole.to_json())
+        else:
+            say(f"{size} written to {output}")
+    for caveat in whole.caveats:
+        complain(f"note: {caveat}")
+    if whole.stopped:
+        complain(f"PARTIAL: {whole.stopped}")
+    return Exit.of(partial=whole.stopped)
