@@ -1,0 +1,1 @@
+"""Timings of fcce beside its peers. Each module runs as `python -m benchmarks.NAME`."""
