@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Callable, Mapping
+from copy import copy
 from traceback import walk_tb
 from typing import Any, NamedTuple
 
@@ -41,6 +42,8 @@ class Functions(NamedTuple):
     port: Function | None = None
     guard: Function | None = None
     waits: Function | None = None
+    delay: Function | None = None
+    """The bounds of the delay. With `*`, both are the lower one."""
 
 
 class Program:
@@ -57,8 +60,6 @@ class Program:
         self.settings = settings
         self.prints = prints
         self.root = Instance(specification.root)
-        self.population = 1
-        """How many instances were ever seen."""
         self.inputs = Inputs(specification, settings.domains)
         self.alternatives = {
             body: Ordinal("alternative", 1, len(body.initializers)) for body in specification.bodies
@@ -81,6 +82,17 @@ class Program:
         self.functions = self._translate(
             translator(self._listing), routines, initializers + specification.transitions
         )
+
+    @property
+    def population(self) -> int:
+        """How many instances were ever seen."""
+        return self.root.population
+
+    def with_settings(self, settings: Settings) -> "Program":
+        """The same code and instances under other bounds, so that the steps of both compare equal."""
+        twin = copy(self)
+        twin.settings, twin.inputs = settings, Inputs(self.specification, settings.domains)
+        return twin
 
     def _translate(
         self, translator: Translator, routines: list[code.Routine], transitions: list[Transition]
