@@ -13,6 +13,12 @@ if TYPE_CHECKING:
     from fcce.analysis import explore as explore
     from fcce.coverage import RequirementList as RequirementList
     from fcce.coverage import requirements as requirements
+    from fcce.drawings.drawing import Drawing as Drawing
+    from fcce.drawings.kinds import draw as draw
+    from fcce.drawings.tree import Tree as Tree
+    from fcce.drawings.tree import tree as tree
+    from fcce.graphs import ReachabilityGraph as ReachabilityGraph
+    from fcce.graphs import graph as graph
     from fcce.importing import Imported as Imported
     from fcce.importing import import_mealy as import_mealy
     from fcce.specification import Specification as Specification
@@ -26,6 +32,10 @@ _MODULES = {
     "estelle.settings": ["Limits", "Settings", "Stopped"],
     "fcce.analysis": ["Analysis", "explore"],
     "fcce.coverage": ["RequirementList", "requirements"],
+    "fcce.drawings.drawing": ["Drawing"],
+    "fcce.drawings.kinds": ["draw"],
+    "fcce.drawings.tree": ["Tree", "tree"],
+    "fcce.graphs": ["ReachabilityGraph", "graph"],
     "fcce.importing": ["Imported", "import_mealy"],
     "fcce.specification": ["Specification", "load"],
     "fcce.suites": ["Suite", "generate"],

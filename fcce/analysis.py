@@ -161,14 +161,14 @@ def stop_reason(exploration: Exploration) -> str | None:
     return exploration.stopped + (culprits and f"; the most values in a sample: {culprits}")
 
 
-def caveats(exploration: Exploration) -> list[str]:
+def caveats(exploration: Exploration, *, with_cut: bool = True) -> list[str]:
     """How the graph differs from that of the specification as it stands."""
     program = exploration.space.program
     settings = program.settings
     cut = exploration.cut_count
     freedom = "results hold under a free environment, which may do what the real peers never would"
     remarks = {
-        f"{cut:,} steps were cut: results hold within {exploration.bounds}": cut,
+        f"{cut:,} steps were cut: results hold within {exploration.bounds}": cut and with_cut,
         "inputs were sampled; --domain lists other values": program.inputs.sampled,
         freedom: settings.components,
         "stubborn sets left out some orders of independent steps": "stubborn" in settings.reductions,

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from estelle.runtime.values import spell_step
 from estelle.space.findings import Findings
 from fcce.analysis import caveats, graph_of, stop_reason
 from fcce.drawings import MOST_NODES
+from fcce.drawings.outline import step_lines
 from fcce.drawings.tree import Tree, require_configuration, tree_of
 from fcce.files import PathLike, replacing
 from fcce.formats import JSON_VERSION
@@ -51,8 +51,7 @@ class ReachabilityGraph:
         self._label = cache(self._spell)
 
     def _spell(self, number: int) -> str:
-        step, points = self._graph.space.steps[number], self._points
-        return " ".join(points.lines(step, with_outputs=not self._view.is_merged))
+        return " ".join(step_lines(self._graph.space.steps[number], self._points, self._view))
 
     def _node(self, configuration: int) -> int:
         require_configuration(self._graph, configuration)
@@ -80,7 +79,7 @@ class ReachabilityGraph:
         node = None if source is None else self._node(source)
         for edge in range(self.edge_count) if node is None else range(*view.digraph.offsets[node : node + 2]):
             start, end = map(view.configuration, view.ends(edge))
-            label = self._label(int(self._graph.edge_steps[view.real_edge(edge)]))
+            label = self._label(int(view.edge_steps[edge]))
             yield Edge(start, end, label, any(firing.input for firing in view.step(edge)))
 
     def tree(
@@ -94,7 +93,7 @@ class ReachabilityGraph:
         return tree_of(self._view, root, depth, nodes, folded)
 
     def to_networkx(self) -> networkx.MultiDiGraph:
-        """Nodes have `contents`, `initial`, `deadlock` and `frontier`; edges have `step` and `environment`."""
+        """Nodes have `contents`, `initial`, `deadlock` and `frontier`; edges, `step` and `environment`."""
         import networkx
 
         exported = networkx.MultiDiGraph(name=self.name, partial=bool(self.stopped))
@@ -119,7 +118,7 @@ class ReachabilityGraph:
             yield f"des ({count},{self.edge_count + digraph.initial_count},{count + 1})\n"
             yield from (f'({count},"initialize",{node})\n' for node in range(digraph.initial_count))
         # The format has no way to escape a quotation mark.
-        middle = cache(lambda step: ',"{}",'.format(self._label(step).replace('"', "''''")))
+        middle = cache(lambda step: ',"{}",'.format(self._label(step).replace('"', "#34")))
         columns = digraph.sources(), self._view.edge_steps, digraph.targets
         for first in range(0, self.edge_count, _EDGES_A_PIECE):
             edges = zip(*(column[first : first + _EDGES_A_PIECE].tolist() for column in columns), strict=True)

@@ -1,7 +1,7 @@
 """The graph as requirements see it: itself, or with configurations that look alike taken as one."""
 
 import hashlib
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cache, cached_property
 
 import numpy as np
@@ -33,6 +33,8 @@ def _classes(*columns: Int64s | Int32s) -> tuple[Int32s, Int64s]:
 class View:
     """Tells all configurations apart."""
 
+    is_merged = False
+
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.digraph = graph.digraph
@@ -47,6 +49,11 @@ class View:
     @cached_property
     def edges(self) -> Int32s:
         return np.arange(len(self.digraph.targets), dtype=np.int32)
+
+    @cached_property
+    def edge_steps(self) -> Int32s:
+        """For each edge, an index into `space.steps`."""
+        return self.graph.edge_steps
 
     def configuration(self, node: int) -> int:
         """The first configuration that a node stands for."""
@@ -79,6 +86,8 @@ class View:
 class ControlView(View):
     """Sees control states, the names of queued interactions, and some variables."""
 
+    is_merged = True
+
     def __init__(self, graph: Graph, variables: list[str]) -> None:
         super().__init__(graph)
         space, real = graph.space, graph.digraph
@@ -97,6 +106,7 @@ class ControlView(View):
         offsets = np.searchsorted(sources[self._real_edges], np.arange(len(self._configurations) + 1))
         initial_count = int(np.count_nonzero(self._configurations < real.initial_count))
         self.digraph = Digraph(offsets, targets[self._real_edges], initial_count)
+        self.edge_steps = graph.edge_steps[self._real_edges]
 
     def _column(self, place: Place) -> Int64s:
         distinct, codes = np.unique(
@@ -148,5 +158,5 @@ def _named_cells(instances: list[Instance], wanted: list[str]) -> set[Place]:
     return {cell for name in wanted for cell in cells[name.lower()]}
 
 
-def view_of(graph: Graph, names: tuple[str, ...]) -> View:
+def view_of(graph: Graph, names: Sequence[str]) -> View:
     return ControlView(graph, [name for name in names if name.lower() != "control"]) if names else View(graph)

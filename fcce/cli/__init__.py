@@ -17,6 +17,8 @@ from fcce.cli.terminal import Exit, complain, session
 COMMANDS = [
     "check",
     "explore",
+    "tree",
+    "draw",
     "criteria",
     "requirements",
     "gen",

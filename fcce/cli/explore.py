@@ -6,6 +6,7 @@ import click
 
 from fcce.cli.options import INPUT, Flags, json_option, shared_flags
 from fcce.cli.terminal import Exit, counted, say, say_json, say_limits
+from fcce.wording import spell_contents as spell_contents
 
 if TYPE_CHECKING:
     from fcce.analysis import Analysis, Finding
@@ -77,7 +78,3 @@ def say_finding(finding: Finding, *, with_trail: bool = True) -> None:
         if ending := spell_contents({name: text for name, text in trail.end.items() if text != "<>"}):
             say(f"  where {ending}")
     say()
-
-
-def spell_contents(contents: dict[str, str]) -> str:
-    return ", ".join(f"{name} = {text}" for name, text in contents.items())

@@ -119,6 +119,13 @@ _GRAPH = [
         "--max-time", "seconds", type=click.FloatRange(0), default=0, metavar="SECONDS", help="0 is no limit."
     ),
 ]
+view_option = _option(
+    "--view",
+    multiple=True,
+    callback=_names,
+    metavar="control[,VARIABLE...]",
+    help="Tell configurations apart only by control states, queued names and these variables.",
+)
 _CRITERIA = [
     _option(
         "--criterion",
@@ -132,13 +139,7 @@ _CRITERIA = [
     _number("-k", "k", Options.k, 1, "The k of all-paths-k-c0 and all-paths-k-configurations."),
     _number("--limit", "limit", Options.limit, 1, "The most paths that a path criterion may have."),
     _number("--max-length", "max_length", None, 0, "The most steps in a sequence."),
-    _option(
-        "--view",
-        multiple=True,
-        callback=_names,
-        metavar="control[,VARIABLE...]",
-        help="Tell configurations apart only by control states, queued names and these variables.",
-    ),
+    view_option,
     _option("--exclude", multiple=True, metavar="ID", help="Set a requirement aside. Repeatable."),
     _option("--per-instance", is_flag=True, help="Give each instance of a body requirements of its own."),
 ]

@@ -12,10 +12,21 @@ from estelle.runtime.steps import Step
 from estelle.runtime.values import spell_step
 from estelle.space.findings import Findings
 from estelle.space.kernel.encoding import FAILED
+from generators.points import Points
 from generators.view import View
 
 _OVERRUN = 20
 """The nodes past the most that are drawn, so that the last configuration can have all its steps."""
+
+
+def step_lines(step: Step, points: Points, view: View) -> list[str]:
+    """What fired, and then what the outside gave and saw."""
+    if points.is_closed:
+        return [spell_step(step)]
+    # In a view, an edge stands for steps whose outputs may differ.
+    outputs = () if view.is_merged else (f"!{points.spell(message)}" for message in points.outputs(step))
+    inputs = (f"?{points.spell(message)}" for message in points.inputs(step))
+    return [spell_step(step, with_input=False), *inputs, *outputs]
 
 
 class Branch(NamedTuple):

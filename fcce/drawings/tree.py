@@ -7,14 +7,13 @@ from typing import Any
 from graphviz import Digraph
 
 from estelle.diagnostics import InputError
-from estelle.runtime.values import spell_step
 from estelle.settings import Stopped
 from estelle.space.graph import Graph
 from estelle.space.search import Search
 from fcce.analysis import caveats, changes, graph_of, stop_reason
 from fcce.drawings import MOST_NODES
 from fcce.drawings.drawing import Drawing
-from fcce.drawings.outline import Branch, Node, Outline
+from fcce.drawings.outline import Branch, Node, Outline, step_lines
 from fcce.drawings.tree_picture import TreePicture
 from fcce.specification import Specification
 from fcce.wording import counted, spell_contents
@@ -33,7 +32,7 @@ class Tree(Drawing):
         self.points = Points(self.graph.space)
         self.branches = [branch for node in self.nodes.values() for branch in node.branches]
         self.frontier = [node.number for node in self.nodes.values() if node.is_frontier]
-        self.is_merged = type(outline.view) is not View
+        self.is_merged = outline.view.is_merged
         is_short = outline.wanted or self.is_merged or self.graph.space.stopped_starting
         self.stopped = stop_reason(self.graph) if is_short else None
         """The limit that kept the search from something that would have been drawn."""
@@ -60,7 +59,7 @@ class Tree(Drawing):
         omitted = self.outline.omitted_roots
         is_whole = len(self.nodes) == self.outline.view.digraph.node_count and not self.graph.is_partial
         if self.frontier:
-            size += f"; the frontier has {len(self.frontier):,}, and --from c{self.frontier[0]} goes on from there"
+            size += f"; {len(self.frontier):,} on the frontier: go on with --from c{self.frontier[0]}"
         elif is_whole:
             size += ": the whole graph"
         notes = [
@@ -75,16 +74,7 @@ class Tree(Drawing):
         return [note for note in notes if isinstance(note, str)]
 
     def step_lines(self, branch: Branch) -> list[str]:
-        """What fired, and then what the outside gave and saw."""
-        step, points = branch.step, self.points
-        inputs = [] if points.is_closed else [f"?{points.spell(m)}" for m in points.inputs(step)]
-        # In a view, an edge stands for steps whose outputs may differ.
-        outputs = [] if points.is_closed or self.is_merged else points.outputs(step)
-        return [
-            spell_step(step, with_input=points.is_closed),
-            *inputs,
-            *(f"!{points.spell(m)}" for m in outputs),
-        ]
+        return step_lines(branch.step, self.points, self.outline.view)
 
     def dot(self) -> Digraph:
         return TreePicture(self).dot
@@ -106,7 +96,8 @@ class Tree(Drawing):
             waiting = self._below(self.nodes[root], "")
             while waiting:
                 indent, is_last, parent, branch = waiting.pop()
-                start = f"{indent}{'└' if is_last else '├'}{'╌' if branch.from_outside else '─'} {self._arrow(branch)}"
+                twig = ("└" if is_last else "├") + ("╌" if branch.from_outside else "─")
+                start = f"{indent}{twig} {self._arrow(branch)}"
                 if branch.kind != "new" or branch.target is None:
                     yield f"{start} {self._end(branch, '↑')}"
                 elif len(indent) == 3 * _MOST_INDENTS and self.nodes[branch.target].branches:
@@ -193,7 +184,7 @@ def tree(
     folded: bool = False,
     view: Sequence[str] = (),
 ) -> Tree:
-    """About so many `nodes` (0 for all), links included. It explores no more than they need, but a view needs all."""
+    """About so many `nodes`, links included; 0 is all. Only a view makes it explore the whole graph."""
     if view:
         return tree_of(view_of(graph_of(specification), view), root, depth, nodes, folded)
     search, wanted = Search(specification.space()), _FIRST_INSTALMENT + (root or 0)
