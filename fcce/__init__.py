@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from fcce.graphs import graph as graph
     from fcce.importing import Imported as Imported
     from fcce.importing import import_mealy as import_mealy
+    from fcce.formats.reading import read_suite as read_suite
+    from fcce.formats.reading import read_traces as read_traces
+    from fcce.scoring import Score as Score
+    from fcce.scoring import score as score
     from fcce.specification import Specification as Specification
     from fcce.specification import load as load
     from fcce.suites import Suite as Suite
@@ -37,6 +41,8 @@ _MODULES = {
     "fcce.drawings.tree": ["Tree", "tree"],
     "fcce.graphs": ["ReachabilityGraph", "graph"],
     "fcce.importing": ["Imported", "import_mealy"],
+    "fcce.formats.reading": ["read_suite", "read_traces"],
+    "fcce.scoring": ["Score", "score"],
     "fcce.specification": ["Specification", "load"],
     "fcce.suites": ["Suite", "generate"],
     "generators.options": ["Options"],

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+MAX_HIDDEN = 20_000
+"""The configurations that are searched between two interactions of a log, by default."""
+
 
 @dataclass(frozen=True)
 class Options:

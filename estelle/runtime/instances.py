@@ -86,6 +86,8 @@ class Instance:
     rank: tuple[int, int, int] = (0, 1, 0)
     """Its order among siblings: by module variable and index, by the n of `#n`, then by body."""
     offspring: dict[tuple[str, int, Body], Instance] = field(default_factory=dict)
+    population: int = 1
+    """It and the descendants that were ever seen."""
 
     def __post_init__(self) -> None:
         states = self.body.states
@@ -148,6 +150,8 @@ class Instance:
         key = (label, number, body)
         if key not in self.offspring:
             self.offspring[key] = Instance(body, self, label, (position, number, body.span.start))
+            for ancestor in self.lineage():
+                ancestor.population += 1
         return self.offspring[key]
 
     def known_children(self) -> list[Instance]:

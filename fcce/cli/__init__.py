@@ -22,6 +22,7 @@ COMMANDS = [
     "criteria",
     "requirements",
     "gen",
+    "score",
     "import",
     "examples",
 ]

@@ -14,7 +14,7 @@ from click.core import ParameterSource
 
 from estelle.settings import Limits, Settings
 from fcce.cli.terminal import complain, watcher
-from generators.options import Options
+from generators.options import MAX_HIDDEN, Options
 
 if TYPE_CHECKING:
     from fcce.specification import Specification
@@ -144,6 +144,13 @@ _CRITERIA = [
     _option("--per-instance", is_flag=True, help="Give each instance of a body requirements of its own."),
 ]
 
+max_hidden_option = _number(
+    "--max-hidden",
+    "max_hidden",
+    MAX_HIDDEN,
+    10,
+    "The most configurations to search between two interactions of a log.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 

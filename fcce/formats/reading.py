@@ -1,0 +1,82 @@
+"""Opening a suite, a file of traces or a log. Its first line tells which it is."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from estelle.diagnostics import InputError, Source
+from fcce.files import DEFAULT_ENCODING, PathLike, read_source
+from fcce.formats.errors import error_at, explain
+from fcce.formats.log import read_log
+from fcce.formats.names import read_names
+from fcce.formats.suite import SequenceRecord, StepRecord, SuiteFile, SuiteHeader
+from fcce.formats.traces import Trace, TraceFile
+
+_PREAMBLE = r"(?:\s|#.*+)*+"
+_LOG = re.compile(_PREAMBLE + r'(?:[?!]|\{(?!.*"(?:sequences|version)"\s*:)\s*".*\}[^\S\n]*+(?:\n|\Z))')
+_JSON = re.compile(r'\s*+(?:\[\s*+)?\{\s*+["}]')
+_STEP_LINE = re.compile(r'\n {3}(\{"fired":.*),"target":(\d{1,18}|null)\}')
+
+
+def read_traces(source: PathLike | Source, encoding: str = DEFAULT_ENCODING) -> TraceFile:
+    """A suite or traces in JSON, typed names of transitions, or a log. Raises InputError."""
+    if not isinstance(source, Source):
+        source = read_source(source, encoding)
+    is_log = _LOG.match(source.text)
+    if not is_log and _JSON.match(source.text):
+        return _read_json(source)
+    file = read_log(source) if is_log else read_names(source)
+    if not file.traces:
+        raise InputError(f"{source.name} holds no sequence")
+    return file
+
+
+def read_suite(source: PathLike | Source, encoding: str = DEFAULT_ENCODING) -> SuiteFile:
+    """A file that `gen` or `simulate` wrote. Raises InputError."""
+    file = read_traces(source, encoding)
+    if file.header is None:
+        raise InputError(f"{file.name} is not a suite; `fcce gen SPEC -o suite.json` writes one")
+    return SuiteFile(**dict(file.header), sequences=list(file.sequences()))
+
+
+def _read_json(source: Source) -> TraceFile:
+    try:
+        return _as_written(source)
+    except (ValueError, TypeError, LookupError, AttributeError, StopIteration, RecursionError):
+        pass  # Its layout was changed, or it is wrong, and then the plain way finds out where.
+    try:
+        data = json.loads(source.text)
+        _require_known_version(source, data)
+        suite = SuiteFile.model_validate(data)
+    except json.JSONDecodeError as error:
+        raise error_at(source, error.pos, error.pos + 1, explain(error)) from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{source.name} is not a suite: {explain(error)}") from None
+    return TraceFile.of(suite.sequences, source.name, SuiteHeader(**dict(suite)))
+
+
+def _require_known_version(source: Source, data: Any) -> None:
+    version = data.get("version") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > SuiteHeader().version:
+        raise InputError(f"{source.name} has format version {version}, which needs a newer fcce")
+
+
+def _as_written(source: Source) -> TraceFile:
+    """As fcce writes a step a line, equal steps are parsed once. A NaN holds the place of each meanwhile."""
+    pieces = _STEP_LINE.split(source.text)
+    numbers: dict[str, int] = {}
+    entries = [numbers.setdefault(text, len(numbers)) for text in pieces[1::3]]
+    targets = json.loads(f"[{','.join(pieces[2::3])}]")
+    steps = [StepRecord.model_validate(json.loads(text + "}")) for text in numbers]
+    positions: Iterator[int] = iter(range(len(entries)))
+    data = json.loads("NaN".join(pieces[::3]), parse_constant=lambda _: next(positions))
+    traces, first = [], 0
+    for sequence in data["sequences"]:
+        end = first + len(sequence["steps"])
+        if sequence["steps"] != list(range(first, end)) or end > len(entries):
+            raise ValueError
+        record = SequenceRecord.model_validate(sequence | {"steps": []})
+        traces.append(Trace(record.id, entries[first:end], record.start, targets[first:end]))
+        first = end
+    return TraceFile(source.name, traces, steps, header=SuiteHeader.model_validate(data))

@@ -1,0 +1,159 @@
+"""Every path of a specification that fits a trace.
+
+The paths form a graph in layers, one for each position of the trace. A *front* is where the specification
+can be at a position, and a *layer* holds the links from one front to the next. Both are made once and
+remembered, as in the subset construction, so a step that was met before costs one look-up.
+"""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from estelle.runtime.steps import Step
+from estelle.settings import Stopped
+from estelle.space.space import ConfigurationId
+from generators.replay import Arc, Offer, Replay
+
+Symbol = TypeVar("Symbol", bound=Hashable)
+
+
+class Node(NamedTuple):
+    configuration: ConfigurationId
+    pending: tuple[Any, ...] = ()
+    """What the last step did that a log has still to show."""
+
+
+class Link(NamedTuple):
+    source: Node
+    arc: Arc | None
+    """None where a log shows more of a step that was already taken."""
+    target: Node
+
+
+@dataclass(eq=False, slots=True)
+class Front:
+    nodes: frozenset[Node]
+    layers: dict[Hashable, "Layer"] = field(default_factory=dict)
+
+    @property
+    def configurations(self) -> list[ConfigurationId]:
+        return sorted({node.configuration for node in self.nodes})
+
+
+@dataclass(eq=False, slots=True)
+class Layer:
+    """Any number of hidden links, and then one shown link."""
+
+    before: Front
+    hidden: Sequence[Link]
+    shown: Sequence[Link]
+    after: Front
+    is_complete: bool = True
+    """No hidden step was left unexplored."""
+
+
+class Fit(NamedTuple):
+    """The paths that fit the first `len(layers)` positions of a trace, with no dead ends."""
+
+    start: Front
+    layers: list[Layer]
+    refused: int | None = None
+    """The first position that no path explains."""
+    front: Front | None = None
+    """Where the specification could be just before that."""
+    doubt: str | None = None
+    """Why some paths may be missing. With one, a refusal is not certain."""
+
+
+Narrowing = Callable[[int, Layer], Layer]
+"""Given a position and its layer of several links, the part of the layer to go on with."""
+
+
+class Follower(ABC, Generic[Symbol]):
+    def __init__(self, replay: Replay) -> None:
+        self.replay = replay
+        self._fronts: dict[frozenset[Node], Front] = {}
+        self._pruned: dict[tuple[Layer, Front], Layer] = {}
+
+    @abstractmethod
+    def layer(self, front: Front, symbol: Symbol) -> Layer: ...
+
+    def front(self, nodes: Iterable[Node]) -> Front:
+        key = frozenset(nodes)
+        return self._fronts.get(key) or self._fronts.setdefault(key, Front(key))
+
+    def follow(
+        self, symbols: Iterable[Symbol], start: ConfigurationId | None = None, narrow: Narrowing | None = None
+    ) -> Fit:
+        """As far as the trace can be followed and no path is missed."""
+        first = front = self.front(map(Node, self.replay.initial if start is None else [start]))
+        layers: list[Layer] = []
+        refused, doubt, is_one_path = None, None, len(first.nodes) == 1
+        try:
+            for symbol in symbols:
+                layer = front.layers.get(symbol)
+                if layer is None:
+                    self.replay.space.watch.poll()
+                    layer = front.layers[symbol] = self.layer(front, symbol)
+                if len(layer.shown) != 1 or layer.hidden:
+                    if not layer.is_complete:
+                        doubt = "there are too many hidden steps to try them all"
+                        break
+                    if not layer.shown:
+                        refused = len(layers)
+                        break
+                    layer = narrow(len(layers), layer) if narrow else layer
+                    is_one_path = is_one_path and len(layer.shown) == 1 and not layer.hidden
+                layers.append(layer)
+                front = layer.after
+        except Stopped as stop:
+            doubt = str(stop)
+        if layers and not is_one_path:
+            first = self._prune(layers)
+        return Fit(first, layers, refused, front, doubt or self.replay.space.stopped_starting)
+
+    def _prune(self, layers: list[Layer]) -> Front:
+        """Drop the links that do not lead to the end. Gives what is left of the first front."""
+        ends = layers[-1].after
+        for position in reversed(range(len(layers))):
+            layers[position] = self.leading_to(layers[position], ends)
+            ends = layers[position].before
+        return ends
+
+    def leading_to(self, layer: Layer, ends: Front) -> Layer:
+        if (layer, ends) not in self._pruned:
+            shown = [link for link in layer.shown if link.target in ends.nodes]
+            live = {link.source for link in shown}
+            entering = defaultdict(list)
+            for link in layer.hidden:
+                entering[link.target].append(link.source)
+            queue = list(live)
+            for node in queue:
+                queue += (fresh := set(entering[node]) - live)
+                live |= fresh
+            hidden = [link for link in layer.hidden if link.target in live]
+            self._pruned[layer, ends] = Layer(self.front(live & layer.before.nodes), hidden, shown, ends)
+        return self._pruned[layer, ends]
+
+
+@dataclass(eq=False)
+class Expected:
+    """What a trace says of one step."""
+
+    fits: Callable[[Step], bool]
+    offered: Offer
+
+
+class StepFollower(Follower[Expected]):
+    """For traces that name every step."""
+
+    def layer(self, front: Front, symbol: Expected) -> Layer:
+        links = [
+            Link(node, arc, Node(arc.target))
+            for node in front.nodes
+            for arc in self.replay.arcs(node.configuration, symbol.offered)
+            if arc.target >= 0 and symbol.fits(arc.step)
+        ]
+        return Layer(front, (), links, self.front([link.target for link in links]))
