@@ -17,7 +17,7 @@ AMBER, PALE_AMBER = "#b45309", "#fef3c7"
 WIDTH = 48
 """Characters in a line of a label."""
 
-_FONT = {"fontname": "Helvetica", "fontsize": "11", "fontcolor": INK}
+_FONT = {"fontname": "Arial", "fontsize": "11", "fontcolor": INK}
 
 
 def new_graph(title: str, notes: Iterable[str], **attributes: str) -> Digraph:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from fcce.drawings import labels
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from fcce.drawings.tree import Tree
 
 _MOST_ROWS = 16
+_STRAIGHT = "1000"
+_TREE_LAYOUT = {"rankdir": "LR", "splines": "line", "nodesep": "0.08", "ranksep": "0.15"}
+_FOLDED_LAYOUT = {"nodesep": "0.35", "ranksep": "0.3"}
 
 
 class TreePicture:
@@ -24,12 +28,11 @@ class TreePicture:
         first, *others = [*tree.contents.values()] or [{}]
         self._constant = {n: v for n, v in first.items() if others and all(o.get(n) == v for o in others)}
         notes = [*tree.summary(), *self._legend()]
-        layout = {"rankdir": "TB", "nodesep": "0.35"} if tree.folded else {"rankdir": "LR", "ordering": "out"}
-        self.dot = labels.new_graph(tree.title, notes, **{"nodesep": "0.1", "ranksep": "0.3"} | layout)
+        self.dot = labels.new_graph(tree.title, notes, **_FOLDED_LAYOUT if tree.folded else _TREE_LAYOUT)
         for node in tree.nodes.values():
             self.dot.node(f"c{node.number}", finished(self._card(node)), id=f"c{node.number}")
         for node in tree.nodes.values():
-            self._add_branches(node)
+            (self._add_arrows if tree.folded else self._add_twigs)(node)
 
     def _legend(self) -> Iterator[str]:
         tree = self._tree
@@ -39,13 +42,15 @@ class TreePicture:
             "bold: what the step changed": "new" in kinds and not tree.folded,
             f"↑c{link}: the same as c{link}, which is drawn once": link is not None and not tree.folded,
             "dashed: an input from the environment": any(branch.from_outside for branch in tree.branches),
-            "?: input, !: output": not tree.points.is_closed,
+            "?p.x: an input at p, !p.x: an output": not tree.points.is_closed,
             "<…>: a queue, left out when empty": any(
                 "<>" in each.values() for each in tree.contents.values()
             ),
+            "?: undefined": any("?" in value for each in tree.contents.values() for value in each.values()),
             "cut: a bound stops the step": "cut" in kinds,
         }
-        yield "; ".join(key for key, applies in keys.items() if applies)
+        used = [key for key, applies in keys.items() if applies]
+        yield from ("  ·  ".join(used[first : first + 3]) for first in range(0, len(used), 3))
         if constant := {name: value for name, value in self._constant.items() if value != "<>"}:
             yield f"the same in every node: {spell_contents(constant)}"
 
@@ -74,7 +79,7 @@ class TreePicture:
         kept = set(sorted(names, key=lambda name: name not in changed)[:_MOST_ROWS])
         rows = [
             [
-                cell(text(f"{name}  ", FAINT), valign="top"),
+                cell(text(f"{self._short(name)}  ", FAINT), valign="top"),
                 cell(
                     labels.stack(
                         wrapped(contents[name], BLUE if name in changed else INK, bold=name in changed)
@@ -87,19 +92,40 @@ class TreePicture:
         more = [[cell(text(f"and {len(names) - len(kept):,} more", FAINT), colspan=2)]]
         return rows + more * (len(names) > len(kept))
 
-    def _add_branches(self, node: Node) -> None:
-        """In a folded graph, steps with the same ends share an arrow."""
-        arrows: dict[tuple[str, bool], list[tuple[str, Branch]]] = {}
+    def _short(self, name: str) -> str:
+        """The title names a single component, so its variables need not."""
+        components = self._tree.graph.space.program.settings.components
+        prefix = components[0].lower() if len(components) == 1 else self._tree.name.lower()
+        if name.lower() == prefix:
+            return "state"
+        return name[len(prefix) + 1 :] if name.lower().startswith(f"{prefix}.") else name
+
+    def _add_twigs(self, node: Node) -> None:
+        """Steps branch off one trunk, each with its name on its own arrow."""
+        names = [f"c{node.number}-{place}" for place in range(len(node.branches))]
+        with self.dot.subgraph(graph_attr={"rank": "same"}) as trunk:
+            for name in names:
+                trunk.node(f"{name}-fork", "", shape="point", width="0.01")
+            for upper, lower in pairwise(names):
+                trunk.edge(f"{upper}-fork", f"{lower}-fork", dir="none")
+        if names:
+            self.dot.edge(f"c{node.number}", f"{names[0]}-fork", dir="none", weight=_STRAIGHT)
+        for name, branch in zip(names, node.branches, strict=True):
+            style = _style(branch) | {"weight": _STRAIGHT}
+            self.dot.node(name, self._step_label([branch]), id=name)
+            self.dot.edge(f"{name}-fork", name, id=f"{name}-in", dir="none", **style)
+            self.dot.edge(name, self._end(name, branch), id=f"{name}-out", **style)
+
+    def _add_arrows(self, node: Node) -> None:
+        """Steps with the same ends share an arrow."""
+        arrows: dict[tuple[str, bool], dict[str, Branch]] = {}
         for place, branch in enumerate(node.branches):
             name = f"c{node.number}-{place}"
-            arrows.setdefault((self._end(name, branch), branch.from_outside), []).append((name, branch))
-        for (end, is_dashed), members in arrows.items():
-            lines = [line for _, branch in members for line in self._step_label(branch)]
-            style = {"style": "dashed"} if is_dashed else {}
-            style |= {"color": RED} if members[0][1].kind == "fails" else {}
-            style |= {} if self._tree.folded else {"tailport": "e", "headport": "w"}
-            label = finished(labels.table([[cell(labels.stack(lines), cellpadding=2)]]))
-            self.dot.edge(f"c{node.number}", end, label, id="_".join(name for name, _ in members), **style)
+            arrows.setdefault((self._end(name, branch), branch.from_outside), {})[name] = branch
+        for (end, _), members in arrows.items():
+            branches = list(members.values())
+            label = self._step_label(branches)
+            self.dot.edge(f"c{node.number}", end, label, id="_".join(members), **_style(branches[0]))
 
     def _end(self, name: str, branch: Branch) -> str:
         if branch.kind == "new" or (branch.kind == "duplicate" and self._tree.folded):
@@ -110,12 +136,22 @@ class TreePicture:
         else:
             words = text("cut", FAINT) if branch.kind == "cut" else text(f"↑c{branch.target}", bold=True)
             label = labels.stack([words], cellpadding=3)
-        self.dot.node(name, finished(label), id=f"{name}-end")
-        return name
+        self.dot.node(f"{name}-end", finished(label), id=f"{name}-end")
+        return f"{name}-end"
 
-    def _step_label(self, branch: Branch) -> list[Label]:
-        fired, *exchange = self._tree.step_lines(branch)
-        color = {"fails": RED, "cut": FAINT}.get(branch.kind, INK)
-        return [*wrapped(fired, color), *(line for each in exchange[:6] for line in wrapped(each, FAINT))] + [
-            text("…", FAINT)
-        ] * (len(exchange) > 6)
+    def _step_label(self, branches: list[Branch]) -> str:
+        lines = []
+        for branch in branches:
+            fired, *exchange = self._tree.step_lines(branch)
+            lines += wrapped(fired, {"fails": RED, "cut": FAINT}.get(branch.kind, INK))
+            lines += [line for message in exchange for line in wrapped(message, FAINT)]
+        if len(lines) > _MOST_ROWS:
+            lines[_MOST_ROWS:] = [text("…", FAINT)]
+        return finished(labels.stack([labels.stack(lines)], cellpadding=2))
+
+
+def _style(branch: Branch) -> dict[str, str]:
+    return {
+        "style": "dashed" if branch.from_outside else "solid",
+        "color": RED if branch.kind == "fails" else labels.LINE,
+    }
