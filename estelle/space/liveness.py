@@ -18,7 +18,7 @@ from estelle.space.kernel.encoding import CUT, FAILED
 from estelle.space.space import ConfigurationId, Successors
 
 _QUEUES_A_PASS = 62
-_MAX_SWEEPS = 16
+_MAX_SWEEPS = 48
 _CHUNK = 1 << 15
 
 
@@ -81,17 +81,20 @@ def _settled(exploration: Exploration, with_start: bool) -> Flags:
 
 @compiled
 def _sweep(settled: Flags, parents: Int32s, exits: Int32s) -> None:
+    before = 0
     for _ in range(_MAX_SWEEPS):
         gained = 0
-        for node in range(len(settled) - 1, -1, -1):
-            if settled[node] and parents[node] >= 0:
-                settled[parents[node]] = True
         for node in range(len(exits)):
             if not settled[node] and exits[node] >= 0 and settled[exits[node]]:
                 settled[node] = True
                 gained += 1
-        if gained * 256 <= len(settled):
+        for node in range(len(settled) - 1, -1, -1):
+            if settled[node] and parents[node] >= 0 and not settled[parents[node]]:
+                settled[parents[node]] = True
+                gained += 1
+        if gained <= before and gained * 256 <= len(settled):
             break
+        before = gained
 
 
 class _Remainder:

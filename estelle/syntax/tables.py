@@ -1,13 +1,13 @@
 """The LALR tables that Lark makes of the grammar, kept as JSON so that a later run need not import Lark."""
 
 import json
-import os
 import zlib
-from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from estelle.cache import cached
 
 END = "$END"
 INLINE = "_"
@@ -40,40 +40,9 @@ class Tables(NamedTuple):
 def tables() -> Tables:
     text = Path(*import_module("estelle.grammar").__path__, "estelle.lark").read_text(encoding="utf-8")
     version = zlib.crc32(text.encode() + Path(__file__).read_bytes())
-    try:
-        path = _cache_folder() / f"grammar-{version:08x}.tables"
-    except RuntimeError:  # The user has no home.
-        return _build(text)
-    with suppress(OSError, ValueError):
-        return _read(path)
-    built = _build(text)
-    with suppress(OSError):
-        _write(path, built)
-    return built
-
-
-def _cache_folder() -> Path:
-    chosen = Path(os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or "")
-    return (chosen if chosen.is_absolute() else Path.home() / ".cache") / "fcce"
-
-
-def _read(path: Path) -> Tables:
-    checksum, _, content = path.read_bytes().partition(b"\n")
-    if int(checksum) != zlib.crc32(content):
-        raise ValueError("the cache is damaged")
-    actions, rules, starts, spellings = json.loads(content)
+    stored = cached(f"grammar-{version:08x}.tables", lambda: json.dumps(_build(text)).encode())
+    actions, rules, starts, spellings = json.loads(stored)
     return Tables(actions, [Rule(*rule) for rule in rules], starts, spellings)
-
-
-def _write(path: Path, built: Tables) -> None:
-    content = json.dumps(built, separators=(",", ":")).encode()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{os.getpid()}")
-    try:
-        draft.write_bytes(b"%d\n%b" % (zlib.crc32(content), content))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _build(text: str) -> Tables:

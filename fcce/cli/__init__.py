@@ -80,8 +80,10 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> NoReturn:
-    # Importing Numba makes a million objects that live to the end; collecting among them only costs time.
+    # Most objects live to the end, so collecting among them only costs time.
     gc.set_threshold(200_000, 20, 20)
+    # NumPy would start threads for linear algebra, which nothing here uses.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     code = run()
     gc.freeze()
     sys.exit(code)

@@ -1,10 +1,9 @@
 """From the rows of successors to their numbers."""
 
-from estelle.jit import helper
+from estelle.jit import helper, prefetch
 from estelle.space.digraph import Int64s
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import CONFIGURATIONS, CUTS, EDGES, EXPANDED, INSERTED, Batch, Table
-from estelle.space.kernel.intrinsics import prefetch
 
 _LOOKAHEAD = 24
 _ODD_MULTIPLIER = 0x2545F4914F6CDD1D

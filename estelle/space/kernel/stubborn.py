@@ -6,18 +6,15 @@ configuration where nothing was left out. By induction from the highest number, 
 reaches such a one. The test depends only on what came before in the numbering, not on how work is batched.
 """
 
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-import numpy as np
-
-from estelle.jit import compiled, helper
+from estelle.jit import compiled_bare, helper
 from estelle.space.digraph import Int64s
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import CONFIGURATIONS, EXPANDED, HORIZON, Batch, Machine, Table
 from estelle.space.kernel.entry import EXPAND, INSERT, advance
 from estelle.space.kernel.expansion import field
 from estelle.space.kernel.insertion import copy_row, look_up
-from estelle.space.kernel.intrinsics import unchecked
 
 
 class Dependencies(NamedTuple):
@@ -42,8 +39,6 @@ CONTROL, STATE, QUEUE, EMPTY, LISTENER, SENDERS, LISTENER_COLUMNS = range(7)
 ACTOR, AS_EDGE, AS_CUT, SUFFICES, STEP_COLUMNS = range(5)
 ANCHORED = 1 << 62
 EVERYONE = ANCHORED - 1
-# Numba would compile `advance` anew for each plain constant.
-_EXPAND, _INSERT = cast(int, np.int64(EXPAND)), cast(int, np.int64(INSERT))
 
 
 @helper
@@ -159,16 +154,16 @@ def _prune(m: Machine, table: Table, batch: Batch, d: Dependencies, first: int) 
         start, batch.ends[number + 1] = end, kept
 
 
-@compiled
+@compiled_bare
 def advance_stubbornly(machine: Machine, table: Table, batch: Batch, tables: Dependencies) -> int:
     """Like `advance` with both stages."""
-    progress = unchecked(batch).progress
+    progress = batch.progress
     while True:
         before = progress[EXPANDED]
-        reason = advance(machine, table, batch, _EXPAND)
-        _prune(unchecked(machine), unchecked(table), unchecked(batch), unchecked(tables), before)
-        if advance(machine, table, batch, _INSERT) == e.TABLE_FULL:
+        reason = advance(machine, table, batch, EXPAND)
+        _prune(machine, table, batch, tables, before)
+        if advance(machine, table, batch, INSERT) == e.TABLE_FULL:
             return e.TABLE_FULL
         if reason != e.DONE or progress[EXPANDED] == before:
             return reason
-        progress[HORIZON] = unchecked(table).totals[CONFIGURATIONS]
+        progress[HORIZON] = table.totals[CONFIGURATIONS]

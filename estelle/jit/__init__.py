@@ -1,0 +1,48 @@
+"""Python functions as machine code.
+
+Numba compiles a function the first time that it is called, and the machine code is cached. Importing Numba
+takes longer than most searches, so later runs leave it out and load that code with llvmlite alone. For
+that, compiled code must stand by itself: it works in arrays that it is given, and allocates none. It takes
+integers, Booleans, arrays and NamedTuples of them, and returns nothing, one scalar or a tuple of integers.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from estelle.jit.loading import Entry, load
+from estelle.jit.marshalling import Shape, flatten
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_marked: list[Callable[..., Any]] = []
+
+
+def helper(function: Function) -> Function:
+    """A function that compiled code calls, and that is inlined there."""
+    _marked.append(function)
+    return function
+
+
+def compiled(function: Function, *, bare: bool = False) -> Function:
+    """A function that Python calls. It runs without the GIL."""
+    entries: dict[Shape, Entry] = {}
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        words: list[int] = []
+        shape = flatten(arguments, words)
+        if shape not in entries:
+            entries[shape] = load(function, shape, bare, _marked)
+        return entries[shape](words)
+
+    return helper(cast(Function, call))
+
+
+def compiled_bare(function: Function) -> Function:
+    """The same, but it sees arrays as pointers: they have no length, and no index is tested for its sign."""
+    return compiled(function, bare=True)
+
+
+def prefetch(array: object, index: int) -> None:
+    """In bare code, start loading an element."""

@@ -1,0 +1,154 @@
+"""The one place that hands functions to Numba."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import binding as llvm
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, config
+from numba.core.registry import cpu_target
+from numba.extending import intrinsic, overload
+from numba.np.arrayobj import populate_array
+
+from estelle.jit import prefetch
+from estelle.jit.loading import SYMBOL, target_machine
+from estelle.jit.marshalling import BOOLEAN, INTEGER, NOTHING, RESULT_WORDS, ArrayShape, Shape
+
+_OPTIONS = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
+_WORD = ir.IntType(64)
+_registered: set[Callable[..., Any]] = set()
+
+
+def object_code(
+    function: Callable[..., Any], shape: Shape, bare: bool, helpers: list[Callable[..., Any]]
+) -> bytes:
+    _register(prefetch, lambda array, index: _prefetch(array, index))
+    for each in (function, *helpers):
+        _register(each, inspect.unwrap(each))
+    unpack = _unpacker(shape, bare)
+
+    def entry(block: Any) -> int:
+        _store(block, function(*unpack(block)))
+        return 0
+
+    with _unoptimised():
+        dispatcher = numba.njit(types.int64(types.CPointer(types.int64)), **_OPTIONS)(entry)
+    (result,) = dispatcher.overloads.values()
+    module, machine = llvm.parse_assembly(result.library.get_llvm_str()), target_machine()
+    _optimise(module, result.fndesc.mangled_name, machine)
+    if needed := [each.name for each in module.functions if each.name.startswith(("NRT_", "numba_"))]:
+        raise TypeError(f"{function.__name__} needs Numba's run-time library: {', '.join(needed)}")
+    return bytes(machine.emit_object(module))
+
+
+@contextmanager
+def _unoptimised() -> Iterator[None]:
+    """Numba would optimise each helper again inside each of its callers. Once, at the end, is enough."""
+    cpu_target.target_context.refresh()  # Made first, so that a program's own use of Numba is as ever.
+    usual, config.OPT = config.OPT, type(config.OPT)(0)
+    try:
+        yield
+    finally:
+        config.OPT = usual
+
+
+def _optimise(module: Any, entry: str, machine: Any) -> None:
+    for function in module.functions:
+        if function.name == entry:
+            function.name = SYMBOL
+        elif not function.is_declaration:
+            function.linkage = "internal"
+            if b"noinline" not in b" ".join(function.attributes):
+                function.add_function_attribute("alwaysinline")
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    # Loops here run a few times, or wait for memory. Wider ones would only take longer to enter.
+    tuning.loop_vectorization = tuning.loop_unrolling = tuning.loop_interleaving = False
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+
+
+def _register(function: Callable[..., Any], meaning: Callable[..., Any]) -> None:
+    if function not in _registered:
+        _registered.add(function)
+        overload(function, jit_options=_OPTIONS, strict=False)(lambda *_: meaning)
+
+
+def _type(shape: Any, bare: bool) -> Any:
+    if isinstance(shape, ArrayShape):
+        element = numba.from_dtype(np.dtype(shape.dtype))
+        if bare and not shape.is_contiguous:
+            raise TypeError("bare code takes only contiguous arrays")
+        return (
+            types.CPointer(element)
+            if bare
+            else types.Array(element, shape.dimensions, "AC"[shape.is_contiguous])
+        )
+    if isinstance(shape, tuple):
+        return types.BaseTuple.from_types([_type(member, bare) for member in shape[2:]], shape[0])
+    return types.boolean if shape is bool else types.int64
+
+
+def _unpacker(shape: Shape, bare: bool) -> Any:
+    def value(context: Any, builder: Any, words: Iterator[Any], part: Any) -> Any:
+        kind = _type(part, bare)
+        if not isinstance(part, tuple):
+            return context.cast(builder, next(words), types.int64, kind)
+        if not isinstance(part, ArrayShape):
+            return context.make_tuple(builder, kind, [value(context, builder, words, m) for m in part[2:]])
+        element = context.get_data_type(kind.dtype)
+        data = builder.inttoptr(next(words), element.as_pointer())
+        lengths, strides = ([next(words) for _ in range(part.dimensions)] for _ in range(2))
+        if bare:
+            return data
+        made = context.make_array(kind)(context, builder)
+        populate_array(made, data, lengths, strides, context.get_abi_sizeof(element), meminfo=None)
+        return made._getvalue()
+
+    def unpack(_typing: Any, block: Any) -> Any:
+        def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+            words = (builder.load(builder.gep(arguments[0], [_WORD(number)])) for number in count())
+            return value(context, builder, words, shape)
+
+        return _type(shape, bare)(block), generate
+
+    return intrinsic(unpack)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _store(_typing: Any, block: Any, result: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        if isinstance(result, types.BaseTuple):
+            kind, values = (
+                len(result),
+                list(zip(cgutils.unpack_tuple(builder, arguments[1]), result, strict=True)),
+            )
+        elif result == types.none:
+            kind, values = NOTHING, []
+        else:
+            kind, values = BOOLEAN if isinstance(result, types.Boolean) else INTEGER, [(arguments[1], result)]
+        assert len(values) < RESULT_WORDS
+        words = [_WORD(kind), *(context.cast(builder, value, of, types.int64) for value, of in values)]
+        for number, word in enumerate(words):
+            builder.store(word, builder.gep(arguments[0], [_WORD(number)]))
+        return context.get_dummy_value()
+
+    return types.none(block, result), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_typing: Any, array: Any, _index: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        address = builder.bitcast(builder.gep(arguments[0], [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading, keep_in_every_cache, is_data = map(cgutils.int32_t, (0, 3, 1))
+        builder.call(hint, [address, for_reading, keep_in_every_cache, is_data])
+        return context.get_dummy_value()
+
+    return types.none(array, types.int64), generate

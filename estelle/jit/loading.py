@@ -1,0 +1,100 @@
+"""Finding a function's machine code in the cache, and making it callable."""
+
+import ctypes
+import hashlib
+import logging
+import zlib
+from array import array
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from types import FunctionType, ModuleType
+from typing import Any
+
+import llvmlite
+from llvmlite import binding as llvm
+
+from estelle.cache import cached
+from estelle.jit.marshalling import BOOLEAN, INTEGER, NOTHING, RESULT_WORDS, Shape
+
+SYMBOL = "fcce_entry"
+Entry = Callable[[list[int]], Any]
+
+# Numba's convention: a status comes back, and the result and any exception are left through pointers.
+_Native = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 3)
+_SPARE_WORDS = [0] * (RESULT_WORDS + 2)
+
+
+@cache
+def _host() -> tuple[str, str]:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    try:
+        return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    except RuntimeError:  # LLVM cannot tell on every system.
+        return llvm.get_host_cpu_name(), ""
+
+
+def target_machine() -> Any:
+    cpu, features = _host()
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    relocation = "static" if target.name.startswith("x86") else "default"
+    return target.create_target_machine(
+        cpu, features, opt=3, reloc=relocation, codemodel="jitdefault", jit=True
+    )
+
+
+def load(function: Callable[..., Any], shape: Shape, bare: bool, helpers: list[Callable[..., Any]]) -> Entry:
+    def build() -> bytes:
+        _announce()
+        from estelle.jit.compiling import object_code
+
+        return object_code(function, shape, bare, helpers)
+
+    key = hashlib.sha256(
+        repr((_host(), llvmlite.__version__, shape, bare, *_inputs(function, helpers))).encode()
+    )
+    code = cached(f"{function.__module__}.{function.__name__}-{key.hexdigest()[:16]}.o", build)
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    native = _Native(engine.get_function_address(SYMBOL))
+
+    def entry(words: list[int], _keeps_the_code: object = engine) -> Any:
+        block = array("q", words + _SPARE_WORDS)
+        start, length = block.buffer_info()
+        if native(start + 8 * (length - 1), start + 8 * (length - 2), start):
+            raise RuntimeError(f"{function.__name__} raised an exception in compiled code")
+        kind = block[0]
+        if kind < 0:
+            return {NOTHING: None, BOOLEAN: bool(block[1]), INTEGER: block[1]}[kind]
+        return tuple(block[1 : 1 + kind])
+
+    return entry
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger("estelle").info("compiling the engine; this takes a few seconds, once")
+
+
+def _inputs(function: Any, helpers: list[Callable[..., Any]]) -> Iterator[object]:
+    """What the machine code depends on: the constants that it reads, and the files of its functions."""
+    files = set(Path(__file__).parent.glob("*.py"))
+    functions = [function]
+    for each in functions:
+        files.add(Path(each.__code__.co_filename))
+        names, own = each.__code__.co_names, each.__globals__
+        scopes = [own, *(vars(own[name]) for name in names if isinstance(own.get(name), ModuleType))]
+        for value in (scope[name] for scope in scopes for name in names if name in scope):
+            if isinstance(value, int | float | tuple):
+                yield value
+            elif isinstance(value, FunctionType) and value in helpers:
+                plain = getattr(value, "__wrapped__", value)
+                functions += [plain] * (plain not in functions)
+    yield from sorted(map(_checksum, files))
+
+
+@cache
+def _checksum(path: Path) -> int:
+    return zlib.crc32(path.read_bytes())
