@@ -13,8 +13,8 @@ from estelle.space.space import Space
 from estelle.syntax.parser import parse
 from estelle.watch import Watch
 
-STYLES = ("flat", "nested", "dynamic", "data", "arithmetic")
-"""Systems that only talk; hierarchies; changing structure; Pascal's data and routines; whole numbers."""
+STYLES = ("flat", "nested", "dynamic", "data", "arithmetic", "racing")
+"""Plain systems; hierarchies; changing structure; Pascal's data; whole numbers; modules that only talk."""
 
 _ROLES = {"p": "a", "q": "b", "r": "a", "s": "b"}
 _CHANNEL = """type small = 0..2; bit = 0..1;
@@ -90,14 +90,20 @@ class _Writer:
         self.listening = 0.2 if self.is_pascal else self.pick([0.3, 0.5])
         # Each specification leaves some features out, or those that forbid a reduction would hide the rest.
         self.priorities, self.delays, self.common, self.faults = (self.pick(odds) for odds in [(0, 0.4)] * 4)
+        if style == "racing":
+            self.faults, self.listening = 0, 0.6
 
     def chance(self, probability):
         return self.random.random() < probability
 
     def specification(self):
-        kind = self.pick(["", "", "", "systemactivity", "systemprocess"] if self.style != "flat" else [""])
+        kind = self.pick(
+            ["", "", "", "systemactivity", "systemprocess"] if self.style not in ("flat", "racing") else [""]
+        )
         root = _Module("random", kind, [], runs=bool(kind) and self.chance(0.3))
-        sizes = {"flat": (2, 3, 3, 4), "nested": (2, 2, 3), "dynamic": (2, 2, 3)}.get(self.style, (1, 2))
+        sizes = {"flat": (2, 3, 3, 4), "nested": (2, 2, 3), "dynamic": (2, 2, 3), "racing": (2, 3)}.get(
+            self.style, (1, 2)
+        )
         root.children = [self.module(kind, 1) for _ in range(self.pick(sizes))]
         lines = [
             f"specification random {kind};",
@@ -121,7 +127,8 @@ class _Writer:
         kinds = ["activity"] if "activity" in parent_kind else ["activity", "process", "process"]
         kind = self.pick(kinds) if parent_kind else "system" + self.pick(kinds)
         module = _Module(f"m{self.count}", kind, list(_ROLES)[: self.pick([2, 2, 3, 4])])
-        if self.style in ("nested", "dynamic") and self.chance(0.55 / depth**2) and self.count < 6:
+        nesting = {"nested": 0.55, "dynamic": 0.55, "racing": 0.3}.get(self.style, 0)
+        if self.chance(nesting / depth**2) and self.count < 6:
             module.children = [self.module(kind, depth + 1) for _ in range(self.pick([1, 2, 2, 3]))]
             module.runs = self.chance(0.9 if self.style == "dynamic" else 0.5)
             module.internal = ["s"] if "s" not in module.ports and self.chance(0.4) else []
@@ -150,7 +157,9 @@ class _Writer:
         if module.internal:
             yield f"ip {self.points(module.internal)}"
         start = ["e := 0"] if module.ports else []
-        states = [f"s{number}" for number in range(self.pick([1, 2, 3, 3, 4]))]
+        states = [
+            f"s{number}" for number in range(self.pick([1, 2] if self.style == "racing" else [1, 2, 3, 3, 4]))
+        ]
         if module.runs:
             yield f"var x: small; y: bit; state {', '.join(states)};"
             start += ["x := 0", *(["y := 0"] if not self.chance(self.faults / 3) else [])]
@@ -192,7 +201,7 @@ class _Writer:
                 yield f"attach {port} to {fitting[0]}"
         sides = ([end for end in free if _role(end) == role] for role in "ab")
         for first, second in zip(*sides, strict=False):
-            if self.chance(0.9):
+            if self.chance(0.85):
                 yield f"connect {first} to {second}"
 
     def transition(self, module, states, number):
@@ -219,7 +228,15 @@ class _Writer:
         if self.chance(self.priorities):
             clauses.append(f"priority {self.pick([0, 1, 2])}")
         yield f"trans {' '.join(clauses)} begin"
-        for _ in range(self.pick([1, 1, 2] if self.style in ("flat", "nested") else [1, 2, 3])):
+        for _ in range(
+            self.pick(
+                [1, 1, 2]
+                if self.style in ("flat", "nested")
+                else [1]
+                if self.style == "racing"
+                else [1, 2, 3]
+            )
+        ):
             yield f"  {self.statement(module, bits)};"
         yield "end;"
 
@@ -249,6 +266,10 @@ class _Writer:
         )
 
     def statement(self, module, bits, depth=0):
+        if self.style == "racing":
+            if module.children and self.chance(0.4):
+                return self.restructuring(module)
+            return f"output {self.pick(module.ports + module.internal)}.ping" * self.chance(0.5)
         if depth < 2 and self.chance(0.12):
             then, otherwise = (self.statement(module, bits, depth + 1) for _ in range(2))
             ending = f"\n  else {otherwise}" * self.chance(0.5)

@@ -40,32 +40,32 @@ class Traffic:
 class Actors:
     def __init__(self, program: Program, starts: list[Start]) -> None:
         self._program = program
-        roots = list(self._roots(program.root, runs=not program.settings.components))
+        roots = list(self._roots(program.root))
         self.count = min(len(roots), MAX_ACTORS)
-        bits = {root: 1 << number * self.count // len(roots) for number, root in enumerate(roots)}
-        self._bits: dict[Instance, ActorSet] = bits
+        self._bits = {root: 1 << (number * self.count // len(roots)) for number, root in enumerate(roots)}
         self._outputs = cache(_output_ports)
         self.ties: dict[ActorSet, ActorSet] = defaultdict(int)
         """For each actor, those that it always depends on, because routes between them can change."""
         self.traffic: dict[Place, Traffic] = defaultdict(Traffic)
-        self._changing, self._rerouting, self._compound = self._classify()
+        self._rerouting, self._compound = self._classify()
         for start in starts:
             self._survey(start)
 
     def of(self, instance: Instance) -> ActorSet:
         return sum(self._bits.get(elder, 0) for elder in instance.lineage())
 
-    def _roots(self, instance: Instance, runs: bool) -> Iterator[Instance]:
-        runs = runs or is_component(instance, self._program)
-        body = instance.body
-        if (runs and body.transitions) or body.header.module_class.fires_children_together:
+    def _roots(self, instance: Instance) -> Iterator[Instance]:
+        body, program = instance.body, self._program
+        # A component has environment steps, even if it has no transitions.
+        acts = is_component(instance, program) if program.settings.components else body.transitions
+        if acts or body.header.module_class.fires_children_together:
             yield instance
         else:
             for child in instance.known_children():
-                yield from self._roots(child, runs)
+                yield from self._roots(child)
 
-    def _classify(self) -> tuple[ActorSet, ActorSet, ActorSet]:
-        """The actors whose structure changes, whose routes can too, and that hold several machines."""
+    def _classify(self) -> tuple[ActorSet, ActorSet]:
+        """The actors whose routes to others can change, and those that can hold several machines."""
         changing = attaching = running = compound = 0
         traits = cache(_traits)
         for instance in known_instances(self._program):
@@ -75,7 +75,7 @@ class Actors:
             if instance.body.transitions:
                 compound |= actor & running
                 running |= actor
-        return changing, changing & attaching, compound | changing
+        return changing & attaching, compound | changing
 
     def _survey(self, start: Start) -> None:
         store = Store(Void(), None)
@@ -105,7 +105,6 @@ class Actors:
         for port in instance.ports:
             traffic = self.traffic[port.queue]
             traffic.receiver = actor
-            traffic.senders |= actor & self._changing
             traffic.arrival_disables |= bool(actor & self._compound)
             if isinstance(links.route(store, port, self._program.settings.closed)[1], links.Outside):
                 # The outside waits for an empty queue.

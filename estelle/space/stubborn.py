@@ -81,7 +81,9 @@ class StubbornSets:
                 as_cut |= traffic.receiver
         # A step that is surely firm keeps delays waiting, wherever it is an edge.
         suffices = not self._waits or not any(firing.transition.delay or firing.input for firing in step)
-        return self._actors.of(instance).bit_length() - 1, as_edge, as_cut, suffices
+        actor = self._actors.of(instance)
+        assert actor, "the kernel checks no index"
+        return actor.bit_length() - 1, as_edge, as_cut, suffices
 
 
 def stubborn_sets(

@@ -1,4 +1,4 @@
-"""Checks of the engine on one specification. Each gives False if that is too large to tell.
+"""Checks of the engine on one specification. Each gives False if that is too large, or has nothing to check.
 
 `python -m tests.space.comparisons CHECK FIRST LAST` runs one on many more seeds than the tests do.
 """
@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 from unittest.mock import patch
 
+import networkx as nx
 import numpy as np
 
 from estelle.model.types import Pointer
@@ -129,22 +130,61 @@ def check_reductions(spec, limit=1500):
     return True
 
 
+def _moves(graph, numbers):
+    """For each configuration, by its number in the full graph: where each of its steps leads."""
+    own = [numbers[name] for name in _named(graph.space, range(graph.configuration_count), False)]
+    labels = {step: _label(step) for step in graph.space.steps}
+    moves = {number: {} for number in own}
+    for source, step, end in all_steps(graph):
+        if end != encoding.CUT:
+            moves[own[source]].setdefault(labels[step], set()).add(own[end] if end >= 0 else end)
+    return moves
+
+
+def check_stubbornness(spec, limit=600):
+    """The definition: whatever else happens first, each kept edge is still there and commutes with it."""
+    reduced = spec.search(limit, reductions=("stubborn",)).graph()
+    if not reduced.space.omits_steps or reduced.is_partial or (full := spec.search(limit).graph()).is_partial:
+        return False
+    numbers = {name: n for n, name in enumerate(_named(full.space, range(full.configuration_count), False))}
+    moves, kept = _moves(full, numbers), _moves(reduced, numbers)
+    for source, steps in kept.items():
+        assert steps.items() <= moves[source].items()
+        _check_set(moves, source, steps)
+    graph = nx.DiGraph({source: set().union(*steps.values()) for source, steps in kept.items()})
+    graph.remove_nodes_from([encoding.FAILED])
+    for component in nx.attracting_components(graph):
+        assert any(kept[source] == moves[source] for source in component), "a step is put off for ever"
+    return True
+
+
+def _check_set(moves, source, kept):
+    def after(sources, step):
+        return {end for each in sources for end in (moves[each].get(step, [None]) if each >= 0 else [each])}
+
+    edges = [step for step, ends in kept.items() if encoding.FAILED not in ends]
+    seen, pending = {source}, [source]
+    for here in pending:
+        for other in moves[here].keys() - kept.keys():
+            for step in edges:
+                assert step in moves[here]
+                ends = after(moves[here][step], other)
+                assert None not in ends, (step, other)
+                assert ends == after(moves[here][other], step), (step, other)
+            pending += moves[here][other] - seen - {encoding.FAILED}
+            seen |= moves[here][other]
+
+
+def _label(step):
+    choices = ([_plain(cell) for choice in f.choices for cell in choice.cells] for f in step)
+    inputs = (f.input and (f.input.port, f.input.interaction.name, f.input.cells) for f in step)
+    lines = (f.failure and f.failure.span.line for f in step)
+    return repr(list(zip((f.name for f in step), choices, inputs, lines, strict=True)))
+
+
 def _numbered(graph):
-    texts = {
-        step: [
-            (
-                f.name,
-                [c.cells for c in f.choices],
-                f.input and f.input.cells,
-                f.failure and f.failure.span.line,
-            )
-            for f in step
-        ]
-        for step in graph.space.steps
-    }
-    steps = [
-        (source, repr(texts[step]), end) for source, step, end in all_steps(graph) if source < graph.expanded
-    ]
+    labels = {step: _label(step) for step in graph.space.steps}
+    steps = [(source, labels[step], end) for source, step, end in all_steps(graph) if source < graph.expanded]
     return list(_named(graph.space, range(graph.configuration_count), False)), steps
 
 
@@ -167,7 +207,7 @@ if __name__ == "__main__":
     check, verdicts = globals()[f"check_{sys.argv[1]}"], Counter()
     for seed in range(int(sys.argv[2]), int(sys.argv[3])):
         try:
-            verdicts["agree" if check(random_spec(seed, *sys.argv[4:])) else "too large"] += 1
+            verdicts["agree" if check(random_spec(seed, *sys.argv[4:])) else "skipped"] += 1
         except Exception as error:
             verdicts["differ"] += 1
             print(f"seed {seed}: {error!r:.200}", flush=True)
