@@ -17,14 +17,17 @@ if TYPE_CHECKING:
     from fcce.drawings.kinds import draw as draw
     from fcce.drawings.tree import Tree as Tree
     from fcce.drawings.tree import tree as tree
+    from fcce.extension import extend as extend
+    from fcce.formats.reading import read_suite as read_suite
+    from fcce.formats.reading import read_traces as read_traces
     from fcce.graphs import ReachabilityGraph as ReachabilityGraph
     from fcce.graphs import graph as graph
     from fcce.importing import Imported as Imported
     from fcce.importing import import_mealy as import_mealy
-    from fcce.formats.reading import read_suite as read_suite
-    from fcce.formats.reading import read_traces as read_traces
     from fcce.scoring import Score as Score
     from fcce.scoring import score as score
+    from fcce.simulation import Simulation as Simulation
+    from fcce.simulation import simulate as simulate
     from fcce.specification import Specification as Specification
     from fcce.specification import load as load
     from fcce.suites import Suite as Suite
@@ -41,8 +44,10 @@ _MODULES = {
     "fcce.drawings.tree": ["Tree", "tree"],
     "fcce.graphs": ["ReachabilityGraph", "graph"],
     "fcce.importing": ["Imported", "import_mealy"],
+    "fcce.extension": ["extend"],
     "fcce.formats.reading": ["read_suite", "read_traces"],
     "fcce.scoring": ["Score", "score"],
+    "fcce.simulation": ["Simulation", "simulate"],
     "fcce.specification": ["Specification", "load"],
     "fcce.suites": ["Suite", "generate"],
     "generators.options": ["Options"],

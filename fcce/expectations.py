@@ -5,7 +5,7 @@ from functools import cache, partial
 from typing import Any
 
 from estelle.diagnostics import did_you_mean
-from estelle.model.types import Array, Record, Type
+from estelle.model.types import Array, Ordinal, Record, Type
 from estelle.runtime.instances import Message
 from estelle.runtime.steps import Choice, Step
 from estelle.runtime.values import Cells, from_data, to_data
@@ -17,9 +17,14 @@ from generators.inference import Observed, Shown
 from generators.points import Points
 from generators.replay import Offer
 
+_OPAQUE = ("_",)
+"""The labels of a type left as `...`. Its one value stands for whatever a real system sends."""
+
 
 def _named(data: Any, kind: Type) -> Any:
     """The data with the names of fields in place of their positions."""
+    if isinstance(kind, Ordinal) and kind.labels == _OPAQUE and data is not None:
+        return _OPAQUE[0]
     if isinstance(kind, Array) and isinstance(data, list):
         return [_named(element, kind.element) for element in data]
     if not (isinstance(kind, Record) and isinstance(data, dict)):
@@ -36,9 +41,11 @@ def _named(data: Any, kind: Type) -> Any:
     return named
 
 
-def _is_value(data: Any, cells: Cells, kind: Type) -> bool:
+def _is_value(data: Any, cells: Cells, kind: Type, *, is_real: bool = False) -> bool:
+    """Where the specification leaves a cell undefined, a real system may show anything."""
     try:
-        return from_data(_named(data, kind), kind) == tuple(cells)
+        pairs = zip(from_data(_named(data, kind), kind), cells, strict=True)
+        return all(given == cell or (is_real and cell is None) for given, cell in pairs)
     except ValueError:
         # An instance or a pointer is written down, but cannot be read back.
         return squeezed(str(data)) == squeezed(str(to_data(cells, kind))) and kind.size == 1
@@ -56,12 +63,13 @@ class Expectations:
     # Messages.
 
     def _is_message(self, record: MessageRecord, message: Message) -> bool:
+        kind, is_real = message.interaction.parameters, isinstance(record, LogRecord)
         return (
             record.interaction.lower() == message.interaction.name.lower()
             and squeezed(record.point) in map(squeezed, (self._points.name(message.port), repr(message.port)))
             and (
                 not _gives_values(record)
-                or _is_value(record.parameters, message.cells, message.interaction.parameters)
+                or _is_value(record.parameters, message.cells, kind, is_real=is_real)
             )
         )
 

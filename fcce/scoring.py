@@ -20,6 +20,7 @@ from fcce.formats.reading import read_traces
 from fcce.formats.suite import CriterionRecord, SequenceRecord, SuiteFile
 from fcce.formats.traces import Trace, TraceFile
 from fcce.records import criterion_record, step_record
+from fcce.simulation import Simulation
 from fcce.specification import Specification
 from fcce.suites import Suite
 from fcce.verdicts import Judge, Refusal, Verdict
@@ -30,7 +31,7 @@ from generators.replay import Replay
 from generators.scoring import Scorer
 from generators.study import Study
 
-OneSource = PathLike | Source | TraceFile | SuiteFile | Suite
+OneSource = PathLike | Source | TraceFile | SuiteFile | Suite | Simulation
 Traces = OneSource | Iterable[OneSource | SequenceRecord]
 """A file or a suite, several of them, or loose sequences."""
 
@@ -171,7 +172,7 @@ class Scoring:
 
 def trace_files(traces: Traces) -> list[TraceFile]:
     """Neighbouring loose sequences make one file, without a name."""
-    is_one = isinstance(traces, str | os.PathLike | Source | TraceFile | SuiteFile | Suite)
+    is_one = isinstance(traces, str | os.PathLike | Source | TraceFile | SuiteFile | Suite | Simulation)
     sources: Any = [traces] if is_one else traces
     files: list[TraceFile] = []
     for is_loose, group in groupby(sources, lambda each: isinstance(each, SequenceRecord)):
@@ -184,6 +185,8 @@ def _trace_file(source: OneSource) -> TraceFile:
     match source:
         case TraceFile():
             return source
+        case Simulation():
+            return source.trace_file()
         case SuiteFile():
             return TraceFile.of(source.sequences, header=source)
         case Suite():

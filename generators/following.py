@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from estelle.runtime.steps import Step
@@ -149,11 +150,15 @@ class Expected:
 class StepFollower(Follower[Expected]):
     """For traces that name every step."""
 
+    def __init__(self, replay: Replay) -> None:
+        super().__init__(replay)
+        self._fits = cache(lambda symbol, number: symbol.fits(replay.space.steps[number]))
+
     def layer(self, front: Front, symbol: Expected) -> Layer:
         links = [
             Link(node, arc, Node(arc.target))
             for node in front.nodes
             for arc in self.replay.arcs(node.configuration, symbol.offered)
-            if arc.target >= 0 and symbol.fits(arc.step)
+            if arc.target >= 0 and self._fits(symbol, arc.number)
         ]
         return Layer(front, (), links, self.front([link.target for link in links]))

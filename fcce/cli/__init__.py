@@ -22,6 +22,7 @@ COMMANDS = [
     "criteria",
     "requirements",
     "gen",
+    "simulate",
     "score",
     "import",
     "examples",

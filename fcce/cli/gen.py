@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fcce.cli.options import INPUT, Flags, json_option, output_option, shared_flags
+from fcce.cli.options import INPUT, Flags, json_option, max_hidden_option, output_option, shared_flags
+from fcce.cli.recorded import load_with_traces
 from fcce.cli.requirements import say_criteria
+from fcce.cli.score import complaints
 from fcce.cli.terminal import Exit, complain, counted, say, say_limits, stream
 from fcce.formats.writers import SUITE_FORMATS, suite_pieces
 
@@ -25,15 +27,28 @@ _STEPS_ON_A_TERMINAL = 300
     type=click.Choice(list(SUITE_FORMATS), case_sensitive=False),
     help="Of the suite.  [default: by the output's suffix, else json; text without an output]",
 )
+@click.option(
+    "--extend",
+    type=INPUT,
+    multiple=True,
+    metavar="TRACES",
+    help="Generate only what this suite, trace file or log leaves uncovered. Repeatable.",
+)
+@max_hidden_option
 @json_option
-def command(spec: str, output: str | None, format: str | None, as_json: bool, flags: Flags) -> Exit:
+def command(
+    spec: str,
+    output: str | None,
+    format: str | None,
+    extend: tuple[str, ...],
+    max_hidden: int,
+    as_json: bool,
+    flags: Flags,
+) -> Exit:
     """Generate the shortest test sequences for criteria."""
     if as_json and not output and format not in (None, "json"):
         raise click.UsageError(f"--json and --format {format} both print the suite; name a file with -o")
-    specification = flags.load(spec)
-    from fcce.suites import generate
-
-    suite = generate(specification, flags.criteria(), **flags.options())
+    suite, impossible = _extension(flags, spec, extend, max_hidden) if extend else (_suite(flags, spec), 0)
     for error in suite.errors:
         complain(error.excerpt)
     if output:
@@ -46,7 +61,25 @@ def command(spec: str, output: str | None, format: str | None, as_json: bool, fl
             complain(f"PARTIAL: {suite.header.stopped}")
     else:
         _say_suite(suite, output)
-    return Exit.of(partial=suite.header.partial, finding=suite.errors)
+    return Exit.of(partial=suite.header.partial, finding=suite.errors or impossible)
+
+
+def _suite(flags: Flags, spec: str) -> Suite:
+    specification = flags.load(spec)
+    from fcce.suites import generate
+
+    return generate(specification, flags.criteria(), **flags.options())
+
+
+def _extension(flags: Flags, spec: str, paths: tuple[str, ...], max_hidden: int) -> tuple[Suite, int]:
+    """With the number of given sequences that are impossible."""
+    specification, files, criteria, options = load_with_traces(flags, spec, paths)
+    from fcce.extension import extend
+
+    suite = extend(specification, files, criteria, max_hidden=max_hidden, **options)
+    for complaint in complaints(suite.given):
+        complain(complaint)
+    return suite, len(suite.given.impossible)
 
 
 def _say_suite(suite: Suite, output: str | None) -> None:

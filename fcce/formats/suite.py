@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 
 class Record(BaseModel):
@@ -34,7 +34,16 @@ class StepRecord(Record):
 class SequenceRecord(Record):
     id: str
     start: int | None = None
+    outcome: int = Field(0, ge=0)
+    """Which of the outcomes of initialisation that give `start` is meant, in their order."""
     steps: list[StepRecord]
+
+
+class RunRecord(SequenceRecord):
+    """A sequence that `simulate` made."""
+
+    ending: str | None = None
+    printed: str = ""
 
 
 class SettingsRecord(Record):
@@ -55,6 +64,8 @@ class SettingsRecord(Record):
     view: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     per_instance: bool = False
+    granularity: Literal["variable", "field", "element", "cell"] = "variable"
+    unspecified: Literal["ignore", "block"] = "ignore"
 
 
 class RequirementRecord(Record):
@@ -106,6 +117,9 @@ class SuiteHeader(Record):
     optimal: bool | None = None
     cost: int | None = None
     lower_bound: int | None = None
+    seed: int | None = None
+    extends: list[str] | None = None
+    """The files whose coverage is counted in with the suite's own."""
     partial: bool = False
     stopped: str | None = None
     caveats: list[str] = []
@@ -126,7 +140,8 @@ def suite_text(
     """A SuiteFile in pieces, a step a line. Each sequence comes without steps, and then with their JSON."""
     yield header.model_dump_json(indent=1, exclude_none=True)[:-2] + ',\n "sequences": ['
     for number, (sequence, steps) in enumerate(sequences):
-        yield "," * bool(number) + "\n  " + sequence.model_dump_json(exclude={"steps"})[:-1] + ',"steps":['
+        opening = sequence.model_dump_json(exclude={"steps"} if sequence.outcome else {"steps", "outcome"})
+        yield "," * bool(number) + "\n  " + opening[:-1] + ',"steps":['
         for position, text in enumerate(steps):
             yield "," * bool(position) + "\n   " + text
         yield "]}"
