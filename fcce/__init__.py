@@ -24,6 +24,11 @@ if TYPE_CHECKING:
     from fcce.graphs import graph as graph
     from fcce.importing import Imported as Imported
     from fcce.importing import import_mealy as import_mealy
+    from fcce.runner.adapters import Adapter as Adapter
+    from fcce.runner.options import RunOptions as RunOptions
+    from fcce.runner.player import Player as Player
+    from fcce.runner.running import Run as Run
+    from fcce.runner.running import run as run
     from fcce.scoring import Score as Score
     from fcce.scoring import score as score
     from fcce.simulation import Simulation as Simulation
@@ -46,6 +51,10 @@ _MODULES = {
     "fcce.importing": ["Imported", "import_mealy"],
     "fcce.extension": ["extend"],
     "fcce.formats.reading": ["read_suite", "read_traces"],
+    "fcce.runner.adapters": ["Adapter"],
+    "fcce.runner.options": ["RunOptions"],
+    "fcce.runner.player": ["Player"],
+    "fcce.runner.running": ["Run", "run"],
     "fcce.scoring": ["Score", "score"],
     "fcce.simulation": ["Simulation", "simulate"],
     "fcce.specification": ["Specification", "load"],

@@ -24,6 +24,7 @@ COMMANDS = [
     "gen",
     "simulate",
     "score",
+    "run",
     "import",
     "examples",
 ]

@@ -154,14 +154,16 @@ max_hidden_option = _number(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
-def output_option(help: str, *, required: bool = False) -> Callable[[Command], Command]:
+def output_option(
+    help: str, *, required: bool = False, names: Sequence[str] = ("--output", "-o")
+) -> Callable[[Command], Command]:
     def in_a_folder(_context: click.Context, _option: click.Parameter, path: str | None) -> str | None:
         if path is not None and not Path(path).parent.is_dir():
             raise click.BadParameter(f"there is no folder {Path(path).parent}")
         return path
 
     kind = click.Path(dir_okay=False, writable=True)
-    return click.option("--output", "-o", type=kind, required=required, callback=in_a_folder, help=help)
+    return click.option(*names, type=kind, required=required, callback=in_a_folder, help=help)
 
 
 @dataclass(frozen=True)

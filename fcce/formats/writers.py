@@ -25,6 +25,7 @@ SUITE_FORMATS = {
     "text": SuiteFormat((".txt",), "fcce.formats.steps:text_pieces"),
     "mermaid": SuiteFormat((".mmd", ".mermaid"), "fcce.formats.mermaid:mermaid_pieces"),
     "csv": SuiteFormat((".csv",), "fcce.formats.steps:csv_pieces"),
+    "pytest": SuiteFormat((".py",), "fcce.formats.pytest_module:pytest_pieces"),
 }
 
 

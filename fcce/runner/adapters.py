@@ -1,0 +1,153 @@
+"""What the runner needs of an implementation, and how it holds one that is written in Python."""
+
+import ctypes
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from traceback import extract_tb
+from typing import Any, Protocol
+
+from estelle.diagnostics import InputError, did_you_mean
+from fcce.runner.options import LONGEST_WAIT, RunOptions
+from fcce.specification import run_python
+
+Data = dict[str, Any]
+"""A message: `point`, `interaction` and `parameters`."""
+
+
+class Adapter(Protocol):
+    """An implementation in Python. It may also have a `close()`."""
+
+    def reset(self) -> None: ...
+
+    def send(self, message: Data) -> None: ...
+
+    def receive(self, timeout: float) -> Data | None:
+        """The next output, or None if none comes in `timeout` seconds. Return at once if none will."""
+
+
+class Broken(Exception):
+    """The implementation crashed, or did not keep to the protocol."""
+
+
+class Hung(Broken):
+    """It owed an answer for too long."""
+
+
+class Link(Protocol):
+    """The way to an implementation. No call lasts for ever; each may raise Broken."""
+
+    is_prompt: bool
+    """It says when nothing is coming, so silence takes no time."""
+
+    def reset(self) -> None:
+        """Starts the implementation if it is not running."""
+
+    def send(self, message: Data) -> None: ...
+
+    def receive(self, timeout: float, delay: float | None) -> object:
+        """What came, unchecked, or None. With a `delay`, a timer needs that long first."""
+
+    def require_life(self) -> None:
+        """At the end of a test: make sure that the last silence was not that of a hung implementation."""
+
+    def close(self) -> None: ...
+
+
+def load_adapter(name: str) -> Callable[[], Adapter]:
+    """The class that `file.py:Class` names."""
+    path, _, wanted = name.rpartition(":")
+    if not (path and wanted.isidentifier()):
+        raise InputError(f"--adapter {name}: write it as FILE.py:CLASS")
+    names = run_python(path)
+    if not callable(names.get(wanted)):
+        classes = [each for each, value in names.items() if hasattr(value, "receive")]
+        hint = did_you_mean(wanted, classes) or f"its adapters are: {', '.join(classes) or 'none'}"
+        raise InputError(f"{path} defines no {wanted}; {hint}")
+    factory: Callable[[], Adapter] = names[wanted]
+    return factory
+
+
+class _Worker(threading.Thread):
+    """Makes all the calls to one adapter, so that the runner can walk away from one that never returns."""
+
+    def __init__(self) -> None:
+        super().__init__(name="fcce adapter", daemon=True)
+        self._calls: SimpleQueue[Callable[[], Any] | None] = SimpleQueue()
+        self._answers: SimpleQueue[tuple[Any, BaseException | None]] = SimpleQueue()
+        self.is_busy = False
+        self.start()
+
+    def run(self) -> None:
+        while call := self._calls.get():
+            try:
+                self._answers.put((call(), None))
+            except BaseException as error:
+                self._answers.put((None, error))
+
+    def call(self, name: str, call: Callable[[], Any], limit: float) -> Any:
+        self.is_busy = True
+        self._calls.put(call)
+        try:
+            answer, error = self._answers.get(timeout=min(limit, LONGEST_WAIT))
+        except Empty:
+            raise Hung(f"the adapter's {name} did not return in {limit:g} s") from None
+        self.is_busy = False
+        if error:
+            frame = extract_tb(error.__traceback__)[-1]
+            where = "" if frame.filename == __file__ else f" ({frame.filename}:{frame.lineno})"
+            raise Broken(f"the adapter's {name} raised {type(error).__name__}: {error!s:.500}{where}")
+        return answer
+
+    def dismiss(self) -> None:
+        self._calls.put(None)
+        if self.is_busy:  # A loop that was left to spin would slow every later test.
+            stop = ctypes.py_object(SystemExit)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self.ident or 0), stop)
+
+
+class InProcess:
+    def __init__(self, factory: Callable[[], Adapter], options: RunOptions) -> None:
+        self.is_prompt = True
+        self._factory = factory
+        self._options = options
+        self._worker: _Worker | None = None
+        self._adapter: Any = None
+
+    def _call(self, name: str, call: Callable[[], Any], limit: float) -> Any:
+        self._worker = self._worker or _Worker()
+        return self._worker.call(name, call, limit)
+
+    def reset(self) -> None:
+        if self._adapter is None:
+            self._adapter = self._call("constructor", self._factory, self._options.start_up)
+        self._call("reset", lambda: self._adapter.reset(), self._options.start_up)
+
+    def send(self, message: Data) -> None:
+        self._call("send", lambda: self._adapter.send(message), self._options.hang)
+
+    def receive(self, timeout: float, delay: float | None) -> object:
+        wait, began = timeout + (delay or 0), time.monotonic()
+        answer = self._call("receive", lambda: self._adapter.receive(wait), wait + self._options.hang)
+        if answer is None and timeout == self._options.timeout:
+            self.is_prompt = time.monotonic() - began < timeout / 2
+        return answer
+
+    def require_life(self) -> None:
+        """Its calls have returned, which shows that already."""
+
+    def close(self) -> None:
+        if self._worker and self._worker.is_busy:
+            self._dismiss()
+        adapter, self._adapter = self._adapter, None
+        if hasattr(adapter, "close"):
+            with suppress(Broken):
+                self._call("close", adapter.close, self._options.hang)
+        self._dismiss()
+
+    def _dismiss(self) -> None:
+        if self._worker:
+            self._worker.dismiss()
+            self._worker = None

@@ -1,0 +1,29 @@
+"""What really ran: the requirements that every explanation of a session meets."""
+
+import numpy as np
+
+from fcce.formats.suite import CriterionRecord
+from fcce.records import criterion_record
+from fcce.runner.session import Session
+from fcce.scoring import Scoring
+
+
+class Coverage:
+    def __init__(self, scoring: Scoring) -> None:
+        self.scorer = scoring.scorer
+        self.subjects = scoring.study.subjects
+        self.covered = [np.zeros(subject.requirements.count, np.bool_) for subject in self.subjects]
+        self.doubt: str | None = None
+        """Why more may have run than is credited."""
+
+    def credit(self, session: Session) -> None:
+        """An implementation that fails or breaks may not have been where its earlier outputs suggested."""
+        if session.ending and session.ending.verdict != "inconclusive":
+            return
+        fit = session.tracker.fit()
+        self.doubt = self.doubt or fit.doubt
+        for covered, met in zip(self.covered, self.scorer.met(fit), strict=True):
+            covered[met] = True
+
+    def records(self) -> list[CriterionRecord]:
+        return list(map(criterion_record, self.subjects, self.covered))

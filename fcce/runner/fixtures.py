@@ -1,0 +1,76 @@
+"""What the modules of `gen --format pytest` call. Only they import this, so only they need pytest."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import fields
+from typing import Any
+
+import pytest
+
+from estelle.diagnostics import InputError, Source
+from estelle.settings import Settings
+from fcce.formats.reading import read_traces
+from fcce.runner.options import RunOptions
+from fcce.runner.running import Runner, link_to
+from fcce.runner.suites import Planner
+from fcce.specification import load
+
+_VARIABLES = {"adapter": str, "command": str, "primitives": str, "timeout": float, "time_factor": float}
+
+
+class OpenSuite:
+    def __init__(self, specification_text: str, suite_text: str, options: dict[str, Any]) -> None:
+        file = read_traces(Source("SUITE", suite_text))
+        assert file.header
+        names = ["constants", "types", *(field.name for field in fields(Settings))]
+        settings = file.header.settings.model_dump(include=set(names))
+        primitives = options.pop("primitives", None)
+        specification = load(Source("SPECIFICATION", specification_text), primitives=primitives, **settings)
+        implementation = options.pop("adapter", None), options.pop("command", None)
+        if implementation == (None, None):
+            raise InputError(
+                "name the implementation with FCCE_ADAPTER, FCCE_COMMAND or a fixture fcce_options"
+            )
+        chosen = RunOptions(**{"unspecified": file.header.settings.unspecified} | options)
+        self._runner = Runner(specification, link_to(*implementation, chosen), chosen)
+        self._planner = Planner(self._runner.behaviour, file)
+        self._traces = {trace.id: trace for trace in file.traces}
+
+    def check(self, name: str) -> None:
+        test = self._runner.test(self._planner.plan(self._traces[name]))
+        if test.verdict == "inconclusive":
+            pytest.skip(f"inconclusive: {test.reason}")
+        if test.verdict != "passed":
+            pytest.fail(f"{test.verdict}: {test.explanation()}", pytrace=False)
+
+    def close(self) -> None:
+        self._runner.bench.link.close()
+
+
+def open_suite(request: pytest.FixtureRequest, specification: str, suite: str) -> Iterator[OpenSuite]:
+    try:
+        opened = OpenSuite(specification, suite, _options(request))
+    except InputError as error:
+        raise pytest.fail.Exception(str(error), pytrace=False) from None
+    with closing(opened):
+        yield opened
+
+
+def _options(request: pytest.FixtureRequest) -> dict[str, Any]:
+    """Those of the fixture, if there is one, with those of the environment over them."""
+    try:
+        options = dict(request.getfixturevalue("fcce_options"))
+    except pytest.FixtureLookupError as error:
+        if error.argname != "fcce_options":
+            raise
+        options = {}
+    if os.environ.get("FCCE_ADAPTER") or os.environ.get("FCCE_COMMAND"):
+        options |= {"adapter": None, "command": None}
+    for name, kind in _VARIABLES.items():
+        if text := os.environ.get(variable := f"FCCE_{name.upper()}"):
+            try:
+                options[name] = kind(text)
+            except ValueError:
+                raise InputError(f"{variable} must be a number, not {text}") from None
+    return options

@@ -1,0 +1,126 @@
+"""Testing with no suite: each next input leads towards the nearest requirement that is still uncovered."""
+
+from collections import Counter
+from collections.abc import Hashable
+from functools import cache
+
+import numpy as np
+
+from estelle.space.space import ConfigurationId
+from fcce.runner.behaviour import Reaction
+from fcce.runner.coverage import Coverage
+from fcce.runner.plans import Attempt, actions_of
+from fcce.runner.routes import Router
+from fcce.runner.session import Bench, Session
+from generators.criteria.base import OUTSIDE
+from generators.following import Link, Node
+from generators.replay import Arc
+
+_SEARCH = 200_000
+_TRIES_A_RETRY = 4
+"""A try costs a few steps, where a suite's retry costs a whole test."""
+
+Goal = tuple[int, int]
+"""A criterion and one of its requirements."""
+Monitors = tuple[Hashable, ...]
+
+
+class Explorer:
+    def __init__(self, bench: Bench, coverage: Coverage) -> None:
+        self._bench = bench
+        self._coverage = coverage
+        self._router = Router(bench.behaviour)
+        self._tries = Counter[Goal]()
+        self._tried_before: int | None = None
+        self._most_tries = 1 + _TRIES_A_RETRY * bench.options.retries
+        self._wanted: set[Goal] = set()
+        self._arcs: dict[int, Arc] = {}
+        self._advanced = cache(self._advance_all)
+        self.steps_left = bench.options.steps
+
+    def has_more(self) -> bool:
+        """To be asked once the last session is credited."""
+        self._wanted = self._uncovered()
+        if self._tried_before is None:
+            return True
+        return bool(self._wanted) and self.steps_left > 0 and self._tries.total() > self._tried_before
+
+    def session(self) -> Session:
+        self._tried_before = self._tries.total()
+        return self._bench.session(self._explore)
+
+    @property
+    def is_cut_short(self) -> bool:
+        return self.steps_left <= 0 and bool(self._uncovered())
+
+    def _uncovered(self) -> set[Goal]:
+        pairs = enumerate(zip(self._coverage.subjects, self._coverage.covered, strict=True))
+        flags = [(n, subject.feasible & ~subject.excluded & ~covered) for n, (subject, covered) in pairs]
+        goals = ((n, number) for n, wanted in flags for number in np.flatnonzero(wanted).tolist())
+        return {goal for goal in goals if self._tries[goal] < self._most_tries}
+
+    def _explore(self, session: Session) -> None:
+        """The position and the monitors follow the simplest explanation. Only scoring says what is certain."""
+        tracker, since, anchor = session.tracker, 0, None
+        monitors: Monitors = ()
+        while self.steps_left > 0:
+            session.settle()
+            first, links = tracker.witness(since)
+            if first != anchor:
+                first, links = tracker.witness()
+                monitors = self._begin(first.configuration)
+            monitors = self._along(monitors, links)
+            since, anchor = len(tracker.events), tracker.likeliest
+            start = (anchor.configuration, monitors)
+            route = self._router.route([start], self._towards_a_goal, _SEARCH) if self._wanted else None
+            if route is None:
+                return
+            self._try(session, monitors, route)
+
+    def _try(self, session: Session, monitors: Monitors, route: list[Reaction]) -> None:
+        goals: frozenset[Goal] = frozenset()
+        for reaction in route:
+            monitors, goals, _ = self._advance(monitors, reaction.source, reaction.arc)
+        for goal in goals & self._wanted:
+            self._tries[goal] += 1
+            if self._tries[goal] >= self._most_tries:
+                self._wanted.remove(goal)
+        actions = actions_of(self._bench.behaviour, route)
+        attempt = Attempt(session, actions)
+        try:
+            if attempt.follow():
+                self._router.misses.update((reaction.source, reaction.arc.number) for reaction in route)
+        finally:
+            self.steps_left -= 1 + attempt.done
+
+    def _begin(self, configuration: ConfigurationId) -> Monitors:
+        scorer = self._coverage.scorer
+        start, located = scorer.starts[configuration][0], scorer.locator.configuration(configuration)
+        begun = [subject.requirements.begin(start, located) for subject in self._coverage.subjects]
+        self._wanted -= {(n, number) for n, (_, met) in enumerate(begun) for number in met}
+        return tuple(state for state, _ in begun)
+
+    def _along(self, monitors: Monitors, links: list[Link]) -> Monitors:
+        for source, arc, _ in links:
+            if arc:
+                monitors, goals, _ = self._advance(monitors, source.configuration, arc)
+                self._wanted -= goals
+        return monitors
+
+    def _towards_a_goal(self, monitors: Hashable, reaction: Reaction) -> tuple[Hashable, bool] | None:
+        assert isinstance(monitors, tuple)
+        after, goals, is_in_graph = self._advance(monitors, reaction.source, reaction.arc)
+        return (after, not goals.isdisjoint(self._wanted)) if is_in_graph else None
+
+    def _advance(self, monitors: Monitors, source: int, arc: Arc) -> tuple[Monitors, frozenset[Goal], bool]:
+        self._arcs[arc.number] = arc  # A step is slow to hash, so the cache goes by numbers.
+        return self._advanced(monitors, source, arc.number, arc.target)
+
+    def _advance_all(
+        self, monitors: Monitors, source: int, number: int, target: int
+    ) -> tuple[Monitors, frozenset[Goal], bool]:
+        move = self._coverage.scorer.move(Link(Node(source), self._arcs[number], Node(target)))
+        pairs = zip(self._coverage.subjects, monitors, strict=True)
+        seen = [subject.requirements.advance(state, move) for subject, state in pairs]
+        goals = frozenset((n, each) for n, (_, met) in enumerate(seen) for each in met)
+        return tuple(state for state, _ in seen), goals, move.edge != OUTSIDE

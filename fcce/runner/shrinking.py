@@ -1,0 +1,89 @@
+"""Looking for fewer inputs that end in the same verdict. Each candidate is really run."""
+
+import time
+from collections.abc import Iterator
+
+from estelle.space.space import ConfigurationId
+from fcce.runner.plans import actions_of
+from fcce.runner.routes import Router
+from fcce.runner.session import Action, Bench, Send, Session, Wait
+
+_ROUTE_SEARCH = 20_000
+_SHORT = 24
+"""From a sequence this short, every run of inputs is taken out in turn."""
+
+Candidate = tuple[Action, ...]
+
+
+class Shrinker:
+    def __init__(self, bench: Bench) -> None:
+        self._bench = bench
+        self._seconds_left = bench.options.shrink_time
+        self._tried: dict[Candidate, Session | None] = {}
+        self._routes: dict[ConfigurationId, Candidate | None] = {}
+
+    def shrink(self, session: Session) -> tuple[Session, bool]:
+        """The shortest session found, and whether the search came to its end in time."""
+        deadline = time.monotonic() + self._seconds_left
+        try:
+            candidates = self._candidates(session)
+            while (candidate := next(candidates, None)) is not None:
+                if time.monotonic() >= deadline:
+                    return session, False
+                if (other := self._run(candidate)) and _is_better(other, session):
+                    session, candidates = other, self._candidates(other)
+            return session, True
+        finally:
+            self._seconds_left = deadline - time.monotonic()
+
+    def _run(self, candidate: Candidate) -> Session | None:
+        if candidate not in self._tried:
+            session = self._bench.session(lambda each: each.play(candidate), is_patient=True)
+            self._tried[candidate] = session if session.ending else None
+        return self._tried[candidate]
+
+    def _candidates(self, session: Session) -> Iterator[Candidate]:
+        places, actions = [place for place, _ in session.stimuli], _plain(a for _, a in session.stimuli)
+        size = len(actions)
+        # A fault mostly lies in the last few steps, whatever the way to them.
+        for kept in (n for n in (1, 2, 3, *(1 << bits for bits in range(2, 32))) if n < size):
+            route = self._route(places[-kept])
+            if route is not None and len(route) + kept < size:
+                yield route + actions[-kept:]
+        last = {place: position for position, place in enumerate(places)}
+        loops = {(places.index(place), end) for place, end in last.items()} if size <= _ROUTE_SEARCH else ()
+        for first, end in sorted(loops, key=lambda loop: (loop[0] - loop[1], loop)):
+            if first < end:
+                yield actions[:first] + actions[end:]
+        for length in (
+            range(size, 0, -1) if size <= _SHORT else (size >> n for n in range(1, size.bit_length()))
+        ):
+            for first in range(0, size - length + 1, 1 if size <= _SHORT else length):
+                yield actions[:first] + actions[first + length :]
+
+    def _route(self, goal: ConfigurationId) -> Candidate | None:
+        behaviour = self._bench.behaviour
+        if goal in behaviour.replay.initial:
+            return ()
+        if goal not in self._routes:
+            starts = [(start, None) for start in behaviour.replay.initial]
+            route = Router(behaviour).route(
+                starts, lambda _, step: (None, step.arc.target == goal), _ROUTE_SEARCH
+            )
+            self._routes[goal] = None if route is None else _plain(iter(actions_of(behaviour, route)))
+        return self._routes[goal]
+
+
+def _plain(actions: Iterator[Action]) -> Candidate:
+    """Only what the tester does, without what it hopes for."""
+    return tuple(
+        each._replace(is_racing=False) if isinstance(each, Send) else Wait(each.delay)
+        for each in actions
+        if isinstance(each, Send) or each.delay is not None
+    )
+
+
+def _is_better(other: Session, session: Session) -> bool:
+    assert other.ending and session.ending
+    is_alike = other.ending.verdict == session.ending.verdict and not other.ending.is_hang
+    return is_alike and len(other.stimuli) < len(session.stimuli)

@@ -1,0 +1,54 @@
+"""The sequences of a suite as plans."""
+
+from collections.abc import Iterator
+
+from estelle.diagnostics import InputError
+from estelle.runtime.instances import Message
+from estelle.settings import Stopped
+from fcce.expectations import Expectations
+from fcce.formats.traces import Trace, TraceFile
+from fcce.runner.behaviour import Behaviour, Reaction
+from fcce.runner.plans import Plan, actions_of
+from generators.following import StepFollower
+
+
+class Planner:
+    """Replays each sequence first, for its delays, and so that a stale suite blames no implementation."""
+
+    def __init__(self, behaviour: Behaviour, file: TraceFile) -> None:
+        if file.interactions:
+            raise InputError(f"{file.name} is a log, not a suite; `fcce gen SPEC -o suite.json` writes one")
+        self._behaviour = behaviour
+        self._file = file
+        self._follower = StepFollower(behaviour.replay)
+        self._expectations = Expectations(behaviour.points)
+        self._expected = [self._expectations.step(step, is_typed=file.is_typed) for step in file.steps]
+
+    def plan(self, trace: Trace) -> Plan:
+        return Plan(trace.id, actions_of(self._behaviour, self._steps(trace)))
+
+    def _steps(self, trace: Trace) -> Iterator[Reaction | Message]:
+        steps = self._file.steps
+        firing = [position for position, entry in enumerate(trace.entries) if steps[entry].fired]
+        fit = self._follower.follow(self._expected[trace.entries[position]] for position in firing)
+        if fit.refused is not None:
+            raise self._impossible(trace, firing[fit.refused])
+        if len(fit.layers) < len(firing):
+            raise Stopped(fit.doubt)
+        node, layers = min(fit.start.nodes), iter(fit.layers)
+        for position, entry in enumerate(trace.entries):
+            if steps[entry].fired:
+                source, arc, node = next(link for link in next(layers).shown if link.source == node)
+                assert arc
+                yield self._behaviour.reaction(source.configuration, arc)
+            elif refused := self._expected[entry].offered:
+                yield refused[0]
+            else:
+                raise self._impossible(trace, position)
+
+    def _impossible(self, trace: Trace, position: int) -> InputError:
+        step = self._file.steps[trace.entries[position]]
+        place = self._file.name + (f":{trace.lines[position]}" if trace.lines else "")
+        why = self._expectations.objection(step) or f"{' + '.join(step.fired) or 'it'} cannot happen there"
+        advice = "generate the suite again from this specification, with these settings"
+        return InputError(f"{place}{': ' * bool(place)}{trace.id}, step {position + 1}: {why}; {advice}")
