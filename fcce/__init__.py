@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from fcce.graphs import graph as graph
     from fcce.importing import Imported as Imported
     from fcce.importing import import_mealy as import_mealy
+    from fcce.reports.page import Report as Report
+    from fcce.reports.page import report as report
     from fcce.runner.adapters import Adapter as Adapter
     from fcce.runner.options import RunOptions as RunOptions
     from fcce.runner.player import Player as Player
@@ -57,6 +59,7 @@ _MODULES = {
     "fcce.runner.running": ["Run", "run"],
     "fcce.scoring": ["Score", "score"],
     "fcce.simulation": ["Simulation", "simulate"],
+    "fcce.reports.page": ["Report", "report"],
     "fcce.specification": ["Specification", "load"],
     "fcce.suites": ["Suite", "generate"],
     "generators.options": ["Options"],

@@ -91,6 +91,11 @@ class Analysis:
         derived = {"dead_transitions": self.dead_transitions, "partial": self.partial}
         return {"version": JSON_VERSION, **plain, **lists, **derived}
 
+    def _repr_html_(self) -> str:
+        from fcce.reports.notebook import analysis_html
+
+        return analysis_html(self)
+
 
 def explore(specification: Specification) -> Analysis:
     """Search the whole graph, without keeping its edges."""

@@ -14,6 +14,7 @@ from fcce.formats.suite import STEP_SEPARATOR, SequenceRecord, SuiteHeader, step
 from fcce.formats.writers import format_for, suite_pieces
 from fcce.records import criterion_record, settings_record, step_record
 from fcce.specification import Specification
+from fcce.wording import counted
 from generators import generation
 from generators.options import Options
 from generators.points import Points
@@ -56,15 +57,30 @@ class Suite:
     def step_count(self) -> int:
         return len(self.sequences.edges)
 
+    @property
+    def summary(self) -> str:
+        header = self.header
+        doubt = f"not proved least; none costs under {header.lower_bound:,}"
+        size = f"{counted(len(self), 'sequence')}, {counted(self.step_count, 'step')}"
+        return f"{size}: cost {header.cost:,}, {'the least possible' if header.optimal else doubt}"
+
+    def __repr__(self) -> str:
+        return f"<suite for {self.header.specification}: {self.summary}>"
+
+    def _repr_html_(self) -> str:
+        from fcce.reports.notebook import suite_html
+
+        return suite_html(self)
+
     def _numbers(self, edges: Int32s) -> Iterator[tuple[int, int]]:
         steps, targets = self.graph.edge_steps[edges], self.graph.digraph.targets[edges]
         return zip(steps.tolist(), targets.tolist(), strict=True)
 
-    def walks(self) -> Iterator[tuple[str, int, list[tuple[Step, int]]]]:
-        """Each sequence's id and start, and its steps as the engine has them, with their targets."""
+    def walks(self, most: int | None = None) -> Iterator[tuple[str, int, list[tuple[Step, int]]]]:
+        """Each sequence's id and start, and at `most` so many of its steps, with their targets."""
         steps = self.graph.space.steps
         for number, (start, edges) in enumerate(self.sequences, 1):
-            yield f"t{number}", start, [(steps[step], target) for step, target in self._numbers(edges)]
+            yield f"t{number}", start, [(steps[step], end) for step, end in self._numbers(edges[:most])]
 
     def __iter__(self) -> Iterator[SequenceRecord]:
         for number, (start, edges) in enumerate(self.sequences, 1):

@@ -26,6 +26,7 @@ COMMANDS = [
     "score",
     "run",
     "import",
+    "report",
     "examples",
 ]
 """Each is the `command` of the module of that name, and `--help` lists them in this order."""

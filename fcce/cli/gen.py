@@ -9,7 +9,7 @@ from fcce.cli.options import INPUT, Flags, json_option, max_hidden_option, outpu
 from fcce.cli.recorded import load_with_traces
 from fcce.cli.requirements import say_criteria
 from fcce.cli.score import complaints
-from fcce.cli.terminal import Exit, complain, counted, say, say_limits, stream
+from fcce.cli.terminal import Exit, complain, say, say_limits, stream
 from fcce.formats.writers import SUITE_FORMATS, suite_pieces
 
 if TYPE_CHECKING:
@@ -88,13 +88,7 @@ def _say_suite(suite: Suite, output: str | None) -> None:
     if shows_steps:
         stream(suite_pieces(suite, "text"))
     say_criteria(header.criteria)
-    quality = (
-        "the least possible"
-        if header.optimal
-        else f"not proved least; none costs under {header.lower_bound:,}"
-    )
-    size = f"{counted(len(suite), 'sequence')}, {counted(suite.step_count, 'step')}"
-    say(f"{size}: cost {header.cost:,}, {quality}", bold=True)
+    say(suite.summary, bold=True)
     say_limits(header.open_points, header.caveats, header.stopped)
     if output:
         say(f"written to {output}")

@@ -1,0 +1,1 @@
+"""The report page, and results as a notebook shows them."""

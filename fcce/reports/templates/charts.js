@@ -1,0 +1,108 @@
+// Message sequence charts, a page of steps at a time. An event is [kind, source, target, text].
+const section = document.getElementById("sequences");
+const picker = section.querySelector("select");
+const data = picker && JSON.parse(document.getElementById("chart-data").textContent);
+const STEPS_A_PAGE = 100, ROW = 26, MARGIN = 64, HEAD = 44, LOOP = 28;
+const ruler = document.createElement("canvas").getContext("2d");
+let first = 0;
+
+function shape(tag, attributes, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}
+
+function widthOf(text, isBold) {
+  ruler.font = `${isBold ? "bold " : ""}12px Arial, sans-serif`;
+  return ruler.measureText(text).width + 20;
+}
+
+// Gives each lifeline's x, and the width. A label must fit in the gap beside its sender.
+function layOut(events) {
+  const lines = [...new Set(events.flatMap(([, source, target]) => [source, target]))].sort((a, b) => a - b);
+  const gaps = Array(lines.length + 1).fill(0), halves = lines.map((line) => widthOf(data.lifelines[line], true) / 2);
+  for (const [kind, source, target, text] of events) {
+    const place = lines.indexOf(source);
+    if (kind === "fire") halves[place] = Math.max(halves[place], widthOf(text, true) / 2);
+    else {
+      const gap = place + (target >= source);
+      gaps[gap] = Math.max(gaps[gap], widthOf(text) + (source === target ? LOOP : 0));
+    }
+  }
+  const xs = new Map();
+  let x = MARGIN;
+  gaps.forEach((gap, place) => {
+    x += Math.max(gap, (halves[place - 1] ?? 0) + (halves[place] ?? 0) + 16);
+    if (place < lines.length) xs.set(lines[place], x);
+  });
+  return { xs, width: x + MARGIN };
+}
+
+function box(x, y, text) {
+  const width = widthOf(text, true);
+  return [shape("rect", { x: x - width / 2, y: y - 10, width, height: 20, rx: 5 }), shape("text", { x, y: y + 4 }, text)];
+}
+
+function drawEvent([kind, source, target, text], xs, y) {
+  const from = xs.get(source), to = xs.get(target), back = to > from ? -7 : 7;
+  if (kind === "fire") return shape("g", { class: kind }, ...box(from, y, text));
+  let path = `M${from} ${y + 7}H${to}m${back} -4l${-back} 4l${back} 4`;
+  let label = { x: to > from ? from + 10 : from - widthOf(text) + 10, y: y + 2 };
+  if (source === target) {
+    path = kind === "lose" ? `M${from} ${y}h22m-4 -4l8 8m0 -8l-8 8` : `M${from} ${y - 6}h22v12H${from}m7 -4l-7 4l7 4`;
+    label = { x: from + LOOP + 4, y: y + 4 };
+  }
+  return shape("g", { class: kind }, shape("path", { d: path }), shape("text", label, text));
+}
+
+function drawPage(chart) {
+  const steps = chart.steps.slice(first, first + STEPS_A_PAGE).map((step) => data.steps[step]);
+  const { xs, width } = layOut(steps.flat());
+  const bands = [], marks = [];
+  let y = 0;
+  steps.forEach((events, place) => {
+    const height = events.length * ROW + 6, target = chart.targets[first + place];
+    if (place % 2) bands.push(shape("rect", { class: "band", y, width, height }));
+    marks.push(
+      shape("text", { class: "margin", x: MARGIN / 2, y: y + 20 }, first + place + 1),
+      shape("text", { class: "margin", x: width - MARGIN / 2, y: y + 20 }, target < 0 ? "outside" : `c${target}`),
+      ...events.map((event, row) => drawEvent(event, xs, y + 16 + row * ROW)),
+    );
+    y += height;
+  });
+  const lifelines = [...xs.values()].map((x) => shape("path", { class: "lifeline", d: `M${x} 0V${y}` }));
+  const heads = [...xs].flatMap(([line, x]) => box(x, HEAD / 2, data.lifelines[line]));
+  return [
+    shape("svg", { class: "heads", width, height: HEAD }, ...heads),
+    shape("svg", { width, height: y }, ...bands, ...lifelines, ...marks),
+  ];
+}
+
+function show() {
+  const chart = data.charts[picker.selectedIndex], count = chart.steps.length;
+  const [earlier, later] = section.querySelectorAll("[data-turn]"), last = Math.min(first + STEPS_A_PAGE, count);
+  const figure = (number) => number.toLocaleString("en");
+  const range = count ? `steps ${figure(first + 1)}–${figure(last)} of ${chart.is_whole ? "" : "the first "}${figure(count)}` : "no steps";
+  document.getElementById("chart-range").textContent = (chart.start < 0 ? "" : `from c${chart.start}, `) + range;
+  const remark = document.getElementById("chart-remark");
+  Object.assign(remark, { textContent: chart.remark, hidden: !chart.remark }).classList.toggle("bad", !chart.is_legal);
+  earlier.disabled = first === 0;
+  later.disabled = last === count;
+  const frame = document.getElementById("chart");
+  frame.replaceChildren(...drawPage(chart));
+  frame.scrollTop = 0;
+}
+
+function turnTo(step) {
+  first = step;
+  show();
+}
+
+if (picker) {
+  picker.onchange = () => turnTo(0);
+  for (const button of section.querySelectorAll("[data-turn]")) {
+    button.onclick = () => turnTo(first + STEPS_A_PAGE * button.dataset.turn);
+  }
+  show();
+}
