@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from estelle.diagnostics import did_you_mean
 from estelle.runtime.instances import Message, Port
 from estelle.runtime.start import known_instances
-from estelle.runtime.steps import Step
+from estelle.runtime.steps import Refusal, Step
 from estelle.runtime.values import from_data, spell_interaction, to_data
 from estelle.space.space import Space
 
@@ -43,6 +43,8 @@ class Points:
         return port.name if port in self.gates and self._short_names[port.name.lower()] == 1 else repr(port)
 
     def inputs(self, step: Step) -> list[Message]:
+        if isinstance(step, Refusal):
+            return [step.message]
         messages = (firing.input or (firing.taken if self.is_closed else None) for firing in step)
         return [message for message in messages if message]
 
@@ -63,7 +65,8 @@ class Points:
         return " ".join([*inputs, *(f"!{self.spell(message)}" for message in self.outputs(step))])
 
     def event(self, message: Message) -> Event:
-        arguments = json.dumps(list(to_data(message.cells, message.interaction.parameters).values()))
+        parameters = to_data(message.cells, message.interaction.parameters, str.lower)
+        arguments = json.dumps(list(parameters.values()))
         return Event(self.name(message.port).lower(), message.interaction.name.lower(), arguments)
 
     def port(self, name: str) -> Port:

@@ -8,6 +8,7 @@ from estelle.model.machines import Interaction, Transition
 from estelle.runtime import links
 from estelle.runtime.chooser import Chooser, Disabled
 from estelle.runtime.expressions import is_structured
+from estelle.runtime.facts import Observed, Queued
 from estelle.runtime.heap import plain
 from estelle.runtime.instances import OFFERED, Instance, Message, Port, Value
 from estelle.runtime.pascal import Failure
@@ -31,13 +32,16 @@ class Attempt(NamedTuple):
     instance: Instance
     transition: Transition
     values: Binding | None
+    only_guard: bool = False
+    """A probe: it has an outcome, which changes nothing, wherever its guard can be evaluated."""
 
     def outcomes(self, program: Program, source: Reader) -> Iterator[Outcome | None]:
         """One item for each way of choosing: None where the transition is not enabled."""
-        chooser = Chooser()
+        chooser, probed = Chooser(), set[Step]()
         while True:
             store = Store(source, program.settings.queue_bound)
-            yield Trial(program, self, store, chooser).outcome()
+            trial = Trial(program, self, store, chooser)
+            yield trial.probe(probed) if self.only_guard else trial.outcome()
             if not chooser.advance():
                 return
 
@@ -71,9 +75,22 @@ class Trial:
             return None
         except Failure as raised:
             failure = raised
-        return Outcome((self.firing(failure),), run.store, firm, timed, run.journal.chooser.picks)
+        return Outcome((self.firing(failure, firm),), run.store, firm, timed, run.journal.chooser.picks)
 
-    def firing(self, failure: Failure | None) -> Firing:
+    def probe(self, earlier: set[Step]) -> Outcome | None:
+        """What the guard shows, unless an earlier way of choosing showed the same."""
+        try:
+            self.bind()
+            self.run.holds(self.transition, self.bound)
+        except (Disabled, Failure):
+            return None
+        step = (self.firing(None, False)._replace(choices=()),)
+        if step in earlier:
+            return None
+        earlier.add(step)
+        return Outcome(step, Store(self.run.store.source, None))
+
+    def firing(self, failure: Failure | None, firm: bool) -> Firing:
         journal = self.run.journal
         return Firing(
             self.attempt.instance,
@@ -87,6 +104,7 @@ class Trial:
             printed="".join(journal.printed),
             facts=tuple(journal.facts),
             failure=self.run.program.diagnose(failure, self.transition) if failure else None,
+            firm=firm,
         )
 
     def bind(self) -> None:
@@ -183,6 +201,8 @@ class Supply(NamedTuple):
                 )
                 if not port.instance.body.external:
                     store.append(Message(port, interaction, message.cells))
-                yield Outcome((Firing(instance, transition, input=message, environment=True),), store)
+                facts = (Queued(port),) if store.appended and Observed.MESSAGES in program.observed else ()
+                firing = Firing(instance, transition, input=message, environment=True, facts=facts)
+                yield Outcome((firing,), store)
             if not chooser.advance():
                 return

@@ -47,6 +47,8 @@ class Firing(NamedTuple):
     facts: tuple[Hashable, ...] = ()
     """What an observing program noted, in order."""
     failure: Diagnostic | None = None
+    firm: bool = False
+    """It waited for neither time nor input."""
 
     @property
     def name(self) -> str:
@@ -55,3 +57,24 @@ class Firing(NamedTuple):
 
 Step = tuple[Firing, ...]
 """The firings of one atomic step, in order of declaration."""
+
+
+class Refusal(tuple[Firing, ...]):
+    """A step in which the outside offers an input that no transition takes: nothing fires or changes."""
+
+    message: Message
+
+    @classmethod
+    def of(cls, message: Message) -> "Refusal":
+        refusal = cls()
+        refusal.message = message
+        return refusal
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Refusal) and self.message == other.message
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self.message)

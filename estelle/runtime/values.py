@@ -1,13 +1,13 @@
 """Runs of cells as text for people, and as the plain data that JSON and Python adapters exchange."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from estelle.diagnostics import did_you_mean
 from estelle.model.types import BOOLEAN, CHAR, Array, Ordinal, Pointer, Real, Record, SetType, Type
 from estelle.runtime.instances import Message, Value
-from estelle.runtime.steps import Firing, Step
+from estelle.runtime.steps import Firing, Refusal, Step
 
 Cells = Sequence[Value]
 UNDEFINED = "?"
@@ -63,26 +63,30 @@ def spell_firing(firing: Firing, *, with_input: bool = True) -> str:
 
 
 def spell_step(step: Step, *, with_input: bool = True) -> str:
+    if isinstance(step, Refusal):
+        return "(refused)" + f" ?{step.message.port.name}.{spell_interaction(step.message)}" * with_input
     return " + ".join(spell_firing(firing, with_input=with_input) for firing in step)
 
 
-def to_data(cells: Cells, kind: Type) -> Any:
+def to_data(cells: Cells, kind: Type, case: Callable[[str], str] = str) -> Any:
     """Enumerations are their names, records are dicts, arrays and sets are lists, undefined is None."""
     match kind:
         case Array(is_string=True) if all(cell is not None for cell in cells):
             return "".join(map(chr, cells))
         case Array():
-            return [to_data(element, kind.element) for element in _elements(cells, kind)]
+            return [to_data(element, kind.element, case) for element in _elements(cells, kind)]
         case Record():
-            return {name: to_data(own, of) for name, own, of in fields(cells, kind)}
+            return {case(name): to_data(own, of, case) for name, own, of in fields(cells, kind)}
         case _ if cells[0] is None:
             return None
         case Ordinal(host=host):
             if host is BOOLEAN:
                 return bool(cells[0])
-            return chr(cells[0]) if host is CHAR else host.labels[cells[0]] if host.labels else int(cells[0])
+            if host.labels:
+                return case(host.labels[cells[0]])
+            return chr(cells[0]) if host is CHAR else int(cells[0])
         case SetType(member=Ordinal() as member):
-            return [to_data([value], member) for value in sorted(cells[0])]
+            return [to_data([value], member, case) for value in sorted(cells[0])]
         case Real() | Pointer():
             return cells[0]
     return str(cells[0])

@@ -88,10 +88,14 @@ class Search:
     def exploration(self) -> Exploration:
         return Exploration(self.space, self.expanded, self.stopped)
 
-    def graph(self) -> Graph:
+    def successors(self) -> Successors:
+        """The steps of the configurations so far, those that were cut or failed included."""
         assert self._pieces is not None, "this search keeps no edges"
         self._pieces = [joined(self._pieces)]
-        steps = self._pieces[0]
+        return self._pieces[0]
+
+    def graph(self) -> Graph:
+        steps = self.successors()
         frontier = len(self.space.configurations) + 1 - len(steps.offsets)
         padded = steps._replace(offsets=np.pad(steps.offsets, (0, frontier), mode="edge"))
         return Graph(self.space, self.expanded, self.stopped, padded)

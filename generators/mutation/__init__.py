@@ -1,0 +1,1 @@
+"""Mutants of a specification, and telling two specifications apart by what is observed of them."""

@@ -1,0 +1,123 @@
+"""Driving the kernel: feed it the nodes that it wants, for as long as the budget lasts."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from estelle.settings import Stopped
+from generators.mutation import kernel as k
+from generators.mutation.behaviour import Behaviour, grown
+from generators.mutation.observation import Walk, Word
+
+_PAIR_TYPES = (np.int32, np.int64, np.int32, np.int32, np.int64, np.int64, np.int32)
+
+
+class Answer(Enum):
+    SHOWN = auto()
+    REFUTED = auto()
+    UNDECIDED = auto()
+
+
+_ANSWERS = {k.SHOWN: Answer.SHOWN, k.REFUTED: Answer.REFUTED}
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Counts and not seconds, so that an answer is the same on every machine."""
+
+    work: int
+    """Nodes that the kernel may look at."""
+    rounds: int = 0
+    """Calls for more successors. With none, a node that is not expanded has no steps."""
+    configurations: int = 0
+    """That those calls may add."""
+    depth: int = 0
+    """Calls in a row that may bring no progress, as when hidden steps never end."""
+    lockstep: bool = False
+
+
+class _Run:
+    def __init__(self, follower: Behaviour, effort: Effort) -> None:
+        self.notes = follower.notes
+        self.notes[[k.WORK, k.POSITION, k.POOLED, k.PAIRS]] = 0
+        self.job = k.Job(self.notes, effort.lockstep, effort.rounds > 0, effort.work)
+        self._follower, self._effort = follower, effort
+        self._ceiling = len(follower.space.configurations) + effort.configurations
+        self._rounds = self._stuck = self._position = 0
+        follower.forget_wanted()
+        if effort.rounds:  # What settled may spin, now that more of it is known.
+            follower.nodes.spinning[:] = k.UNSEEN
+
+    def feed(self) -> bool:
+        """False if no more can be afforded."""
+        effort, space, position = self._effort, self._follower.space, self.notes[k.POSITION]
+        self._stuck = self._stuck + 1 if position == self._position else 0
+        self._position, self._rounds = position, self._rounds + 1
+        if self._rounds > effort.rounds or self._stuck > effort.depth:
+            return False
+        try:
+            self._follower.expand_wanted()
+        except Stopped:
+            space.watch.poll()
+            return False
+        return len(space.configurations) <= self._ceiling
+
+
+def follow(follower: Behaviour, word: Word, effort: Effort) -> Answer:
+    run = _Run(follower, effort)
+    follower.nodes.current[0], run.notes[k.SIZE] = k.ROOT, 1
+    if follower.observer.interface.weak and not effort.lockstep:
+        run.job = run.job._replace(lockstep=True)  # Nothing is hidden but the start of a failure.
+    outcome = k.follow(follower.nodes, run.job, word)
+    while outcome == k.HUNGRY and run.feed():
+        outcome = k.follow(follower.nodes, run.job, word)
+    return _ANSWERS.get(outcome, Answer.UNDECIDED)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """What the lead can do, and the follower cannot."""
+
+    walk: Walk
+    word: Word
+    label: int
+    """The one that was not matched."""
+
+
+def include(lead: Behaviour, follower: Behaviour, effort: Effort, *, every_end: bool) -> Gap | Answer:
+    """A shortest Gap if there is one. `every_end` also counts a deadlock, and hidden steps without end."""
+    run, weak = _Run(follower, effort), follower.observer.interface.weak
+    latest = np.full(len(lead.nodes.first), -1, np.int32)
+    pairs = k.Pairs(*(np.zeros(len(latest), kind) for kind in _PAIR_TYPES), latest, np.zeros(1, np.int32))
+    pairs.nodes[0] = pairs.pool[0] = k.ROOT
+    pairs.sizes[0] = run.notes[k.PAIRS] = run.notes[k.POOLED] = 1
+    inputs = np.array([label for label in lead.inputs if label & k.KIND == k.INPUT], np.int64)
+    job = run.job._replace(lockstep=True) if weak else run.job
+    while True:
+        outcome = k.include(lead.nodes, follower.nodes, job, pairs, inputs, 1 + every_end)
+        if outcome == k.CROWDED:
+            follower.space.watch.poll()
+            pairs = _roomier(
+                pairs, int(run.notes[k.PAIRS]), int(run.notes[k.POOLED]) + len(follower.nodes.first)
+            )
+        elif outcome == k.REFUTED:
+            return _gap(lead, pairs, *run.notes[[k.POSITION, k.EDGE, k.LABEL]].tolist())
+        elif outcome != k.HUNGRY or not run.feed():
+            return _ANSWERS.get(outcome, Answer.UNDECIDED)
+
+
+def _roomier(pairs: k.Pairs, count: int, pooled: int) -> k.Pairs:
+    if count == len(pairs.nodes):
+        return k.Pairs(*(grown(array, 2 * count) for array in pairs[:-2]), *pairs[-2:])
+    return pairs._replace(pool=grown(pairs.pool, 2 * pooled))
+
+
+def _gap(lead: Behaviour, pairs: k.Pairs, pair: int, edge: int, label: int) -> Gap:
+    is_end = label in (k.SILENCE, k.DEADLOCK)
+    moves = [] if is_end else [(edge, label)]
+    while pair:
+        moves.append((int(pairs.edges[pair]), int(pairs.labels[pair])))
+        pair = int(pairs.parents[pair])
+    moves.reverse()
+    return Gap(lead.walk(moves), np.array([each for _, each in moves] + [label] * is_end, np.int64), label)
