@@ -50,7 +50,8 @@ class Server:
 
     def arrive(self, data):
         self.connection.receive_data(data)
-        self.read()
+        if self.connection.their_state is not h11.MUST_CLOSE:
+            self.read()
 
     def read(self):
         try:

@@ -3,14 +3,14 @@ from __future__ import annotations
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from fcce.cli.options import INPUT, Flags, json_option, output_option, shared_flags
+from fcce.cli.options import INPUT, Command, Flags, json_option, output_option, shared_flags
 from fcce.cli.recorded import load_with_traces
 from fcce.cli.requirements import say_criteria
 from fcce.cli.terminal import Exit, say, say_json, say_limits
@@ -25,7 +25,7 @@ _SHOWN_UNCOVERED = 5
 _COLOURS = {"inconclusive": "yellow", "error": "red", "failed": "red"}
 
 
-def _tuning(flag: str, kind: click.ParamType, metavar: str, help: str) -> Any:
+def _tuning(flag: str, kind: Any, metavar: str, help: str) -> Callable[[Command], Command]:
     default = getattr(RunOptions, flag[2:].replace("-", "_"))
     return click.option(flag, type=kind, default=default, show_default=True, metavar=metavar, help=help)
 
@@ -78,10 +78,10 @@ def command(
     from fcce.runner.player import Player
     from fcce.runner.running import run
 
-    tuning["unspecified"] = options.pop("unspecified")
+    tuning["unspecified"] = options.pop("unspecified", RunOptions.unspecified)
     player = None
     if against:
-        recorded = files[0].header and files[0].header.settings.model_dump() if files else None
+        recorded = files[0].header.settings.model_dump() if files and files[0].header else None
         player = Player(flags.load(against, recorded), seed, RunOptions(**tuning))
     with redirect_stdout(sys.stderr), _ending_gently():  # What an adapter prints is no result.
         result = run(
@@ -139,8 +139,11 @@ def _say_run(record: RunRecord, online: bool) -> None:
             say(f"{test.explanation()}\n")
         if more := sum(map(len, list(alike.values())[_SHOWN_A_VERDICT:])):
             say(f"and {more:,} more with this verdict, which --json and --junit list\n")
-    if record.criteria:
-        say_criteria(record.criteria, 0 if record.failed or record.errors else _SHOWN_UNCOVERED)
+    if record.criteria and (record.failed or record.errors):
+        say_criteria([criterion.model_copy(update={"uncovered": []}) for criterion in record.criteria])
+        say("Tests that failed or broke are not credited.")
+    elif record.criteria:
+        say_criteria(record.criteria, _SHOWN_UNCOVERED)
     say_limits(record.open_points, record.caveats, record.stopped)
     counts = [
         f"{record.passed:,} passed",

@@ -8,7 +8,7 @@ many nodes. Those that need the fewest timers are kept, and the layer is marked 
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from graphlib import CycleError, TopologicalSorter
 from heapq import heappop, heappush
 from itertools import count
@@ -58,6 +58,7 @@ class AsynchronousFollower(Follower[Event]):
         self.doubts: dict[Layer, str] = {}
         """Why a layer may lack something that a correct implementation does."""
         self.closure = lru_cache(_KEPT_CLOSURES)(self._close)
+        self.could_take = cache(self._takes)
         self._behaviour = behaviour
         self._ranks = {gate: rank for rank, gate in enumerate(behaviour.points.gates)}
         self._costs: dict[Front, dict[Node, int]] = {}
@@ -92,6 +93,10 @@ class AsynchronousFollower(Follower[Event]):
         elif closure.failure:
             self.doubts[layer] = closure.failure
         return layer
+
+    def _takes(self, front: Front, message: Message) -> bool:
+        nodes, reactions = self.closure(front).costs, self._behaviour.reactions
+        return any(each.inputs for node in nodes for each in reactions(node.configuration, (message,)))
 
     def _with_input(self, node: Node, sent: Shown) -> Node:
         pending = sorted(
@@ -139,7 +144,8 @@ class AsynchronousFollower(Follower[Event]):
             target = Node(reaction.arc.target, outputs + _without(pending, reaction.inputs))
             yield Link(node, reaction.arc, target), reaction.delay is not None
         for message in ignored:
-            yield Link(node, None, Node(source, _without(pending, (message,)))), 1
+            (refusal,) = self.replay.refusals(source, (message,))
+            yield Link(node, refusal, Node(source, _without(pending, (message,)))), 1
 
 
 def _without(pending: tuple[Shown, ...], taken: tuple[Message, ...]) -> tuple[Shown, ...]:

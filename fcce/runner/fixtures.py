@@ -32,7 +32,8 @@ class OpenSuite:
             raise InputError(
                 "name the implementation with FCCE_ADAPTER, FCCE_COMMAND or a fixture fcce_options"
             )
-        chosen = RunOptions(**{"unspecified": file.header.settings.unspecified} | options)
+        options.setdefault("unspecified", file.header.settings.unspecified)
+        chosen = RunOptions(**options)
         self._runner = Runner(specification, link_to(*implementation, chosen), chosen)
         self._planner = Planner(self._runner.behaviour, file)
         self._traces = {trace.id: trace for trace in file.traces}

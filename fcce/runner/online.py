@@ -11,14 +11,14 @@ from fcce.runner.behaviour import Reaction
 from fcce.runner.coverage import Coverage
 from fcce.runner.plans import Attempt, actions_of
 from fcce.runner.routes import Router
-from fcce.runner.session import Bench, Session
+from fcce.runner.session import Bench, Send, Session
 from generators.criteria.base import OUTSIDE
 from generators.following import Link, Node
 from generators.replay import Arc
 
 _SEARCH = 200_000
 _TRIES_A_RETRY = 4
-"""A try costs a few steps, where a suite's retry costs a whole test."""
+"""A try costs a few steps, where a suite's retry costs a whole test. Races are tried less."""
 
 Goal = tuple[int, int]
 """A criterion and one of its requirements."""
@@ -60,7 +60,7 @@ class Explorer:
         return {goal for goal in goals if self._tries[goal] < self._most_tries}
 
     def _explore(self, session: Session) -> None:
-        """The position and the monitors follow the simplest explanation. Only scoring says what is certain."""
+        """It steers by the simplest explanation of the events. Only scoring says what is certain."""
         tracker, since, anchor = session.tracker, 0, None
         monitors: Monitors = ()
         while self.steps_left > 0:
@@ -81,11 +81,12 @@ class Explorer:
         goals: frozenset[Goal] = frozenset()
         for reaction in route:
             monitors, goals, _ = self._advance(monitors, reaction.source, reaction.arc)
+        actions = actions_of(self._bench.behaviour, route)
+        is_race = any(isinstance(action, Send) and action.is_racing for action in actions)
         for goal in goals & self._wanted:
-            self._tries[goal] += 1
+            self._tries[goal] += 2 * _TRIES_A_RETRY if is_race else 1
             if self._tries[goal] >= self._most_tries:
                 self._wanted.remove(goal)
-        actions = actions_of(self._bench.behaviour, route)
         attempt = Attempt(session, actions)
         try:
             if attempt.follow():
@@ -95,8 +96,10 @@ class Explorer:
 
     def _begin(self, configuration: ConfigurationId) -> Monitors:
         scorer = self._coverage.scorer
-        start, located = scorer.starts[configuration][0], scorer.locator.configuration(configuration)
-        begun = [subject.requirements.begin(start, located) for subject in self._coverage.subjects]
+        start = scorer.starts[configuration][0]
+        begun = [
+            scorer.begin(subject.requirements, start, configuration) for subject in self._coverage.subjects
+        ]
         self._wanted -= {(n, number) for n, (_, met) in enumerate(begun) for number in met}
         return tuple(state for state, _ in begun)
 
@@ -119,8 +122,8 @@ class Explorer:
     def _advance_all(
         self, monitors: Monitors, source: int, number: int, target: int
     ) -> tuple[Monitors, frozenset[Goal], bool]:
-        move = self._coverage.scorer.move(Link(Node(source), self._arcs[number], Node(target)))
+        scorer, link = self._coverage.scorer, Link(Node(source), self._arcs[number], Node(target))
         pairs = zip(self._coverage.subjects, monitors, strict=True)
-        seen = [subject.requirements.advance(state, move) for subject, state in pairs]
+        seen = [scorer.advance(subject.requirements, state, link) for subject, state in pairs]
         goals = frozenset((n, each) for n, (_, met) in enumerate(seen) for each in met)
-        return tuple(state for state, _ in seen), goals, move.edge != OUTSIDE
+        return tuple(state for state, _ in seen), goals, scorer.move(link).edge != OUTSIDE

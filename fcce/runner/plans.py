@@ -53,7 +53,8 @@ class Attempt:
     def follow(self) -> Ending | None:
         """How the implementation left the plan, if it did."""
         session, due = self._session, 0
-        for self.done, action in enumerate(self._actions):
+        for position, action in enumerate(self._actions):
+            self.done = position
             if isinstance(action, Send):
                 if not (self._races and action.is_racing):
                     session.settle()
@@ -66,6 +67,10 @@ class Attempt:
             if other := self._other_output():
                 return self._departure(session.bench.spell(Shown(False, other)))
             if isinstance(action, Send):
+                if not (action.is_racing or session.makes_sense(action)):
+                    unwanted = session.bench.spell(Shown(True, action.message))
+                    reason = f"the implementation has taken an allowed way on which nothing takes {unwanted}"
+                    return Ending("inconclusive", reason, position=len(session.tracker.events))
                 session.send(action)
         return None
 

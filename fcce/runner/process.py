@@ -1,5 +1,6 @@
 """An implementation that is a program, with a line of JSON for each message on its input and output."""
 
+import itertools
 import json
 import os
 import selectors
@@ -20,6 +21,7 @@ from fcce.runner.options import RunOptions
 
 MAX_UNREAD = 1 << 22
 """Bytes of output, in one line or many, that the runner has not asked for yet."""
+_MAX_STALE = 20_000
 _CHUNK = 1 << 16
 _KEPT_ERRORS = 600
 _TICK = 0.1
@@ -176,7 +178,11 @@ class Subprocess:
         limit = self._options.start_up if is_new else self._options.hang
         self.child.write({"reset": True}, limit)
         deadline = time.monotonic() + limit
-        while (line := self.child.read(deadline)) is not None and time.monotonic() < deadline:
+        for count in itertools.count():
+            if (line := self.child.read(deadline)) is None or time.monotonic() > deadline:
+                break
+            if count == _MAX_STALE:
+                raise Broken(self.child.explain(f"floods: {count:,} outputs came after reset"))
             if line.get("ready") is True:
                 self.is_prompt, self._unanswered, self._is_asked = line.get("sync") is True, 0, False
                 if is_new:

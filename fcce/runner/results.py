@@ -23,11 +23,11 @@ class TestRecord(Record):
     """Of the last attempt."""
     seconds: float
     reason: str = ""
-    sequence: list[str] = []
+    sequence: tuple[str, ...] = ()
     """What led to a verdict other than a pass: the shortest that was found."""
     omitted: int = 0
     """How many lines before those are left out."""
-    expected: list[str] = []
+    expected: tuple[str, ...] = ()
     observed: str | None = None
     note: str = ""
 
@@ -40,7 +40,7 @@ class TestRecord(Record):
         lines += [f"  {line}" for line in self.sequence]
         if self.observed:
             more = len(self.expected) - _SHOWN_EXPECTED
-            expected = self.expected[:_SHOWN_EXPECTED] + [f"{more:,} more"] * (more > 0)
+            expected = [*self.expected[:_SHOWN_EXPECTED], *[f"{more:,} more"] * (more > 0)]
             lines += [f"expected: {' or '.join(expected)}"] * bool(expected) + [f"observed: {self.observed}"]
         return printable("\n".join(lines + [self.note] * bool(self.note)))
 
@@ -54,8 +54,8 @@ class RunRecord(Record):
     errors: int
     not_run: list[str]
     tests: list[TestRecord]
-    criteria: list[CriterionRecord] = []
-    open_points: list[str] = []
-    caveats: list[str] = []
+    criteria: list[CriterionRecord]
+    open_points: list[str]
+    caveats: list[str]
     partial: bool = False
     stopped: str | None = None

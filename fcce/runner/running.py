@@ -75,8 +75,8 @@ class Runner:
     def __init__(
         self, specification: Specification, link: Link, options: RunOptions, scoring: Scoring | None = None
     ) -> None:
-        self.coverage = scoring and Coverage(scoring)
-        self.behaviour = Behaviour(specification, options, scoring and scoring.scorer.replay)
+        self.coverage = Coverage(scoring) if scoring else None
+        self.behaviour = Behaviour(specification, options, scoring.scorer.replay if scoring else None)
         self.bench = Bench(self.behaviour, Vocabulary(specification, self.behaviour.points), link, options)
         self.log: list[tuple[str, list[LogRecord]]] = []
         self._shrinker = Shrinker(self.bench)
@@ -135,9 +135,9 @@ class Runner:
         lines = session.story(ending.position)
         return {
             "reason": ending.reason,
-            "sequence": lines[-_SHOWN_EVENTS:],
+            "sequence": tuple(lines[-_SHOWN_EVENTS:]),
             "omitted": max(0, len(lines) - _SHOWN_EVENTS),
-            "expected": list(ending.expected),
+            "expected": ending.expected,
             "observed": ending.observed,
         }
 
@@ -170,7 +170,7 @@ def run(
         if criteria
         else None
     )
-    runner = Runner(specification, link, chosen, studied and Scoring(specification, studied))
+    runner = Runner(specification, link, chosen, Scoring(specification, studied) if studied else None)
     planners = [(Planner(runner.behaviour, file), file) for file in files]
     plans = [planner.plan(trace) for planner, file in planners for trace in file.traces]
     if suite is not None and not plans:

@@ -66,12 +66,13 @@ class Bench:
         self.link = link
         self.options = options
         self.followers = cache(partial(AsynchronousFollower, behaviour))
+        self._is_suspect = False
 
     def session(self, script: Callable[["Session"], None], *, is_patient: bool = False) -> "Session":
         """Reset the implementation, run the script, and see that nothing wrong comes after it."""
         session = Session(self, is_patient)
         try:
-            self.link.reset()
+            self._reset()
             try:
                 script(session)
                 session.settle(is_last=True)
@@ -82,7 +83,18 @@ class Bench:
         except Broken as error:
             session.ending = Ending("error", str(error), is_hang=isinstance(error, Hung))
             self.link.close()
+        self._is_suspect = session.verdict in ("failed", "inconclusive")
         return session
+
+    def _reset(self) -> None:
+        """If the last test left the implementation in a bad way, this one gets a new one."""
+        try:
+            self.link.reset()
+        except Broken:
+            if not self._is_suspect:
+                raise
+            self.link.close()
+            self.link.reset()
 
     def spell(self, event: Event) -> str:
         return "!?"[event.is_input] + self.behaviour.points.spell(event.message) if event else SILENCE
@@ -122,6 +134,9 @@ class Session:
             if event:
                 lines.append(self.bench.spell(event))
         return lines
+
+    def makes_sense(self, action: Send) -> bool:
+        return action.is_refused or self.tracker.could_take(action.message)
 
     def send(self, action: Send) -> None:
         self.bench.behaviour.space.watch.poll()
@@ -195,7 +210,7 @@ class Session:
         for action in actions:
             self.settle()
             if isinstance(action, Send):
-                if action.is_refused or self.tracker.could_take(action.message):
+                if self.makes_sense(action):
                     self.send(action)
             elif action.delay is not None:
                 self.wait(action.delay)

@@ -78,15 +78,14 @@ class Tracker:
         return list(dict.fromkeys(filter(None, map(owed, self._follower.closure(self._front).costs))))
 
     def could_take(self, message: Message) -> bool:
-        nodes, reactions = self._follower.closure(self._front).costs, self._behaviour.reactions
-        return any(each.inputs for node in nodes for each in reactions(node.configuration, (message,)))
+        return self._follower.could_take(self._front, message)
 
     def fit(self) -> Fit:
         """All the paths that explain the events, as far as all are known."""
         return self._follower.follow(self.events)
 
     def witness(self, since: int = 0) -> tuple[Node, list[Link]]:
-        """The simplest path that explains the events from that one on: its first node, and its hidden links."""
+        """The first node and the hidden links of the simplest path for the events from that one on."""
         node, links = self.likeliest, []
         for layer in reversed(self._layers[since:]):
             node = next(link.source for link in layer.shown if link.target == node)
@@ -100,7 +99,7 @@ class Tracker:
         """The messages in an order in which the specification takes and makes them, with no race left."""
         points, log, unheard = self._behaviour.points, [], self.likeliest.pending
         for source, arc, target in self.witness()[1]:
-            if arc is None:
+            if arc is None or not arc.step:
                 pairs = zip(source.pending, (*target.pending, None), strict=True)
                 log.append(next(ignored for ignored, kept in pairs if ignored != kept))
                 continue
