@@ -28,7 +28,7 @@ class EstelleLexer(RegexLexer):
             (r"[0-9]+", Number.Integer),
             (
                 rf"({'|'.join(_DECLARING)})(\s++)({_NAME})(?=\s*+(?:[;(]|:(?!=)|for\b|system|process|activity))",
-                bygroups(Keyword, Whitespace, Name.Function),
+                bygroups(Keyword, Whitespace, Name.Function),  # type: ignore[no-untyped-call]
             ),
             (words(_OPERATORS, suffix=r"\b"), Operator.Word),
             (words(("true", "false", "nil", "maxint"), suffix=r"\b"), Keyword.Constant),

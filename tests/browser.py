@@ -56,12 +56,20 @@ class Browser:
         return answer["result"]
 
     def resize(self, width, height):
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+        self.call(
+            "Emulation.setDeviceMetricsOverride",
+            width=width,
+            height=height,
+            deviceScaleFactor=1,
+            mobile=False,
+        )
 
     def open(self, path):
         self.events.clear()
         self.call("Page.navigate", url=path.resolve().as_uri())
-        self.value("document.readyState === 'complete' || new Promise(done => addEventListener('load', done))")
+        self.value(
+            "document.readyState === 'complete' || new Promise(done => addEventListener('load', done))"
+        )
 
     def value(self, expression):
         answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)

@@ -154,9 +154,9 @@ class Architecture(Drawing):
             dot.node(self._ids[instance], finished(label))
             return
         with dot.subgraph(name=f"cluster_{self._ids[instance]}") as cluster:
-            cluster.attr(
-                label=finished(self._heading(instance, "left")), style="rounded", color=color, margin="14"
-            )
+            cluster.attr(label="", style="rounded", color=color, margin="14")
+            # Links go round a node, but through a cluster's own label.
+            cluster.node(self._ids[instance], finished(self._heading(instance, "left")))
             for port in instance.ports:
                 cluster.node(self._ids[port], finished(labels.table([[self._point(port)]])))
             for child in self._children(instance):

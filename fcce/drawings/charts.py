@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from estelle.runtime.instances import Instance, Message
-from estelle.runtime.steps import Step
+from estelle.runtime.steps import Refusal, Step
 from estelle.runtime.values import spell_firing, spell_interaction
 
 Lifeline = Instance | None
@@ -21,6 +21,10 @@ class Event(NamedTuple):
 
 def events(step: Step) -> Iterator[Event]:
     """A message is drawn when it is queued. The transition that takes it names it again."""
+    if isinstance(step, Refusal):
+        instance = step.message.port.instance
+        yield Event("send", None, instance, _spell(step.message))
+        yield Event("fire", instance, instance, "(refused)")
     for firing in step:
         instance, supplied = firing.instance, firing.input
         if supplied and firing.environment:

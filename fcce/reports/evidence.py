@@ -1,5 +1,6 @@
 """What a report is about: sequences, generated or given, and what they cover of one graph."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -25,9 +26,9 @@ from generators.following import Fit, Layer, Link, Node
 from generators.locating import Locator
 from generators.study import Study, Subject
 
-MOST_SEQUENCES = 500
-MOST_STEPS = 30_000
-"""Of all the sequences that are charted. Each has an equal share."""
+MOST_SEQUENCES = 1000
+MOST_STEPS = 60_000
+"""Of all the sequences that are charted."""
 
 
 class Measured(NamedTuple):
@@ -77,15 +78,21 @@ def _background(studied: Study) -> list[Subject]:
     return [Subject(criterion, criterion.requirements(studied.graph, options)) for criterion in criteria]
 
 
-def _share(sequence_count: int) -> int:
-    return MOST_STEPS // max(1, min(sequence_count, MOST_SEQUENCES))
+def _share(lengths: list[int]) -> int:
+    """How many steps of each sequence fit, where the short ones leave room to the long ones."""
+    charted = lengths[:MOST_SEQUENCES]
+    shares = range(1, MOST_STEPS + 1)
+    return bisect_right(shares, MOST_STEPS, key=lambda share: sum(min(share, each) for each in charted))
 
 
 def generated(specification: Specification, studied: Study) -> Evidence:
     found = generation.generate(studied)
     suite = Suite(specification, studied, found)
     header = suite.header
-    transitions, edges = (Measured(s, s.problem.met_by(suite.sequences)) for s in _background(studied))
+    transitions, edges = (
+        Measured(s, generation.met_by(studied.graph, s.problem, suite.sequences))
+        for s in _background(studied)
+    )
     return Evidence(
         specification=specification,
         study=studied,
@@ -104,8 +111,8 @@ def generated(specification: Specification, studied: Study) -> Evidence:
 
 
 def _planned_walks(suite: Suite) -> Iterator[Walk]:
-    share, lengths = _share(len(suite)), suite.sequences.lengths.tolist()
-    for (name, start, moves), length in zip(suite.walks(share), lengths, strict=True):
+    lengths = suite.sequences.lengths.tolist()
+    for (name, start, moves), length in zip(suite.walks(_share(lengths)), lengths, strict=True):
         yield Walk(name, counted(length, "step"), start, moves, len(moves) == length)
 
 
@@ -116,7 +123,10 @@ def scored(specification: Specification, studied: Study, files: list[TraceFile],
     scoring = Scoring(specification, widened, max_hidden)
     score = scoring.score(files)
     *measured, transitions, edges = map(Measured, widened.subjects, score.covered())
-    judge, share = Judge(specification, scoring.scorer, max_hidden), _share(len(score.sequences))
+    judge = Judge(specification, scoring.scorer, max_hidden)
+    # A log's hidden steps are not counted in its length, so it gets an equal share.
+    has_logs = any(file.interactions for file in files)
+    share = _share([MOST_STEPS if has_logs else each.steps for each in score.sequences])
     walks = (
         _replayed_walk(judged, file, len(files) > 1, scoring.scorer.locator, share)
         for file in files

@@ -90,10 +90,10 @@ def _omitted_steps(evidence: Evidence) -> tuple[str, ...]:
     told = [
         len(walks) < evidence.sequence_count
         and f"The first {len(walks):,} of {evidence.sequence_count:,} sequences are charted.",
-        cut and f"Only the first {len(cut[0].moves):,} steps of {counted(len(cut), 'sequence')} are charted.",
+        cut and f"Charts stop at step {len(cut[0].moves):,}, which cuts {len(cut):,} short.",
     ]
     sentences = [each for each in told if isinstance(each, str)]
-    rest = ["Coverage counts them all.", *["`fcce gen` writes them."] * (evidence.suite is not None)]
+    rest = ["Coverage counts every step.", *["`fcce gen` writes them all."] * (evidence.suite is not None)]
     return (" ".join(sentences + rest),) if sentences else ()
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
@@ -17,7 +17,7 @@ from generators.study import Status
 MOST_DESCRIBED = 20_000
 """A criterion with more requirements does not colour lines, unless they are edges."""
 
-_STYLES = {
+_STYLES: dict[Any, str] = {
     Comment: "comment",
     Keyword.Constant: "literal",
     Keyword.Type: "type",

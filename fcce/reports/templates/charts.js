@@ -2,7 +2,7 @@
 const section = document.getElementById("sequences");
 const picker = section.querySelector("select");
 const data = picker && JSON.parse(document.getElementById("chart-data").textContent);
-const STEPS_A_PAGE = 100, ROW = 26, MARGIN = 64, HEAD = 44, LOOP = 28;
+const STEPS_A_PAGE = 100, ROW = 26, MARGIN = 64, HEAD = 44, LOOP = 28, LEAST_SCALE = 0.8;
 const ruler = document.createElement("canvas").getContext("2d");
 let first = 0;
 
@@ -73,9 +73,10 @@ function drawPage(chart) {
   });
   const lifelines = [...xs.values()].map((x) => shape("path", { class: "lifeline", d: `M${x} 0V${y}` }));
   const heads = [...xs].flatMap(([line, x]) => box(x, HEAD / 2, data.lifelines[line]));
+  const style = `width: clamp(${width * LEAST_SCALE}px, 100%, ${width}px)`;
   return [
-    shape("svg", { class: "heads", width, height: HEAD }, ...heads),
-    shape("svg", { width, height: y }, ...bands, ...lifelines, ...marks),
+    shape("svg", { class: "heads", viewBox: `0 0 ${width} ${HEAD}`, style }, ...heads),
+    shape("svg", { viewBox: `0 0 ${width} ${y + 1}`, style }, ...bands, ...lifelines, ...marks),
   ];
 }
 
@@ -83,7 +84,8 @@ function show() {
   const chart = data.charts[picker.selectedIndex], count = chart.steps.length;
   const [earlier, later] = section.querySelectorAll("[data-turn]"), last = Math.min(first + STEPS_A_PAGE, count);
   const figure = (number) => number.toLocaleString("en");
-  const range = count ? `steps ${figure(first + 1)}–${figure(last)} of ${chart.is_whole ? "" : "the first "}${figure(count)}` : "no steps";
+  const total = chart.is_whole ? figure(count) : `the ${figure(count)} charted`;
+  const range = count ? `steps ${figure(first + 1)}–${figure(last)} of ${total}` : "no steps";
   document.getElementById("chart-range").textContent = (chart.start < 0 ? "" : `from c${chart.start}, `) + range;
   const remark = document.getElementById("chart-remark");
   Object.assign(remark, { textContent: chart.remark, hidden: !chart.remark }).classList.toggle("bad", !chart.is_legal);
