@@ -8,8 +8,9 @@ from where everything can happen. Only the configurations that are left over are
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from estelle.jit import compiled
+from estelle.jit import compiled, compiled_bare
 from estelle.runtime.instances import Kind, Place
 from estelle.runtime.steps import Step
 from estelle.space.digraph import Flags, Int32s, Int64s
@@ -20,6 +21,7 @@ from estelle.space.space import ConfigurationId, Successors
 _QUEUES_A_PASS = 62
 _MAX_SWEEPS = 48
 _CHUNK = 1 << 15
+_SLICE = 1 << 18
 
 
 class Reception(NamedTuple):
@@ -64,37 +66,52 @@ def _settled(exploration: Exploration, with_start: bool) -> Flags:
     settled = np.zeros(exploration.configuration_count, np.bool_)
     settled[expanded:] = True
     settled[: space.initial_count] |= with_start
-    _sweep(settled, parents, exits)
-    # Exits lead down to a few configurations that have no way further down. Give those other exits.
-    while True:
-        rest = np.flatnonzero(~settled[:expanded])
-        lowest = rest[exits[rest] > rest]
-        before = len(rest)
+    # Exits lead down to a few configurations that have no way further down. Those are given other exits.
+    lowest = np.zeros(0, np.int32)
+    count, gained = 0, len(settled)
+    while count < len(settled) and gained > len(lowest):
+        lowest = _lowest(settled, exits) if count else lowest
         for start in range(0, len(lowest), _CHUNK):
-            sources = lowest[start : start + _CHUNK].astype(np.int32)
+            sources = lowest[start : start + _CHUNK]
             offsets, targets, _ = space.successors(sources)
             settled[np.repeat(sources, np.diff(offsets))[(targets >= 0) & settled[targets]]] = True
-        _sweep(settled, parents, exits)
-        if before - np.count_nonzero(~settled) <= len(lowest):
-            return settled
+        before, count = count, _spread(exploration, settled, parents, exits)
+        gained = count - before
+    return settled
 
 
-@compiled
-def _sweep(settled: Flags, parents: Int32s, exits: Int32s) -> None:
-    before = 0
+def _lowest(settled: Flags, exits: Int32s) -> Int32s:
+    found = [np.zeros(0, np.int32)]
+    for start in range(0, len(exits), _SLICE):
+        nodes = np.arange(start, min(start + _SLICE, len(exits)), dtype=np.int32)
+        found.append(nodes[(exits[start : start + _SLICE] > nodes) & ~settled[start : start + len(nodes)]])
+    return np.concatenate(found)
+
+
+def _spread(exploration: Exploration, settled: Flags, parents: Int32s, exits: Int32s) -> int:
+    """Sweep for as long as that pays. Gives how many are settled."""
+    count, gained = int(np.count_nonzero(settled)), 0
     for _ in range(_MAX_SWEEPS):
-        gained = 0
-        for node in range(len(exits)):
-            if not settled[node] and exits[node] >= 0 and settled[exits[node]]:
-                settled[node] = True
-                gained += 1
-        for node in range(len(settled) - 1, -1, -1):
-            if settled[node] and parents[node] >= 0 and not settled[parents[node]]:
-                settled[parents[node]] = True
-                gained += 1
-        if gained <= before and gained * 256 <= len(settled):
+        exploration.space.watch.poll()
+        _sweep(
+            settled.view(np.uint8), parents, exits, len(settled), len(exits), exploration.space.initial_count
+        )
+        before, gained = gained, int(np.count_nonzero(settled)) - count
+        count += gained
+        if count == len(settled) or (gained <= before and gained * 64 <= len(settled)):
             break
-        before = gained
+    return count
+
+
+@compiled_bare
+def _sweep(
+    settled: NDArray[np.uint8], parents: Int32s, exits: Int32s, count: int, expanded: int, initial: int
+) -> None:
+    """Written without branches, since none could be predicted."""
+    for node in range(expanded):
+        settled[node] |= settled[exits[node] if exits[node] >= 0 else node]
+    for node in range(count - 1, initial - 1, -1):
+        settled[parents[node]] |= settled[node]
 
 
 class _Remainder:

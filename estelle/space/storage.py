@@ -9,8 +9,9 @@ from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import CONFIGURATIONS, EXPANDED, HORIZON, INSERTED, Batch, Table
 
 MAX_CONFIGURATIONS = 1 << 30
-_MAX_LOAD = 0.6
+_MAX_LOAD = 0.7
 _SMALL_BYTES = 1 << 25
+_SPARE_WORDS = 1 << 26
 
 
 class Configurations:
@@ -20,7 +21,7 @@ class Configurations:
         self.first_sources = np.zeros((0, 3), np.int32)
         self._afford = afford
         self._rows = np.zeros((1, 1), np.int64)
-        self._parents = np.zeros(1, np.int32)
+        self._parents = np.zeros(2, np.int32)
         self._exits = np.zeros(1, np.int32)
         self._buckets = np.zeros(1 << 10, np.int32)
         self.needs_rehash = False
@@ -54,10 +55,10 @@ class Configurations:
         needed = min(count + more, self.limit)
         grown = needed > len(self._rows)
         if grown:
-            capacity = min(2 * needed, self.limit)
+            capacity = min(_generous(needed, self._rows.shape[1]), self.limit)
             self._check(self.rows.nbytes)
             self._rows = _grown(self._rows, count, capacity)
-            self._parents = _grown(self._parents, count, capacity)
+            self._parents = _grown(self._parents, count, capacity + 1)  # Inserting writes one ahead.
             self._exits = _grown(self._exits, count, capacity)
         if needed > _MAX_LOAD * len(self._buckets):
             size = 1 << int(needed / _MAX_LOAD).bit_length()
@@ -94,8 +95,12 @@ class Configurations:
         )
 
 
+def _generous(needed: int, words: int) -> int:
+    """Pages that are never written cost nothing, and spare capacity saves copying."""
+    return max(2 * needed, min(64 * needed, _SPARE_WORDS // words))
+
+
 def _grown(array: np.ndarray, count: int, capacity: int) -> np.ndarray:
-    # Pages that are never written cost nothing, so spare capacity is free.
     larger = np.empty((capacity, *array.shape[1:]), array.dtype)
     larger[:count] = array[:count]
     return larger
@@ -108,6 +113,7 @@ def new_batch(capacity: int, words: int, parallelism: int) -> Batch:
         ends=np.zeros(capacity + 1, np.int64),
         capacity=capacity,
         rows=np.empty(capacity * words, np.int64),
+        pending=np.empty(capacity, np.int32),
         hashes=np.empty(capacity, np.int64),
         targets=np.empty(capacity, np.int32),
         steps=np.full(capacity * parallelism, e.NO_STEP, np.int32),

@@ -56,15 +56,15 @@ def test_a_transition_with_no_clauses_keeps_its_declarations():
 
 
 def test_a_damaged_or_unwritable_cache_is_survived(tmp_path, monkeypatch):
-    good = tables.tables()
+    good = tables.tables.__wrapped__()
     monkeypatch.setattr(tables, "_build", lambda _: good)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     tables.tables.__wrapped__()
     [path] = (tmp_path / "fcce").iterdir()
     whole = path.read_bytes()
-    for damaged in (b"", whole[:999], whole.replace(b":1", b":2")):
+    for damaged in (b"", whole[:999], whole.replace(b": 1", b": 2")):
         path.write_bytes(damaged)
-        assert tables.tables.__wrapped__() is good
+        assert tables.tables.__wrapped__() == good
         assert path.read_bytes() == whole
     monkeypatch.setenv("XDG_CACHE_HOME", str(path))
-    assert tables.tables.__wrapped__() is good
+    assert tables.tables.__wrapped__() == good

@@ -59,6 +59,8 @@ class Batch(NamedTuple):
     ends: Int64s
     capacity: int
     rows: Int64s
+    pending: Int32s
+    """The entries that are to be looked up."""
     hashes: Int64s
     targets: Int32s
     steps: Int32s

@@ -5,13 +5,13 @@ from estelle.space.digraph import Int64s
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import CONFIGURATIONS, CUTS, EDGES, EXPANDED, INSERTED, Batch, Table
 
-_LOOKAHEAD = 24
+_LOOKAHEAD = 48
 _ODD_MULTIPLIER = 0x2545F4914F6CDD1D
 _GOLDEN_RATIO = -0x61C8864680B583EB
 _ENTRY_MASK = (1 << 31) - 1
 
 
-# Most rows are a word or two, for which a loop's vectorised set-up would cost more than its work.
+# Most rows are a word or two, which these handle without a loop.
 @helper
 def copy_row(rows: Int64s, row: int, others: Int64s, other: int, words: int) -> None:
     others[other], others[other + words - 1] = rows[row], rows[row + words - 1]
@@ -32,16 +32,21 @@ def _hash(rows: Int64s, row: int, words: int) -> int:
     mixed = 0
     for word in range(words):
         mixed = (mixed ^ rows[row + word]) * _GOLDEN_RATIO
-        mixed = (mixed ^ (mixed >> 32 & 0xFFFFFFFF)) * _ODD_MULTIPLIER
-        mixed ^= mixed >> 29 & 0x7FFFFFFFF
-    return mixed
+        mixed ^= mixed >> 32 & 0xFFFFFFFF
+    mixed *= _ODD_MULTIPLIER
+    return mixed ^ (mixed >> 32 & 0xFFFFFFFF)
+
+
+@helper
+def _tag(mixed: int, mask: int) -> int:
+    return mixed >> 33 & _ENTRY_MASK & ~mask
 
 
 @helper
 def _find(table: Table, rows: Int64s, row: int, mixed: int) -> tuple[int, int]:
     """The bucket where the row is or belongs, and what that holds or should hold above the number."""
     mask = (1 << table.bucket_bits) - 1
-    bucket, tag = mixed & mask, mixed >> 33 & _ENTRY_MASK & ~mask
+    bucket, tag = mixed & mask, _tag(mixed, mask)
     while table.buckets[bucket]:
         entry = table.buckets[bucket]
         if entry & ~mask == tag and same_row(
@@ -60,66 +65,64 @@ def look_up(table: Table, rows: Int64s, row: int) -> int:
 
 
 @helper
-def _number(table: Table, batch: Batch, entry: int, source: int) -> int:
-    bucket, tag = _find(table, batch.rows, entry * table.words, batch.hashes[entry])
-    if table.buckets[bucket]:
-        return table.buckets[bucket] - tag - 1
-    number = table.totals[CONFIGURATIONS]
-    if number == table.limit:
-        return e.UNNUMBERED
-    copy_row(batch.rows, entry * table.words, table.rows, number * table.words, table.words)
-    table.buckets[bucket], table.parents[number] = tag + number + 1, source
-    table.totals[CONFIGURATIONS] = number + 1
-    return number
-
-
-@helper
-def _look_ahead(table: Table, batch: Batch, entry: int, end: int) -> None:
-    """Fetch a bucket that will be needed soon, and the row that an earlier one points to."""
-    mask = (1 << table.bucket_bits) - 1
-    if entry + _LOOKAHEAD < end:
-        prefetch(table.buckets, batch.hashes[entry + _LOOKAHEAD] & mask)
-        nearer = table.buckets[batch.hashes[entry + _LOOKAHEAD // 3] & mask]
-        prefetch(table.rows, ((nearer & mask) - 1) * table.words)
-
-
-@helper
-def _insert_one(table: Table, batch: Batch, number: int, batch_end: int) -> bool:
-    source, start, end = batch.sources[number], batch.ends[number], batch.ends[number + 1]
-    lowest, edges, cuts, complete = _ENTRY_MASK, 0, 0, True
+def _number_all(table: Table, batch: Batch, start: int, end: int) -> int:
+    """Give the entries their targets. Gives how far it got, which is short of the end at the limit."""
+    waiting, mask, words = 0, (1 << table.bucket_bits) - 1, table.words
     for entry in range(start, end):
-        _look_ahead(table, batch, entry, batch_end)
+        batch.pending[waiting], batch.hashes[waiting] = entry, _hash(batch.rows, entry * words, words)
+        waiting += batch.targets[entry] == e.UNNUMBERED
+    for turn in range(waiting):
+        # Fetch a bucket that will be needed soon, and the row that an earlier one leads to.
+        if turn + _LOOKAHEAD < waiting:
+            prefetch(table.buckets, batch.hashes[turn + _LOOKAHEAD] & mask)
+            mixed = batch.hashes[turn + _LOOKAHEAD // 3]
+            likely = table.buckets[mixed & mask] ^ _tag(mixed, mask)
+            prefetch(table.rows, (likely - 1) * words * (likely <= mask))
+        entry = batch.pending[turn]
+        bucket, tag = _find(table, batch.rows, entry * words, batch.hashes[turn])
+        if table.buckets[bucket] == 0:
+            number = table.totals[CONFIGURATIONS]
+            if number == table.limit:
+                return entry
+            copy_row(batch.rows, entry * words, table.rows, number * words, words)
+            table.buckets[bucket], table.totals[CONFIGURATIONS] = tag + number + 1, number + 1
+        batch.targets[entry] = table.buckets[bucket] - tag - 1
+    return end
+
+
+@helper
+def _record(table: Table, batch: Batch, source: int, start: int, end: int, newest: int) -> int:
+    """Note what a source's steps tell. `newest` is the first configuration that has no parent yet."""
+    lowest, blocked, cuts = _ENTRY_MASK, 0, 0
+    for entry in range(start, end):
         target = batch.targets[entry]
-        if target == e.UNNUMBERED:
-            target = batch.targets[entry] = _number(table, batch, entry, source)
-            if target == e.UNNUMBERED:
-                batch.ends[number + 1], complete = entry, False
-                break
-        edges, cuts = edges + (target >= 0), cuts + (target == e.CUT)
-        lowest = target if 0 <= target < lowest and target != source else lowest
+        table.parents[newest] = source
+        newest += target == newest
+        blocked, cuts = blocked + (target < 0), cuts + (target == e.CUT)
+        lowest = min(lowest, target if (target >= 0) & (target != source) else _ENTRY_MASK)
         for part in range(entry * batch.parallelism, (entry + 1) * batch.parallelism):
-            mark = 3 * batch.steps[part] - (target if target < 0 else 0)
+            mark = 3 * batch.steps[part] - min(target, 0)
             if mark >= 0 and table.first_sources[mark] < 0:
                 table.first_sources[mark] = source
     if lowest == _ENTRY_MASK:
         lowest = e.DEADLOCKED if start == end else e.STALLED if cuts == end - start else e.CONFINED
     table.exits[source] = lowest
-    table.totals[EDGES] += edges
+    table.totals[EDGES] += end - start - blocked
     table.totals[CUTS] += cuts
-    return complete
+    return newest
 
 
 @helper
 def insert(table: Table, batch: Batch) -> int:
     """At the table's limit, the source in hand keeps the steps that it has so far."""
     first, last = batch.progress[INSERTED], batch.progress[EXPANDED]
-    end = batch.ends[last]
-    for entry in range(batch.ends[first], end):
-        unnumbered = batch.targets[entry] == e.UNNUMBERED
-        batch.hashes[entry] = _hash(batch.rows, entry * table.words, table.words) if unnumbered else 0
+    newest = table.totals[CONFIGURATIONS]
+    reached = _number_all(table, batch, batch.ends[first], batch.ends[last])
     for number in range(first, last):
-        if not _insert_one(table, batch, number, end):
-            batch.progress[INSERTED] = number + 1
+        start, end = batch.ends[number], batch.ends[number + 1]
+        newest = _record(table, batch, batch.sources[number], start, min(end, reached), newest)
+        if end > reached:
+            batch.ends[number + 1], batch.progress[INSERTED] = reached, number + 1
             return e.TABLE_FULL
     batch.progress[INSERTED] = last
     return e.DONE
