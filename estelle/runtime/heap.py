@@ -25,6 +25,8 @@ class Heap:
     def __init__(self, frozen: FrozenHeap) -> None:
         self._types = [target for target, _ in frozen]
         self._contents: list[list[Value] | None] = [list(cells) for _, cells in frozen]
+        self.survivors: list[int] = []
+        """Once it is frozen: the pointers that became 1, 2, ..."""
 
     def new(self, target: Type) -> int:
         self._types.append(target)
@@ -47,7 +49,7 @@ class Heap:
     def freeze(self, roots: list[int | None]) -> tuple[list[int | None], FrozenHeap]:
         """The roots and what they reach, numbered in order of discovery."""
         numbers: dict[int, int] = {}
-        reached: list[int] = []
+        reached = self.survivors = []
 
         def renumber(pointer: int | None) -> int | None:
             if not pointer:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from estelle.model.machines import Interaction, Transition
+from estelle.runtime.facts import Moved
 from estelle.runtime.instances import Instance, Message, Place, Port
 from estelle.runtime.pascal import Failure
 from estelle.runtime.store import Reader, Store
@@ -80,6 +81,7 @@ def detach(store: Store, outer: Port, relieved: set[Place], keep: bool = True) -
 def _move(store: Store, source: Port, target: Port | None, relieved: set[Place]) -> None:
     """Take a point's interactions out of its queue, and put them at the back of the target's."""
     store.restructured = True
+    store.upheavals.append(Moved(source, None if target and target.instance.body.external else target))
     queue = store.whole(source.queue)
     if queue and queue[0].port is source:
         relieved.add(source.queue)

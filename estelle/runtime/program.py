@@ -14,9 +14,11 @@ from estelle.model.types import Ordinal, Type
 from estelle.runtime import links, pascal
 from estelle.runtime.comparisons import comparisons, is_sampled
 from estelle.runtime.dead_values import stale_cells
+from estelle.runtime.facts import Observed
 from estelle.runtime.inputs import Inputs
 from estelle.runtime.instances import Instance
 from estelle.runtime.listing import Listing
+from estelle.runtime.observing import observing
 from estelle.runtime.primitives import Primitives
 from estelle.runtime.reach import reachable, restructures
 from estelle.runtime.run import MAX_CALL_DEPTH
@@ -55,7 +57,9 @@ class Program:
         *,
         prints: bool = False,
         translator: Callable[[Listing], Translator] = Translator,
+        observed: Observed = Observed.NOTHING,
     ) -> None:
+        self.observed = observed
         self.specification = specification
         self.settings = settings
         self.prints = prints
@@ -79,9 +83,8 @@ class Program:
         self.stale_cells = {body: stale_cells(body) for body in specification.bodies if forgets}
         self._listing = Listing(specification.root.span)
         routines = [r for body in specification.bodies for r in body.routines if not r.primitive] + needed
-        self.functions = self._translate(
-            translator(self._listing), routines, initializers + specification.transitions
-        )
+        writer = observing(observed, self._listing) if observed else translator(self._listing)
+        self.functions = self._translate(writer, routines, initializers + specification.transitions)
 
     @property
     def population(self) -> int:

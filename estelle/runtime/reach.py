@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from estelle.model import code
 from estelle.model.code import Node, Routine
-from estelle.model.machines import Header, Transition
+from estelle.model.machines import Header, PointType, Transition
 from estelle.model.types import Array, Type
 
 _RESTRUCTURING = (code.Init, code.Release, code.Connect, code.Disconnect, code.Attach, code.Detach)
@@ -45,6 +45,11 @@ def restructures(node: code.Node) -> bool:
     if isinstance(node, code.Assign):
         return holds_instances(node.target.type)
     return isinstance(node, _RESTRUCTURING)
+
+
+def is_data(kind: Type) -> bool:
+    """It is neither a point nor a module variable, nor an array of those."""
+    return is_data(kind.element) if isinstance(kind, Array) else not isinstance(kind, Header | PointType)
 
 
 def holds_instances(kind: Type) -> bool:

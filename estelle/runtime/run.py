@@ -13,6 +13,7 @@ from estelle.model.machines import Body, Header, Interaction, Transition
 from estelle.model.types import Ordinal, Record, Type
 from estelle.runtime import links
 from estelle.runtime.chooser import Chooser
+from estelle.runtime.facts import Erased, Observed, Renumbered
 from estelle.runtime.heap import Heap, plain
 from estelle.runtime.instances import Instance, Message, Place, Port, Value, sibling_order
 from estelle.runtime.pascal import Failure, Memory
@@ -21,6 +22,7 @@ from estelle.runtime.store import Store
 from estelle.runtime.variants import VariantRecord
 
 if TYPE_CHECKING:
+    from estelle.runtime.observer import Observer
     from estelle.runtime.program import Program
 
 MAX_STATEMENTS = 1_000_000
@@ -44,6 +46,7 @@ class Journal:
     births: list[Instance] = field(default_factory=list)
     statements: int = 0
     depth: int = 0
+    observer: Observer | None = None
 
 
 class Cells:
@@ -133,6 +136,8 @@ class Run:
             pointers, frozen = self.heap.freeze([self.store.read(root) for root in roots])
             for place, value in (*zip(roots, pointers, strict=True), (self.instance.heap, frozen)):
                 self.write(place, value)
+            if self.journal.observer and Observed.DATA in self.program.observed and not self.in_guard:
+                self.journal.observer.change(Renumbered(self.instance, tuple(self.heap.survivors)))
             self._heap = None
 
     # Memory.
@@ -239,9 +244,7 @@ class Run:
         if isinstance(memory, Cells):
             label, position = memory.places[offset].name, offset
         taken = {sibling.number for sibling in siblings if sibling.label == label}
-        known = len(self.instance.offspring)
         child = self.instance.child(label, position, next(n for n in count(1) if n not in taken), body)
-        self.program.population += len(self.instance.offspring) - known
         insort(siblings, child, key=sibling_order)
         self.write(self.instance.children, tuple(siblings))
         self.journal.births.append(child)
@@ -266,6 +269,7 @@ class Run:
 
     def _erase(self, instance: Instance) -> None:
         self.store.restructured = True
+        self.store.upheavals.append(Erased(instance))
         for child in self.store.read(instance.children):
             self._erase(child)
         for queue in instance.queues:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Protocol
 
+from estelle.runtime.facts import Erased, Moved
 from estelle.runtime.instances import Message, Place, Value
 
 Queue = tuple[Message, ...]
@@ -43,6 +44,7 @@ class Store:
         self.cut = False
         self.restructured = False
         """Routes or whole queues changed, so the order among simultaneous firings matters."""
+        self.upheavals: list[Moved | Erased] = []
         self._admitted: set[Place] = set()
 
     def copy(self) -> Store:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from estelle.runtime.chooser import Chooser
+from estelle.runtime.facts import Turn
 from estelle.runtime.firing import Attempt, Outcome, Trial
 from estelle.runtime.program import Program
 from estelle.runtime.steps import Firing
@@ -41,7 +42,10 @@ class Together(NamedTuple):
                     attempt, alone = members[number]
                     outcome = Trial(program, attempt, progress.store.copy(), Chooser(alone.picks)).outcome()
                     assert outcome
-                    done = {**progress.done, number: outcome.step[0]}
+                    (firing,) = outcome.step
+                    if firing.facts:
+                        firing = firing._replace(facts=(Turn(len(progress.done)), *firing.facts))
+                    done = {**progress.done, number: firing}
                     changes = frozenset(outcome.store.changes().items())
                     distinct.setdefault(
                         (frozenset(done), changes, outcome.store.cut), _Progress(outcome.store, done)

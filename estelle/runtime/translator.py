@@ -68,7 +68,10 @@ class Translator(Expressions):
             with self.out.suite("finally"):
                 self.out.emit("run.journal.depth -= 1")
             if result := routine.result:
-                self.out.emit(f"return {self.load(Address(self.local(result)), result.type)}")
+                self.out.emit(f"return {self.result(result)}")
+
+    def result(self, variable: Variable) -> str:
+        return self.load(Address(self.local(variable)), variable.type)
 
     def block(self, block: Block) -> None:
         for variable in block.variables:

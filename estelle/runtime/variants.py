@@ -9,16 +9,16 @@ class VariantRecord:
     """A record in memory, through which its fields are written."""
 
     def __init__(self, memory: Memory, offset: int, record: Record, early: list["VariantRecord"]) -> None:
-        self._memory = memory
-        self._offset = offset
+        self.memory = memory
+        self.offset = offset
         self._record = record
         self._early = early
 
     def __getitem__(self, cell: int) -> Value:
-        return self._memory[self._offset + cell]
+        return self.memory[self.offset + cell]
 
     def __setitem__(self, cell: int, value: Value) -> None:
-        self._memory[self._offset + cell] = value
+        self.memory[self.offset + cell] = value
         for part in self._record.variant_parts:
             variant = next((variant for variant in part.variants if cell in variant.cells), None)
             if part.tag is None:
@@ -44,4 +44,4 @@ class VariantRecord:
         for variant in part.variants:
             if variant is not kept:
                 for cell in variant.cells:
-                    self._memory[self._offset + cell] = None
+                    self.memory[self.offset + cell] = None

@@ -11,6 +11,7 @@ from estelle.runtime.instances import Kind
 from estelle.runtime.steps import Step
 from estelle.space.digraph import Digraph, Int32s
 from estelle.space.kernel.arrays import CUTS, EDGES
+from estelle.space.probes import Guards
 from estelle.space.space import ConfigurationId, Space, Successors
 
 _CULPRIT_SAMPLE = 1 << 16
@@ -131,6 +132,11 @@ class Graph(Exploration):
     @cached_property
     def edge_sources(self) -> Int32s:
         return self.digraph.sources()
+
+    @cached_property
+    def guards(self) -> Guards:
+        self.space.watch.announce("evaluating guards")
+        return Guards(self.space, self.digraph, self.edge_steps, self.expanded)
 
     def _steps_along(self, chain: list[ConfigurationId]) -> list[int]:
         offsets, targets, _ = self.digraph

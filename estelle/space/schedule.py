@@ -71,12 +71,15 @@ class Schedule:
         lists: list[list[Unit] | None] = [None] * (1 << slot.full_width)
         by_state: list[list[Unit]] = [[] for _ in slot.kind.values]
         for transition in instance.body.transitions:
-            units = attempts(instance, transition)
+            units = self._attempts(instance, transition)
             for state in slot.kind.values if transition.sources is None else set(transition.sources):
                 by_state[state] += units
         for state, units_there in enumerate(by_state):
             lists[slot.encode(state)] = units_there
         return self._offer(slot.register, lists)
+
+    def _attempts(self, instance: Instance, transition: Transition) -> list[Attempt]:
+        return attempts(instance, transition)
 
     def _offer(self, register: int, lists: list[list[Unit] | None]) -> int:
         code, start = self._code, len(self._code)

@@ -1,6 +1,7 @@
 """The configurations of a program, numbered as they are met, and the one function that gives successors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
 
@@ -73,6 +74,7 @@ class Space:
         self._scratch_size = self._least_capacity = _SMALLEST_BATCH
         self._machine = self._new_machine()
         self._batches: dict[int, Batch] = {}
+        self._others: dict[type[Schedule], Schedule] = {}
         self.starts = self._insert(outcomes)
         """Each outcome of initialisation, with the configuration that it gives."""
         self.initial_count = len(self.configurations)
@@ -104,18 +106,43 @@ class Space:
         sources = np.ascontiguousarray(sources, np.int32)
         if len(sources) and not 0 <= sources.min() <= sources.max() < len(self.configurations):
             raise IndexError("no such configuration")
-        slot, pieces = self.layout.slot(OFFERED), []
-        self.layout.registers[slot.register] = slot.encode(offered)
-        try:
+        pieces = []
+        with self._offering(offered):
             while len(sources):
                 batch = self.batch(sources)
                 self.reserve(batch.capacity)
                 self.require_room(self.fill(batch, EXPAND | INSERT))
                 pieces.append(self.collect(batch))
                 sources = sources[batch.progress[INSERTED] :]
+        return pieces[0] if len(pieces) == 1 else joined(pieces)
+
+    def glance(
+        self,
+        sources: Sequence[ConfigurationId] | Int32s,
+        offered: tuple[Message, ...] | None,
+        kind: type[Schedule] = Schedule,
+    ) -> Successors:
+        """Every step that a kind of schedule offers. No target is numbered, so a search can go on after."""
+        sources, pieces = np.ascontiguousarray(sources, np.int32), []
+        with self._offering(offered):
+            while len(sources):
+                batch = self.batch(sources)
+                if kind not in self._others or self._others[kind].population != self._schedule.population:
+                    self._others[kind] = kind(self.program, self.layout, self.forest, [])
+                self.fill(batch, EXPAND, self._others[kind])
+                batch.progress[INSERTED] = batch.progress[EXPANDED]
+                pieces.append(self.collect(batch))
+                sources = sources[batch.progress[EXPANDED] :]
+        return joined(pieces)
+
+    @contextmanager
+    def _offering(self, offered: tuple[Message, ...] | None) -> Iterator[None]:
+        slot = self.layout.slot(OFFERED)
+        self.layout.registers[slot.register] = slot.encode(offered)
+        try:
+            yield
         finally:
             self.layout.registers[slot.register] = 0
-        return pieces[0] if len(pieces) == 1 else joined(pieces)
 
     # Batches, for searches that drive the kernel themselves.
 
@@ -153,14 +180,16 @@ class Space:
             advance(self._machine, self.configurations.table, new_batch(_SMALLEST_BATCH, 0, 0), REHASH)
             self.configurations.needs_rehash = False
 
-    def fill(self, batch: Batch, stages: int) -> int:
+    def fill(self, batch: Batch, stages: int, schedule: Schedule | None = None) -> int:
         """Run the kernel, and Python where it misses, until the batch is done or cannot go on."""
         while True:
             self.watch.poll()
             if stages & INSERT:
                 self.configurations.reserve(0, len(self.steps))
             machine = self._current_machine()
-            if self._stubborn:
+            if schedule:
+                machine = machine._replace(schedule=schedule.code)
+            if self._stubborn and not schedule:
                 assert stages == EXPAND | INSERT
                 reason = self._stubborn.advance(machine, self.configurations.table, batch)
             else:
