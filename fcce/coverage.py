@@ -1,6 +1,8 @@
 """`requirements`: what criteria ask of a specification."""
 
 from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -24,7 +26,8 @@ def study(specification: Specification, criteria: Criteria, options: Options) ->
     chosen = dict.fromkeys(map(criterion_named, [criteria] if isinstance(criteria, str) else criteria))
     if not chosen:
         raise InputError("name at least one criterion")
-    return Study(specification.space(), list(chosen), options)
+    observed = reduce(or_, (criterion.observes for criterion in chosen))
+    return Study(specification.space(observed=observed), list(chosen), options)
 
 
 def why_partial(studied: Study) -> str | None:

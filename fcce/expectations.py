@@ -125,7 +125,7 @@ class Expectations:
     def step(self, record: StepRecord, *, is_typed: bool = False) -> Expected:
         offered = self._offer(record.inputs) if "inputs" in record.model_fields_set else None
         names = [squeezed(name) for name in record.fired]
-        return Expected(partial(self._is_step, record, names, is_typed), offered)
+        return Expected(partial(self._is_step, record, names, is_typed), offered, is_refusal=not names)
 
     def _is_step(self, record: StepRecord, names: list[str], is_typed: bool, step: Step) -> bool:
         given, points = record.model_fields_set, self._points

@@ -24,6 +24,7 @@ from fcce.simulation import Simulation
 from fcce.specification import Specification
 from fcce.suites import Suite
 from fcce.verdicts import Judge, Refusal, Verdict
+from generators.courses import steps_and_targets
 from generators.options import MAX_HIDDEN, Options
 from generators.points import Points
 from generators.problems import NONE
@@ -164,7 +165,8 @@ class Scoring:
             if verdict == "impossible":
                 met, outside = [NONE] * len(self.study.subjects), 0
             else:
-                met, outside = self.scorer.met(fit, is_planned=is_planned), self.scorer.steps_outside(fit)
+                met = self.scorer.met(fit, is_planned=is_planned, outcome=trace.outcome)
+                outside = self.scorer.steps_outside(fit)
             yield SequenceScore(
                 file.name, trace.id, verdict, len(trace.entries), outside, refusal, doubt, met
             )
@@ -191,10 +193,10 @@ def _trace_file(source: OneSource) -> TraceFile:
             return TraceFile.of(source.sequences, header=source)
         case Suite():
             graph = source.graph
-            traces = [
-                Trace(f"t{n}", graph.edge_steps[edges].tolist(), start, graph.digraph.targets[edges].tolist())
-                for n, (start, edges) in enumerate(source.sequences, 1)
-            ]
+            traces = []
+            for head, edges in source.heads():
+                numbers, targets = (column.tolist() for column in steps_and_targets(graph, edges))
+                traces.append(Trace(head.id, numbers, head.start, targets, outcome=head.outcome))
             steps = [step_record(step, source.points) for step in graph.space.steps]
             return TraceFile("", traces, steps, header=source.header)
     return read_traces(source)

@@ -16,6 +16,7 @@ from fcce.records import criterion_record, settings_record, step_record
 from fcce.specification import Specification
 from fcce.wording import counted
 from generators import generation
+from generators.courses import origins, steps_and_targets
 from generators.options import Options
 from generators.points import Points
 from generators.study import Study
@@ -73,21 +74,27 @@ class Suite:
         return suite_html(self)
 
     def _numbers(self, edges: Int32s) -> Iterator[tuple[int, int]]:
-        steps, targets = self.graph.edge_steps[edges], self.graph.digraph.targets[edges]
+        steps, targets = steps_and_targets(self.graph, edges)
         return zip(steps.tolist(), targets.tolist(), strict=True)
+
+    def heads(self) -> Iterator[tuple[SequenceRecord, Int32s]]:
+        """Each sequence as a record without steps, and its edges."""
+        for number, (start, outcome) in enumerate(origins(self.graph, self.sequences)):
+            head = SequenceRecord(id=f"t{number + 1}", start=start, outcome=outcome, steps=[])
+            yield head, self.sequences[number][1]
 
     def walks(self, most: int | None = None) -> Iterator[tuple[str, int, list[tuple[Step, int]]]]:
         """Each sequence's id and start, and at `most` so many of its steps, with their targets."""
         steps = self.graph.space.steps
-        for number, (start, edges) in enumerate(self.sequences, 1):
-            yield f"t{number}", start, [(steps[step], end) for step, end in self._numbers(edges[:most])]
+        for head, edges in self.heads():
+            yield head.id, head.start or 0, [(steps[step], end) for step, end in self._numbers(edges[:most])]
 
     def __iter__(self) -> Iterator[SequenceRecord]:
-        for number, (start, edges) in enumerate(self.sequences, 1):
+        for head, edges in self.heads():
             steps = [
                 self._record(step).model_copy(update={"target": end}) for step, end in self._numbers(edges)
             ]
-            yield SequenceRecord(id=f"t{number}", start=start, steps=steps)
+            yield head.model_copy(update={"steps": steps})
 
     def json_pieces(self) -> Iterator[str]:
         opening = cache(lambda step: step_opening(self._record(step)))
@@ -97,11 +104,7 @@ class Suite:
                 numbers = self._numbers(edges[first : first + _STEPS_A_PIECE])
                 yield STEP_SEPARATOR.join([f"{opening(step)}{target}}}" for step, target in numbers])
 
-        sequences = (
-            (SequenceRecord(id=f"t{number}", start=start, steps=[]), pieces(edges))
-            for number, (start, edges) in enumerate(self.sequences, 1)
-        )
-        return suite_text(self.header, sequences)
+        return suite_text(self.header, ((head, pieces(edges)) for head, edges in self.heads()))
 
     def save(self, path: PathLike, format: str | None = None) -> None:
         """The format is a name in SUITE_FORMATS. By default the file's suffix tells it."""

@@ -145,20 +145,25 @@ class Expected:
 
     fits: Callable[[Step], bool]
     offered: Offer
+    is_refusal: bool = False
 
 
 class StepFollower(Follower[Expected]):
     """For traces that name every step."""
 
-    def __init__(self, replay: Replay) -> None:
+    def __init__(self, replay: Replay, *, blocks: bool = False) -> None:
+        """With `blocks`, no step can follow a refusal."""
         super().__init__(replay)
+        self._blocks = blocks
         self._fits = cache(lambda symbol, number: symbol.fits(replay.space.steps[number]))
 
     def layer(self, front: Front, symbol: Expected) -> Layer:
+        arcs = self.replay.refusals if symbol.is_refusal else self.replay.arcs
         links = [
-            Link(node, arc, Node(arc.target))
+            Link(node, arc, Node(arc.target, (arc.step,) * (symbol.is_refusal and self._blocks)))
             for node in front.nodes
-            for arc in self.replay.arcs(node.configuration, symbol.offered)
+            if not node.pending
+            for arc in arcs(node.configuration, symbol.offered)
             if arc.target >= 0 and self._fits(symbol, arc.number)
         ]
         return Layer(front, (), links, self.front([link.target for link in links]))

@@ -7,6 +7,7 @@ import numpy as np
 
 from estelle.space.digraph import Flags
 from estelle.space.graph import Graph
+from generators.courses import plain
 from generators.problems import GoalProblem, PathProblem, Problem
 from generators.sequences import Sequences
 from generators.study import Study
@@ -28,16 +29,21 @@ def generate(study: Study, already: Sequence[Flags] | None = None) -> Generated:
         watch.announce(f"finding sequences for {', '.join(subjects[member].name for member in members)}")
         met = np.concatenate([covered[member] for member in members])
         if len(sequences):
-            met |= problem.met_by(sequences)
+            met |= met_by(study.graph, problem, sequences)
         wanted = np.concatenate([subjects[m].feasible & ~subjects[m].excluded for m in members]) & ~met
         if wanted.any():
             suite = problem.solve(wanted, study.options.max_length)
             sequences = Sequences.joined([sequences, suite]) if len(sequences) else suite
             bound = max(bound, suite.lower_bound)
     covered = [
-        met | subject.problem.met_by(sequences) for met, subject in zip(covered, subjects, strict=True)
+        met | met_by(study.graph, subject.problem, sequences)
+        for met, subject in zip(covered, subjects, strict=True)
     ]
     return Generated(sequences, min(bound, _cost_of_leaving(study.graph)), covered)
+
+
+def met_by(graph: Graph, problem: Problem, sequences: Sequences) -> Flags:
+    return problem.met_by(plain(graph, sequences) if problem.takes_plain_paths else sequences)
 
 
 def _stages(problems: list[Problem]) -> Iterator[tuple[Problem, list[int]]]:

@@ -1,6 +1,9 @@
 """What tunes criteria and the suites made for them."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+Granularity = Literal["variable", "field", "element", "cell"]
 
 MAX_HIDDEN = 20_000
 """The configurations that are searched between two interactions of a log, by default."""
@@ -16,3 +19,7 @@ class Options:
     """`control`, then the variables that also tell configurations apart."""
     exclude: tuple[str, ...] = ()
     per_instance: bool = False
+    granularity: Granularity = "variable"
+    """What the written and the read cells of an interaction between rules must share."""
+    unspecified: Literal["ignore", "block"] = "ignore"
+    """What an input that no transition takes does: nothing, or end the sequence."""

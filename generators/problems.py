@@ -17,6 +17,8 @@ class Problem(ABC):
     """Requirements numbered below `count`. Sequences given and returned are those of the explored graph."""
 
     count: int
+    takes_plain_paths = True
+    """If not, its sequences may also hold what `courses` describes."""
 
     @abstractmethod
     def feasible(self) -> Flags: ...

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,15 @@ MAX_PRODUCT_EDGES = 100_000_000
 
 Seen = tuple[Hashable, Collection[int]]
 """A monitor's next state, and the requirements that were just met."""
+
+
+class Budget(NamedTuple):
+    edges: int
+    reactions: int
+
+
+class OverBudget(Exception):
+    """The product is larger than its maker wanted."""
 
 
 def goals_by_kind(kinds: Int32s, goals: Sequence[Collection[int]]) -> tuple[Int32s, Int32s]:
@@ -36,6 +46,11 @@ class ProductProblem(Problem):
     product: GoalProblem
     edges: Int32s
     """The graph's edge for each of the product's."""
+    nodes: Int32s
+    node_states: Int32s
+    """Indices into `states`."""
+    states: list[Hashable]
+    depths: Int32s
 
     def __post_init__(self) -> None:
         self.count = self.product.count
@@ -45,7 +60,16 @@ class ProductProblem(Problem):
 
     def met_by(self, sequences: Sequences) -> Flags:
         lifted = np.empty_like(sequences.edges)
-        _lift(self.graph, self.product.digraph, sequences.starts, sequences.offsets, sequences.edges, lifted)
+        starts, graph = sequences.starts, self.graph
+        _lift(
+            graph,
+            self.product.digraph,
+            self.nodes[starts],
+            starts,
+            sequences.offsets,
+            sequences.edges,
+            lifted,
+        )
         return self.product.met_by(Sequences(sequences.starts, sequences.offsets, lifted))
 
     def solve(self, wanted: Flags, max_length: int | None) -> Suite:
@@ -54,9 +78,11 @@ class ProductProblem(Problem):
 
 
 @compiled
-def _lift(graph: Digraph, product: Digraph, starts: Int32s, ends: Int64s, edges: Int32s, out: Int32s) -> None:
+def _lift(
+    graph: Digraph, product: Digraph, nodes: Int32s, starts: Int32s, ends: Int64s, edges: Int32s, out: Int32s
+) -> None:
     for number in range(len(starts)):
-        node = pair = starts[number]
+        node, pair = nodes[number], starts[number]
         for place in range(ends[number], ends[number + 1]):
             out[place] = product.offsets[pair] + edges[place] - graph.offsets[node]
             node, pair = graph.targets[edges[place]], product.targets[out[place]]
@@ -69,8 +95,14 @@ def monitored(
     advance: Callable[[Hashable, int], Seen],
     count: int,
     watch: Watch,
+    *,
+    origins: Sequence[int] | None = None,
+    budget: Budget | None = None,
 ) -> ProductProblem:
-    """The monitor sees only the labels of edges, and is asked once for each of its states and each label."""
+    """The monitor sees only the labels of edges, and is asked once for each of its states and each label.
+
+    `origins` has the node of each beginning, if they are not simply the graph's initial nodes in order.
+    """
     states: list[Hashable] = []
     state_numbers: dict[Hashable, int] = {}
     reactions: dict[int, int] = {}
@@ -85,21 +117,30 @@ def monitored(
 
     def reaction(key: int) -> int:
         if key not in reactions:
+            if budget and len(reactions) > budget.reactions:
+                raise OverBudget
             state, met = advance(states[key // label_count], key % label_count)
             reactions[key] = len(goals)
             next_states.append(state_number(state))
             goals.append(met)
         return reactions[key]
 
-    level = np.array([state_number(s) * node_count + n for n, (s, _) in enumerate(beginnings)], np.int64)
-    numbers = {pair: number for number, pair in enumerate(level.tolist())}
+    starts = zip(origins or range(len(beginnings)), beginnings, strict=True)
+    level = np.array([state_number(state) * node_count + node for node, (state, _) in starts], np.int64)
+    # To pass through a beginning is not to begin there, so those that meet different goals stand apart.
+    is_apart = len({tuple(met) for _, met in beginnings}) > 1 and origins is not None
+    numbers = {~number if is_apart else pair: number for number, pair in enumerate(level.tolist())}
+    levels = []
     parts: list[tuple[Int64s, Int32s, Int32s, Int32s]] = []
     edge_count = 0
     while not parts or len(level):
         watch.poll()
+        levels.append(level)
         state, node = np.divmod(level, max(node_count, 1))
         degrees = graph.offsets[node + 1] - graph.offsets[node]
         edge_count += int(degrees.sum())
+        if budget and max(edge_count, len(graph.targets)) > budget.edges:
+            raise OverBudget
         if edge_count > MAX_PRODUCT_EDGES:
             raise Stopped(
                 f"following this criterion through the graph takes over {MAX_PRODUCT_EDGES:,} edges"
@@ -114,8 +155,9 @@ def monitored(
         parts.append((degrees, numbered[targets], edges.astype(np.int32), np.array(kinds, np.int32)[which]))
         level = pairs[numbered >= known]
     all_degrees, all_targets, all_edges, all_kinds = map(np.concatenate, zip(*parts, strict=True))
-    product = Digraph(np.append(0, np.cumsum(all_degrees)), all_targets, graph.initial_count)
+    product = Digraph(np.append(0, np.cumsum(all_degrees)), all_targets, len(beginnings))
     at_start = goals_by_kind(np.arange(len(beginnings), dtype=np.int32), [met for _, met in beginnings])
-    return ProductProblem(
-        graph, GoalProblem(product, count, *goals_by_kind(all_kinds, goals), *at_start), all_edges
-    )
+    problem = GoalProblem(product, count, *goals_by_kind(all_kinds, goals), *at_start)
+    node_states, nodes = (a.astype(np.int32) for a in np.divmod(np.concatenate(levels), max(node_count, 1)))
+    depths = np.repeat(np.arange(len(levels), dtype=np.int32), list(map(len, levels)))
+    return ProductProblem(graph, problem, all_edges, nodes, node_states, states, depths)

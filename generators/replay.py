@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from estelle.runtime.instances import Message
-from estelle.runtime.steps import Step
+from estelle.runtime.steps import Refusal, Step
 from estelle.space.space import ConfigurationId, Space, StepId
 from generators.points import Points
 
@@ -32,6 +32,16 @@ class Replay:
         if (source, offered) not in self._arcs:
             self.prepare([source], offered)
         return self._arcs[source, offered]
+
+    def refusals(self, source: ConfigurationId, offered: Offer) -> list[Arc]:
+        """A step for each offered input at an open point that no step takes, not even one that fails."""
+        found = []
+        for message in offered or ():
+            is_open = message.port in self.points.gates and self.points.gates[message.port].is_open
+            if is_open and not any(f.input for arc in self.arcs(source, (message,)) for f in arc.step):
+                step = Refusal.of(message)
+                found.append(Arc(self.space.forest.number(step), step, source))
+        return found
 
     def prepare(self, sources: list[ConfigurationId], offered: Offer = None) -> None:
         """Find the arcs of many configurations at once, which is much quicker than one by one."""

@@ -7,18 +7,23 @@ dropped, so beliefs stay small and recur, and each reaction to a layer is worked
 
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 
 import numpy as np
 
+from estelle.runtime.instances import Message
 from estelle.runtime.start import Start
+from estelle.runtime.steps import Refusal, Step
+from estelle.settings import Stopped
 from estelle.space.digraph import Int32s
+from estelle.space.probes import probe
 from estelle.space.space import ConfigurationId
-from generators.criteria.base import OUTSIDE, Move, Requirements
+from generators.criteria.base import OUTSIDE, Move, Requirements, Seen
 from generators.following import Expected, Fit, Layer, Link, Node, StepFollower
 from generators.locating import Locator
-from generators.replay import Replay
+from generators.replay import Offer, Replay
 from generators.study import Study
 
 Held = dict[tuple[Node, Hashable], frozenset[int]]
@@ -39,8 +44,8 @@ class _Monitor:
         self._beliefs: dict[Hashable, _Belief] = {}
         self._begin = cache(self._beginning)
 
-    def met(self, fit: Fit, is_planned: bool) -> Int32s:
-        belief, at_start = self._begin(fit.start.nodes, is_planned)
+    def met(self, fit: Fit, outcome: int | None) -> Int32s:
+        belief, at_start = self._begin(fit.start.nodes, outcome)
         met = set(at_start)
         for layer in fit.layers:
             reaction = belief.reactions.get(layer)
@@ -51,12 +56,13 @@ class _Monitor:
                 met.update(more)
         return np.sort(np.fromiter(met, np.int32, len(met)))
 
-    def _beginning(self, nodes: frozenset[Node], is_planned: bool) -> tuple[_Belief, Collection[int]]:
-        """Several outcomes of initialisation can give one configuration. A plan means the first."""
+    def _beginning(self, nodes: frozenset[Node], outcome: int | None) -> tuple[_Belief, Collection[int]]:
+        """Several outcomes of initialisation can give one configuration. A plan says which."""
         held: Held = {}
         for node in nodes:
-            for start in self._scorer.starts[node.configuration][: 1 if is_planned else None]:
-                state, met = self._requirements.begin(start, self._scorer.locator.configuration(node[0]))
+            starts = self._scorer.starts[node.configuration]
+            for start in (outcome is not None and starts[outcome : outcome + 1]) or starts:
+                state, met = self._scorer.begin(self._requirements, start, node.configuration)
                 _meet(held, (node, state), frozenset(met))
         return self._settle(held)
 
@@ -84,7 +90,7 @@ class _Monitor:
     ) -> tuple[tuple[Node, Hashable], frozenset[int]]:
         if link.arc is None:
             return (link.target, state), met
-        state, more = self._requirements.advance(state, self._scorer.move(link))
+        state, more = self._scorer.advance(self._requirements, state, link)
         return (link.target, state), met.union(more)
 
     def _settle(self, held: Held) -> tuple[_Belief, Collection[int]]:
@@ -117,21 +123,67 @@ class Scorer:
         for subject in study.subjects:
             subject.require_countable()
         self.replay = replay
-        self.follower = StepFollower(replay)
+        self._graph_size = study.graph.edge_count
+        self.follower = StepFollower(replay, blocks=study.options.unspecified == "block")
         self.locator = Locator(study.graph, replay.space)
         self.starts: dict[ConfigurationId, list[Start]] = defaultdict(list)
         for start, number in replay.space.starts:
             self.starts[number].append(start)
         self._monitors = [_Monitor(subject.requirements, self) for subject in study.subjects]
         self._moves: dict[tuple[int, int, int], Move] = {}
+        self._probes = cache(self._probe)
         self._narrowed = cache(self._narrow)
         self._is_outside = cache(self._leaves_graph)
+
+    def begin(self, requirements: Requirements, start: Start, configuration: ConfigurationId) -> Seen:
+        state, met = requirements.begin(start, self.locator.configuration(configuration))
+        return state, [*met, *self._at_guards(requirements, state, configuration, ())]
+
+    def advance(self, requirements: Requirements, state: Hashable, link: Link) -> Seen:
+        """The guards that see the step's inputs, the step itself, and the guards at its target."""
+        assert link.arc
+        step, source = link.arc.step, link.source.configuration
+        if isinstance(step, Refusal):
+            return state, self._at_guards(requirements, state, source, (step.message,))
+        after, met = requirements.advance(state, self.move(link))
+        if not requirements.watches_guards:
+            return after, met
+        inputs = tuple(firing.input for firing in step if firing.input)
+        seeing = self._at_guards(requirements, state, source, inputs) if inputs else ()
+        return after, [*seeing, *met, *self._at_guards(requirements, after, link.arc.target, ())]
+
+    def _at_guards(
+        self,
+        requirements: Requirements,
+        state: Hashable,
+        source: ConfigurationId,
+        inputs: tuple[Message, ...],
+    ) -> Collection[int]:
+        return (
+            requirements.at_guards(state, self._probes(source, inputs)) if requirements.watches_guards else ()
+        )
+
+    def _probe(self, source: ConfigurationId, inputs: tuple[Message, ...]) -> Step:
+        space = self.replay.space
+        return tuple(space.steps[number][0] for number in probe(space, [source], inputs).steps.tolist())
 
     def move(self, link: Link) -> Move:
         source, arc = link.source.configuration, link.arc
         assert arc
         key = source, arc.number, arc.target
         return self._moves.get(key) or self._moves.setdefault(key, self.locator.move(source, arc))
+
+    def anticipate(self, offers: Collection[Offer], steps: int) -> None:
+        """Before traces long enough to see most of the graph, find the arcs in it in bulk, which is quicker."""
+        if self._graph_size * len(offers) > steps:
+            return
+        done, configurations = 0, self.replay.space.configurations
+        with suppress(Stopped):
+            while done < len(configurations):
+                level, done = range(done, len(configurations)), len(configurations)
+                inside = [number for number in level if self.locator.configuration(number) != OUTSIDE]
+                for offered in offers:
+                    self.replay.prepare(inside, offered)
 
     def follow_plan(self, steps: Sequence[Expected], start: int | None, targets: Sequence[int | None]) -> Fit:
         """A plan's numbers pick among the paths that fit. If they lead nowhere, they are ignored."""
@@ -146,13 +198,13 @@ class Scorer:
         nodes = [n for n in layer.after.nodes if self.locator.configuration(n.configuration) == target]
         return self.follower.leading_to(layer, self.follower.front(nodes)) if nodes else layer
 
-    def met(self, fit: Fit, *, is_planned: bool = False) -> list[Int32s]:
+    def met(self, fit: Fit, *, is_planned: bool = False, outcome: int = 0) -> list[Int32s]:
         """For each of the study's subjects, the numbers of the requirements that every path meets."""
-        return [monitor.met(fit, is_planned) for monitor in self._monitors]
+        return [monitor.met(fit, outcome if is_planned else None) for monitor in self._monitors]
 
     def steps_outside(self, fit: Fit) -> int:
         """At how many positions every path takes a step that is no edge of the graph."""
         return sum(map(self._is_outside, fit.layers))
 
     def _leaves_graph(self, layer: Layer) -> bool:
-        return all(link.arc and self.move(link).edge == OUTSIDE for link in layer.shown)
+        return all(link.arc and link.arc.step and self.move(link).edge == OUTSIDE for link in layer.shown)

@@ -142,6 +142,18 @@ _CRITERIA = [
     view_option,
     _option("--exclude", multiple=True, metavar="ID", help="Set a requirement aside. Repeatable."),
     _option("--per-instance", is_flag=True, help="Give each instance of a body requirements of its own."),
+    _option(
+        "--granularity",
+        type=click.Choice(["variable", "field", "element", "cell"], case_sensitive=False),
+        default=Options.granularity,
+        help="What written and read cells must share, for all-action-... and all-message-...",
+    ),
+    _option(
+        "--unspecified",
+        type=click.Choice(["ignore", "block"], case_sensitive=False),
+        default=Options.unspecified,
+        help="An input that no transition takes is dropped, or else blocks its point and ends the sequence.",
+    ),
 ]
 
 max_hidden_option = _number(

@@ -77,6 +77,8 @@ def _as_written(source: Source) -> TraceFile:
         if sequence["steps"] != list(range(first, end)) or end > len(entries):
             raise ValueError
         record = SequenceRecord.model_validate(sequence | {"steps": []})
-        traces.append(Trace(record.id, entries[first:end], record.start, targets[first:end]))
+        traces.append(
+            Trace(record.id, entries[first:end], record.start, targets[first:end], outcome=record.outcome)
+        )
         first = end
     return TraceFile(source.name, traces, steps, header=SuiteHeader.model_validate(data))

@@ -34,7 +34,7 @@ class StepRecord(Record):
 class SequenceRecord(Record):
     id: str
     start: int | None = None
-    outcome: int = Field(0, ge=0)
+    outcome: int = Field(default=0, ge=0)
     """Which of the outcomes of initialisation that give `start` is meant, in their order."""
     steps: list[StepRecord]
 
@@ -106,6 +106,17 @@ class CriterionRecord(Record):
         return 100 * covered / (covered + lacking) if lacking else 100.0
 
 
+class CompletenessRecord(Record):
+    """Every implementation with at most `states + extra_states` states that differs on these inputs fails."""
+
+    states: int
+    extra_states: int
+    inputs: list[str]
+    left_out: dict[str, str] = {}
+    """Inputs whose response is somewhere undefined, with the reason."""
+    claim: str
+
+
 class SuiteHeader(Record):
     version: Literal[1] = 1
     specification: str = ""
@@ -114,6 +125,7 @@ class SuiteHeader(Record):
     settings: SettingsRecord = SettingsRecord.model_construct()
     open_points: list[str] = []
     criteria: list[CriterionRecord] = []
+    complete: CompletenessRecord | None = None
     optimal: bool | None = None
     cost: int | None = None
     lower_bound: int | None = None

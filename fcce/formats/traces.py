@@ -22,6 +22,7 @@ class Trace:
     targets: Sequence[int | None] = ()
     lines: Sequence[int] = ()
     """The line of each entry, if the file has lines to speak of."""
+    outcome: int = 0
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,13 @@ class TraceFile:
             return numbers[text]
 
         traces = [
-            Trace(each.id, list(map(number, each.steps)), each.start, [step.target for step in each.steps])
+            Trace(
+                each.id,
+                list(map(number, each.steps)),
+                each.start,
+                [s.target for s in each.steps],
+                outcome=each.outcome,
+            )
             for each in sequences
         ]
         return cls(name, traces, steps, header=header)
@@ -65,4 +72,4 @@ class TraceFile:
             if trace.targets:
                 pairs = zip(steps, trace.targets, strict=True)
                 steps = [step.model_copy(update={"target": target}) for step, target in pairs]
-            yield SequenceRecord(id=trace.id, start=trace.start, steps=steps)
+            yield SequenceRecord(id=trace.id, start=trace.start, outcome=trace.outcome, steps=steps)

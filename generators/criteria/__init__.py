@@ -1,13 +1,17 @@
 """The criteria, one file for each family."""
 
 from estelle.diagnostics import InputError, did_you_mean
-from generators.criteria import graph, machines, paths
+from generators.criteria import control, data_flow, graph, interactions, machines, paths, predicates
 from generators.criteria.base import Criterion
 
 _FAMILIES = [
     graph.CRITERIA,
     paths.CRITERIA,
     machines.CRITERIA,
+    control.CRITERIA,
+    predicates.CRITERIA,
+    data_flow.CRITERIA,
+    interactions.CRITERIA,
 ]
 CRITERIA = {criterion.name: criterion for family in _FAMILIES for criterion in family}
 

@@ -1,10 +1,11 @@
 """What every criterion is: numbered requirements, a monitor that scores them, and a problem to solve."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from estelle.runtime.facts import Observed
 from estelle.runtime.start import Start
 from estelle.runtime.steps import Step
 from estelle.space.graph import Graph
@@ -40,6 +41,8 @@ class Requirements(ABC):
     count: int
     extent = Extent.EXACT
     """If it is not exact, `count` is only how far counting got, and nothing else may be asked."""
+    watches_guards = False
+    """Guards meet requirements too, even where nothing fires: see `at_guards`."""
 
     def __init__(self, graph: Graph, options: Options) -> None:
         self.graph = graph
@@ -54,6 +57,10 @@ class Requirements(ABC):
 
     @abstractmethod
     def advance(self, state: Hashable, move: Move) -> Seen: ...
+
+    def at_guards(self, state: Hashable, probes: Step) -> Collection[int]:
+        """What is met by guards that are evaluated while the monitor is in this state."""
+        return ()
 
     @abstractmethod
     def problem(self) -> Problem: ...
@@ -70,3 +77,5 @@ class Criterion:
     requirements: Callable[[Graph, Options], Requirements]
     is_textual: bool = False
     """Its requirements come from the text, so the search may stop once all are met."""
+    observes: Observed = Observed.NOTHING
+    """The facts that it needs the program to note."""

@@ -1,10 +1,9 @@
 """Requirements that come from the text, and are met by what steps do."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Iterable
-from typing import ClassVar
-
-import numpy as np
+from collections.abc import Collection, Hashable, Iterable
+from copy import copy
+from typing import Any, ClassVar, Self
 
 from estelle.model.machines import Body
 from estelle.runtime.instances import Instance
@@ -12,13 +11,15 @@ from estelle.runtime.start import Start, known_instances, running_bodies, runs
 from estelle.runtime.steps import Step
 from estelle.space.graph import Graph
 from generators.criteria.base import Move, Requirement, Requirements, Seen
+from generators.criteria.watching import forgetful_problem, remembering_problem
 from generators.options import Options
-from generators.problems import GoalProblem, Problem
-from generators.product import goals_by_kind, monitored
+from generators.problems import Problem
+from generators.sites import sites_of
 
 Owner = Body | Instance
 """Whose a requirement is: the instances of a body share theirs, unless each is to have its own."""
-Keys = tuple[Hashable, Iterable[tuple[Instance, Hashable]]]
+Sight = tuple[Instance, Hashable]
+Keys = tuple[Hashable, Iterable[Sight]]
 """A monitor's next state, and what was just seen of which instance. Not all need be requirements."""
 
 
@@ -27,10 +28,16 @@ class Textual(Requirements):
 
     has_memory: ClassVar[bool] = False
     """Its monitor has more than one state."""
+    sees_statements: ClassVar[bool] = False
+    part: Any = None
+    """The one of its `parts` that the monitor follows, or None for all."""
 
     def __init__(self, graph: Graph, options: Options) -> None:
         super().__init__(graph, options)
         program = graph.space.program
+        self.sites = sites_of(program.specification)
+        # A guard that calls a routine runs statements, even where it turns out false.
+        self.watches_guards |= self.sees_statements and self.sites.guards_call
         bodies = running_bodies(program)
         owners: list[Owner] = list(bodies)
         if options.per_instance:
@@ -58,6 +65,13 @@ class Textual(Requirements):
     @abstractmethod
     def in_step(self, state: Hashable, step: Step) -> Keys: ...
 
+    def in_probes(self, state: Hashable, probes: Step) -> Keys:
+        return self.in_step(state, probes)
+
+    def parts(self) -> Iterable[Hashable]:
+        """What its monitor can follow one at a time, and still see all that it would."""
+        return ()
+
     def describe(self, number: int) -> Requirement:
         return self._requirements[number]
 
@@ -72,18 +86,30 @@ class Textual(Requirements):
     def advance(self, state: Hashable, move: Move) -> Seen:
         return self._numbered(self.in_step(state, move.step))
 
+    def at_guards(self, state: Hashable, probes: Step) -> Collection[int]:
+        return self._numbered(self.in_probes(state, probes))[1] if self.watches_guards else ()
+
     def problem(self) -> Problem:
-        graph, space = self.graph, self.graph.space
-        starts = {number: start for start, number in reversed(space.starts)}
-        beginnings = [self.begin(starts[number], number) for number in range(space.initial_count)]
+        if not self.has_memory:
+            return forgetful_problem(self)
+        return remembering_problem(self, [self._only(part) for part in self.parts()])
 
-        def advance(state: Hashable, step: int) -> Seen:
-            return self.advance(state, Move(space.steps[step]))
+    def _only(self, part: Hashable) -> Self:
+        narrowed = copy(self)
+        narrowed.part = part
+        return narrowed
 
-        if self.has_memory:
-            return monitored(graph.digraph, graph.edge_steps, beginnings, advance, self.count, space.watch)
-        on_edges = goals_by_kind(
-            graph.edge_steps, [advance(None, step)[1] for step in range(len(space.steps))]
-        )
-        at_start = goals_by_kind(np.arange(len(beginnings), dtype=np.int32), [met for _, met in beginnings])
-        return GoalProblem(graph.digraph, self.count, *on_edges, *at_start)
+
+class Factual(Textual):
+    """Each requirement is met by one fact, whatever came before."""
+
+    sees_statements = True
+
+    @abstractmethod
+    def shown_by(self, fact: Hashable) -> Iterable[Sight]: ...
+
+    def at_start(self, start: Start) -> Keys:
+        return None, [sight for fact in start.journal.facts for sight in self.shown_by(fact)]
+
+    def in_step(self, state: Hashable, step: Step) -> Keys:
+        return None, [sight for firing in step for fact in firing.facts for sight in self.shown_by(fact)]

@@ -1,0 +1,161 @@
+"""What the criteria on data flow and on interactions between rules have in common: their monitor."""
+
+from abc import abstractmethod
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from estelle.model.code import Expression
+from estelle.model.machines import Body, Transition
+from estelle.runtime.facts import Cell, Holder, Queued, Site, Wrote
+from estelle.runtime.instances import Place
+from estelle.runtime.start import Start
+from estelle.runtime.steps import Firing, Step
+from estelle.space.graph import Graph
+from generators.criteria.base import Requirement
+from generators.criteria.textual import Keys, Sight, Textual
+from generators.flow import regions
+from generators.flow.associations import Associations, associations_of
+from generators.flow.summaries import Use
+from generators.flow.tracking import START, Focus, Origin, Tracker, in_order
+from generators.options import Granularity, Options
+from generators.sites import Name, slug
+
+
+class Part(NamedTuple):
+    cell: Cell | None
+    """On the heap, that cell of every variable of the type."""
+    queue: Place | None = None
+
+
+class Taken(NamedTuple):
+    """A firing, unless this is the start, and the origins of the interaction that it took."""
+
+    firing: Firing | None
+    origins: frozenset[Origin]
+
+
+def outcomes(use: Use) -> list[bool | None]:
+    return [True, False] if use.decides else [None]
+
+
+def is_guard(site: Site, outcome: bool | None) -> bool:
+    return isinstance(site, Transition) and outcome is not None
+
+
+class Flowing(Textual):
+    """A criterion says what each fact shows. Its candidates fill `defined` and `origins`, to be followed."""
+
+    has_memory = True
+
+    def __init__(self, graph: Graph, options: Options) -> None:
+        self.defined: set[tuple[Site, Holder]] = set()
+        self.origins: set[Origin] = set()
+        super().__init__(graph, options)
+
+    @property
+    def granularity(self) -> Granularity:
+        return self.options.granularity
+
+    @cached_property
+    def associations(self) -> Associations:
+        return associations_of(self.graph.space.program.specification)
+
+    @abstractmethod
+    def shown_by(self, fact: Hashable, tracker: Tracker, taken: Taken) -> Iterable[Sight]: ...
+
+    # Wording.
+
+    def definition(self, site: Site, holder: Holder, body: Body) -> Name:
+        self.defined.add((site, holder))
+        name, variable = self.sites.seen_from(site, body), regions.spell(holder)
+        return Name(
+            f"{variable if variable.isidentifier() else '^' + slug(variable)}@{name.id}",
+            f"{variable}, as set by {name.text},",
+            name.line,
+        )
+
+    def use(self, site: Site, outcome: bool | None) -> Name:
+        name = self.sites[site]
+        if isinstance(site, Transition):
+            part = "the guard" if is_guard(site, outcome) else "a clause"
+            line = site.clauses.get("provided" if is_guard(site, outcome) else "", site.span).line
+            name = Name(name.id, f"{part} of {name.text}", line)
+        if outcome is None:
+            return name._replace(text=f"is used by {name.text}")
+        assert isinstance(site, Transition | Expression)
+        word = str(outcome).lower()
+        return Name(f"{name.id}:{word}", f"is read by {name.text}, which is {word}", name.line)
+
+    @staticmethod
+    def requirement(kind: str, owner: str, *names: Name) -> Requirement:
+        return Requirement(
+            f"{kind}:{owner}:{':'.join(name.id for name in names)}",
+            f"{owner}: {' '.join(name.text for name in names)}",
+            tuple(dict.fromkeys(name.line for name in names)),
+        )
+
+    # The monitor.
+
+    def tracker(self, state: Hashable) -> Tracker:
+        cell, queue = self.part or Part(None)
+
+        def follows(fact: Wrote) -> bool:
+            is_own = self.part is None or (cell is not None and fact.cell[:3] == cell[:3])
+            return is_own and (fact.site, fact.cell.holder) in self.defined
+
+        def carries(origin: Origin) -> bool:
+            return origin in self.origins and (self.part is None or (cell is None) == (origin.site is None))
+
+        focus = Focus(
+            self.granularity, follows, lambda place: bool(self.origins) and queue in (None, place), carries
+        )
+        return Tracker(state, focus)  # type: ignore[arg-type]
+
+    def _sights(self, tracker: Tracker, facts: Iterable[Hashable], taken: Taken) -> list[Sight]:
+        return [sight for fact in tracker.through(facts) for sight in self.shown_by(fact, tracker, taken)]
+
+    def at_start(self, start: Start) -> Keys:
+        tracker = self.tracker(START)
+        sights = self._sights(tracker, start.journal.facts, Taken(None, frozenset()))
+        return tracker.state, sights
+
+    def in_step(self, state: Hashable, step: Step) -> Keys:
+        tracker = self.tracker(state)
+        firings = [Taken(firing, tracker.head(firing)) for firing in in_order(step)]
+        for firing in step:
+            tracker.take(firing)
+        sights = [
+            s for each in firings if each.firing for s in self._sights(tracker, each.firing.facts, each)
+        ]
+        return tracker.state, sights
+
+    def in_probes(self, state: Hashable, probes: Step) -> Keys:
+        tracker = self.tracker(state)
+        return state, [
+            s for each in probes for s in self._sights(tracker, each.facts, Taken(each, tracker.head(each)))
+        ]
+
+    def parts(self) -> Iterator[Part]:
+        space = self.graph.space
+        facts = [fact for start, _ in space.starts for fact in start.journal.facts]
+        facts += (fact for step in space.steps for firing in step for fact in firing.facts)
+        written = (f.cell for f in facts if isinstance(f, Wrote) and (f.site, f.cell.holder) in self.defined)
+        cells = dict.fromkeys(cell._replace(pointer=0) for cell in written)
+        if not self.origins:
+            yield from map(Part, cells)
+            return
+        bare = {origin.output for origin in self.origins if origin.site is None}
+        carried = {(origin.output, origin.holder) for origin in self.origins}
+        groups: dict[Place | None, set[Cell | None]] = {}
+        for fact in (fact for fact in facts if isinstance(fact, Queued)):
+            # Where links change, an interaction can move from one queue to another.
+            found = groups.setdefault(fact.port.queue if space.program.is_static else None, set())
+            sources = (cell for argument in fact.sources for cell, _ in argument)
+            found.update(self._group(cell) for cell in sources if (fact.output, cell.holder) in carried)
+            found.update([None] if fact.output in bare else [])
+        for queue, found in groups.items():
+            yield from (Part(cell, queue) for cell in (None, *cells) if (cell and self._group(cell)) in found)
+
+    def _group(self, cell: Cell) -> Cell:
+        return regions.group_of(cell._replace(pointer=0), self.granularity)

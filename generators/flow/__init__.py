@@ -1,0 +1,1 @@
+"""Data flow: what the text allows (`summaries`, `associations`) and what a run does (`tracking`)."""
