@@ -45,7 +45,7 @@ def command(
     if interactive and as_json:
         raise click.UsageError("--interactive prints no JSON; save the session with -o")
     specification = flags.load(spec)
-    from fcce.cli.session import Session
+    from fcce.cli.interactive import Session
     from fcce.simulation import Simulation, simulate
     from generators.criteria import criterion_named
 
@@ -107,7 +107,7 @@ def _printed(simulation: Simulation) -> Iterator[str]:
 
 def _steps(simulation: Simulation) -> Iterator[str]:
     from estelle.runtime.values import spell_step
-    from fcce.cli.session import quoted
+    from fcce.cli.interactive import quoted
 
     steps, points = simulation.replay.space.steps, simulation.replay.points
     fired = cache(lambda number: spell_step(steps[number], with_input=False))
