@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from estelle.settings import Stopped as Stopped
     from fcce.analysis import Analysis as Analysis
     from fcce.analysis import explore as explore
+    from fcce.completeness import generate_complete as generate_complete
     from fcce.coverage import RequirementList as RequirementList
     from fcce.coverage import requirements as requirements
     from fcce.drawings.drawing import Drawing as Drawing
@@ -45,6 +46,7 @@ _MODULES = {
     "estelle.diagnostics": ["InputError", "Source"],
     "estelle.settings": ["Limits", "Settings", "Stopped"],
     "fcce.analysis": ["Analysis", "explore"],
+    "fcce.completeness": ["generate_complete"],
     "fcce.coverage": ["RequirementList", "requirements"],
     "fcce.drawings.drawing": ["Drawing"],
     "fcce.drawings.kinds": ["draw"],

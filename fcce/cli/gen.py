@@ -34,6 +34,13 @@ _STEPS_ON_A_TERMINAL = 300
     metavar="TRACES",
     help="Generate only what this suite, trace file or log leaves uncovered. Repeatable.",
 )
+@click.option("--complete", is_flag=True, help="Catch every wrong output and wrong target state.")
+@click.option(
+    "--extra-states",
+    type=click.IntRange(0),
+    metavar="N",
+    help="With --complete: how many more states an implementation may have.  [default: 0]",
+)
 @max_hidden_option
 @json_option
 def command(
@@ -41,6 +48,8 @@ def command(
     output: str | None,
     format: str | None,
     extend: tuple[str, ...],
+    complete: bool,
+    extra_states: int | None,
     max_hidden: int,
     as_json: bool,
     flags: Flags,
@@ -48,7 +57,14 @@ def command(
     """Generate the shortest test sequences for criteria."""
     if as_json and not output and format not in (None, "json"):
         raise click.UsageError(f"--json and --format {format} both print the suite; name a file with -o")
-    suite, impossible = _extension(flags, spec, extend, max_hidden) if extend else (_suite(flags, spec), 0)
+    if extra_states is not None and not complete:
+        raise click.UsageError("--extra-states needs --complete")
+    if complete and (extend or "criteria" in flags.given):
+        raise click.UsageError("--complete stands alone; save its suite, and add to that with --extend")
+    if extend:
+        suite, impossible = _extension(flags, spec, extend, max_hidden)
+    else:
+        suite, impossible = _complete(flags, spec, extra_states or 0) if complete else _suite(flags, spec), 0
     for error in suite.errors:
         complain(error.excerpt)
     if output:
@@ -71,6 +87,13 @@ def _suite(flags: Flags, spec: str) -> Suite:
     return generate(specification, flags.criteria(), **flags.options())
 
 
+def _complete(flags: Flags, spec: str, extra_states: int) -> Suite:
+    specification = flags.load(spec)
+    from fcce.completeness import generate_complete
+
+    return generate_complete(specification, extra_states, **flags.options())
+
+
 def _extension(flags: Flags, spec: str, paths: tuple[str, ...], max_hidden: int) -> tuple[Suite, int]:
     """With the number of given sequences that are impossible."""
     specification, files, criteria, options = load_with_traces(flags, spec, paths)
@@ -87,12 +110,15 @@ def _say_suite(suite: Suite, output: str | None) -> None:
     shows_steps = not output and not (is_long and sys.stdout.isatty())
     if shows_steps:
         stream(suite_pieces(suite, "text"))
-    say_criteria(header.criteria)
+    if header.complete:
+        say(header.complete.claim)
+    else:
+        say_criteria(header.criteria)
     say(suite.summary, bold=True)
     say_limits(header.open_points, header.caveats, header.stopped)
     if output:
         say(f"written to {output}")
     elif not shows_steps:
         say("The steps are too many to show: write them with -o suite.json.")
-    if is_long and not shows_steps and not header.settings.view:
+    if is_long and not (shows_steps or header.settings.view or header.complete):
         say("For a smaller suite, try --criterion all-declared-transitions, --view control or --component.")

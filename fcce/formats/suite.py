@@ -1,9 +1,11 @@
 """The suite file, which is also the trace file. Every version that was released must stay readable."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
+
+_Positive = Annotated[int, Field(ge=1, lt=2**31)]
 
 
 class Record(BaseModel):
@@ -51,16 +53,16 @@ class SettingsRecord(Record):
 
     constants: dict[str, str] = {}
     types: dict[str, str] = {}
-    queue_bound: int | None = 2
-    max_instances: int | None = 4
+    queue_bound: _Positive | None = 2
+    max_instances: _Positive | None = 4
     timeouts: Literal["any", "idle"] = "any"
     closed: bool = False
     components: tuple[str, ...] = ()
     domains: dict[str, str] = {}
     reductions: tuple[Literal["stubborn", "dead-values"], ...] = ()
-    k: int = 2
-    limit: int = 100_000
-    max_length: int | None = None
+    k: _Positive = 2
+    limit: _Positive = 100_000
+    max_length: Annotated[int, Field(ge=0, lt=2**31)] | None = None
     view: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     per_instance: bool = False

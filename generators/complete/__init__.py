@@ -1,0 +1,1 @@
+"""Suites that fail every wrong implementation with a bounded number of states."""

@@ -1,0 +1,144 @@
+"""Short words whose outputs tell one state of a minimal machine from many others."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from estelle.space.digraph import Flags
+from generators.complete.machine import Machine, Word
+
+StateSet = int
+"""A bit for each state."""
+
+_BEAM = 12
+_PATIENCE = 3
+"""How many inputs in a row may tell no further state apart before the search gives up."""
+_CHOICES = 8
+
+
+def members(states: StateSet) -> Iterator[int]:
+    while states:
+        lowest = states & -states
+        yield lowest.bit_length() - 1
+        states ^= lowest
+
+
+def _packed(flags: Flags) -> StateSet:
+    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+
+
+class Choice(NamedTuple):
+    word: Word
+    later: int
+    """About how many steps the states that it leaves will take."""
+
+
+class Identifiers:
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self._targets = np.array(machine.targets, np.int32).T.copy()
+        self._outputs = np.array(machine.outputs, np.int32).T.copy()
+        self._return_costs = {state: len(word) + 2 for state, word in machine.access_words().items()}
+        self.told = cache(self._told)
+        self.choices = cache(self._choices)
+        self.cost = cache(self._cost)
+        self._pool = cache(self._search)
+        self._first_inputs = self._separators()
+
+    def _separators(self) -> list[list[int]]:
+        """For each two states, the first input of a shortest word that tells them apart."""
+        count = len(self.machine.states)
+        firsts = np.full((count, count), -1, np.int32)
+        for symbol, outputs in enumerate(self._outputs):
+            firsts[(firsts < 0) & (outputs[:, None] != outputs)] = symbol
+        left, right = np.nonzero((firsts < 0) & ~np.eye(count, dtype=np.bool_))
+        while len(left):
+            found = np.full(len(left), -1, np.int32)
+            for symbol, targets in enumerate(self._targets):
+                found[firsts[targets[left], targets[right]] >= 0] = symbol
+            firsts[left, right] = found
+            left, right = left[found < 0], right[found < 0]
+        table: list[list[int]] = firsts.tolist()
+        return table
+
+    def separator(self, state: int, other: int) -> Word:
+        (targets, outputs), word = self.machine, []
+        while True:
+            word.append(symbol := self._first_inputs[state][other])
+            if outputs[state][symbol] != outputs[other][symbol]:
+                return tuple(word)
+            state, other = targets[state][symbol], targets[other][symbol]
+
+    def telling_prefix(self, state: int, other: int, word: Word) -> Word:
+        """Up to the first output that differs. Empty if none does."""
+        targets, outputs = self.machine
+        for length, symbol in enumerate(word, 1):
+            if outputs[state][symbol] != outputs[other][symbol]:
+                return word[:length]
+            state, other = targets[state][symbol], targets[other][symbol]
+        return ()
+
+    def _told(self, state: int, word: Word) -> StateSet:
+        """The states whose outputs for the word are not those of `state`."""
+        places = np.arange(len(self.machine.states))
+        differs = np.zeros(len(places), np.bool_)
+        for symbol in word:
+            outputs = self._outputs[symbol][places]
+            differs |= outputs != outputs[state]
+            places = self._targets[symbol][places]
+        return _packed(differs)
+
+    def _search(self, state: int) -> dict[Word, StateSet]:
+        """A beam search for words that leave few states alike, each with those that it tells apart."""
+        count = len(self.machine.states)
+        words: list[Word] = [()]
+        places, told = np.arange(count, dtype=np.int32)[None], np.zeros((1, count), np.bool_)
+        pool: dict[Word, StateSet] = {}
+        seen, most, patience = set[bytes](), 0, _PATIENCE
+        while words and patience and most < count - 1:
+            outputs = self._outputs[:, places].reshape(-1, count)
+            before = np.tile(told, (len(self._outputs), 1))
+            places, told = (
+                self._targets[:, places].reshape(-1, count),
+                before | (outputs != outputs[:, [state]]),
+            )
+            # A state that has come to the same place can never be told apart.
+            lost = (~told & (places == places[:, [state]])).sum(1)
+            gains, is_news = told.sum(1), (told != before).any(1)
+            words = [(*word, symbol) for symbol in self.machine.inputs for word in words]
+            best = np.argsort(-gains * is_news, kind="stable")[:_BEAM].tolist()
+            pool |= {words[row]: _packed(told[row]) for row in best if is_news[row]}
+            kept = []
+            for row in np.argsort(2 * lost - gains, kind="stable").tolist():
+                key = np.where(told[row], -1, places[row]).tobytes()
+                if key not in seen and lost[row] + gains[row] < count:
+                    seen.add(key)
+                    kept.append(row)
+                    if len(kept) == _BEAM:
+                        break
+            most, patience = (int(gains.max()), _PATIENCE) if gains.max() > most else (most, patience - 1)
+            words, places, told = [words[row] for row in kept], places[kept], told[kept]
+        return pool
+
+    def _ranked(self, state: int, rivals: StateSet) -> list[tuple[Word, StateSet]]:
+        """Words with the rivals that each leaves, by how many they tell apart for a step."""
+        fallback = self.separator(state, rivals.bit_length() - 1)
+        pool = self._pool(state) | {fallback: self.told(state, fallback)}
+        useful = [(word, rivals & ~told) for word, told in pool.items() if told & rivals]
+        overhead = self._return_costs[state]
+        return sorted(useful, key=lambda each: -(rivals ^ each[1]).bit_count() / (overhead + len(each[0])))
+
+    def _cost(self, state: int, rivals: StateSet) -> int:
+        """About how many steps it takes to tell a state from its rivals, coming back for each word."""
+        steps = 0
+        while rivals:
+            word, rivals = self._ranked(state, rivals)[0]
+            steps += self._return_costs[state] + len(word)
+        return steps
+
+    def _choices(self, state: int, rivals: StateSet) -> list[Choice]:
+        """The most promising words to begin with."""
+        choices = [Choice(word, self.cost(state, left)) for word, left in self._ranked(state, rivals)[:64]]
+        return sorted(choices, key=lambda choice: len(choice.word) + choice.later)[:_CHOICES]
