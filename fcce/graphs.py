@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from estelle.space.findings import Findings
-from fcce.analysis import caveats, graph_of, stop_reason
+from fcce.analysis import Finding, caveats, failure, graph_of, stop_reason
 from fcce.drawings import MOST_NODES
 from fcce.drawings.outline import step_lines
 from fcce.drawings.tree import Tree, require_configuration, tree_of
@@ -63,6 +63,11 @@ class ReachabilityGraph:
     @property
     def deadlocks(self) -> list[int]:
         return self._first(Findings(self._graph).deadlocks)
+
+    @property
+    def errors(self) -> list[Finding]:
+        """Failing steps, one for each line. They are no edges."""
+        return [failure(self._graph, failing) for failing in Findings(self._graph).failing_steps]
 
     @property
     def frontier(self) -> list[int]:

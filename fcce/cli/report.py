@@ -40,7 +40,7 @@ def command(
         say_json(made.to_json())
     else:
         say_criteria([criterion.model_copy(update={"uncovered": []}) for criterion in evidence.criteria])
-        say_limits(analysis.open_points, analysis.caveats, evidence.stopped)
+        say_limits(evidence.open_points, analysis.caveats, evidence.stopped)
         for omission in made.omissions:
             say(f"left out: {omission}")
         say(f"written to {output}")

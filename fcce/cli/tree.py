@@ -83,8 +83,11 @@ def _export(specification: Specification, view: tuple[str, ...], output: str | N
             say_json(whole.to_json())
         else:
             say(f"{size} written to {output}")
+    errors = whole.errors
+    for error in errors:
+        complain(error.excerpt)
     for caveat in whole.caveats:
         complain(f"note: {caveat}")
     if whole.stopped:
         complain(f"PARTIAL: {whole.stopped}")
-    return Exit.of(partial=whole.stopped)
+    return Exit.of(partial=whole.stopped, finding=errors)

@@ -21,7 +21,7 @@ _FONT = {"fontname": "Arial", "fontsize": "11", "fontcolor": INK}
 
 
 def new_graph(title: str, notes: Iterable[str], **attributes: str) -> Digraph:
-    heading = [text(title, bold=True, size=15), *(line for n in notes for line in wrapped(n, FAINT, 110, 8))]
+    heading = [text(title, bold=True, size=15), *(line for n in notes for line in wrapped(n, FAINT, 130, 8))]
     caption = {"label": finished(stack([*heading, text(" ")])), "labelloc": "t", "labeljust": "l"}
     return Digraph(
         graph_attr=_FONT | caption | {"pad": "0.2"} | attributes,

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _MOST_ROWS = 16
 _STRAIGHT = "1000"
+_DASHED = {"shape": "box", "style": "dashed,rounded", "margin": "0.03,0", "width": "0", "height": "0"}
 _TREE_LAYOUT = {"rankdir": "LR", "splines": "line", "nodesep": "0.08", "ranksep": "0.15"}
 _FOLDED_LAYOUT = {"nodesep": "0.35", "ranksep": "0.3"}
 
@@ -112,7 +113,7 @@ class TreePicture:
             self.dot.edge(f"c{node.number}", f"{names[0]}-fork", dir="none", weight=_STRAIGHT)
         for name, branch in zip(names, node.branches, strict=True):
             style = _style(branch) | {"weight": _STRAIGHT}
-            self.dot.node(name, self._step_label([branch]), id=name)
+            self.dot.node(name, self._step_label([branch]), id=name, **_DASHED if branch.from_outside else {})
             self.dot.edge(f"{name}-fork", name, id=f"{name}-in", dir="none", **style)
             self.dot.edge(name, self._end(name, branch), id=f"{name}-out", **style)
 

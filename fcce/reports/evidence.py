@@ -24,6 +24,7 @@ from generators.criteria import criterion_named
 from generators.criteria.base import OUTSIDE
 from generators.following import Fit, Layer, Link, Node
 from generators.locating import Locator
+from generators.points import Points
 from generators.study import Study, Subject
 
 MOST_SEQUENCES = 1000
@@ -70,6 +71,10 @@ class Evidence:
     suite: Suite | None = None
     """If it was generated. Otherwise there are files."""
     files: list[TraceFile] = field(default_factory=list)
+
+    @property
+    def open_points(self) -> list[str]:
+        return Points(self.study.graph.space).names
 
 
 def _background(studied: Study) -> list[Subject]:

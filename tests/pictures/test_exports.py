@@ -58,6 +58,11 @@ def test_a_partial_export_says_so(cli):
     assert (graph.deadlocks, graph.frontier[-1]) == ([], 49)
 
 
+def test_an_export_tells_of_the_failing_steps_that_it_lacks(cli):
+    result = cli("tree", CASES / "failing_steps.stl", "--format", "aut")
+    assert (result.code, "division by zero" in result.err) == (1, True)
+
+
 def test_csv_has_the_steps_of_the_json(cli):
     command = ["gen", ABP, "--component", "ab[1]"]
     rows = list(csv.DictReader(io.StringIO(cli(*command, "--format", "csv").out)))

@@ -143,6 +143,34 @@ def test_without_dot_the_page_has_the_tree_as_text(page, tmp_path, monkeypatch):
     assert len(browser.each("#chart .fire")) == 53
 
 
+GATE = """specification gate; default individual queue;
+channel c(user, door); by user: knock(times: 0..2);
+module m systemactivity; ip p: c(door); end;
+body b for m;
+  var n: 0..2;
+  trans when p.knock provided times > 0 name answer: begin
+    if times = 1 then
+      n := 1
+    else
+      n := 2
+  end;
+end;
+modvar it: m;
+initialize begin init it with b end;
+end."""
+
+
+def test_a_statement_that_never_ran_is_missed_in_a_transition_that_fired(page):
+    browser = page(from_text(GATE), fcce.Source("run.log", "?p.knock(1)"), "all-statements")
+    assert [status_of(browser, words) for words in ("n := 1", "n := 2")] == ["covered", "missed"]
+
+
+def test_a_refused_input_is_charted(page):
+    browser = page(from_text(GATE), criteria="bor")
+    assert set(browser.each("#chart .fire")) == {"(refused)", "answer"}
+    assert "p.knock(0)" in browser.each("#chart .send")
+
+
 def test_findings_link_to_their_lines(page):
     browser = page(fcce.load(CASES / "failing_steps.stl"))
     browser.click("#findings summary a")
