@@ -129,7 +129,7 @@ def analyse(specification: Specification, exploration: Exploration) -> Analysis:
     ]
     if no_return is not None:
         examples.append(_finding(exploration, "no return", "no path leads back to the start", no_return))
-    points = Points(space)
+    points, undecided = Points(space), stopped or not findings.decides_return
     return Analysis(
         specification=specification.name,
         configurations=exploration.configuration_count,
@@ -138,7 +138,7 @@ def analyse(specification: Specification, exploration: Exploration) -> Analysis:
         stalled=len(findings.stalled),
         unspecified_receptions=None if receptions is None else sum(each.occurrences for each in receptions),
         cut=exploration.cut_count,
-        returns_to_start=False if no_return is not None else None if stopped or receptions is None else True,
+        returns_to_start=None if no_return is None and undecided else no_return is None,
         errors=[failure(exploration, failing) for failing in findings.failing_steps],
         findings=examples,
         dead=[

@@ -24,6 +24,7 @@ COMMANDS = [
     "gen",
     "simulate",
     "score",
+    "compare",
     "run",
     "import",
     "report",
@@ -32,7 +33,22 @@ COMMANDS = [
 """Each is the `command` of the module of that name, and `--help` lists them in this order."""
 
 
+_KILLED_BY_SIGPIPE = 141
+
+
+class _ClosedPipe(Exception):
+    """Click would exit with 1, which here means a finding."""
+
+
 class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            code = super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            raise _ClosedPipe from None
+        return code
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return COMMANDS
 
@@ -56,9 +72,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and give its exit code."""
     try:
         with session():
-            code = fcce.main(arguments, "fcce", standalone_mode=False)
-            sys.stdout.flush()
-            return int(code or Exit.FINE)
+            return int(fcce.main(arguments, "fcce", standalone_mode=False) or Exit.FINE)
     except click.ClickException as error:
         error.show()
         return Exit.BAD_INPUT
@@ -70,8 +84,10 @@ def run(arguments: Sequence[str] | None = None) -> int:
             f"stopped: {'out of memory' if isinstance(stop, MemoryError) else str(stop) or 'interrupted'}"
         )
         return Exit.PARTIAL
-    except BrokenPipeError:
-        return Exit.FINE
+    except _ClosedPipe:
+        # What is still buffered would fail again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _KILLED_BY_SIGPIPE
     except OSError as error:
         complain(f"error: {error.filename or 'cannot write the result'}: {error.strerror}")
         return Exit.BAD_INPUT

@@ -41,6 +41,12 @@ def _reductions(context: click.Context, option: click.Parameter, texts: Sequence
     return tuple(sorted({choice.convert(name, option, context) for name in _names(context, option, texts)}))
 
 
+def _complete_criterion(_context: click.Context, _option: click.Parameter, typed: str) -> list[str]:
+    from generators.criteria import CRITERIA
+
+    return [name for name in CRITERIA if name.startswith(typed)]
+
+
 def _size(_context: click.Context, _option: click.Parameter, text: str | None) -> int | None:
     if text is None:
         return None
@@ -132,6 +138,7 @@ _CRITERIA = [
         "-c",
         "criteria",
         multiple=True,
+        shell_complete=_complete_criterion,
         callback=_names,
         metavar="NAME",
         help="See `fcce criteria`. Repeatable.  [default: all-transitions]",
