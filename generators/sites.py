@@ -61,7 +61,7 @@ def _heading(node: Node) -> str:
     return re.sub(r" (then|do|of|then else)$", "", " ".join(text.split()), flags=re.IGNORECASE)
 
 
-def _short_name(transition: Transition) -> str:
+def short_name(transition: Transition) -> str:
     return (
         transition.name.removeprefix(f"{transition.body.name}#")
         if is_initial(transition)
@@ -102,7 +102,7 @@ class Sites:
         transitions, taken = [*body.initializers, *body.transitions], Counter[str]()
         local = (routine for transition in transitions for routine in transition.block.routines)
         self._declared[body] = list(_routines([*body.routines, *local]))
-        units: list[tuple[str, list[Node]]] = [(_short_name(t), own_code(t)) for t in transitions]
+        units: list[tuple[str, list[Node]]] = [(short_name(t), own_code(t)) for t in transitions]
         units += [(r.name, [r.block.statement]) for r in self._declared[body] if r.block]
         guards = set(_guards(transitions))
         for unit, roots in units:
@@ -125,7 +125,7 @@ class Sites:
                     self._homes[node] = body
         for transition in transitions:
             self._names[transition] = Name(
-                _short_name(transition), _short_name(transition), transition.span.line
+                short_name(transition), short_name(transition), transition.span.line
             )
 
     def __getitem__(self, site: Site) -> Name:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from estelle.runtime.facts import Observed
 from estelle.runtime.start import Start
-from estelle.runtime.steps import Step
+from estelle.runtime.steps import Firing, Step
 from estelle.space.graph import Graph
 from generators.options import Options
 from generators.problems import Problem
@@ -57,6 +57,10 @@ class Requirements(ABC):
 
     @abstractmethod
     def advance(self, state: Hashable, move: Move) -> Seen: ...
+
+    def essence(self, firing: Firing) -> Firing | None:
+        """A firing less what the monitor ignores, if anything is left. It reacts once to equal ones."""
+        return firing
 
     def at_guards(self, state: Hashable, probes: Step) -> Collection[int]:
         """What is met by guards that are evaluated while the monitor is in this state."""

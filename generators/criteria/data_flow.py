@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator
 
 from estelle.model.machines import Body, Transition
 from estelle.runtime.facts import Began, Cell, Observed, Read, Went
+from estelle.runtime.steps import Firing
 from generators.criteria.base import Criterion, Requirement
 from generators.criteria.flowing import Flowing, Taken, outcomes
 from generators.criteria.textual import Sight
@@ -50,6 +51,14 @@ class Definitions(_ByCell):
 
 class PotentialUses(_ByCell):
     sees_statements = True
+
+    def essence(self, firing: Firing) -> Firing | None:
+        """Only the owner of a cell and its parent can write it."""
+        if self.part and not firing.born and firing.instance not in self.part.cell.owner.lineage():
+            return None
+        return super().essence(
+            firing._replace(facts=tuple(f for f in firing.facts if not isinstance(f, Read)))
+        )
 
     def candidates(self, body: Body, owner: str) -> Iterator[tuple[Hashable, Requirement]]:
         for each in self.associations.of(body, uses=False):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from estelle.model.code import Expression
 from estelle.model.machines import Body, Transition
-from estelle.runtime.facts import Cell, Holder, Queued, Site, Wrote
+from estelle.runtime.facts import Began, Cell, Holder, Queued, Read, Site, Turn, Went, Wrote
 from estelle.runtime.instances import Place
 from estelle.runtime.start import Start
 from estelle.runtime.steps import Firing, Step
@@ -135,6 +135,29 @@ class Flowing(Textual):
         return state, [
             s for each in probes for s in self._sights(tracker, each.facts, Taken(each, tracker.head(each)))
         ]
+
+    def essence(self, firing: Firing) -> Firing | None:
+        cell, queue = self.part or Part(None)
+        taken = firing.taken if self.origins and not firing.input else None
+        taken = taken._replace(cells=()) if taken and queue in (None, taken.port.queue) else None
+
+        def matters(fact: Hashable) -> bool:
+            if isinstance(fact, Queued):
+                return queue in (None, fact.port.queue)
+            if isinstance(fact, Began | Went):
+                return self.sees_statements
+            if self.part is None or not isinstance(fact, Read | Wrote):
+                return True
+            if not isinstance(fact.cell, Cell):
+                return taken is not None
+            return (
+                cell is not None and fact.cell[:2] == cell[:2] and self._group(fact.cell) == self._group(cell)
+            )
+
+        facts = tuple(filter(matters, firing.facts))
+        if taken is None and all(isinstance(fact, Turn) for fact in facts):
+            return None
+        return Firing(firing.instance, firing.transition, taken=taken, facts=facts)
 
     def parts(self) -> Iterator[Part]:
         space = self.graph.space

@@ -44,8 +44,7 @@ class ActionAction(ActionCondition):
 class _Receiving(Flowing):
     @cached_property
     def messages(self) -> Messages:
-        space = self.graph.space
-        return Messages(space.program, [start for start, _ in space.starts], self.granularity)
+        return Messages(self.graph.space, self.granularity)
 
     def receiver(self, body: Body, owner: str) -> str | None:
         return owner if self.options.per_instance and owner != body.name else None

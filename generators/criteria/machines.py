@@ -6,7 +6,7 @@ from itertools import product
 from estelle.model.machines import Body
 from estelle.runtime.instances import Instance, Kind
 from estelle.runtime.start import Start
-from estelle.runtime.steps import Step
+from estelle.runtime.steps import Firing, Step
 from generators.criteria.base import Criterion, Requirement
 from generators.criteria.textual import Keys, Textual
 
@@ -66,6 +66,11 @@ class TransitionPairs(Textual):
             for child, _ in firing.born:
                 last.pop(child, None)
         return frozenset(last.items()), sights
+
+    def essence(self, firing: Firing) -> Firing | None:
+        if firing.environment or not (firing.born or self.part in (None, firing.instance)):
+            return None
+        return Firing(firing.instance, firing.transition, born=firing.born)
 
     def parts(self) -> Iterable[Instance]:
         steps = self.graph.space.steps

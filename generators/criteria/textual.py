@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 from estelle.model.machines import Body
 from estelle.runtime.instances import Instance
 from estelle.runtime.start import Start, known_instances, running_bodies, runs
-from estelle.runtime.steps import Step
+from estelle.runtime.steps import Firing, Step
 from estelle.space.graph import Graph
 from generators.criteria.base import Move, Requirement, Requirements, Seen
 from generators.criteria.watching import forgetful_problem, remembering_problem
@@ -107,6 +107,9 @@ class Factual(Textual):
 
     @abstractmethod
     def shown_by(self, fact: Hashable) -> Iterable[Sight]: ...
+
+    def essence(self, firing: Firing) -> Firing | None:
+        return Firing(firing.instance, firing.transition, facts=firing.facts) if firing.facts else None
 
     def at_start(self, start: Start) -> Keys:
         return None, [sight for fact in start.journal.facts for sight in self.shown_by(fact)]

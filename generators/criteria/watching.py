@@ -11,6 +11,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from estelle.runtime.steps import Firing, Step
 from estelle.space.digraph import Flags, Int32s, Int64s
 from estelle.space.probes import Probes
 from generators.courses import Course, outcomes
@@ -35,8 +36,10 @@ def forgetful_problem(monitor: Requirements) -> Problem:
     at_start = {tuple(monitor.begin(*outcome)[1]) for outcome in outcomes(graph)}
     if course.numbers is not None or len(at_start) > 1:
         return _on_course(monitor, course)
-    steps, initial = graph.space.steps, np.zeros(graph.digraph.initial_count, np.int32)
-    on_edges = goals_by_kind(graph.edge_steps, [monitor.advance(None, Move(step))[1] for step in steps])
+    (labels, steps), initial = _essences(monitor), np.zeros(graph.digraph.initial_count, np.int32)
+    on_edges = goals_by_kind(
+        labels[graph.edge_steps], [monitor.advance(None, Move(step))[1] for step in steps]
+    )
     problem = GoalProblem(graph.digraph, monitor.count, *on_edges, *goals_by_kind(initial, list(at_start)))
     nodes, edges = (np.arange(n, dtype=np.int32) for n in (graph.digraph.node_count, len(graph.edge_steps)))
     return _with_guards(monitor, problem, [None], np.zeros_like(nodes), nodes, edges)
@@ -119,8 +122,23 @@ class _OnCourse(Problem):
         return costs
 
 
+def _essences(monitor: Requirements) -> tuple[Int32s, list[Step]]:
+    """Steps as the monitor sees them, and the number among those of each of the space's."""
+    firings: dict[Firing | None, int] = {None: 0}
+    # Steps share their firings, which are slow to hash.
+    distinct = {id(firing): firing for step in monitor.graph.space.steps for firing in step}
+    numbers = {key: firings.setdefault(monitor.essence(each), len(firings)) for key, each in distinct.items()}
+    kinds: dict[tuple[int, ...], int] = {}
+    labels = [
+        kinds.setdefault(tuple(filter(None, map(numbers.__getitem__, map(id, step)))), len(kinds))
+        for step in monitor.graph.space.steps
+    ]
+    known = list(firings)
+    return np.array(labels, np.int32), [tuple(filter(None, map(known.__getitem__, kind))) for kind in kinds]
+
+
 def _on_course(monitor: Requirements, course: Course, budget: Budget | None = None) -> _OnCourse:
-    space = monitor.graph.space
+    labels, steps = _essences(monitor)
     kinds: dict[tuple[int, Hashable, tuple[int, ...]], int] = {}
     entries = []
     for start, configuration in outcomes(monitor.graph):
@@ -128,11 +146,11 @@ def _on_course(monitor: Requirements, course: Course, budget: Budget | None = No
         entries.append(kinds.setdefault((configuration, state, tuple(met)), len(kinds)))
     inner = monitored(
         course.digraph,
-        course.steps,
+        labels[course.steps],
         [kind[1:] for kind in kinds],
-        lambda state, step: monitor.advance(state, Move(space.steps[step])),
+        lambda state, step: monitor.advance(state, Move(steps[step])),
         monitor.count,
-        space.watch,
+        monitor.graph.space.watch,
         origins=[kind[0] for kind in kinds],
         budget=budget,
     )
@@ -176,11 +194,15 @@ class _InParts(Problem):
         def see(state: Hashable, more: Collection[int], probes: list[int]) -> None:
             met.update(more, *(self._probe(state, probe) for probe in probes))
 
+        most = np.count_nonzero(self.feasible())
         for start, edges in course.placed(sequences):
+            self._monitor.graph.space.watch.poll()
             state, more = self._monitor.begin(*known[start])
             see(state, more, at_node(known[start][1]))
             columns = course.named(edges), course.steps[edges], course.digraph.targets[edges]
             for move, step, target in zip(*(column.tolist() for column in columns), strict=True):
+                if len(met) == most:
+                    break
                 see(state, (), at_move(move))
                 state, more = self._advance(state, step)
                 see(state, more, at_node(target))

@@ -7,10 +7,10 @@ from estelle.model import code
 from estelle.model.machines import Body, PointType, Transition
 from estelle.runtime import links
 from estelle.runtime.instances import Port
-from estelle.runtime.program import Program
 from estelle.runtime.reach import reachable
-from estelle.runtime.start import Start, possible_ports, running_bodies
+from estelle.runtime.start import possible_ports, running_bodies
 from estelle.runtime.store import Store, Void
+from estelle.space.space import Space
 from generators.flow.associations import Association, associations_of
 from generators.flow.summaries import Use
 from generators.options import Granularity
@@ -19,7 +19,8 @@ from generators.options import Granularity
 class Messages:
     """Where links never change, an output only meets the transitions that its point leads to."""
 
-    def __init__(self, program: Program, starts: list[Start], granularity: Granularity) -> None:
+    def __init__(self, space: Space, granularity: Granularity) -> None:
+        program = space.program
         self._associations = associations_of(program.specification)
         self._granularity = granularity
         self._reached: dict[Body, dict[Use, list[Association]]] = {}
@@ -30,7 +31,8 @@ class Messages:
                     if isinstance(node, code.Output):
                         self.senders[node].append(transition)
         early = any(each in each.body.initializers for senders in self.senders.values() for each in senders)
-        self._routes = _routes(program, starts) if program.is_static and not early else None
+        is_fixed = program.is_static and not early and not space.stopped_starting
+        self._routes = _routes(space) if is_fixed else None
 
     def consumed_by(self, transition: Transition, owner: str | None = None) -> Iterator[code.Output]:
         """By any instance, or by the one of that name."""
@@ -71,13 +73,13 @@ class Messages:
                 yield parameters.index(event.holder), event
 
 
-def _routes(program: Program, starts: list[Start]) -> dict[tuple[Body, int], set[Port]]:
+def _routes(space: Space) -> dict[tuple[Body, int], set[Port]]:
     routes: dict[tuple[Body, int], set[Port]] = defaultdict(set)
-    for start in starts:
+    for start, _ in space.starts:
         store = Store(Void(), None)
         store.written = start.contents
         for instance in {place.owner for place in start.contents if place.owner}:
             for number, port in enumerate(instance.ports):
-                if isinstance(far := links.route(store, port, program.settings.closed)[1], Port):
+                if isinstance(far := links.route(store, port, space.program.settings.closed)[1], Port):
                     routes[instance.body, number].add(far)
     return routes
