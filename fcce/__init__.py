@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from estelle.settings import Stopped as Stopped
     from fcce.analysis import Analysis as Analysis
     from fcce.analysis import explore as explore
+    from fcce.comparison import Comparison as Comparison
+    from fcce.comparison import compare as compare
     from fcce.completeness import generate_complete as generate_complete
     from fcce.coverage import RequirementList as RequirementList
     from fcce.coverage import requirements as requirements
@@ -46,6 +48,7 @@ _MODULES = {
     "estelle.diagnostics": ["InputError", "Source"],
     "estelle.settings": ["Limits", "Settings", "Stopped"],
     "fcce.analysis": ["Analysis", "explore"],
+    "fcce.comparison": ["Comparison", "compare"],
     "fcce.completeness": ["generate_complete"],
     "fcce.coverage": ["RequirementList", "requirements"],
     "fcce.drawings.drawing": ["Drawing"],

@@ -26,6 +26,6 @@ def command(
     as_json: bool,
     flags: Flags,
 ) -> None:
-    """Draw the architecture, or the bodies' state machines."""
+    """Draw the architecture, state machines or interactions."""
     format = chosen_format(format, output, as_json)
     put(draw(flags.load(spec), kind, bodies=bodies), format, output, as_json)

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 KINDS = {
     "architecture": "fcce.drawings.architecture:Architecture",
     "machine": "fcce.drawings.machines:Machines",
+    "interactions": "fcce.drawings.interactions:Interactions",
+    "triggers": "fcce.drawings.interactions:triggers",
+    "enables": "fcce.drawings.interactions:enables",
+    "feeds": "fcce.drawings.interactions:feeds",
 }
 """Each makes a Drawing from a Specification and the bodies that were asked for, if any."""
 

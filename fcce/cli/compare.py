@@ -1,0 +1,67 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from fcce.cli.options import INPUT, Flags, json_option, shared_flags
+from fcce.cli.terminal import Exit, say, say_json, say_limits, say_table
+
+if TYPE_CHECKING:
+    from fcce.comparison import Comparison, Contender
+    from fcce.formats.suite import CriterionRecord
+
+
+@click.command()
+@shared_flags(criteria=True)
+@click.argument("spec", type=INPUT)
+@json_option
+def command(spec: str, as_json: bool, flags: Flags) -> Exit:
+    """Compare what criteria cost and cover.
+
+    Each gets a suite of its own, which is scored for all the others. Without --criterion, all but the path
+    criteria are compared.
+    """
+    specification = flags.load(spec)
+    from fcce.comparison import DEFAULT_CRITERIA, compare
+
+    result = compare(specification, flags.criteria(DEFAULT_CRITERIA), **flags.options())
+    if as_json:
+        say_json(result.to_json())
+    else:
+        _say_costs(result)
+        _say_coverage(result)
+        say_limits(result.open_points, result.caveats, result.stopped)
+    return Exit.of(partial=result.stopped)
+
+
+def _say_costs(result: Comparison) -> None:
+    unmet = [
+        name
+        for name in ("infeasible", "unknown", "excluded", "missed")
+        if name == "infeasible" or any(getattr(each.criterion, name) for each in result.contenders)
+    ]
+
+    def row(each: Contender) -> list[object]:
+        counts = (getattr(each.criterion, name) for name in ("name", "requirements", *unmet))
+        return [*counts, len(each.suite), each.suite.step_count]
+
+    say_table(["criterion", "requirements", *unmet, "sequences", "steps"], map(row, result.contenders))
+
+
+def _say_coverage(result: Comparison) -> None:
+    say("\nPer cent of each column's feasible requirements that the suite in each row covers:")
+    rows = [
+        [f"{number:>2} {each.criterion.name}", *map(_share, each.covers.values())]
+        for number, each in enumerate(result.contenders, 1)
+    ]
+    say_table(["", *(str(number) for number in range(1, len(rows) + 1))], rows)
+    say()
+
+
+def _share(criterion: CriterionRecord) -> str:
+    """Whole numbers keep the table narrow. Only all is 100, and only none is 0."""
+    if not (criterion.covered or criterion.missed):
+        return "-"
+    share = criterion.coverage_without_unknown
+    return f"{share if share in (0, 100) else min(max(share, 1), 99):.0f}"
