@@ -78,7 +78,7 @@ def command(
     from fcce.runner.player import Player
     from fcce.runner.running import run
 
-    tuning["unspecified"] = options.pop("unspecified", RunOptions.unspecified)
+    tuning["unspecified"] = options.pop("unspecified")
     player = None
     if against:
         recorded = files[0].header.settings.model_dump() if files and files[0].header else None

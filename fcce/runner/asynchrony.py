@@ -130,8 +130,8 @@ class AsynchronousFollower(Follower[Event]):
             for n, (_, message) in enumerate(pending)
             if not n or pending[n - 1][1].port is not message.port
         )
-        reactions, ignored = self._behaviour.reactions(source, heads), self._behaviour.ignored(source, heads)
-        if not ignored and not any(reaction.inputs for reaction in reactions):
+        reactions = self._behaviour.reactions(source, heads) + self._behaviour.refusals(source, heads)
+        if not any(reaction.inputs for reaction in reactions):
             if firm := [reaction for reaction in reactions if reaction.is_firm]:
                 closure.busy[node] = [Node(each.arc.target, pending) for each in firm if not each.outputs]
             else:
@@ -142,10 +142,7 @@ class AsynchronousFollower(Follower[Event]):
                 continue
             outputs = tuple(Shown(False, message) for message in reaction.outputs)
             target = Node(reaction.arc.target, outputs + _without(pending, reaction.inputs))
-            yield Link(node, reaction.arc, target), reaction.delay is not None
-        for message in ignored:
-            (refusal,) = self.replay.refusals(source, (message,))
-            yield Link(node, refusal, Node(source, _without(pending, (message,)))), 1
+            yield Link(node, reaction.arc, target), reaction.is_refusal or reaction.delay is not None
 
 
 def _without(pending: tuple[Shown, ...], taken: tuple[Message, ...]) -> tuple[Shown, ...]:

@@ -1,5 +1,6 @@
 """A specification's steps as a tester sees them: what goes in, what comes out, and how soon."""
 
+from functools import cache
 from typing import NamedTuple
 
 from estelle.diagnostics import Diagnostic, InputError
@@ -35,6 +36,10 @@ class Reaction(NamedTuple):
     """Seconds after which it is due, if it waits for time."""
 
     @property
+    def is_refusal(self) -> bool:
+        return not self.arc.step
+
+    @property
     def failure(self) -> Diagnostic | None:
         return next((firing.failure for firing in self.arc.step if firing.failure), None)
 
@@ -48,23 +53,19 @@ class Behaviour:
         require_open(specification, self.space)
         self.ignores = options.unspecified == "ignore"
         self._unit = _seconds_a_unit(specification) * options.time_factor
-        self._reactions: dict[tuple[ConfigurationId, Offer], list[Reaction]] = {}
+        self.reactions = cache(self._reactions)
+        self.refusals = cache(self._refusals)
 
-    def reactions(self, source: ConfigurationId, offered: Offer = ()) -> list[Reaction]:
-        if (source, offered) not in self._reactions:
-            arcs = self.replay.arcs(source, offered)
-            self._reactions[source, offered] = [self.reaction(source, arc) for arc in arcs]
-        return self._reactions[source, offered]
+    def _reactions(self, source: ConfigurationId, offered: Offer = ()) -> list[Reaction]:
+        return [self.reaction(source, arc) for arc in self.replay.arcs(source, offered)]
 
     def is_stable(self, source: ConfigurationId) -> bool:
         return not any(reaction.is_firm for reaction in self.reactions(source))
 
-    def ignored(self, source: ConfigurationId, offered: tuple[Message, ...]) -> list[Message]:
-        """The inputs that are dropped. Those from a component's peers wait in its queue instead."""
-        if not (self.ignores and offered):
-            return []
-        taken = {message for reaction in self.reactions(source, offered) for message in reaction.inputs}
-        return [m for m in offered if m not in taken and self.points.gates[m.port].is_open]
+    def _refusals(self, source: ConfigurationId, offered: tuple[Message, ...]) -> list[Reaction]:
+        """Steps that drop an input. One from a component's peer waits in the queue instead."""
+        arcs = self.replay.refusals(source, offered) if self.ignores else []
+        return [self.reaction(source, arc) for arc in arcs]
 
     def reaction(self, source: ConfigurationId, arc: Arc) -> Reaction:
         delays = [self._delay(source, firing) for firing in arc.step if not firing.input]

@@ -11,6 +11,7 @@ from fcce.scoring import Scoring
 class Coverage:
     def __init__(self, scoring: Scoring) -> None:
         self.scorer = scoring.scorer
+        self.graph = scoring.study.graph
         self.subjects = scoring.study.subjects
         self.covered = [np.zeros(subject.requirements.count, np.bool_) for subject in self.subjects]
         self.doubt: str | None = None

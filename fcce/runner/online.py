@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from estelle.runtime.steps import Refusal
 from estelle.space.space import ConfigurationId
 from fcce.runner.behaviour import Reaction
 from fcce.runner.coverage import Coverage
@@ -29,11 +30,12 @@ class Explorer:
     def __init__(self, bench: Bench, coverage: Coverage) -> None:
         self._bench = bench
         self._coverage = coverage
-        self._router = Router(bench.behaviour)
         self._tries = Counter[Goal]()
         self._tried_before: int | None = None
         self._most_tries = 1 + _TRIES_A_RETRY * bench.options.retries
-        self._wanted: set[Goal] = set()
+        self._wanted = self._uncovered()
+        steps = coverage.graph.space.steps  # The criteria have added the refusals that they need.
+        self._router = Router(bench.behaviour, tuple(s.message for s in steps if isinstance(s, Refusal)))
         self._arcs: dict[int, Arc] = {}
         self._advanced = cache(self._advance_all)
         self.steps_left = bench.options.steps
@@ -126,4 +128,4 @@ class Explorer:
         pairs = zip(self._coverage.subjects, monitors, strict=True)
         seen = [scorer.advance(subject.requirements, state, link) for subject, state in pairs]
         goals = frozenset((n, each) for n, (_, met) in enumerate(seen) for each in met)
-        return tuple(state for state, _ in seen), goals, scorer.move(link).edge != OUTSIDE
+        return tuple(state for state, _ in seen), goals, scorer.locator.configuration(target) != OUTSIDE

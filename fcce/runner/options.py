@@ -37,7 +37,7 @@ class RunOptions:
     @property
     def hang(self) -> float:
         """An implementation that owes an answer for so long has hung."""
-        return 10 * self.timeout
+        return max(10 * self.timeout, 2.0)
 
     @property
     def start_up(self) -> float:

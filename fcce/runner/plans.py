@@ -15,26 +15,20 @@ class Plan(NamedTuple):
     actions: list[Action]
 
 
-def actions_of(behaviour: Behaviour, steps: Iterable[Reaction | Message]) -> list[Action]:
-    """A bare message is an input that is to be refused."""
+def actions_of(behaviour: Behaviour, steps: Iterable[Reaction]) -> list[Action]:
     actions: list[Action] = []
     delay: float | None = None
     for step in steps:
-        if isinstance(step, Message):
-            sends = [Send(step, is_refused=True)]
-        else:
-            sends = [Send(message, not behaviour.is_stable(step.source)) for message in step.inputs]
-        if sends and delay is not None:
+        if step.inputs and delay is not None:
             actions.append(Wait(delay))
             delay = None
-        actions += sends
-        if isinstance(step, Reaction):
-            delay = delay if step.delay is None else step.delay + (delay or 0)
-            for message in step.outputs:
-                actions.append(Wait(delay, message))
-                delay = None
-        elif not behaviour.ignores:
+        actions += (Send(each, not behaviour.is_stable(step.source), step.is_refusal) for each in step.inputs)
+        if step.is_refusal and not behaviour.ignores:
             break
+        delay = delay if step.delay is None else step.delay + (delay or 0)
+        for message in step.outputs:
+            actions.append(Wait(delay, message))
+            delay = None
     return actions + [Wait(delay)] * (delay is not None)
 
 

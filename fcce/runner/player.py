@@ -56,11 +56,10 @@ class Player:
         """Take a step that needs no time, or drop an input that nothing takes. False if there is neither."""
         heads = tuple(queue[0] for queue in self._inputs.values() if queue)
         reactions = self._behaviour.reactions(self._configuration, heads)
-        if ready := [reaction for reaction in reactions if reaction.delay is None]:
+        ready = [each for each in reactions if each.delay is None]
+        if ready := ready or self._behaviour.refusals(self._configuration, heads):
             self._fire(self.random.choice(ready))
-        elif ignored := self._behaviour.ignored(self._configuration, heads):
-            self._inputs[self.random.choice(ignored).port].popleft()
-        return bool(ready or ignored)
+        return bool(ready)
 
     def time_out(self, seconds: float) -> float | None:
         """Fire a transition whose delay is no longer than that, if there is one, and give its delay."""

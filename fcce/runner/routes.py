@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable
 from heapq import heappop, heappush
 from itertools import count
 
+from estelle.runtime.instances import Message
 from estelle.space.space import ConfigurationId
 from fcce.runner.behaviour import Behaviour, Reaction
 
@@ -19,7 +20,8 @@ Advance = Callable[[Hashable, Reaction], tuple[Hashable, bool] | None]
 
 
 class Router:
-    def __init__(self, behaviour: Behaviour) -> None:
+    def __init__(self, behaviour: Behaviour, refusable: tuple[Message, ...] = ()) -> None:
+        self._refusable = refusable
         self._behaviour = behaviour
         self.misses = Counter[tuple[ConfigurationId, int]]()
         """How often a step, by its source and number, was planned in vain."""
@@ -40,7 +42,7 @@ class Router:
             self._behaviour.space.watch.poll()
             reactions = self._behaviour.reactions(place[0], None)
             race = _RACE * any(reaction.is_firm for reaction in reactions)
-            for reaction in reactions:
+            for reaction in reactions + self._behaviour.refusals(place[0], self._refusable):
                 if reaction.arc.target >= 0 and (after := advance(place[1], reaction)):
                     target = None if after[1] else (reaction.arc.target, after[0])
                     price = (

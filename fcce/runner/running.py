@@ -103,6 +103,8 @@ class Runner:
         return self._hopeless >= _HOPELESS
 
     def _conclude(self, name: str, run: Callable[[], list[Session]]) -> TestRecord:
+        if self._shrinker.interruption:
+            raise self._shrinker.interruption
         self.behaviour.space.watch.announce(f"running {name}")
         began = time.monotonic()
         *_, last = sessions = run()
@@ -126,7 +128,7 @@ class Runner:
         notes = [f"shrunk from {counted(last.inputs, 'input')} to {shortest.inputs:,}"] * (
             shortest is not last
         )
-        notes += ["--shrink-time ran out"] * (not is_finished)
+        notes += ["shrinking was cut short"] * (not is_finished)
         return test.model_copy(update=self._explained(shortest) | {"note": "; ".join(notes)})
 
     def _explained(self, session: Session) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 
+from estelle.settings import Stopped
 from estelle.space.space import ConfigurationId
 from fcce.runner.plans import actions_of
 from fcce.runner.routes import Router
@@ -17,6 +18,8 @@ Candidate = tuple[Action, ...]
 
 class Shrinker:
     def __init__(self, bench: Bench) -> None:
+        self.interruption: BaseException | None = None
+        """Held back, so that the failure in hand is not lost. The caller must raise it before it goes on."""
         self._bench = bench
         self._seconds_left = bench.options.shrink_time
         self._tried: dict[Candidate, Session | None] = {}
@@ -33,6 +36,9 @@ class Shrinker:
                 if (other := self._run(candidate)) and _is_better(other, session):
                     session, candidates = other, self._candidates(other)
             return session, True
+        except (Stopped, KeyboardInterrupt) as stop:
+            self.interruption = stop
+            return session, False
         finally:
             self._seconds_left = deadline - time.monotonic()
 

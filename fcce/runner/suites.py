@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from estelle.diagnostics import InputError
-from estelle.runtime.instances import Message
 from estelle.settings import Stopped
 from fcce.expectations import Expectations
 from fcce.formats.traces import Trace, TraceFile
@@ -27,24 +26,17 @@ class Planner:
     def plan(self, trace: Trace) -> Plan:
         return Plan(trace.id, actions_of(self._behaviour, self._steps(trace)))
 
-    def _steps(self, trace: Trace) -> Iterator[Reaction | Message]:
-        steps = self._file.steps
-        firing = [position for position, entry in enumerate(trace.entries) if steps[entry].fired]
-        fit = self._follower.follow(self._expected[trace.entries[position]] for position in firing)
+    def _steps(self, trace: Trace) -> Iterator[Reaction]:
+        fit = self._follower.follow(map(self._expected.__getitem__, trace.entries))
         if fit.refused is not None:
-            raise self._impossible(trace, firing[fit.refused])
-        if len(fit.layers) < len(firing):
+            raise self._impossible(trace, fit.refused)
+        if len(fit.layers) < len(trace.entries):
             raise Stopped(fit.doubt)
-        node, layers = min(fit.start.nodes), iter(fit.layers)
-        for position, entry in enumerate(trace.entries):
-            if steps[entry].fired:
-                source, arc, node = next(link for link in next(layers).shown if link.source == node)
-                assert arc
-                yield self._behaviour.reaction(source.configuration, arc)
-            elif refused := self._expected[entry].offered:
-                yield refused[0]
-            else:
-                raise self._impossible(trace, position)
+        node = min(fit.start.nodes)
+        for layer in fit.layers:
+            source, arc, node = next(link for link in layer.shown if link.source == node)
+            assert arc
+            yield self._behaviour.reaction(source.configuration, arc)
 
     def _impossible(self, trace: Trace, position: int) -> InputError:
         step = self._file.steps[trace.entries[position]]

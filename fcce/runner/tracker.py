@@ -96,14 +96,14 @@ class Tracker:
         return node, links[::-1]
 
     def log(self) -> list[Shown]:
-        """The messages in an order in which the specification takes and makes them, with no race left."""
-        points, log, unheard = self._behaviour.points, [], self.likeliest.pending
-        for source, arc, target in self.witness()[1]:
-            if arc is None or not arc.step:
-                pairs = zip(source.pending, (*target.pending, None), strict=True)
-                log.append(next(ignored for ignored, kept in pairs if ignored != kept))
-                continue
-            for firing in arc.step:
+        """The messages in an order in which the specification takes and makes them, with no race left.
+
+        An ignored input is part of no step, so it is left out.
+        """
+        points, unheard = self._behaviour.points, self.likeliest.pending
+        log: list[Shown] = []
+        for _, arc, _ in self.witness()[1]:
+            for firing in arc.step if arc else ():
                 log += (Shown(True, message) for message in points.inputs((firing,)))
                 log += (Shown(False, message) for message in points.outputs((firing,)))
         for _ in (message for message in unheard if not message.is_input):

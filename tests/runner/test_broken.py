@@ -72,12 +72,21 @@ def survivors(tmp_path):
     ],
 )
 def test_a_program(tmp_path, reaction, verdict, reason, sync):
-    timeout = 0.1 if "sleep" in reaction else 0.3
+    timeout = 0.1 if "sleep" in reaction or verdict == "passed" else 5
     command = program(tmp_path, reaction, sync)
     test = only_test(machine(QUIET), "quiet", command=command, timeout=timeout, shrink_time=0)
     assert test.verdict == verdict
     assert reason in test.reason
     assert not survivors(tmp_path)
+
+
+def test_lines_may_have_a_byte_order_mark_and_carriage_returns(tmp_path):
+    line = b'\xef\xbb\xbf{"point": "P", "interaction": "X"}\r\n\r\n'
+    command = program(tmp_path, f"os.write(1, {line!r})", sync=True)
+    assert (
+        only_test(machine("when p.a name ax: begin output p.x end;"), "ax", command=command).verdict
+        == "passed"
+    )
 
 
 def test_a_flood_does_not_spoil_the_next_test(tmp_path):
@@ -114,7 +123,7 @@ def spin():
     ("act", "verdict", "reason"),
     [
         (spin, "error", "did not return"),
-        (lambda: threading.Event().wait(3), "error", "did not return"),
+        (lambda: threading.Event().wait(5), "error", "did not return"),
         (lambda: 1 / 0, "error", "ZeroDivisionError"),
         (sys.exit, "error", "SystemExit"),
         (lambda: "x", "error", "is no message"),
@@ -138,6 +147,15 @@ def test_an_adapter(act, verdict, reason):
     assert (first.verdict, second.verdict) == (verdict, "passed")
     assert reason in first.reason
     assert len(closed) == len(set(closed)) > 0
+
+
+def test_an_interruption_while_shrinking_loses_no_failure(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("fcce.runner.session.Session.play", interrupt)
+    record = fcce.run(machine(QUIET), typed("quiet quiet\nquiet"), adapter=Scripted("", "x")).record
+    assert (record.failed, record.not_run, record.stopped) == (1, ["t2"], "interrupted")
 
 
 def test_a_crash_is_shrunk_too():

@@ -80,7 +80,7 @@ def test_adapters_see_the_labels_of_an_imported_machine(cli, tmp_path):
 
 def test_what_an_implementation_prints_stays_text(cli, tmp_path):
     (tmp_path / "loud.py").write_text(
-        "class Loud:\n    def reset(self):\n        print('hi')\n        raise ValueError('<&\\x1b\\0\\ud800')"
+        "class Loud:\n def reset(self):\n  print('hi')\n  raise ValueError('<&\\x1b\\0\\ud800')"
     )
     flags = ["--adapter", f"{tmp_path / 'loud.py'}:Loud", "--junit", tmp_path / "j.xml"]
     assert cli("run", TURNSTILE, "--online", *flags, "--json").json["errors"] == 1
@@ -124,9 +124,8 @@ def test_the_pytest_module(suite, tmp_path):
     spec.write_text(TURNSTILE.read_text() + "{ ''' \"\"\" \\N é }", encoding="utf-8")
     module = suite(spec, "--max-length", "4", name="test_turnstile.py")
     count = module.read_text(encoding="utf-8").count("\ndef test_")
-    fixture = (
-        f"import pytest\n@pytest.fixture(scope='module')\ndef fcce_options(): return {{'command': {PERL!r}}}"
-    )
+    options = {"command": PERL}
+    fixture = f"import pytest\n@pytest.fixture(scope='module')\ndef fcce_options(): return {options}"
     (tmp_path / "conftest.py").write_text(fixture)
 
     def run_pytest(**variables):

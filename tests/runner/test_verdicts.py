@@ -9,6 +9,7 @@ from fcce.formats.suite import SequenceRecord
 from tests.runner.systems import Scripted, machine, only_test, output, typed
 from tests.support import SPECS, from_text
 
+TIMEOUT = 0.002
 ECHO = "when p.a name ax: begin output p.x end; when p.b name quiet: begin end;"
 COIN = "when p.a name heads: begin output p.x end; when p.a name tails: begin output p.y end;"
 TIMER = """from s0 to s1 when p.a name arm: begin end;
@@ -151,7 +152,8 @@ def test_a_flood_of_allowed_outputs_is_no_pass():
     assert only_test(ticking, "tick", adapter=Flood(), timeout=60, retries=0).verdict == "inconclusive"
 
 
-COUNTING = "delay(1) provided n < {} name count: begin n := n + 1 end; when p.a name tell: begin output p.got(n) end;"
+COUNTING = """delay(1) provided n < {} name count: begin n := n + 1 end;
+    when p.a name tell: begin output p.got(n) end;"""
 
 
 @pytest.mark.parametrize(
@@ -217,6 +219,15 @@ class Racing(fcce.Player):
         super().send(message)
 
 
+class Lagging(Racing):
+    """Its outputs often miss a short wait, and it never says that nothing is coming."""
+
+    def receive(self, timeout):
+        if timeout < TIMEOUT and self.random.random() < 0.7:
+            return None
+        return super().receive(timeout) or time.sleep(TIMEOUT)
+
+
 def random_transitions(rng):
     for number in range(rng.randint(5, 10)):
         clause = rng.choice(["when p.a", "when p.b", "when q.a", "when q.b", "delay(5)", "", "when p.a"])
@@ -228,12 +239,14 @@ def random_transitions(rng):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_a_correct_implementation_never_fails(seed):
+def test_a_correct_implementation_never_fails(seed, tmp_path):
     spec = machine("from s0 to s1 when p.c begin end;" + "\n".join(random_transitions(random.Random(seed))))
+    adapter = (Racing, Lagging)[seed % 2](spec, seed, fcce.RunOptions(timeout=TIMEOUT))
     for suite in (fcce.generate(spec), None):
-        record = fcce.run(spec, suite, adapter=Racing(spec, seed), steps=200).record
-        assert (record.failed, record.errors) == (0, 0)
-        assert record.tests
+        run = fcce.run(spec, suite, adapter=adapter, steps=200, timeout=TIMEOUT)
+        assert (run.record.failed, run.record.errors) == (0, 0)
+        run.save_log(tmp_path / "log")
+        assert not fcce.score(spec, tmp_path / "log").impossible
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -254,12 +267,35 @@ def test_a_faulty_component_fails():
 
 
 def test_online_covers_every_branch_of_a_nondeterministic_implementation():
-    spec = machine("""from s0 to s1 when p.a begin output p.x end; from s0 to s2 when p.a begin output p.y end;
+    spec = machine("""from s0 to s1 when p.a begin output p.x end;
+        from s0 to s2 when p.a begin output p.y end;
         from s1 to s0 when p.b begin output p.z end; from s2 to s3 when p.c begin end;
         from s3 to s0 delay(9) begin output q.x end;""")
     record = fcce.run(spec, adapter=fcce.Player(spec, 1)).record
     assert (record.criteria[0].covered, record.criteria[0].missed, record.partial) == (5, 0, False)
     assert fcce.run(spec, adapter=fcce.Player(spec, 1), steps=1).record.partial
+
+
+@pytest.mark.parametrize("is_online", [False, True])
+def test_false_guards_are_covered_by_inputs_that_are_refused(is_online):
+    spec = machine("when p.put provided n > 3 begin output p.x end;")
+    suite = None if is_online else fcce.generate(spec, "bro")
+    (criterion,) = fcce.run(spec, suite, adapter=fcce.Player(spec), criteria="bro").record.criteria
+    assert criterion.covered == criterion.requirements == 3
+    lax = machine("when p.put provided n >= 3 begin output p.x end;")
+    (test,) = fcce.run(spec, suite, adapter=fcce.Player(lax), criteria="bro").record.tests
+    assert (test.verdict, test.sequence) == ("failed", ("?p.put(3)",))
+
+
+@pytest.mark.parametrize("sync", ["true", "false"])
+def test_a_program_with_a_real_timer(sync):
+    program = f"""$| = 1; $SIG{{ALRM}} = sub {{ print '{{"point": "p", "interaction": "y"}}', "\\n" }};
+        while (<STDIN>) {{
+            if (/reset/) {{ print '{{"ready": true, "sync": {sync}}}', "\\n" }}
+            elsif (/sync/) {{ print '{{"idle": true}}', "\\n" }}
+            else {{ alarm 1 }} }}"""
+    test = only_test(timer(), "arm ring", command=["perl", "-e", program], time_factor=1 / 30, timeout=0.5)
+    assert test.verdict == "passed"
 
 
 def mealy(table):
