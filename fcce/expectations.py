@@ -1,10 +1,10 @@
 """From what a file says of a step or an interaction to a test of the engine's."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
-from estelle.diagnostics import did_you_mean
 from estelle.model.types import Array, Ordinal, Record, Type
 from estelle.runtime.instances import Message
 from estelle.runtime.steps import Choice, Step
@@ -139,27 +139,28 @@ class Expectations:
 
     # Logs.
 
-    def log(self, interactions: Sequence[LogRecord], entries: Sequence[int]) -> list[Observed]:
-        """One step can take several inputs, but only one at a point."""
+    def log_reader(self, interactions: Sequence[LogRecord]) -> Callable[[Sequence[int]], list[Observed]]:
+        """Runs are read backwards, as a step may also take the inputs that follow its first, at other points."""
         points = [None if record.direction == "output" else squeezed(record.point) for record in interactions]
+        rows: dict[tuple[int, ...], dict[int, Any]] = defaultdict(dict)
+        """For the inputs ahead and an entry: its meaning, the inputs from it on, and their row."""
 
-        @cache
-        def observed(entry: int, inputs: tuple[int, ...]) -> Observed:
+        def learn(ahead: tuple[int, ...], entry: int) -> tuple[Observed, tuple[int, ...], dict[int, Any]]:
+            later = (*(points[each] for each in ahead), points[entry])
+            inputs = () if points[entry] is None else (entry, *ahead[: later.index(points[entry])])
             texts = (interactions[each].model_dump_json(exclude_unset=True) for each in (entry, *inputs))
-            return self._observed(*texts)
+            rows[ahead][entry] = known = self._observed(*texts), inputs, rows[inputs]
+            return known
 
-        @cache
-        def preceded(inputs: tuple[int, ...], entry: int) -> tuple[tuple[int, ...], Observed]:
-            later = (*(points[each] for each in inputs), points[entry])
-            inputs = () if points[entry] is None else (entry, *inputs[: later.index(points[entry])])
-            return inputs, observed(entry, inputs)
+        def read(entries: Sequence[int]) -> list[Observed]:
+            ahead: tuple[int, ...] = ()
+            log, row = [], rows[ahead]
+            for entry in reversed(entries):
+                symbol, ahead, row = row.get(entry) or learn(ahead, entry)
+                log.append(symbol)
+            return log[::-1]
 
-        log: list[Observed] = []
-        inputs: tuple[int, ...] = ()
-        for entry in reversed(entries):
-            inputs, symbol = preceded(inputs, entry)
-            log.append(symbol)
-        return log[::-1]
+        return read
 
     def _observe(self, *texts: str) -> Observed:
         """By their text, so that runs and files share what was learnt of equal interactions."""
@@ -201,11 +202,3 @@ def _has_choices(records: Sequence[ChoiceRecord], step: Step, may_omit: bool) ->
 
 def _is_about(record: ChoiceRecord, firing: str, choice: Choice) -> bool:
     return squeezed(record.name) == squeezed(choice.name) and _answers_to(squeezed(record.transition), firing)
-
-
-def unknown_names(record: StepRecord, declared: set[str]) -> Iterator[str]:
-    """A complaint for each name that no transition has. `declared` is in lower case."""
-    for name in record.fired:
-        if (last := squeezed(name).rpartition(".")[2]) not in declared:
-            hint = did_you_mean(last, declared)
-            yield f"there is no transition {name}" + (hint and f"; {hint}")

@@ -19,12 +19,14 @@ from fcce.formats import JSON_VERSION
 from fcce.formats.reading import read_traces
 from fcce.formats.suite import CriterionRecord, SequenceRecord, SuiteFile
 from fcce.formats.traces import Trace, TraceFile
+from fcce.guesses import DOUBT
 from fcce.records import criterion_record, step_record
 from fcce.simulation import Simulation
 from fcce.specification import Specification
 from fcce.suites import Suite
-from fcce.verdicts import Judge, Refusal, Verdict
+from fcce.verdicts import Judge, Judged, Refusal, Verdict
 from generators.courses import steps_and_targets
+from generators.following import Fit
 from generators.options import MAX_HIDDEN, Options
 from generators.points import Points
 from generators.problems import NONE
@@ -149,7 +151,9 @@ class Scoring:
 
     def __init__(self, specification: Specification, studied: Study, max_hidden: int = MAX_HIDDEN) -> None:
         self.study = studied
-        program = studied.graph.space.program.with_settings(specification.unbounded().settings)
+        is_whole = not (studied.graph.cut_count or studied.graph.is_partial)
+        settings = specification.unbounded(keeps_timeouts=is_whole).settings
+        program = studied.graph.space.program.with_settings(settings)
         watch = specification.watcher(replace(specification.limits, configurations=0))
         self.scorer = Scorer(studied, Replay(Space(program, watch)))
         self._judge = Judge(specification, self.scorer, max_hidden)
@@ -161,15 +165,22 @@ class Scoring:
     def _sequences(self, file: TraceFile) -> Iterator[SequenceScore]:
         watch = self.scorer.replay.space.watch
         watch.announce(f"replaying {file.name or 'sequences'}")
-        for trace, verdict, fit, is_planned, refusal, doubt in self._judge.judge(file):
-            if verdict == "impossible":
-                met, outside = [NONE] * len(self.study.subjects), 0
-            else:
-                met = self.scorer.met(fit, is_planned=is_planned, outcome=trace.outcome)
-                outside = self.scorer.steps_outside(fit)
-            yield SequenceScore(
-                file.name, trace.id, verdict, len(trace.entries), outside, refusal, doubt, met
-            )
+        for judged in self._judge.judge(file):
+            trace, verdict = judged.trace, judged.verdict
+            met, outside, doubt = [NONE] * len(self.study.subjects), 0, judged.doubt
+            if verdict != "impossible":
+                met, outside = self._met(judged, judged.fit), self.scorer.steps_outside(judged.fit)
+            # Values that were not tried could have led elsewhere, though not by other names.
+            sure = [subject.sees_only_names and not file.interactions for subject in self.study.subjects]
+            if verdict != "impossible" and judged.before_guess and not all(sure):
+                choices = zip(sure, met, self._met(judged, judged.before_guess), strict=True)
+                met, doubt = [whole if is_sure else part for is_sure, whole, part in choices], doubt or DOUBT
+            steps = len(trace.entries)
+            yield SequenceScore(file.name, trace.id, verdict, steps, outside, judged.refusal, doubt, met)
+
+    def _met(self, judged: Judged, fit: Fit) -> list[Int32s]:
+        is_planned = judged.is_planned and fit.start.configurations == [judged.trace.start]
+        return self.scorer.met(fit, is_planned=is_planned, outcome=judged.trace.outcome)
 
 
 def trace_files(traces: Traces) -> list[TraceFile]:

@@ -38,12 +38,21 @@ class Run(NamedTuple):
             )
         return "deadlock" if self.walk.is_deadlocked else None
 
+    @property
+    def head(self) -> RunRecord:
+        """Its record without the steps."""
+        start, outcome = self.walk.origin, self.walk.outcome
+        return RunRecord(
+            id=self.id, start=start, outcome=outcome, steps=[], ending=self.ending, printed=self.printed
+        )
+
 
 class Simulation:
     """Runs, which can be scored and saved as a suite can. Iterating gives each as a record."""
 
     def __init__(self, specification: Specification) -> None:
-        limitless = replace(specification.unbounded(), limits=replace(specification.limits, configurations=0))
+        limits = replace(specification.limits, configurations=0)
+        limitless = replace(specification.unbounded(keeps_timeouts=True), limits=limits)
         self.specification = specification
         self.replay = replay = Replay(limitless.space(prints=True))
         self.runs: list[Run] = []
@@ -86,20 +95,17 @@ class Simulation:
         return self.trace_file().sequences()
 
     def trace_file(self) -> TraceFile:
-        traces = [Trace(run.id, [arc.number for arc in run.walk.arcs], run.walk.origin) for run in self.runs]
+        traces = [
+            Trace(run.id, [arc.number for arc in run.walk.arcs], run.walk.origin, outcome=run.walk.outcome)
+            for run in self.runs
+        ]
         steps = list(map(self._record, range(len(self.replay.space.steps))))
         return TraceFile("", traces, steps, header=self.header)
 
     def json_pieces(self) -> Iterator[str]:
         """A step has no target, as there is no graph to number it."""
         text = cache(lambda number: step_opening(self._record(number)) + "null}")
-        sequences = (
-            (
-                RunRecord(id=run.id, start=run.walk.origin, steps=[], ending=run.ending, printed=run.printed),
-                (text(arc.number) for arc in run.walk.arcs),
-            )
-            for run in self.runs
-        )
+        sequences = ((run.head, (text(arc.number) for arc in run.walk.arcs)) for run in self.runs)
         return suite_text(self.header, sequences)
 
     def save(self, path: PathLike) -> None:

@@ -54,10 +54,16 @@ class Specification:
     def with_settings(self, **changes: Any) -> Specification:
         return replace(self, settings=replace(self.settings, **changes))
 
-    def unbounded(self) -> Specification:
-        """As replay sees it: no bounds, and none of the reductions that leave out steps."""
+    def unbounded(self, *, keeps_timeouts: bool = False) -> Specification:
+        """As replay sees it: no bounds, and none of the reductions that leave out steps.
+
+        Idle timeouts go too: where a bound cuts a firm step they fire, and without it they could not.
+        """
+        timeouts = self.settings.timeouts if keeps_timeouts else "any"
         reductions = tuple(name for name in self.settings.reductions if name != "stubborn")
-        return self.with_settings(queue_bound=None, max_instances=None, reductions=reductions)
+        return self.with_settings(
+            queue_bound=None, max_instances=None, reductions=reductions, timeouts=timeouts
+        )
 
     def program(self, **options: Any) -> Program:
         from estelle.runtime.program import Program

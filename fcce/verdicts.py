@@ -1,20 +1,19 @@
 """Replaying the traces of a file: which are legal, and why the others are not."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict
-from functools import cache
 from typing import Literal, NamedTuple
 
-from estelle.diagnostics import InputError
-from estelle.runtime.inputs import all_values
+from estelle.diagnostics import InputError, did_you_mean
 from estelle.runtime.steps import Step
 from estelle.runtime.values import spell_step
 from estelle.settings import Stopped
-from fcce.expectations import Expectations, unknown_names
-from fcce.formats.notation import spell_data, spell_record, squeezed
+from fcce.expectations import Expectations
+from fcce.formats.notation import spell_data, spell_record
 from fcce.formats.suite import Record, StepRecord, SuiteHeader
 from fcce.formats.traces import LogRecord, Trace, TraceFile
+from fcce.guesses import DOUBT, Guesses, declared_name
 from fcce.specification import Specification
 from generators.criteria.base import OUTSIDE
 from generators.following import Expected, Fit, Front
@@ -23,7 +22,6 @@ from generators.scoring import Scorer
 
 Verdict = Literal["legal", "impossible", "undecided"]
 _LISTED = 20
-_SAMPLED = "inputs whose values are not given were only sampled; give them, as in ?u.request(7)"
 
 
 class Refusal(Record):
@@ -47,6 +45,8 @@ class Judged(NamedTuple):
     """The file's numbers of configurations were used."""
     refusal: Refusal | None
     doubt: str | None
+    before_guess: Fit | None = None
+    """If the values of some input had to be guessed, the paths up to there."""
 
 
 class Judge:
@@ -58,22 +58,33 @@ class Judge:
         self._logs = LogFollower(scorer.replay, max_hidden)
         self._declared = {transition.name.lower() for transition in specification.model.transitions}
         self._expected: dict[tuple[str, bool], Expected] = {}
-        self._is_guess = cache(self._takes_sample)
+        self._guesses = Guesses(scorer.replay)
 
     def judge(self, file: TraceFile) -> Iterator[Judged]:
         if file.is_typed:
             self._require_known_names(file)
         table = [self._expect(step, file.is_typed) for step in file.steps]
+        self._scorer.anticipate({each.offered for each in table}, sum(len(t.entries) for t in file.traces))
         is_planned = self._has_same_graph(file.header)
-        for trace in file.traces:
-            steps = [] if file.interactions else list(map(table.__getitem__, trace.entries))
+        guesses = {
+            n for n, each in enumerate(file.interactions or file.steps) if self._guesses.is_guess(each)
+        }
+        observed = self._expectations.log_reader(file.interactions)
+
+        def follow(trace: Trace, entries: Sequence[int]) -> Fit:
             if file.interactions:
-                fit = self._logs.infer(self._expectations.log(file.interactions, trace.entries))
-            elif is_planned:
-                fit = self._scorer.follow_plan(steps, trace.start, trace.targets)
-            else:
-                fit = self._scorer.follower.follow(steps)
-            yield self._judged(file, trace, fit, is_planned)
+                return self._logs.infer(observed(entries))
+            steps = list(map(table.__getitem__, entries))
+            if is_planned:
+                return self._scorer.follow_plan(steps, trace.start, trace.targets)
+            return self._scorer.follower.follow(steps)
+
+        for trace in file.traces:
+            fit, guess = follow(trace, trace.entries), None
+            if guesses and self._replay.space.program.inputs.sampled:
+                guess = next((n for n, entry in enumerate(trace.entries) if entry in guesses), None)
+            before = None if guess is None else follow(trace, trace.entries[:guess])
+            yield self._judged(file, trace, fit, is_planned, guess)._replace(before_guess=before)
 
     def _expect(self, step: StepRecord, is_typed: bool) -> Expected:
         key = step.model_dump_json(exclude={"target"}, exclude_unset=True), is_typed
@@ -83,9 +94,11 @@ class Judge:
 
     def _require_known_names(self, file: TraceFile) -> None:
         for entry, step in enumerate(file.steps):
-            for complaint in unknown_names(step, self._declared):
+            for name in (name for name in step.fired if declared_name(name) not in self._declared):
                 trace = next(trace for trace in file.traces if entry in trace.entries)
-                raise InputError(f"{file.name}:{trace.lines[trace.entries.index(entry)]}: {complaint}")
+                place = f"{file.name}:{trace.lines[trace.entries.index(entry)]}"
+                hint = did_you_mean(declared_name(name), self._declared)
+                raise InputError(f"{place}: there is no transition {name}" + (hint and f"; {hint}"))
 
     def _has_same_graph(self, header: SuiteHeader | None) -> bool:
         ours = self._specification
@@ -96,58 +109,22 @@ class Judge:
             and all(getattr(header.settings, name) == value for name, value in settings.items())
         )
 
-    def _judged(self, file: TraceFile, trace: Trace, fit: Fit, is_planned: bool) -> Judged:
+    def _judged(self, file: TraceFile, trace: Trace, fit: Fit, is_planned: bool, guess: int | None) -> Judged:
         if fit.refused is None:
             # Only a log is followed on past a doubt.
             is_followed = bool(file.interactions) or len(fit.layers) == len(trace.entries)
             return Judged(trace, "legal" if is_followed else "undecided", fit, is_planned, None, fit.doubt)
         assert fit.front
         record = (file.interactions or file.steps)[trace.entries[fit.refused]]
-        objection = self._expectations.objection(record)
-        doubt = None if objection else fit.doubt or self._doubt_of_samples(file, trace, fit)
+        objection, doubt = self._expectations.objection(record), fit.doubt
+        if guess is not None and guess <= fit.refused and self._guesses.is_in_state(record, fit.front):
+            doubt = doubt or DOUBT
+        # In a closed specification, the point that is lacking may be that of an instance yet to be made.
+        if objection and (self._replay.space.program.is_static or not self._replay.points.is_closed):
+            doubt = None
         line = trace.lines[fit.refused] if trace.lines else None
         refusal = self._refusal(record, fit.refused + 1, line, fit.front, objection, is_certain=not doubt)
         return Judged(trace, "undecided" if doubt else "impossible", fit, is_planned, refusal, doubt)
-
-    # Inputs without values.
-
-    def _doubt_of_samples(self, file: TraceFile, trace: Trace, fit: Fit) -> str | None:
-        """Other values could have led further, unless no control state here allows the step at all."""
-        assert fit.front and fit.refused is not None
-        if not self._replay.space.program.inputs.sampled:
-            return None
-        entries = set(trace.entries[: fit.refused + 1])
-        if file.interactions:
-            records = (file.interactions[entry] for entry in entries)
-            is_open = any(r.direction != "output" and "parameters" not in r.model_fields_set for r in records)
-            return _SAMPLED if is_open else None
-        names = (
-            file.steps[e].fired for e in entries if self._expect(file.steps[e], file.is_typed).offered is None
-        )
-        is_open = any(self._is_guess(name) for fired in names for name in fired)
-        fired = file.steps[trace.entries[fit.refused]].fired
-        return _SAMPLED if is_open and all(self._is_in_state(name, fit.front) for name in fired) else None
-
-    def _takes_sample(self, name: str) -> bool:
-        channels = {gate.type.channel for gate in self._replay.points.gates}
-        inputs = [interaction for channel in channels for interaction in channel.interactions]
-        if not self._specification.settings.components:
-            last = squeezed(name).rpartition(".")[2]
-            named = (t for t in self._specification.model.transitions if t.name.lower() == last)
-            inputs = [t.when.interaction for t in named if t.when and t.when.interaction in inputs]
-        cells = (scalar for interaction in inputs for _, scalar in interaction.parameters.cells())
-        return any(self._specification.settings.domains or all_values(scalar) is None for scalar in cells)
-
-    def _is_in_state(self, name: str, front: Front) -> bool:
-        last = squeezed(name).rpartition(".")[2]
-        states = [
-            transition.sources is None or configuration.read(instance.state) in transition.sources
-            for configuration in map(self._replay.space.configuration, front.configurations)
-            for instance in configuration.instances()
-            for transition in instance.body.transitions
-            if transition.name.lower() == last
-        ]
-        return any(states) or not states
 
     # Saying why.
 

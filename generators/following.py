@@ -37,6 +37,9 @@ class Link(NamedTuple):
 class Front:
     nodes: frozenset[Node]
     layers: dict[Hashable, "Layer"] = field(default_factory=dict)
+    """What follows it, by symbol."""
+    entries: dict["Layer", "Layer"] = field(default_factory=dict)
+    """For a layer, the part that leads here."""
 
     @property
     def configurations(self) -> list[ConfigurationId]:
@@ -76,7 +79,6 @@ class Follower(ABC, Generic[Symbol]):
     def __init__(self, replay: Replay) -> None:
         self.replay = replay
         self._fronts: dict[frozenset[Node], Front] = {}
-        self._pruned: dict[tuple[Layer, Front], Layer] = {}
 
     @abstractmethod
     def layer(self, front: Front, symbol: Symbol) -> Layer: ...
@@ -117,14 +119,16 @@ class Follower(ABC, Generic[Symbol]):
 
     def _prune(self, layers: list[Layer]) -> Front:
         """Drop the links that do not lead to the end. Gives what is left of the first front."""
-        ends = layers[-1].after
-        for position in reversed(range(len(layers))):
-            layers[position] = self.leading_to(layers[position], ends)
-            ends = layers[position].before
+        ends, pruned = layers[-1].after, []
+        for layer in reversed(layers):
+            part = ends.entries.get(layer) or self.leading_to(layer, ends)
+            pruned.append(part)
+            ends = part.before
+        layers[:] = reversed(pruned)
         return ends
 
     def leading_to(self, layer: Layer, ends: Front) -> Layer:
-        if (layer, ends) not in self._pruned:
+        if layer not in ends.entries:
             shown = [link for link in layer.shown if link.target in ends.nodes]
             live = {link.source for link in shown}
             entering = defaultdict(list)
@@ -135,8 +139,8 @@ class Follower(ABC, Generic[Symbol]):
                 queue += (fresh := set(entering[node]) - live)
                 live |= fresh
             hidden = [link for link in layer.hidden if link.target in live]
-            self._pruned[layer, ends] = Layer(self.front(live & layer.before.nodes), hidden, shown, ends)
-        return self._pruned[layer, ends]
+            ends.entries[layer] = Layer(self.front(live & layer.before.nodes), hidden, shown, ends)
+        return ends.entries[layer]
 
 
 @dataclass(eq=False)

@@ -174,7 +174,7 @@ class Scorer:
         return self._moves.get(key) or self._moves.setdefault(key, self.locator.move(source, arc))
 
     def anticipate(self, offers: Collection[Offer], steps: int) -> None:
-        """Before traces long enough to see most of the graph, find the arcs in it in bulk, which is quicker."""
+        """For traces long enough to see most of the graph, it is quicker to find its arcs in bulk."""
         if self._graph_size * len(offers) > steps:
             return
         done, configurations = 0, self.replay.space.configurations

@@ -26,6 +26,12 @@ class Walk:
         return self.arcs[-1].target if self.arcs else self.origin
 
     @property
+    def outcome(self) -> int:
+        """Which of the outcomes of initialisation that give its origin it began with."""
+        starts = (start for start, number in self.replay.space.starts if number == self.origin)
+        return next(number for number, start in enumerate(starts) if start is self.start)
+
+    @property
     def enabled(self) -> list[Arc]:
         """Those that would fail too."""
         return self.replay.arcs(self.here)

@@ -31,6 +31,8 @@ class Subject:
 
     def __init__(self, criterion: Criterion, requirements: Requirements) -> None:
         self.name = criterion.name
+        self.sees_only_names = criterion.is_textual and not criterion.observes
+        """The names of the transitions that fired tell what was met."""
         self.requirements = requirements
 
     @cached_property

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from estelle.diagnostics import InputError
 from fcce.cli.options import Flags
+from generators.options import MUTATION
 
 if TYPE_CHECKING:
     from fcce.formats.traces import TraceFile
@@ -26,6 +27,7 @@ def load_with_traces(flags: Flags, spec: str, paths: Sequence[str]) -> Recorded:
     files = [read_traces(path, flags.encoding) for path in paths]
     settings = _settings(flags, files)
     named = list(dict.fromkeys(c.name for file in files if file.header for c in file.header.criteria))
+    named = [name for name in named if name != MUTATION]  # Mutants run only when they are asked for.
     criteria = flags.criteria(named)
     if not set(named) <= {name.lower() for name in criteria}:
         settings.pop("exclude", None)  # Its ids may be those of a criterion that is not asked for.

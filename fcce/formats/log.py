@@ -42,7 +42,7 @@ def _enter(line: str, interactions: list[LogRecord]) -> int:
         interactions.append(LogRecord.model_validate(json.loads(line)))
     else:
         code = _UP_TO_COMMENT.match(line)
-        interactions.append(read_interaction(code[0].rstrip().rstrip(",;") if code else line))
+        interactions.append(read_interaction(code[0].rstrip(",; \t") if code else line))
     return len(interactions) - 1
 
 
