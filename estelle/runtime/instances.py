@@ -39,7 +39,7 @@ class Place:
     @property
     def blank(self) -> Value:
         """What it holds before anything is put there."""
-        return () if self.kind in (Kind.HEAP, Kind.QUEUE, Kind.CHILDREN) else None
+        return () if self.type is None and self.kind not in (Kind.LINK, Kind.OFFER) else None
 
     @property
     def is_structural(self) -> bool:
@@ -95,6 +95,7 @@ class Instance:
         self.state = Place(self, "state", Kind.STATE, control)
         self.heap = Place(self, "heap", Kind.HEAP)
         self.children = Place(self, "children", Kind.CHILDREN)
+        self._heap_cells: dict[tuple[int, Type], dict[int, Place]] = {}
 
     @property
     def number(self) -> int:
@@ -117,6 +118,16 @@ class Instance:
             for variable in self.body.variables
             for path, scalar in variable.type.cells()
         ]
+
+    def heap_cells(self, number: int, target: Type) -> dict[int, Place]:
+        """The places of the ordinal cells of one of the heap's variables, by offset."""
+        if (number, target) not in self._heap_cells:
+            self._heap_cells[number, target] = {
+                offset: Place(self, f"^{number}{path}", Kind.HEAP, scalar)
+                for offset, (path, scalar) in enumerate(target.cells())
+                if isinstance(scalar, Ordinal)
+            }
+        return self._heap_cells[number, target]
 
     @cached_property
     def pointers(self) -> list[Place]:

@@ -14,7 +14,7 @@ from estelle.model.types import Ordinal, Record, Type
 from estelle.runtime import links
 from estelle.runtime.chooser import Chooser
 from estelle.runtime.facts import Erased, Observed, Renumbered
-from estelle.runtime.heap import Heap, plain
+from estelle.runtime.heap import Heap, emptied, plain
 from estelle.runtime.instances import Instance, Message, Place, Port, Value, sibling_order
 from estelle.runtime.pascal import Failure, Memory
 from estelle.runtime.steps import Choice, Sent
@@ -131,10 +131,8 @@ class Run:
         """Bring what was written into the one form that a configuration keeps."""
         while self._early_variants:
             self._early_variants.pop().settle()
-        roots = self.instance.pointers
-        if self._heap or any(root in self.store.written for root in roots):
-            pointers, frozen = self.heap.freeze([self.store.read(root) for root in roots])
-            for place, value in (*zip(roots, pointers, strict=True), (self.instance.heap, frozen)):
+        if self._heap or any(root in self.store.written for root in self.instance.pointers):
+            for place, value in self.heap.freeze().items():
                 self.write(place, value)
             if self.journal.observer and Observed.DATA in self.program.observed and not self.in_guard:
                 self.journal.observer.change(Renumbered(self.instance, tuple(self.heap.survivors)))
@@ -156,7 +154,7 @@ class Run:
 
     @property
     def heap(self) -> Heap:
-        self._heap = self._heap or Heap(self.store.read(self.instance.heap))
+        self._heap = self._heap or Heap(self.instance, self.store.read)
         return self._heap
 
     def pointer(self, pointer: int | None, node: Node) -> int | None:
@@ -276,6 +274,7 @@ class Run:
             if queue in self.store.appended:
                 self.store.whole(queue)
             self.journal.relieved.add(queue)
+        self.store.written |= emptied(instance, self.store.read)
         self.store.written.update((place, place.blank) for place in instance.places())
 
     def disconnect(self, target: Port | Instance) -> None:

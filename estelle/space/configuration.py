@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from estelle.runtime import links
+from estelle.runtime.heap import heap_variables
 from estelle.runtime.instances import Instance, Message, Place, Port, Value
 from estelle.runtime.program import Program
 from estelle.runtime.start import is_component, live_instances
@@ -66,7 +67,7 @@ class Configuration:
                     instance.qualify(variable.name),
                     spell([self.read(cell) for cell in cells], variable.type),
                 )
-        for number, (kind, contents) in enumerate(self.read(instance.heap), 1):
+        for number, (kind, contents) in enumerate(heap_variables(instance, self.read), 1):
             yield instance.qualify(f"^{number}"), spell(contents, kind)
         for queue in instance.queues:
             yield repr(queue), spell_queue(queue, self.read(queue))

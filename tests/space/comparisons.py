@@ -86,7 +86,7 @@ def _text(place, value):
         return tuple(
             (repr(message.port), message.interaction.name, *map(_plain, message.cells)) for message in value
         )
-    if place.kind is Kind.HEAP:
+    if place.kind is Kind.HEAP and place.type is None:
         return tuple(cells for _, cells in value)
     return _plain(value)
 

@@ -49,7 +49,7 @@ LIVE = {
     "begin down(1, x) end": "x y",
     "begin run(look) end": "y",
     "begin writeln(x) end": "x",
-    "begin ptr^ := 1 end": "ptr heap",
+    "begin ptr^ := 1 end": "ptr heap ^1",
     "begin new(ptr); ptr^ := 1 end": "",
     "begin e := alt.yes end": "alt.yes",
     "begin with alt do yes := 1 end": "alt.tag alt.yes",
