@@ -140,7 +140,7 @@ class Expectations:
     # Logs.
 
     def log_reader(self, interactions: Sequence[LogRecord]) -> Callable[[Sequence[int]], list[Observed]]:
-        """Runs are read backwards, as a step may also take the inputs that follow its first, at other points."""
+        """Runs are read backwards, as a step may also take inputs that follow, at other points."""
         points = [None if record.direction == "output" else squeezed(record.point) for record in interactions]
         rows: dict[tuple[int, ...], dict[int, Any]] = defaultdict(dict)
         """For the inputs ahead and an entry: its meaning, the inputs from it on, and their row."""

@@ -9,14 +9,9 @@ from tests.support import CASES, EXAMPLES, SPECS, from_text
 PAPER, TRACES = SPECS / "paper_abp.stl", CASES / "paper_abp.traces"
 ABP = SPECS / "abp.stl"
 GRAPH = ["all-configurations", "all-transitions"]
-SMALL = [
-    CASES / f"{name}.stl"
-    for name in (
-        "any_forone attach_detach common_queue dynamic_instances failing_steps initial_alternatives "
-        "interaction open_points pointers queue_bound sampled_records synchronous_inputs variant_records "
-        "write_order"
-    ).split()
-]
+NAMES = """any_forone attach_detach common_queue dynamic_instances initial_alternatives interaction
+open_points pointers queue_bound synchronous_failure synchronous_inputs variant_records write_order"""
+SMALL = [CASES / f"{name}.stl" for name in NAMES.split()]
 
 
 def counts(result):
@@ -86,7 +81,7 @@ def options_for(criterion):
 
 @pytest.mark.parametrize("path", [*SMALL, *EXAMPLES], ids=lambda path: path.stem)
 def test_a_generated_suite_scores_what_it_claims(path):
-    # The first configurations of a large example stand for it here.
+    # The first configurations of a large example stand for it here; benchmarks/claims.py takes it whole.
     specification = fcce.load(path, limits=fcce.Limits(configurations=150))
     for criterion in CRITERIA:
         check_claims(specification, criterion, **options_for(criterion))
