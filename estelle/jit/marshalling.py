@@ -36,7 +36,10 @@ def flatten(members: tuple[Any, ...], words: list[int]) -> Shape:
     """Append the tuple's words, and give its shape."""
     shapes: list[Shape] = [type(members), getattr(members, "_fields", None)]
     for member in members:
-        if isinstance(member, np.ndarray):
+        if type(member) is int:
+            shapes.append(int)
+            words.append(member)
+        elif isinstance(member, np.ndarray):
             shape, own, _ = _arrays.get(id(member)) or _described(member)
             shapes.append(shape)
             words += own

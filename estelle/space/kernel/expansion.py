@@ -122,15 +122,14 @@ def _add_offer(
     m: Machine, table: Table, batch: Batch, source: int, entry: int, offer: int
 ) -> tuple[int, int]:
     """Add the steps that an offer makes. Gives the next entry, and the flags of all its parts."""
+    if offer >= 0:  # The usual case, which compiles to far less.
+        m.parts[0], flags = offer, m.trees[offer + e.FLAGS]
+        return _add_step(m, table, batch, source, entry, 1, flags), flags
     count, flags = _split(m, offer, batch.parallelism), 0
     for part in range(count):
         flags |= m.trees[m.parts[part] + e.FLAGS]
     leaf, own_flags = 0, flags
-    if (
-        count > 1
-        and not flags & (e.FAILS | e.IS_CUT)
-        and (flags & e.RESTRUCTURES or _share_a_queue(m, count))
-    ):
+    if not flags & (e.FAILS | e.IS_CUT) and (flags & e.RESTRUCTURES or _share_a_queue(m, count)):
         leaf, count = _joint_leaf(m, count), 1
         if leaf < 0:
             return leaf, flags
