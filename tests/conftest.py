@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pytest
 
-from fcce.cli import run
+from fcce.cli import execute
 
 os.environ["FCCE_TRACEBACK"] = "1"
 
@@ -24,7 +24,7 @@ def cli(capsys):
     """Runs the command line in this process."""
 
     def invoke(*arguments):
-        code = run([str(argument) for argument in arguments])
+        code = execute([str(argument) for argument in arguments])
         return Result(code, *capsys.readouterr())
 
     return invoke

@@ -24,6 +24,7 @@ COMMANDS = [
     "gen",
     "simulate",
     "score",
+    "mutate",
     "compare",
     "run",
     "import",
@@ -68,7 +69,7 @@ def fcce() -> None:
     """
 
 
-def run(arguments: Sequence[str] | None = None) -> int:
+def execute(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and give its exit code."""
     try:
         with session():
@@ -103,6 +104,6 @@ def main() -> NoReturn:
     gc.set_threshold(200_000, 20, 20)
     # NumPy would start threads for linear algebra, which nothing here uses.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    code = run()
+    code = execute()
     gc.freeze()
     sys.exit(code)
