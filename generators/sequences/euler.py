@@ -1,17 +1,21 @@
 """Sequences that take a given set of moves: balance the set, connect it, and follow an Euler tour."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from estelle.jit import compiled, helper
+from estelle.jit import compiled, compiled_bare, helper, prefetch
 from estelle.space.digraph import Flags, Int32s, Int64s
 from generators.sequences.flow import balance, surplus
 from generators.sequences.rooted import Rooted
 
-_MOVE, _TARGET, _LEFT, _ENDS = range(4)
-"""A node's next move, its target, how often it is still to be taken, and how many sequences end here.
+_MOVE, _TARGET, _LEFT, _LAST, _COLUMNS = range(5)
+"""A node's next move, its target, how often it is still to be taken, and the move to take last.
 
 They share a row because the tour jumps about, and waits for memory once for each array that it reads.
 """
+_END, _UNKNOWN = -1, -2
+_LANES = 32
+_SLICE = 4_000_000
 
 
 def postman(graph: Rooted, required: Flags) -> tuple[Int32s, int]:
@@ -25,15 +29,24 @@ def postman(graph: Rooted, required: Flags) -> tuple[Int32s, int]:
 
 
 def _euler_tour(graph: Rooted, times: Int32s) -> Int32s:
-    exits = np.zeros((graph.root + 1, 4), np.int32)
-    exits[:, _ENDS] = surplus(graph, times)
-    _load_first(graph, times, exits)
+    """Each node keeps for last a move that leads towards an end, so no walk leaves a circuit behind.
+
+    That holds however walks take turns (van Aardenne-Ehrenfest and de Bruijn, 1951). So several go at
+    once, each in a lane, and their waits for memory overlap.
+    """
     size = int(times.sum(dtype=np.int64))
-    moves, stack = np.empty(size, np.int32), np.empty(size - int(exits[graph.root, _ENDS]), np.int32)
-    state = np.array([graph.root, 0, size])
-    while state[2]:
-        _follow(graph, times, exits, stack, moves, state)
-    return moves
+    exits = np.zeros((graph.root + 1, _COLUMNS), np.int32)
+    exits[:, _LAST] = np.where(surplus(graph, times) > 0, _END, _UNKNOWN)
+    exits[graph.root, _LAST] = _END
+    _choose_last_moves(graph, times, exits.reshape(-1), np.empty(graph.root + 1, np.int32))
+    moves, lanes = np.empty(size, np.int32), np.empty(size, np.uint8)
+    positions, counts = np.full(_LANES, graph.root), np.zeros(_LANES, np.int64)
+    taken, active = 0, np.arange(_LANES)
+    while taken < size:
+        taken = _follow(graph, times, exits.reshape(-1), positions, active, counts, moves, lanes, taken)
+    in_order = np.empty_like(moves)
+    _sort_by_lane(moves, lanes, np.cumsum(counts) - counts, in_order)
+    return in_order
 
 
 def with_sole_start(graph: Rooted, required: Flags) -> Flags:
@@ -76,47 +89,81 @@ def _connect(graph: Rooted, used: Flags, reached: Flags, stack: Int32s) -> bool:
 
 @helper
 def _load_next(graph: Rooted, times: Int32s, exits: Int32s, node: int, move: int) -> None:
+    row = node * _COLUMNS
     while move < graph.offsets[node + 1] and times[move] == 0:
         move += 1
     if move < graph.offsets[node + 1]:
-        exits[node, _MOVE], exits[node, _TARGET], exits[node, _LEFT] = move, graph.targets[move], times[move]
+        exits[row + _MOVE], exits[row + _TARGET], exits[row + _LEFT] = move, graph.targets[move], times[move]
 
 
-@compiled
-def _load_first(graph: Rooted, times: Int32s, exits: Int32s) -> None:
-    for node in range(len(exits)):
+@compiled_bare
+def _choose_last_moves(graph: Rooted, times: Int32s, exits: Int32s, queue: Int32s) -> None:
+    """Search backward from where sequences end, and set each node's last move aside from `times`."""
+    size = done = 0
+    for node in range(graph.root):
+        queue[size] = node
+        size += exits[node * _COLUMNS + _LAST] == _END
+    while done < size:
+        for arc in range(graph.entries[queue[done]], graph.entries[queue[done] + 1]):
+            tail, move = graph.tails[arc], graph.entering[arc]
+            if exits[tail * _COLUMNS + _LAST] == _UNKNOWN and times[move]:
+                exits[tail * _COLUMNS + _LAST], queue[size] = move, tail
+                times[move] -= 1
+                size += 1
+        done += 1
+    for node in range(graph.root + 1):
         _load_next(graph, times, exits, node, graph.offsets[node])
 
 
-@compiled
-def _follow(graph: Rooted, times: Int32s, exits: Int32s, stack: Int32s, moves: Int32s, state: Int64s) -> None:
-    """A slice of Hierholzer's algorithm, which fills `moves` from the back.
+@helper
+def _leave(graph: Rooted, times: Int32s, exits: Int32s, node: int) -> tuple[int, int]:
+    """The next move from a node and its target, or else _END and the root."""
+    row = node * _COLUMNS
+    move, target = exits[row + _MOVE], exits[row + _TARGET]
+    if exits[row + _LEFT] == 0:
+        move = exits[row + _LAST]
+        return move, graph.root if move == _END else graph.targets[move]
+    exits[row + _LEFT] -= 1
+    if exits[row + _LEFT] == 0:
+        _load_next(graph, times, exits, node, move + 1)
+    elif exits[row + _LEFT] == 1:
+        prefetch(times, move + 1)
+        prefetch(graph.targets, move + 1)
+    return move, target
 
-    Where a sequence ends, the tour goes back to the root; the stack notes that as ~node.
-    """
-    node, top, left = state[0], state[1], state[2]
-    for _ in range(4_000_000):
-        if exits[node, _LEFT]:
-            stack[top] = exits[node, _MOVE]
-            top += 1
-            target = exits[node, _TARGET]
-            exits[node, _LEFT] -= 1
-            if exits[node, _LEFT] == 0:
-                _load_next(graph, times, exits, node, exits[node, _MOVE] + 1)
-            node = target
-        elif exits[node, _ENDS] > 0:
-            exits[node, _ENDS] -= 1
-            stack[top] = ~node
-            top += 1
-            node = graph.root
-        elif left == 0:
-            break
-        else:
-            top -= 1
-            if stack[top] < 0:
-                node = ~stack[top]
-            else:
-                left -= 1
-                moves[left] = stack[top]
-                node = graph.sources[stack[top]]
-    state[0], state[1], state[2] = node, top, left
+
+@compiled_bare
+def _follow(
+    graph: Rooted,
+    times: Int32s,
+    exits: Int32s,
+    positions: Int64s,
+    active: Int64s,
+    counts: Int64s,
+    moves: Int32s,
+    lanes: NDArray[np.uint8],
+    taken: int,
+) -> int:
+    """Let the lanes take a move each in turn, for a while. One that finds no start left at the root retires."""
+    working, until = _LANES, taken + _SLICE
+    while working and taken < until:
+        for turn in range(working - 1, -1, -1):
+            lane = active[turn]
+            move, target = _leave(graph, times, exits, positions[lane])
+            if move != _END:
+                moves[taken], lanes[taken] = move, lane
+                counts[lane] += 1
+                taken += 1
+            elif positions[lane] == graph.root:
+                working -= 1
+                active[turn], active[working] = active[working], lane
+            positions[lane] = target
+            prefetch(exits, target * _COLUMNS)
+    return taken
+
+
+@compiled
+def _sort_by_lane(moves: Int32s, lanes: NDArray[np.uint8], cursors: Int64s, in_order: Int32s) -> None:
+    for place in range(len(moves)):
+        in_order[cursors[lanes[place]]] = moves[place]
+        cursors[lanes[place]] += 1

@@ -13,13 +13,14 @@ What is left then is served in a few *loose* rounds, along any arc that leads aw
 towards the demands, and the last of it straight from the root.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
 from estelle.jit import compiled, helper
 from estelle.space.digraph import Flags, Int32s, Int64s
-from generators.sequences.rooted import Rooted, group, search, wide
+from generators.sequences.rooted import Rooted, search, wide
 
 WORK = 200_000_000
 """The most exact rounds times moves."""
@@ -88,8 +89,14 @@ def _serve_loosely(graph: Rooted, network: _Network, demand: Int64s, base: int) 
     for _ in range(LOOSE_ROUNDS):
         if network.demand.clip(0) @ graph.depth <= CLOSE_ENOUGH * (base + network.flow.sum()):
             break
-        behind = search(graph.offsets, graph.targets, np.flatnonzero(network.demand < 0))[0].astype(np.int64)
-        ahead = search(network.entries, network.tails, np.flatnonzero(network.demand > 0))[0]
+        with ThreadPoolExecutor(1) as other_core:
+            backward = other_core.submit(
+                search, graph.entries, graph.tails, np.flatnonzero(network.demand > 0)
+            )
+            behind = search(graph.offsets, graph.targets, np.flatnonzero(network.demand < 0))[0].astype(
+                np.int64
+            )
+            ahead = backward.result()[0]
         bound = max(bound, int(demand @ behind))
         for rank in ((behind - ahead) << 32) + numbers, ((3 * behind - ahead) << 32) - numbers:
             network.rank[:] = rank  # Two slants, since each bars some arcs that the other allows.
@@ -112,13 +119,13 @@ def surplus(graph: Rooted, times: Int32s) -> Int64s:
 
 
 def _network(graph: Rooted, demand: Int64s) -> _Network:
-    entries, moves = group(graph.targets, len(demand))
+    moves = graph.entering
     arc_of_move = np.empty_like(moves)
     arc_of_move[moves] = np.arange(len(moves), dtype=np.int32)
     price, rank = np.zeros(len(demand), np.int32), np.zeros(len(demand), np.int64)
     unserved = demand.copy()
     unserved[graph.root] = -(2**62)
-    return _Network(entries, graph.sources[moves], arc_of_move, np.zeros_like(moves), unserved, price, rank)
+    return _Network(graph.entries, graph.tails, arc_of_move, np.zeros_like(moves), unserved, price, rank)
 
 
 @compiled

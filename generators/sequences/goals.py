@@ -37,7 +37,7 @@ def tabulate(graph: Rooted, goals: Goals, most_moves: int) -> GoalTable:
     """Leave out the moves that no sequence of `most_moves` can take."""
     owners, moves = np.asarray(goals.edge_goals, np.int32), np.asarray(goals.edges, np.int32)
     if len(nodes := np.asarray(goals.nodes, np.int32)):
-        entries, entering = group(graph.targets, graph.root)
+        entries, entering = graph.entries, graph.entering
         counts = np.diff(entries)[nodes]
         owners = np.append(owners, np.repeat(np.asarray(goals.node_goals, np.int32), counts))
         moves = np.append(moves, entering[spans(entries[nodes], counts)])

@@ -26,6 +26,9 @@ class Rooted(NamedTuple):
     depth: Int32s  # The fewest moves from the root to each node.
     parent: Int32s  # The last of those moves.
     order: Int32s  # The nodes by depth.
+    entries: Int64s  # The moves into node n are `entering[entries[n] : entries[n + 1]]`.
+    entering: Int32s
+    tails: Int32s  # The source of each of those.
 
 
 def add_root(graph: Digraph) -> Rooted:
@@ -33,7 +36,9 @@ def add_root(graph: Digraph) -> Rooted:
     offsets = np.append(graph.offsets, first_start + graph.initial_count)
     targets = np.append(graph.targets, np.arange(graph.initial_count, dtype=np.int32))
     sources = Digraph(offsets, targets, 0).sources()
-    return Rooted(offsets, targets, sources, root, first_start, *search(offsets, targets, np.array([root])))
+    entries, entering = group(targets, root + 1)
+    tree = search(offsets, targets, np.array([root]))
+    return Rooted(offsets, targets, sources, root, first_start, *tree, entries, entering, sources[entering])
 
 
 def cannot_return(graph: Digraph) -> Int64s:
