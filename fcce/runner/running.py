@@ -109,8 +109,7 @@ class Runner:
         began = time.monotonic()
         *_, last = sessions = run()
         for session in sessions:
-            shown = session.tracker.log() + ([session.offence] if session.offence else [])
-            self.log.append((f"{name}: {session.verdict}", list(map(self._log_record, shown))))
+            self.log.append((f"{name}: {session.verdict}", list(map(self._log_record, session.log()))))
             if self.coverage:
                 self.coverage.credit(session)
         seconds = time.monotonic() - began

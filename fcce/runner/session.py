@@ -108,7 +108,7 @@ class Session:
         self.heard: list[Message] = []
         self.stimuli: list[tuple[ConfigurationId, Action]] = []
         """The inputs and the waits for timers, each with where the specification probably was before it."""
-        self.offence: Shown | None = None
+        self._offence: Shown | None = None
         """The output that was not allowed."""
         self._delays: dict[int, float] = {}
         """The waits for timers, by the position of the event that ended each."""
@@ -124,6 +124,12 @@ class Session:
     @property
     def inputs(self) -> int:
         return sum(isinstance(action, Send) for _, action in self.stimuli)
+
+    def log(self) -> list[Shown]:
+        """That of a failure goes on to the output that was not allowed."""
+        if self.verdict != "failed":
+            return self.tracker.log()
+        return [*self.tracker.log(), *self.tracker.untaken(), *filter(None, [self._offence])]
 
     def story(self, length: int | None) -> list[str]:
         """A line for each message and each wait for a timer, among the first events or all."""
@@ -160,7 +166,9 @@ class Session:
                 return
             # Short timers never leave a whole timeout of silence, and some specifications never rest.
             is_late = time.monotonic() - began > options.timeout
-            if is_late and (count >= _ENOUGH_OF_A_STREAM or self.tracker.may_rest):
+            if is_late and (
+                count >= _ENOUGH_OF_A_STREAM or (self.tracker.may_rest and self.tracker.outputs())
+            ):
                 return
         if not self.tracker.may_rest:
             return
@@ -196,7 +204,7 @@ class Session:
     def _judge(self, event: Event) -> None:
         if self.tracker.accepts(event):
             return
-        seen, self.offence = self.bench.spell(event), event
+        seen, self._offence = self.bench.spell(event), event
         if doubt := self.tracker.doubt:
             raise Ending("inconclusive", f"{seen} was not explained, but {doubt}", self._allowed(), seen)
         raise Ending("failed", f"the specification does not allow {seen} here", self._allowed(), seen)

@@ -108,4 +108,8 @@ class Tracker:
                 log += (Shown(False, message) for message in points.outputs((firing,)))
         for _ in (message for message in unheard if not message.is_input):
             del log[max(position for position, shown in enumerate(log) if not shown.is_input)]
-        return log + [message for message in unheard if message.is_input]
+        return log
+
+    def untaken(self) -> list[Shown]:
+        """The inputs that the log stops short of."""
+        return [shown for shown in self.likeliest.pending if shown.is_input]

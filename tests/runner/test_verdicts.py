@@ -130,6 +130,17 @@ def test_a_slow_adapter_is_given_the_whole_timeout_only_where_it_matters():
     assert waits.count(0.1) == 2  # Once to learn that it is slow, and once for the last silence.
 
 
+def test_slow_outputs_do_not_hide_one_too_many():
+    class Dawdling(Scripted):
+        def receive(self, timeout):
+            time.sleep(0.03)
+            return super().receive(timeout)
+
+    spec = machine("""from s0 to s1 when p.a name go: begin end;
+        from s1 to s2 begin output p.x; output p.x end;""")
+    assert only_test(spec, "go", adapter=Dawdling("xxx"), timeout=0.04).verdict == "failed"
+
+
 def test_a_cycle_of_hidden_steps_allows_silence_and_a_chain_does_not():
     chain = """from s0 to s1 when p.a name go: begin end; from s1 to s2 name think: begin end;
         from s2 to s0 name say: begin output p.x end;"""
