@@ -67,7 +67,7 @@ def test_a_closed_pipe_is_quiet(cli):
     process = start("gen", SPECS / "abp.stl", "--queue-bound", 1)
     process.stdout.readline()
     process.stdout.close()
-    assert process.stderr.read().replace("compiling the engine; this takes a few seconds, once\n", "") == ""
+    assert [line for line in process.stderr if not line.startswith("compiling")] == []
     assert process.wait() == 128 + signal.SIGPIPE
 
 

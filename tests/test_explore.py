@@ -23,7 +23,8 @@ var total: 0..12; low, high: integer;
 function roll(sides: integer): integer; primitive;
 procedure order(var a, b: integer); primitive;
 initialize begin total := 0 end;
-trans provided total = 0 name throw: begin low := roll(3); high := 2; order(low, high); total := low * high end;
+trans provided total = 0
+  name throw: begin low := roll(3); high := 2; order(low, high); total := low * high end;
 end.
 """
 
@@ -165,7 +166,7 @@ def test_a_primitive_that_yields_is_a_choice(cli, tmp_path):
     spec.write_text(DICE)
     assert "--primitives" in cli("explore", spec).err
     python.write_text(
-        "def roll(sides):\n    yield from range(1, sides + 1)\n\ndef order(a, b):\n    return sorted([a, b])\n"
+        "def roll(sides):\n    yield from range(1, sides + 1)\n\norder = lambda *pair: sorted(pair)\n"
     )
     findings = cli("explore", spec, "--primitives", python, "--json").json["findings"]
     assert [finding["trail"]["end"] for finding in findings if finding["kind"] == "deadlock"] == [

@@ -75,7 +75,7 @@ def load(function: Callable[..., Any], shape: Shape, bare: bool, helpers: list[C
 
 @cache
 def _announce() -> None:
-    logging.getLogger("estelle").info("compiling the engine; this takes a few seconds, once")
+    logging.getLogger("estelle").info("compiling the engine for this job; that takes a few seconds, once")
 
 
 def _inputs(function: Any, helpers: list[Callable[..., Any]]) -> Iterator[object]:

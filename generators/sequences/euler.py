@@ -144,7 +144,7 @@ def _follow(
     lanes: NDArray[np.uint8],
     taken: int,
 ) -> int:
-    """Let the lanes take a move each in turn, for a while. One that finds no start left at the root retires."""
+    """The lanes take a move each in turn, for a while. One that finds no start left at the root retires."""
     working, until = _LANES, taken + _SLICE
     while working and taken < until:
         for turn in range(working - 1, -1, -1):
