@@ -102,7 +102,7 @@ class Trial:
             relieved=frozenset(journal.relieved),
             born=tuple((child, self.run.store.written.get(child.state)) for child in journal.births),
             printed="".join(journal.printed),
-            facts=tuple(journal.facts),
+            facts=() if failure else tuple(journal.facts),
             failure=self.run.program.diagnose(failure, self.transition) if failure else None,
             firm=firm,
         )

@@ -3,6 +3,7 @@
 from estelle.diagnostics import InputError, did_you_mean
 from generators.criteria import control, data_flow, graph, interactions, machines, paths, predicates
 from generators.criteria.base import Criterion
+from generators.options import MUTATION
 
 _FAMILIES = [
     graph.CRITERIA,
@@ -17,7 +18,11 @@ CRITERIA = {criterion.name: criterion for family in _FAMILIES for criterion in f
 
 
 def criterion_named(name: str) -> Criterion:
+    if name.lower() == MUTATION:
+        raise InputError(
+            "mutants are listed and scored by `fcce mutate`; only gen and report take -c mutation"
+        )
     if name.lower() not in CRITERIA:
-        hint = did_you_mean(name, CRITERIA) or "`fcce criteria` lists them"
+        hint = did_you_mean(name, [*CRITERIA, MUTATION]) or "`fcce criteria` lists them"
         raise InputError(f"there is no criterion {name}; {hint}")
     return CRITERIA[name.lower()]

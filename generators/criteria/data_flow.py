@@ -54,7 +54,11 @@ class PotentialUses(_ByCell):
 
     def essence(self, firing: Firing) -> Firing | None:
         """Only the owner of a cell and its parent can write it."""
-        if self.part and not firing.born and firing.instance not in self.part.cell.owner.lineage():
+        if (
+            self.part
+            and not firing.born
+            and firing.instance not in next(iter(self.part.cells)).owner.lineage()
+        ):
             return None
         return super().essence(
             firing._replace(facts=tuple(f for f in firing.facts if not isinstance(f, Read)))
@@ -78,7 +82,7 @@ class PotentialUses(_ByCell):
     def shown_by(self, fact: Hashable, tracker: Tracker, taken: Taken) -> Iterator[Sight]:
         if isinstance(fact, Began | Went):
             event = fact.transition if isinstance(fact, Began) else (fact.statement, fact.outcome)
-            for _, (writer, site, holder) in tracker.live():
+            for writer, site, holder in tracker.live():
                 if writer is fact.instance:
                     yield writer, (site, holder, event)
 

@@ -1,7 +1,8 @@
 """What the criteria on data flow and on interactions between rules have in common: their monitor."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -23,8 +24,10 @@ from generators.sites import Name, slug
 
 
 class Part(NamedTuple):
-    cell: Cell | None
-    """On the heap, that cell of every variable of the type."""
+    cells: frozenset[Cell] = frozenset()
+    """Cells that are always written together. On the heap, those of every variable of the type."""
+    groups: frozenset[Cell] = frozenset()
+    """What they share enough with."""
     queue: Place | None = None
 
 
@@ -98,14 +101,14 @@ class Flowing(Textual):
     # The monitor.
 
     def tracker(self, state: Hashable) -> Tracker:
-        cell, queue = self.part or Part(None)
+        cells, _, queue = self.part or Part()
 
         def follows(fact: Wrote) -> bool:
-            is_own = self.part is None or (cell is not None and fact.cell[:3] == cell[:3])
+            is_own = self.part is None or fact.cell._replace(pointer=0) in cells
             return is_own and (fact.site, fact.cell.holder) in self.defined
 
         def carries(origin: Origin) -> bool:
-            return origin in self.origins and (self.part is None or (cell is None) == (origin.site is None))
+            return origin in self.origins and (self.part is None or bool(cells) == bool(origin.site))
 
         focus = Focus(
             self.granularity, follows, lambda place: bool(self.origins) and queue in (None, place), carries
@@ -137,7 +140,7 @@ class Flowing(Textual):
         ]
 
     def essence(self, firing: Firing) -> Firing | None:
-        cell, queue = self.part or Part(None)
+        _, groups, queue = self.part or Part()
         taken = firing.taken if self.origins and not firing.input else None
         taken = taken._replace(cells=()) if taken and queue in (None, taken.port.queue) else None
 
@@ -150,9 +153,7 @@ class Flowing(Textual):
                 return True
             if not isinstance(fact.cell, Cell):
                 return taken is not None
-            return (
-                cell is not None and fact.cell[:2] == cell[:2] and self._group(fact.cell) == self._group(cell)
-            )
+            return self._group(fact.cell) in groups
 
         facts = tuple(filter(matters, firing.facts))
         if taken is None and all(isinstance(fact, Turn) for fact in facts):
@@ -161,24 +162,37 @@ class Flowing(Textual):
 
     def parts(self) -> Iterator[Part]:
         space = self.graph.space
-        facts = [fact for start, _ in space.starts for fact in start.journal.facts]
-        facts += (fact for step in space.steps for firing in step for fact in firing.facts)
-        written = (f.cell for f in facts if isinstance(f, Wrote) and (f.site, f.cell.holder) in self.defined)
-        cells = dict.fromkeys(cell._replace(pointer=0) for cell in written)
+        firings = {id(firing): firing for step in space.steps for firing in step}.values()
+        logs = [*(start.journal.facts for start, _ in space.starts), *(firing.facts for firing in firings)]
+        parts = [Part(cells, frozenset(map(self._group, cells))) for cells in self._written_together(logs)]
         if not self.origins:
-            yield from map(Part, cells)
+            yield from parts
             return
         bare = {origin.output for origin in self.origins if origin.site is None}
         carried = {(origin.output, origin.holder) for origin in self.origins}
-        groups: dict[Place | None, set[Cell | None]] = {}
-        for fact in (fact for fact in facts if isinstance(fact, Queued)):
+        sent: dict[Place | None, set[Cell | None]] = defaultdict(set)
+        for fact in (fact for log in logs for fact in log if isinstance(fact, Queued)):
             # Where links change, an interaction can move from one queue to another.
-            found = groups.setdefault(fact.port.queue if space.program.is_static else None, set())
+            found = sent[fact.port.queue if space.program.is_static else None]
             sources = (cell for argument in fact.sources for cell, _ in argument)
             found.update(self._group(cell) for cell in sources if (fact.output, cell.holder) in carried)
             found.update([None] if fact.output in bare else [])
-        for queue, found in groups.items():
-            yield from (Part(cell, queue) for cell in (None, *cells) if (cell and self._group(cell)) in found)
+        for queue, found in sent.items():
+            yield from [Part(queue=queue)] if None in found else ()
+            yield from (part._replace(queue=queue) for part in parts if not found.isdisjoint(part.groups))
+
+    def _written_together(self, logs: list[Sequence[Hashable]]) -> list[frozenset[Cell]]:
+        """Such cells have one definition between them, so following them all takes no more states."""
+        last_writes: dict[Cell, dict[tuple[int, int], Site | None]] = defaultdict(dict)
+        for number, log in enumerate(logs):
+            for fact in log:
+                if isinstance(fact, Wrote):
+                    last_writes[fact.cell._replace(pointer=0)][number, fact.cell.pointer] = fact.site
+        holders, classes = {holder for _, holder in self.defined}, defaultdict(list)
+        for cell, writes in last_writes.items():
+            if cell.holder in holders:
+                classes[cell.owner, frozenset(writes.items())].append(cell)
+        return list(map(frozenset, classes.values()))
 
     def _group(self, cell: Cell) -> Cell:
         return regions.group_of(cell._replace(pointer=0), self.granularity)

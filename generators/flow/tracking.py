@@ -1,7 +1,8 @@
 """Which definitions are live on a run, and where each queued interaction came from."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from estelle.model.code import Output
 from estelle.runtime.facts import Cell, Erased, Holder, Moved, Queued, Read, Renumbered, Site, Turn, Wrote
@@ -45,36 +46,50 @@ def in_order(step: Sequence[Firing]) -> list[Firing]:
     return sorted(step, key=lambda f: f.facts[0].number if f.facts and isinstance(f.facts[0], Turn) else -1)
 
 
+def _add(counts: dict[Any, int], key: Hashable, change: int) -> None:
+    if count := counts.pop(key, 0) + change:
+        counts[key] = count
+
+
 class Tracker:
     """A state, unpacked to be taken through one step."""
 
     def __init__(self, state: State, focus: Focus) -> None:
         self._focus = focus
-        self._live: dict[Cell, dict[Cell, Definition]] = {}
-        """By group, then by cell."""
         self._fill(state[0])
         self._queues = dict(state[1])
-        self._fresh: set[Cell] = set()
         self._found: dict[tuple[Cell, int], set[Definition]] = {}
 
-    def _fill(self, definitions: Iterable[tuple[Cell, Definition]]) -> None:
-        self._live = {}
+    def _fill(self, definitions: Iterable[tuple[Cell, Definition]], fresh: Iterable[Cell] = ()) -> None:
+        self._live: dict[Cell, Definition] = {}
+        self._fresh = set(fresh)
+        # How many cells each definition has, so that no question costs more for a larger array.
+        self._in_groups: dict[Cell, dict[tuple[Definition, bool], int]] = defaultdict(dict)
+        self._in_all: dict[Definition, int] = {}
         for cell, definition in definitions:
-            self._group(cell)[cell] = definition
+            self._live[cell] = definition
+            self._count(cell, 1)
 
-    def _group(self, cell: Cell) -> dict[Cell, Definition]:
-        return self._live.setdefault(group_of(cell, self._focus.granularity), {})
+    def _count(self, cell: Cell, change: int) -> None:
+        definition = self._live[cell]
+        _add(
+            self._in_groups[group_of(cell, self._focus.granularity)],
+            (definition, cell in self._fresh),
+            change,
+        )
+        _add(self._in_all, definition, change)
 
-    def live(self) -> list[tuple[Cell, Definition]]:
-        return [item for group in self._live.values() for item in group.items()]
+    def live(self) -> Iterable[Definition]:
+        return self._in_all.keys()
 
     @property
     def state(self) -> State:
-        return frozenset(self.live()), frozenset(item for item in self._queues.items() if item[1])
+        return frozenset(self._live.items()), frozenset(item for item in self._queues.items() if item[1])
 
     def reaching(self, cell: Cell, *, earlier: bool = False) -> set[Definition]:
         """The live definitions that share enough with a cell, or only those of earlier firings."""
-        return {each for own, each in self._group(cell).items() if not (earlier and own in self._fresh)}
+        group = self._in_groups.get(group_of(cell, self._focus.granularity), ())
+        return {definition for definition, is_fresh in group if not (earlier and is_fresh)}
 
     def head(self, firing: Firing) -> frozenset[Origin]:
         """The origins of what a firing takes."""
@@ -87,7 +102,9 @@ class Tracker:
 
     def through(self, facts: Iterable[Hashable]) -> Iterator[Hashable]:
         """Yield each fact of a firing, and then carry it out."""
-        self._fresh, self._found = set(), {}
+        if self._fresh:
+            self._fill(self._live.items())
+        self._found = {}
         for fact in facts:
             yield fact
             if isinstance(fact, Read):
@@ -102,23 +119,28 @@ class Tracker:
             elif isinstance(fact, Moved):
                 self._move(fact)
             elif isinstance(fact, Erased):
-                self._fill(item for item in self.live() if item[0].owner is not fact.instance)
+                kept = (item for item in self._live.items() if item[0].owner is not fact.instance)
+                self._fill(list(kept), self._fresh)
                 self._queues = {q: each for q, each in self._queues.items() if q.owner is not fact.instance}
 
     def _write(self, fact: Wrote) -> None:
-        group = self._group(fact.cell)
-        group.pop(fact.cell, None)
+        if fact.cell in self._live:
+            self._count(fact.cell, -1)
+            del self._live[fact.cell]
         if fact.site and self._focus.definition(fact):
-            group[fact.cell] = Definition(fact.instance, fact.site, fact.cell.holder)
+            self._live[fact.cell] = Definition(fact.instance, fact.site, fact.cell.holder)
             self._fresh.add(fact.cell)
+            self._count(fact.cell, 1)
 
     def _renumber(self, fact: Renumbered) -> None:
         numbers = {old: new for new, old in enumerate((0, *fact.survivors))}
-        self._fill(
+        kept = [
             (cell._replace(pointer=numbers[cell.pointer]) if cell.owner is fact.instance else cell, each)
-            for cell, each in self.live()
+            for cell, each in self._live.items()
             if cell.owner is not fact.instance or cell.pointer in numbers
-        )
+        ]
+        # A heap is renumbered as its instance's block ends, so none of it is read again in this firing.
+        self._fill(kept, self._fresh)
 
     def _origins(self, fact: Queued) -> frozenset[Origin]:
         if fact.output is None or not self._focus.queue(fact.port.queue):
