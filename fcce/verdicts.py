@@ -66,9 +66,8 @@ class Judge:
         table = [self._expect(step, file.is_typed) for step in file.steps]
         self._scorer.anticipate({each.offered for each in table}, sum(len(t.entries) for t in file.traces))
         is_planned = self._has_same_graph(file.header)
-        guesses = {
-            n for n, each in enumerate(file.interactions or file.steps) if self._guesses.is_guess(each)
-        }
+        records: Sequence[StepRecord | LogRecord] = file.interactions or file.steps
+        guesses = {n for n, each in enumerate(records) if self._guesses.is_guess(each)}
         observed = self._expectations.log_reader(file.interactions)
 
         def follow(trace: Trace, entries: Sequence[int]) -> Fit:
@@ -144,6 +143,8 @@ class Judge:
         with suppress(Stopped):
             possible = self._possible(record, front)
             objection = objection or self._failure(record, front)
+        for failure in self._replay.space.failed_starts[:1] if not front.nodes else ():
+            objection = f"initialisation fails at line {failure.span.line}: {failure.message}"
         if isinstance(record, LogRecord):
             text = spell_record(record)
             told = f"interaction {position}, {text}, {'cannot happen' if is_certain else 'was not explained'}"

@@ -18,6 +18,7 @@ from estelle.space.space import ConfigurationId
 from generators.replay import Arc, Offer, Replay
 
 Symbol = TypeVar("Symbol", bound=Hashable)
+_TOO_HIDDEN = "there are too many hidden steps to try them all (see --max-hidden and --timeouts idle)"
 
 
 class Node(NamedTuple):
@@ -102,7 +103,7 @@ class Follower(ABC, Generic[Symbol]):
                     layer = front.layers[symbol] = self.layer(front, symbol)
                 if len(layer.shown) != 1 or layer.hidden:
                     if not layer.is_complete:
-                        doubt = "there are too many hidden steps to try them all"
+                        doubt = _TOO_HIDDEN
                         break
                     if not layer.shown:
                         refused = len(layers)

@@ -67,6 +67,10 @@ class _Monitor:
         return self._settle(held)
 
     def _react(self, held: Held, layer: Layer) -> tuple[_Belief, Collection[int]]:
+        if len(held) == len(layer.shown) == 1 and not layer.hidden:
+            # One path, as nearly always: all that it meets is certain.
+            key, met = self._advance(next(iter(held))[1], _NOTHING, layer.shown[0])
+            return self._beliefs.get(key) or self._beliefs.setdefault(key, _Belief({key: _NOTHING})), met
         if layer.hidden:
             held = self._through_hidden(held, layer.hidden)
         after: Held = {}

@@ -19,7 +19,7 @@ _TOKEN = re.compile(
 )
 _PART = re.compile(rf"({_INTERACTION})|({QUALIFIED})(?:{GAP}({_CHOICES}))?")
 _BRACKETS = {"(": ")", "[": "]", "<": ">", "{": "}"}
-_SYNTAX = "write the names of transitions between commas or spaces, a sequence a line"
+_SYNTAX = "write the names of transitions between commas or spaces, a sequence a line; JSON begins with {"
 
 
 def read_names(source: Source) -> TraceFile:

@@ -47,7 +47,7 @@ def _read_json(source: Source) -> TraceFile:
         pass  # Its layout was changed, or it is wrong, and then the plain way finds out where.
     try:
         data = json.loads(source.text)
-        _require_known_version(source, data)
+        _require_known_object(source, data)
         suite = SuiteFile.model_validate(data)
     except json.JSONDecodeError as error:
         raise error_at(source, error.pos, error.pos + 1, explain(error)) from None
@@ -56,8 +56,10 @@ def _read_json(source: Source) -> TraceFile:
     return TraceFile.of(suite.sequences, source.name, SuiteHeader(**dict(suite)))
 
 
-def _require_known_version(source: Source, data: Any) -> None:
-    version = data.get("version") if isinstance(data, dict) else None
+def _require_known_object(source: Source, data: Any) -> None:
+    if not isinstance(data, dict):
+        raise InputError(f"{source.name} is a JSON array; a suite is one object, and a log an object a line")
+    version = data.get("version")
     if isinstance(version, int) and version > SuiteHeader().version:
         raise InputError(f"{source.name} has format version {version}, which needs a newer fcce")
 

@@ -193,3 +193,9 @@ def test_extend_builds_on_no_impossible_trace_and_keeps_its_input(cli, tmp_path)
     assert (result.code, result.json["cost"]) == (1, 54)
     assert "step 3" in result.err
     assert cli("gen", PAPER, "--extend", tmp_path / "bad", "-o", tmp_path / "bad").code == 2
+
+
+def test_a_failed_initialisation_is_named_as_the_cause():
+    text = "specification a systemactivity; var n: 0..1; initialize begin n := 0; n := n - 1 end;"
+    (sequence,) = fcce.score(from_text(f"{text} trans name t: begin end; end."), typed("t")).impossible
+    assert "initialisation fails at line 1" in sequence.complaint
