@@ -27,6 +27,12 @@ if TYPE_CHECKING:
     from fcce.graphs import graph as graph
     from fcce.importing import Imported as Imported
     from fcce.importing import import_mealy as import_mealy
+    from fcce.mutation.options import MutationOptions as MutationOptions
+    from fcce.mutation.results import Mutation as Mutation
+    from fcce.mutation.scoring import mutants as mutants
+    from fcce.mutation.scoring import mutate as mutate
+    from fcce.regression.results import Regression as Regression
+    from fcce.regression.selecting import regress as regress
     from fcce.reports.page import Report as Report
     from fcce.reports.page import report as report
     from fcce.runner.adapters import Adapter as Adapter
@@ -58,6 +64,11 @@ _MODULES = {
     "fcce.importing": ["Imported", "import_mealy"],
     "fcce.extension": ["extend"],
     "fcce.formats.reading": ["read_suite", "read_traces"],
+    "fcce.mutation.options": ["MutationOptions"],
+    "fcce.mutation.results": ["Mutation"],
+    "fcce.mutation.scoring": ["mutants", "mutate"],
+    "fcce.regression.results": ["Regression"],
+    "fcce.regression.selecting": ["regress"],
     "fcce.runner.adapters": ["Adapter"],
     "fcce.runner.options": ["RunOptions"],
     "fcce.runner.player": ["Player"],

@@ -1,13 +1,15 @@
 """`compare`: what each criterion costs, and how much of the others its suite covers."""
 
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fcce.analysis import caveats
 from fcce.coverage import Criteria, study, why_partial
 from fcce.formats import JSON_VERSION
 from fcce.formats.suite import CriterionRecord
+from fcce.mutation.results import Tally
+from fcce.mutation.scoring import mutation_scores
 from fcce.records import criterion_record
 from fcce.specification import Specification
 from fcce.suites import Suite
@@ -33,6 +35,8 @@ class Contender:
     suite: Suite
     covers: dict[str, CriterionRecord] = field(repr=False)
     """What that suite meets of each criterion, its own too."""
+    mutation: Tally | None = None
+    """What became of the mutants under that suite, if they were run."""
 
     @property
     def criterion(self) -> CriterionRecord:
@@ -47,12 +51,13 @@ class Contender:
             }
             for name, each in self.covers.items()
         }
+        mutation = {"mutation": self.mutation.to_json()} if self.mutation else {}
         size = {
             "sequences": len(self.suite),
             "steps": self.suite.step_count,
             "optimal": self.suite.header.optimal,
         }
-        return self.criterion.model_dump(include=_COUNTS) | size | {"covers": covers}
+        return self.criterion.model_dump(include=_COUNTS) | size | {"covers": covers} | mutation
 
 
 class Comparison:
@@ -62,6 +67,14 @@ class Comparison:
         self.open_points = Points(studied.graph.space).names
         self.caveats = caveats(studied.graph)
         self.stopped = why_partial(studied)
+        self._specification = specification
+
+    def run_mutants(self, **options: Any) -> None:
+        """Give each contender its mutation score. The keywords are the fields of MutationOptions."""
+        suites, unspecified = [each.suite for each in self.contenders], self.study.options.unspecified
+        tallies, stopped = mutation_scores(self._specification, suites, unspecified=unspecified, **options)
+        self.contenders = [replace(c, mutation=t) for c, t in zip(self.contenders, tallies, strict=True)]
+        self.stopped = self.stopped or stopped
 
     def to_json(self) -> dict[str, Any]:
         return {

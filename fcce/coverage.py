@@ -13,7 +13,7 @@ from fcce.formats.suite import CriterionRecord, RequirementRecord
 from fcce.records import requirement_records
 from fcce.specification import Specification
 from generators.criteria import criterion_named
-from generators.options import Options
+from generators.options import MUTATION, Options
 from generators.points import Points
 from generators.sequences import Extent
 from generators.study import Status, Study, Subject
@@ -28,6 +28,13 @@ def study(specification: Specification, criteria: Criteria, options: Options) ->
         raise InputError("name at least one criterion")
     observed = reduce(or_, (criterion.observes for criterion in chosen))
     return Study(specification.space(observed=observed), list(chosen), options)
+
+
+def apart_from_mutation(criteria: Criteria) -> tuple[list[str], bool]:
+    """The others, and whether it was among them."""
+    names = [criteria] if isinstance(criteria, str) else list(criteria)
+    others = [name for name in names if name.lower() != MUTATION]
+    return others, len(others) < len(names)
 
 
 def why_partial(studied: Study) -> str | None:

@@ -8,7 +8,7 @@ from estelle.runtime.steps import Step
 from estelle.space.digraph import Int32s
 from estelle.space.findings import Findings
 from fcce.analysis import caveats, failure
-from fcce.coverage import DEFAULT_CRITERION, Criteria, study, why_partial
+from fcce.coverage import DEFAULT_CRITERION, Criteria, apart_from_mutation, study, why_partial
 from fcce.files import PathLike, replacing
 from fcce.formats.suite import STEP_SEPARATOR, SequenceRecord, SuiteHeader, step_opening, suite_text
 from fcce.formats.writers import format_for, suite_pieces
@@ -114,5 +114,10 @@ class Suite:
 
 def generate(specification: Specification, criteria: Criteria = DEFAULT_CRITERION, **options: Any) -> Suite:
     """The keywords are the fields of Options. Raises Stopped if a path criterion has too many paths."""
+    criteria, kills_mutants = apart_from_mutation(criteria)
+    if kills_mutants:
+        from fcce.mutation.adequacy import generate_adequate
+
+        return generate_adequate(specification, criteria, **options)
     studied = study(specification, criteria, Options(**options))
     return Suite(specification, studied, generation.generate(studied))

@@ -26,6 +26,7 @@ COMMANDS = [
     "score",
     "mutate",
     "compare",
+    "regress",
     "run",
     "import",
     "report",

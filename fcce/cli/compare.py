@@ -1,11 +1,13 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from fcce.cli.mutation_flags import mutation_flags
 from fcce.cli.options import INPUT, Flags, json_option, shared_flags
 from fcce.cli.terminal import Exit, say, say_json, say_limits, say_table
+from fcce.wording import percentage
 
 if TYPE_CHECKING:
     from fcce.comparison import Comparison, Contender
@@ -15,22 +17,29 @@ if TYPE_CHECKING:
 @click.command()
 @shared_flags(criteria=True)
 @click.argument("spec", type=INPUT)
+@click.option("--no-mutation", is_flag=True, help="Leave out the mutation scores, which take the longest.")
+@mutation_flags
 @json_option
-def command(spec: str, as_json: bool, flags: Flags) -> Exit:
+def command(spec: str, no_mutation: bool, as_json: bool, mutation: dict[str, Any], flags: Flags) -> Exit:
     """Compare what criteria cost and cover.
 
     Each gets a suite of its own, which is scored for all the others. Without --criterion, all but the path
     criteria are compared.
     """
+    if no_mutation and mutation:
+        raise click.UsageError(f"--{next(iter(mutation))} does nothing with --no-mutation")
     specification = flags.load(spec)
     from fcce.comparison import DEFAULT_CRITERIA, compare
 
     result = compare(specification, flags.criteria(DEFAULT_CRITERIA), **flags.options())
+    if not (no_mutation or result.stopped):
+        result.run_mutants(**mutation)
     if as_json:
         say_json(result.to_json())
     else:
         _say_costs(result)
         _say_coverage(result)
+        _say_mutation(result)
         say_limits(result.open_points, result.caveats, result.stopped)
     return Exit.of(partial=result.stopped)
 
@@ -57,6 +66,18 @@ def _say_coverage(result: Comparison) -> None:
     ]
     say_table(["", *(str(number) for number in range(1, len(rows) + 1))], rows)
     say()
+
+
+def _say_mutation(result: Comparison) -> None:
+    columns = ("mutants", "killed", "live", "equivalent", "extending", "unknown")
+    rows = [
+        [each.criterion.name, *(getattr(tally, name) for name in columns), percentage(tally.score)]
+        for each in result.contenders
+        if (tally := each.mutation)
+    ]
+    if rows:
+        say_table(["suite", *columns, "mutation score"], rows)
+        say()
 
 
 def _share(criterion: CriterionRecord) -> str:

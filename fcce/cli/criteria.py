@@ -3,6 +3,7 @@ import click
 from fcce.cli.options import json_option
 from fcce.cli.terminal import say_json, say_table
 from fcce.formats import JSON_VERSION
+from generators.options import MUTATION
 
 
 @click.command()
@@ -11,8 +12,10 @@ def command(as_json: bool) -> None:
     """List the criteria."""
     from generators.criteria import CRITERIA
 
+    summaries = {name: criterion.summary for name, criterion in CRITERIA.items()}
+    summaries[MUTATION] = "kill every mutant that can be killed; `fcce mutate` lists and scores them"
     if as_json:
-        criteria = [{"name": name, "summary": criterion.summary} for name, criterion in CRITERIA.items()]
+        criteria = [{"name": name, "summary": summary} for name, summary in summaries.items()]
         say_json({"version": JSON_VERSION, "criteria": criteria})
     else:
-        say_table(["", ""], [(name, criterion.summary) for name, criterion in CRITERIA.items()], left=2)
+        say_table(["", ""], summaries.items(), left=2)

@@ -1,16 +1,18 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from fcce.cli.mutation_flags import mutation_flags, require_mutants
 from fcce.cli.options import INPUT, Flags, json_option, max_hidden_option, output_option, shared_flags
 from fcce.cli.recorded import load_with_traces
 from fcce.cli.requirements import say_criteria
 from fcce.cli.score import complaints
 from fcce.cli.terminal import Exit, complain, say, say_limits, stream
 from fcce.formats.writers import SUITE_FORMATS, suite_pieces
+from generators.options import MUTATION
 
 if TYPE_CHECKING:
     from fcce.suites import Suite
@@ -42,6 +44,7 @@ _STEPS_ON_A_TERMINAL = 300
     help="With --complete: how many more states an implementation may have.  [default: 0]",
 )
 @max_hidden_option
+@mutation_flags
 @json_option
 def command(
     spec: str,
@@ -52,6 +55,7 @@ def command(
     extra_states: int | None,
     max_hidden: int,
     as_json: bool,
+    mutation: dict[str, Any],
     flags: Flags,
 ) -> Exit:
     """Generate the shortest test sequences for criteria."""
@@ -61,7 +65,10 @@ def command(
         raise click.UsageError("--extra-states needs --complete")
     if complete and (extend or "criteria" in flags.given):
         raise click.UsageError("--complete stands alone; save its suite, and add to that with --extend")
-    if extend:
+    require_mutants(mutation, flags.criteria())
+    if MUTATION in map(str.lower, flags.criteria()):
+        suite, impossible = _adequate(flags, spec, extend, max_hidden=max_hidden, **mutation), 0
+    elif extend:
         suite, impossible = _extension(flags, spec, extend, max_hidden)
     else:
         suite, impossible = _complete(flags, spec, extra_states or 0) if complete else _suite(flags, spec), 0
@@ -85,6 +92,13 @@ def _suite(flags: Flags, spec: str) -> Suite:
     from fcce.suites import generate
 
     return generate(specification, flags.criteria(), **flags.options())
+
+
+def _adequate(flags: Flags, spec: str, paths: tuple[str, ...], **mutation: Any) -> Suite:
+    specification, files, criteria, options = load_with_traces(flags, spec, paths)
+    from fcce.suites import generate
+
+    return generate(specification, criteria, given=files, **options, **mutation)
 
 
 def _complete(flags: Flags, spec: str, extra_states: int) -> Suite:

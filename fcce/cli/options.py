@@ -31,14 +31,16 @@ def _assignments(_context: click.Context, option: click.Parameter, texts: Sequen
     return {name.strip(): value for name, _, value in pairs}
 
 
-def _names(_context: click.Context, _option: click.Parameter, texts: Sequence[str]) -> tuple[str, ...]:
+def comma_names(_context: click.Context, _option: click.Parameter, texts: Sequence[str]) -> tuple[str, ...]:
     """Names between commas, except those inside an index."""
     return tuple(name.strip() for text in texts for name in re.findall(r"(?:\[[^\]]*\]|[^,])+", text))
 
 
 def _reductions(context: click.Context, option: click.Parameter, texts: Sequence[str]) -> tuple[str, ...]:
     choice = click.Choice(["stubborn", "dead-values"], case_sensitive=False)
-    return tuple(sorted({choice.convert(name, option, context) for name in _names(context, option, texts)}))
+    return tuple(
+        sorted({choice.convert(name, option, context) for name in comma_names(context, option, texts)})
+    )
 
 
 def _complete_criterion(_context: click.Context, _option: click.Parameter, typed: str) -> list[str]:
@@ -99,7 +101,7 @@ _GRAPH = [
         "--component",
         "components",
         multiple=True,
-        callback=_names,
+        callback=comma_names,
         metavar="INSTANCE",
         help="Run only this instance, in a free environment. Repeatable.",
     ),
@@ -128,7 +130,7 @@ _GRAPH = [
 view_option = _option(
     "--view",
     multiple=True,
-    callback=_names,
+    callback=comma_names,
     metavar="control[,VARIABLE...]",
     help="Tell configurations apart only by control states, queued names and these variables.",
 )
@@ -139,7 +141,7 @@ _CRITERIA = [
         "criteria",
         multiple=True,
         shell_complete=_complete_criterion,
-        callback=_names,
+        callback=comma_names,
         metavar="NAME",
         help="See `fcce criteria`. Repeatable.  [default: all-transitions]",
     ),
@@ -205,7 +207,7 @@ class Flags:
         return str(self.values["encoding"])
 
     def criteria(self, otherwise: Sequence[str] = ()) -> Sequence[str]:
-        return self.values["criteria"] or otherwise or ["all-transitions"]
+        return self.values.get("criteria") or otherwise or ["all-transitions"]
 
     def options(self, recorded: Mapping[str, Any] | None = None) -> dict[str, Any]:
         return self._chosen(Options, recorded)

@@ -1,5 +1,8 @@
+from typing import Any
+
 import click
 
+from fcce.cli.mutation_flags import mutation_flags, require_mutants
 from fcce.cli.options import INPUT, Flags, json_option, max_hidden_option, output_option, shared_flags
 from fcce.cli.recorded import load_with_traces
 from fcce.cli.requirements import say_criteria
@@ -14,19 +17,27 @@ _SHOWN_COMPLAINTS = 5
 @click.argument("traces", type=INPUT, nargs=-1)
 @output_option("Write the page to this file.", required=True)
 @max_hidden_option
+@mutation_flags
 @json_option
 def command(
-    spec: str, traces: tuple[str, ...], output: str, max_hidden: int, as_json: bool, flags: Flags
+    spec: str,
+    traces: tuple[str, ...],
+    output: str,
+    max_hidden: int,
+    as_json: bool,
+    mutation: dict[str, Any],
+    flags: Flags,
 ) -> Exit:
     """Write a page of coverage, findings, the graph and the sequences.
 
-    It scores TRACES, or without any, generates a suite.
+    It scores TRACES, or without any, generates a suite. The criterion mutation adds the surviving mutants.
     """
+    require_mutants(mutation, flags.criteria())
     specification, files, criteria, options = load_with_traces(flags, spec, traces)
     from fcce.drawings.drawing import NO_DOT, has_dot
     from fcce.reports.page import report
 
-    made = report(specification, files or None, criteria, max_hidden=max_hidden, **options)
+    made = report(specification, files or None, criteria, max_hidden=max_hidden, mutation=mutation, **options)
     made.save(output)
     evidence, analysis = made.evidence, made.evidence.analysis
     for complaint in (

@@ -22,8 +22,8 @@ from fcce.wording import counted
 from generators import generation
 from generators.criteria import criterion_named
 from generators.criteria.base import OUTSIDE
-from generators.following import Fit, Layer, Link, Node
 from generators.locating import Locator
+from generators.one_path import one_path
 from generators.points import Points
 from generators.study import Study, Subject
 
@@ -160,7 +160,7 @@ def scored(specification: Specification, studied: Study, files: list[TraceFile],
 def _replayed_walk(judged: Judged, file: TraceFile, names_file: bool, locator: Locator, share: int) -> Walk:
     trace, fit = judged.trace, judged.fit
     start = min(fit.start.nodes, key=lambda node: node.configuration, default=None)
-    arcs = (link.arc for link in (_one_path(fit, start) if start else ()) if link.arc)
+    arcs = (link.arc for link in (one_path(fit, start) if start else ()) if link.arc)
     moves = [(arc.step, locator.configuration(arc.target)) for arc in islice(arcs, share + 1)]
     is_inferred = any(layer.hidden or len(layer.shown) > 1 for layer in fit.layers[:share])
     remarks = [
@@ -177,28 +177,3 @@ def _replayed_walk(judged: Judged, file: TraceFile, names_file: bool, locator: L
         remark="; ".join(filter(None, remarks)),
         is_legal=judged.verdict != "impossible",
     )
-
-
-def _one_path(fit: Fit, node: Node) -> Iterator[Link]:
-    for layer in fit.layers:
-        links = _through(layer, node)
-        yield from links
-        node = links[-1].target
-
-
-def _through(layer: Layer, node: Node) -> list[Link]:
-    """The fewest hidden links, and then a shown one. A Fit has no dead ends, so there is one."""
-    shown = {link.source: link for link in reversed(layer.shown)}
-    hidden: dict[Node, list[Link]] = {}
-    for link in layer.hidden:
-        hidden.setdefault(link.source, []).append(link)
-    paths: dict[Node, list[Link]] = {node: []}
-    waiting = [node]
-    for node in waiting:
-        if node in shown:
-            break
-        for link in hidden.get(node, ()):
-            if link.target not in paths:
-                paths[link.target] = [*paths[node], link]
-                waiting.append(link.target)
-    return [*paths[node], shown[node]]

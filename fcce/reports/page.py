@@ -1,12 +1,13 @@
 """`report`: one page, which needs no other file and no network."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
 from markupsafe import Markup
 
-from fcce.coverage import DEFAULT_CRITERION, Criteria, study
+from fcce.coverage import DEFAULT_CRITERION, Criteria, apart_from_mutation, study
 from fcce.files import PathLike, replacing
 from fcce.formats import JSON_VERSION
 from fcce.records import settings_record
@@ -70,10 +71,17 @@ def report(
     criteria: Criteria = DEFAULT_CRITERION,
     *,
     max_hidden: int = MAX_HIDDEN,
+    mutation: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> Report:
-    """On the traces, or without any on a generated suite. Further keywords are the fields of Options."""
+    """On the traces, or without any on a generated suite. Further keywords are the fields of Options.
+
+    The criterion `mutation` adds the mutants that those sequences leave; `mutation` holds its MutationOptions.
+    """
     given = None if traces is None else trace_files(traces)
+    criteria, has_mutants = apart_from_mutation(criteria)
+    if has_mutants and not criteria:
+        criteria = DEFAULT_CRITERION
     studied = study(specification, criteria, Options(**options))
     evidence = (
         generated(specification, studied)
@@ -81,4 +89,9 @@ def report(
         else scored(specification, studied, given, max_hidden)
     )
     studied.graph.space.watch.announce("making the page")
-    return Report(evidence, [section(evidence) for section in SECTIONS])
+    made = Report(evidence, [section(evidence) for section in SECTIONS])
+    if has_mutants:
+        from fcce.reports.mutation import add_mutants
+
+        add_mutants(made, max_hidden=max_hidden, **(mutation or {}))
+    return made

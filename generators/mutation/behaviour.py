@@ -3,10 +3,12 @@
 Configuration c is node 2c. A step with several labels is a chain through odd nodes, and so is the start.
 """
 
+from typing import Any
+
 import numpy as np
 
-from estelle.runtime.instances import OFFERED, Message
-from estelle.runtime.steps import Step
+from estelle.runtime.instances import OFFERED
+from estelle.runtime.steps import Refusal, Step
 from estelle.space.digraph import Int32s, Int64s
 from estelle.space.kernel.encoding import CUT, FAILED
 from estelle.space.search import Search
@@ -14,10 +16,19 @@ from estelle.space.space import Space, Successors
 from generators.mutation import kernel as k
 from generators.mutation.observation import START, Interface, Observer, Walk
 
-_FAILING_START, _WRECK = 3, 5
-"""The node before the FAILURE of initialisation, and the node after every FAILURE."""
 _NODE_ARRAYS = k.Nodes._fields[:-2]
-_TYPES = (np.int64, np.int64, np.int8, np.int8, np.int64, np.int32, np.int32, np.int32, np.int64)
+_TYPES: tuple[Any, ...] = (
+    np.int64,
+    np.int64,
+    np.int8,
+    np.int8,
+    np.int64,
+    np.int32,
+    np.int32,
+    np.int32,
+    np.int64,
+)
+_TYPES += (np.int64, np.int32)
 
 
 class Behaviour:
@@ -28,13 +39,13 @@ class Behaviour:
         self.observer = Observer(space, interface)
         given = ((event, self.observer.message(event)) for event in interface.inputs)
         self.inputs = {interface.input_label(event): message for event, message in given if message}
-        self.nodes = k.Nodes(*(np.zeros(0, kind) for kind in (*_TYPES, np.int64, np.int32)))
+        self.nodes = k.Nodes(*(np.zeros(0, kind) for kind in _TYPES))
         self.notes = np.zeros(k.EDGE + 1, np.int64)
         self.edge_count = 0
         self.is_whole = self.is_cut = False
         self._offered = tuple(self.inputs.values())
         self._edge_steps = np.zeros(0, np.int32)
-        self._next_odd = _WRECK + 2
+        self._next_odd = k.BLOCKED + 2
         self._step_labels = self._step_starts = self._step_lengths = np.zeros(0, np.int64)
         self._step_is_firm = np.zeros(0, np.bool_)
         self._add_start()
@@ -72,7 +83,10 @@ class Behaviour:
         if not (self.is_whole and other.is_whole and self.edge_count == other.edge_count):
             return False
         ours, theirs, nodes = self.nodes, other.nodes, max(self._node_count, other._node_count)
-        pairs = [(ours.last, theirs.last, nodes), (ours.flags, theirs.flags, nodes)]
+        pairs: list[tuple[Any, Any, int]] = [
+            (ours.last, theirs.last, nodes),
+            (ours.flags, theirs.flags, nodes),
+        ]
         pairs += [
             (ours.labels, theirs.labels, self.edge_count),
             (ours.targets, theirs.targets, self.edge_count),
@@ -82,10 +96,10 @@ class Behaviour:
     def walk(self, moves: list[tuple[int, int]]) -> Walk:
         """From edges with their labels, the first of which leaves ROOT. A step that was begun is finished."""
         start = here = self._end_of(moves[0][0])
-        steps: list[tuple[Step | Message, int]] = []
+        steps: list[tuple[Step, int]] = []
         for edge, label in moves[1:]:
             if edge == k.NO_EDGE:
-                steps.append((self.inputs[label], here))
+                steps.append((Refusal.of(self.inputs[label]), here))
             elif self._edge_steps[edge] >= 0:
                 here = self._end_of(edge)
                 steps.append((self.space.steps[self._edge_steps[edge]], here))
@@ -93,9 +107,9 @@ class Behaviour:
 
     def _end_of(self, edge: int) -> int:
         node = self.nodes.targets[edge]
-        while node % 2 and node != _WRECK:
+        while node % 2 and node != k.WRECK:
             node = self.nodes.targets[self.nodes.first[node]]
-        return FAILED if node == _WRECK else int(node) // 2
+        return FAILED if node == k.WRECK else int(node) // 2
 
     @property
     def _node_count(self) -> int:
@@ -104,17 +118,17 @@ class Behaviour:
     def _add_start(self) -> None:
         starts, fails = np.arange(self.space.initial_count, dtype=np.int32), bool(self.space.failed_starts)
         labels = np.append(self.observer.start_labels(starts), np.array([START] * fails + [k.FAILURE]))
-        targets = np.append(2 * starts, [_FAILING_START] * fails + [_WRECK])
+        targets = np.append(2 * starts, [k.FAILING_START] * fails + [k.WRECK])
         count = len(labels)
         self._append_edges(labels, targets, np.full(count, -1))
-        odd = [k.ROOT, _FAILING_START, _WRECK]
+        odd = [k.ROOT, k.FAILING_START, k.WRECK]
         self.nodes.first[odd], self.nodes.last[odd] = [0, count - 1, 0], [count - 1, count, 0]
-        self.nodes.flags[odd] = k.EXPANDED
+        self.nodes.flags[odd], self.nodes.flags[k.BLOCKED] = k.EXPANDED, k.EXPANDED | k.STABLE
 
     def _add(self, sources: Int32s, successors: Successors) -> None:
         offsets, targets, steps = successors
         self._label_new_steps()
-        ends = np.where(targets >= 0, 2 * targets, np.where(targets == CUT, -1, _WRECK))
+        ends = np.where(targets >= 0, 2 * targets, np.where(targets == CUT, -1, k.WRECK))
         labels, lasts = self._step_labels[self._step_starts[steps]], np.arange(len(steps))
         first_edge, first_odd, edge_steps = self.edge_count, self._next_odd, steps
         more = np.where(targets == CUT, 0, self._step_lengths[steps] - 1)

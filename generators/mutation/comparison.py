@@ -14,6 +14,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from functools import cached_property
 
+import numpy as np
+
 from estelle.runtime.program import Program
 from estelle.space.search import Search
 from estelle.space.space import Space
@@ -21,10 +23,9 @@ from estelle.watch import Watch
 from generators.mutation.behaviour import Behaviour
 from generators.mutation.inclusion import Answer, Effort, Gap, follow, include
 from generators.mutation.observation import Interface, Observer, Walk, Word
+from generators.options import MUTATION_BUDGET
 from generators.points import Event
 
-DEFAULT_BUDGET = 100_000
-"""Configurations of one specification. The other limits of a comparison are in proportion."""
 _WORK_A_CONFIGURATION = 200
 _FIRST_ROUNDS = 60
 
@@ -63,7 +64,7 @@ class Contender:
         program: Program,
         interface: Interface,
         watch: Watch | None = None,
-        budget: int = DEFAULT_BUDGET,
+        budget: int = MUTATION_BUDGET,
         most: int | None = None,
     ) -> None:
         """`most` is how many configurations within the bounds to explore, if not the whole budget."""
@@ -81,7 +82,7 @@ class Contender:
         observe: Sequence[str] = (),
         weak: bool = False,
         watch: Watch | None = None,
-        budget: int = DEFAULT_BUDGET,
+        budget: int = MUTATION_BUDGET,
     ) -> Interface:
         """The gates of all, and the inputs that any would try. Add a suite's own with `giving`."""
         spaces = [_surveyed(program, watch, budget, for_instances=bool(observe)) for program in programs]
@@ -97,6 +98,12 @@ class Contender:
         return Behaviour(
             _space(self.program, self.watch, queue_bound=None, max_instances=None), self.interface
         )
+
+    def warm_up(self) -> None:
+        """Have the machine code made and cached, so that no time limit has to allow for that."""
+        start = Behaviour(_space(self.program, self.watch), self.interface)
+        follow(start, np.zeros(0, np.int64), self._known)
+        include(start.explore(1), start, Effort(0), every_end=False)
 
     def anew(self, inputs: Iterable[Event] = ()) -> "Contender":
         """One whose answers do not depend on what this one was asked before, and that may get more inputs."""

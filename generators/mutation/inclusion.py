@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,17 @@ from generators.mutation import kernel as k
 from generators.mutation.behaviour import Behaviour, grown
 from generators.mutation.observation import Walk, Word
 
-_PAIR_TYPES = (np.int32, np.int64, np.int32, np.int32, np.int64, np.int64, np.int32)
+_PAIR_TYPES: tuple[Any, ...] = (
+    np.int32,
+    np.int64,
+    np.int32,
+    np.int32,
+    np.int64,
+    np.int64,
+    np.int32,
+    np.int32,
+    np.int32,
+)
 
 
 class Answer(Enum):
@@ -41,7 +52,10 @@ class _Run:
     def __init__(self, follower: Behaviour, effort: Effort) -> None:
         self.notes = follower.notes
         self.notes[[k.WORK, k.POSITION, k.POOLED, k.PAIRS]] = 0
-        self.job = k.Job(self.notes, effort.lockstep, effort.rounds > 0, effort.work)
+        interface = follower.observer.interface
+        self.job = k.Job(
+            self.notes, effort.lockstep or interface.weak, effort.rounds > 0, interface.blocks, effort.work
+        )
         self._follower, self._effort = follower, effort
         self._ceiling = len(follower.space.configurations) + effort.configurations
         self._rounds = self._stuck = self._position = 0
@@ -67,8 +81,6 @@ class _Run:
 def follow(follower: Behaviour, word: Word, effort: Effort) -> Answer:
     run = _Run(follower, effort)
     follower.nodes.current[0], run.notes[k.SIZE] = k.ROOT, 1
-    if follower.observer.interface.weak and not effort.lockstep:
-        run.job = run.job._replace(lockstep=True)  # Nothing is hidden but the start of a failure.
     outcome = k.follow(follower.nodes, run.job, word)
     while outcome == k.HUNGRY and run.feed():
         outcome = k.follow(follower.nodes, run.job, word)
@@ -87,15 +99,14 @@ class Gap:
 
 def include(lead: Behaviour, follower: Behaviour, effort: Effort, *, every_end: bool) -> Gap | Answer:
     """A shortest Gap if there is one. `every_end` also counts a deadlock, and hidden steps without end."""
-    run, weak = _Run(follower, effort), follower.observer.interface.weak
-    latest = np.full(len(lead.nodes.first), -1, np.int32)
-    pairs = k.Pairs(*(np.zeros(len(latest), kind) for kind in _PAIR_TYPES), latest, np.zeros(1, np.int32))
+    run = _Run(follower, effort)
+    pairs = k.Pairs(*(np.zeros(len(lead.nodes.first), kind) for kind in _PAIR_TYPES))
+    pairs.latest[:] = -1
     pairs.nodes[0] = pairs.pool[0] = k.ROOT
     pairs.sizes[0] = run.notes[k.PAIRS] = run.notes[k.POOLED] = 1
     inputs = np.array([label for label in lead.inputs if label & k.KIND == k.INPUT], np.int64)
-    job = run.job._replace(lockstep=True) if weak else run.job
     while True:
-        outcome = k.include(lead.nodes, follower.nodes, job, pairs, inputs, 1 + every_end)
+        outcome = k.include(lead.nodes, follower.nodes, run.job, pairs, inputs, 1 + every_end)
         if outcome == k.CROWDED:
             follower.space.watch.poll()
             pairs = _roomier(
@@ -109,7 +120,7 @@ def include(lead: Behaviour, follower: Behaviour, effort: Effort, *, every_end: 
 
 def _roomier(pairs: k.Pairs, count: int, pooled: int) -> k.Pairs:
     if count == len(pairs.nodes):
-        return k.Pairs(*(grown(array, 2 * count) for array in pairs[:-2]), *pairs[-2:])
+        return pairs._replace(**{name: grown(getattr(pairs, name), 2 * count) for name in pairs._fields[:-2]})
     return pairs._replace(pool=grown(pairs.pool, 2 * pooled))
 
 

@@ -21,7 +21,11 @@ from estelle.space.digraph import Int32s, Int64s
 OUTPUT, INPUT, QUEUED, HIDDEN = range(4)
 KIND = 3
 FAILURE, SILENCE, DEADLOCK = 4, 8, 12
-ROOT, NO_EDGE = 1, -1
+NO_EDGE = -1
+
+# The start, the node before the FAILURE of initialisation, that after every FAILURE, and that after a
+# refusal which blocks.
+ROOT, FAILING_START, WRECK, BLOCKED = range(1, 9, 2)
 
 # A node's flags. Nodes that are not configurations lie inside a step, between two of its labels.
 EXPANDED, CONFIGURATION, STABLE, DEADLOCKED, WANTED = (1 << bit for bit in range(5))
@@ -50,6 +54,7 @@ class Job(NamedTuple):
     notes: Int64s
     lockstep: bool
     lazy: bool
+    blocks: bool
     most_work: int
 
 
@@ -91,7 +96,7 @@ def _after(graph: Nodes, job: Job, nodes: Int32s, start: int, count: int, label:
         # An input that waits in a queue is as good as lost only once nothing more has to happen.
         refuses = CONFIGURATION if label & KIND == INPUT else STABLE if label & KIND == QUEUED else 0
         if stays or (not taken and graph.flags[node] & refuses):
-            size = _admit(graph, job, node, size)
+            size = _admit(graph, job, BLOCKED if job.blocks and label & KIND == INPUT else node, size)
     position, is_whole = 0, True
     while position < size:
         node = graph.following[position]
@@ -208,7 +213,7 @@ def _visit(lead: Nodes, graph: Nodes, job: Job, pairs: Pairs, inputs: Int64s, pa
             label, target = lead.labels[edge], lead.targets[edge]
         else:
             edge, label = NO_EDGE, inputs[move - degree]
-            target = -1 if _takes(lead, node, label) else node
+            target = -1 if _takes(lead, node, label) else BLOCKED if job.blocks else node
         if target < 0:
             continue
         if notes[PAIRS] == len(pairs.nodes) or notes[POOLED] + len(graph.marks) > len(pairs.pool):

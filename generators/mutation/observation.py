@@ -16,7 +16,7 @@ from estelle.model.types import Type
 from estelle.runtime.instances import Instance, Message, Place, Port, Value
 from estelle.runtime.links import Outside
 from estelle.runtime.start import known_instances
-from estelle.runtime.steps import Step
+from estelle.runtime.steps import Refusal, Step
 from estelle.space.digraph import Int32s, Int64s
 from estelle.space.space import ConfigurationId, Space
 from generators.mutation.kernel import FAILURE, HIDDEN, INPUT, KIND, OUTPUT, QUEUED, SILENCE
@@ -31,8 +31,8 @@ class Walk(NamedTuple):
 
     start: ConfigurationId
     """Or FAILED, where initialisation fails."""
-    moves: list[tuple[Step | Message, ConfigurationId]]
-    """Each step, or each input that was refused, with its target. The last may be FAILED."""
+    moves: list[tuple[Step, ConfigurationId]]
+    """Each step, which may be a Refusal, with its target. The last may be FAILED."""
 
 
 class Gate(NamedTuple):
@@ -53,6 +53,8 @@ class Interface:
     """Whole steps are seen, with their targets."""
     inputs: tuple[Event, ...] = ()
     """All that the tester may give."""
+    blocks: bool = False
+    """An input that is refused ends the sequence."""
 
     @classmethod
     def of(cls, *spaces: Space, observe: Sequence[str] = (), weak: bool = False) -> "Interface":
@@ -132,11 +134,12 @@ class Observer:
         messages += [firing.input for step in self.space.steps for firing in step if firing.input]
         return [self.event(message) for message in dict.fromkeys(messages) if message.port in self._names]
 
-    def _labels(self, step: Step | Message) -> list[int]:
+    def _labels(self, step: Step) -> list[int]:
         """One or more. The last of a weak step is still to be combined with its target."""
-        if isinstance(step, Message):
-            return [self.interface.input_label(self.event(step))]
-        labels = [self.labels(f.input)[0] for f in step if f.input and f.input.port in self._names]
+        given = (self.event(message) for message in inputs_of(step) if message.port in self._names)
+        labels = list(map(self.interface.input_label, given))
+        if isinstance(step, Refusal):
+            return labels
         if any(firing.failure for firing in step):
             return [*labels, FAILURE]
         fired = [(f.name.lower(), [_plain(choice.cells) for choice in f.choices]) for f in step]
@@ -179,25 +182,28 @@ class Observer:
         labels, ends, targets = self.start_labels(np.array([walk.start], np.int32)).tolist(), [], []
         for step, target in walk.moves:
             labels += self.labels(step)
-            if self.interface.weak and target >= 0 and not isinstance(step, Message):
+            if self.interface.weak and target >= 0 and not isinstance(step, Refusal):
                 ends.append(len(labels) - 1)
                 targets.append(target)
         end = walk.moves[-1][1] if walk.moves else walk.start
-        word = np.array(labels + [SILENCE] * (end >= 0 and self._is_stable(end)), np.int64)
+        is_blocked = self.interface.blocks and any(isinstance(step, Refusal) for step, _ in walk.moves[-1:])
+        word = np.array(labels + [SILENCE] * (is_blocked or (end >= 0 and self._is_stable(end))), np.int64)
         if ends:
             word[ends] ^= self.fingerprints(np.array(targets, np.int32))
         return word
 
     def inputs_of(self, walk: Walk) -> list[Event]:
         steps = dict.fromkeys(step for step, _ in walk.moves)
-        given = (
-            m for step in steps for m in ([step] if isinstance(step, Message) else (f.input for f in step))
-        )
-        return [self.event(message) for message in given if message]
+        return [self.event(message) for step in steps for message in inputs_of(step)]
 
     def _is_stable(self, configuration: ConfigurationId) -> bool:
         numbers = self.space.successors([configuration], ()).steps.tolist()
         return not any(firing.firm for number in numbers for firing in self.space.steps[number])
+
+
+def inputs_of(step: Step) -> tuple[Message, ...]:
+    """What the outside gives."""
+    return (step.message,) if isinstance(step, Refusal) else tuple(f.input for f in step if f.input)
 
 
 def _receivable(port: Port) -> list[Interaction]:

@@ -1,0 +1,163 @@
+"""What became of each mutant, and the figures that follow."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from fcce.formats import JSON_VERSION
+from fcce.formats.suite import Record
+from fcce.mutation.trial import NOT_RUN, Outcome
+from fcce.specification import Specification
+from fcce.wording import counted, percentage
+from generators.mutation.comparison import Verdict
+from generators.mutation.mutants import Mutant
+from generators.mutation.operators import OPERATORS
+
+
+class Tally(Record):
+    mutants: int
+    killed: int = 0
+    live: int = 0
+    equivalent: int = 0
+    extending: int = 0
+    unknown: int = 0
+
+    @classmethod
+    def of(cls, verdicts: Iterable[Verdict]) -> "Tally":
+        counts = Counter(map(str, verdicts))
+        return cls(mutants=counts.total(), **counts)
+
+    @property
+    def killable(self) -> int:
+        """Those that are unknown count, so a score is never too high."""
+        return self.mutants - self.equivalent - self.extending
+
+    def share(self, killed: int) -> float:
+        return 100 * killed / self.killable if self.killable else 100.0
+
+    @property
+    def score(self) -> float:
+        """A percentage."""
+        return self.share(self.killed)
+
+    def to_json(self) -> dict[str, Any]:
+        return self.model_dump() | {"score": self.score}
+
+    def __str__(self) -> str:
+        counts = ", ".join(f"{getattr(self, verdict):,} {verdict}" for verdict in Verdict)
+        return f"{counted(self.mutants, 'mutant')}: {counts}; score {percentage(self.score)}"
+
+
+class Judged(NamedTuple):
+    mutant: Mutant
+    outcome: Outcome
+
+
+class StrategyScore(Record):
+    name: str
+    operators: list[str]
+    mutants: int
+    saving: float
+    """The percentage of all mutants that it leaves out."""
+    effective: list[str]
+    """The sequences that, in order, raise the score on its mutants."""
+    cost: int
+    """Their steps plus their number."""
+    score: float
+    """Theirs on all mutants, as a percentage."""
+
+
+@dataclass(repr=False)
+class Mutation:
+    specification: Specification
+    mutants: list[Judged]
+    sequences: list[str]
+    """Their ids. An outcome's killers are places in this."""
+    has_matrix: bool
+    """Every killer of a mutant is known, and not only the first."""
+    strategy: str
+    open_points: list[str]
+    stopped: str | None
+    strategies: Sequence[StrategyScore] = ()
+
+    @cached_property
+    def tally(self) -> Tally:
+        return Tally.of(outcome.verdict for _, outcome in self.mutants)
+
+    @property
+    def score(self) -> float:
+        return self.tally.score
+
+    @cached_property
+    def by_operator(self) -> Mapping[str, Tally]:
+        """A mutant that several operators make counts for each."""
+        verdicts = {name: [o.verdict for m, o in self.mutants if name in m.operators] for name in OPERATORS}
+        return {name: Tally.of(some) for name, some in verdicts.items() if some}
+
+    def having(self, *verdicts: str) -> list[Judged]:
+        return [judged for judged in self.mutants if judged.outcome.verdict in verdicts]
+
+    @property
+    def caveats(self) -> list[str]:
+        bounded = Counter(o.reason for _, o in self.having(Verdict.EQUIVALENT, Verdict.EXTENDING) if o.reason)
+        unknown = Counter(outcome.reason for _, outcome in self.having(Verdict.UNKNOWN))
+        told = [f"{n:,} are equivalent or extending within the bounds: {why}" for why, n in bounded.items()]
+        return told + [f"{n:,} unknown: {why}" for why, n in unknown.most_common(5)]
+
+    @property
+    def lost(self) -> list[Judged]:
+        """Those that ran out of time, or took their worker with them."""
+        return [each for each in self.mutants if each.outcome.is_lost and each.outcome.reason != NOT_RUN]
+
+    def changed_lines(self, mutant: Mutant) -> list[str]:
+        """Its diff's lines that start with - or +, without their indentation."""
+        lines = mutant.diff(self.specification.model.source).split("\n")[2:]
+        return [f"{line[0]} {line[1:].strip()}" for line in lines if line[0] != "@" and line[1:].strip()]
+
+    def verdict_text(self, outcome: Outcome) -> str:
+        if outcome.killers:
+            names = [self.sequences[place] for place in outcome.killers]
+            return f"killed by {', '.join(names[:5])}" + f" and {len(names) - 5:,} more" * (len(names) > 5)
+        if not outcome.reason:
+            return outcome.verdict
+        return f"{outcome.verdict}{':' if outcome.verdict is Verdict.UNKNOWN else ','} {outcome.reason}"
+
+    def matrix(self) -> Iterator[list[str]]:
+        """A heading, and a row for each mutant: 1 where a sequence kills it, and ? where that is not known."""
+        yield ["mutant", "verdict", *self.sequences]
+        for mutant, outcome in self.mutants:
+            is_open = outcome.is_lost or (outcome.killers and not self.has_matrix)
+            known = max(outcome.killers, default=-1) + 1 if is_open else len(self.sequences)
+            cells = ["0"] * known + ["?"] * (len(self.sequences) - known)
+            for mark, places in (("?", outcome.undecided), ("1", outcome.killers)):
+                for place in places:
+                    cells[place] = mark
+            yield [mutant.id, outcome.verdict, *cells]
+
+    def to_json(self) -> dict[str, Any]:
+        results = [
+            mutant.to_json(self.specification.model.source)
+            | {"verdict": outcome.verdict, "reason": outcome.reason}
+            | {"killers": [self.sequences[place] for place in outcome.killers]}
+            | {"witness": outcome.witness and outcome.witness.steps}
+            for mutant, outcome in self.mutants
+        ]
+        return {
+            "version": JSON_VERSION,
+            **self.tally.to_json(),
+            "strategy": self.strategy,
+            "sequences": self.sequences,
+            "matrix": self.has_matrix,
+            "operators": [{"name": name} | tally.to_json() for name, tally in self.by_operator.items()],
+            "strategies": [each.model_dump() for each in self.strategies],
+            "results": results,
+            "open_points": self.open_points,
+            "caveats": self.caveats,
+            "partial": bool(self.stopped),
+            "stopped": self.stopped,
+        }
+
+    def __repr__(self) -> str:
+        return f"<{self.tally}>"

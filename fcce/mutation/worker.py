@@ -1,0 +1,99 @@
+"""A process that calls one function on one item after another, so that a hang or a crash costs one item.
+
+Its standard input brings pickles of the function and of each item, and its standard output takes the results.
+"""
+
+import faulthandler
+import os
+import pickle
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from typing import IO, Any, NamedTuple, cast
+
+
+class Lost(NamedTuple):
+    reason: str
+
+
+class Worker:
+    def __init__(self, pickled_function: bytes, seconds: float) -> None:
+        """A call that takes longer than `seconds` ends the process. The next starts another."""
+        self.pickled_function = pickled_function
+        self._seconds = seconds
+        self._process: subprocess.Popen[bytes] | None = None
+        self._is_closed = False
+
+    def call(self, item: object) -> Any:
+        """The result, or Lost. What the function raises is raised here."""
+        started = time.monotonic()
+        is_new = self._process is None
+        process = self._process = self._process or self._start()
+        requests, replies = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
+        try:
+            if self._is_closed:
+                raise EOFError
+            requests.write(self.pickled_function * is_new + pickle.dumps(item))
+            requests.flush()
+            has_raised, result = pickle.load(replies)
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+            code, self._process = _reap(process), None
+            if time.monotonic() - started >= self._seconds:
+                return Lost("it hung, and its worker was stopped")
+            return Lost(f"its worker died with {'signal' if code < 0 else 'exit code'} {abs(code)}")
+        if has_raised:
+            raise result
+        return result
+
+    def close(self) -> None:
+        """Any thread may do this, and a call that is under way is then Lost."""
+        self._is_closed = True
+        if process := self._process:
+            process.kill()
+            _reap(process)
+
+    def _start(self) -> "subprocess.Popen[bytes]":
+        # In a session of its own it gets no Ctrl-C: that is for its owner to deal with.
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, str(self._seconds)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+            start_new_session=True,
+        )
+
+
+def _reap(process: "subprocess.Popen[bytes]") -> int:
+    for pipe in filter(None, (process.stdin, process.stdout)):
+        with suppress(OSError):
+            pipe.close()
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(1)
+    process.kill()
+    return process.wait()
+
+
+def _serve(seconds: float) -> None:
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1):  # What a user's primitives read or print must not get among the pickles.
+        os.dup2(nowhere, stream)
+    with suppress(EOFError, BrokenPipeError):
+        function = pickle.load(requests)
+        while True:
+            item = pickle.load(requests)
+            # This timer needs no help from Python, and works even if the owner is gone.
+            faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
+            try:
+                reply = False, function(item)
+            except Exception as error:
+                reply = True, error
+            faulthandler.cancel_dump_traceback_later()
+            pickle.dump(reply, replies)
+            replies.flush()
+
+
+if __name__ == "__main__":
+    _serve(float(sys.argv[1]))
+    os._exit(0)
