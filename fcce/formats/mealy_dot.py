@@ -112,6 +112,8 @@ def _graph(source: Source) -> Statement:
     except ParseBaseException as error:
         hint = 'a machine reads: digraph { __start0 -> s0; s0 -> s1 [label="input/output"]; }'
         offset = min(error.loc, len(source.text))
+        if odd := next((c for c in error.line if not (c.isprintable() or c in "\t\r")), None):
+            hint = f"this line holds the invisible character U+{ord(odd):04X}"
         _refuse(Span(source, offset, offset + 1), "this cannot be read as DOT", hint)
     except (TypeError, AttributeError, KeyError, AssertionError) as error:
         # pydot passes attributes on as keywords, where some clash with its own.

@@ -6,7 +6,7 @@ import fcce
 from generators.complete.machine import Machine
 from generators.complete.method import complete_words
 from tests.mealy.machines import are_equivalent, impostor, random_machine, single_faults, survivors
-from tests.support import CASES, SPECS, from_text
+from tests.support import CASES, ROOT, SPECS, from_text
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -138,3 +138,36 @@ def test_the_claim_names_what_it_leaves_out():
 def test_refusals_of_the_command(cli, arguments, code, message):
     result = cli("gen", *arguments)
     assert (result.code, message in result.err) == (code, True)
+
+
+class Puppet:
+    """An adapter that plays a machine of the inputs and outputs of examples/login.dot."""
+
+    INPUTS, OUTPUTS = ("USER ann", "PASS secret", "NOOP"), (None, "331", "503", "230", "200")
+
+    def __init__(self, machine):
+        self.machine = machine
+
+    def reset(self):
+        self.state, self.said = 0, []
+
+    def send(self, message):
+        symbol = self.INPUTS.index(message["interaction"])
+        output = self.OUTPUTS[self.machine.outputs[self.state][symbol]]
+        self.said += [{"point": "port", "interaction": output}] * bool(output)
+        self.state = self.machine.targets[self.state][symbol]
+
+    def receive(self, timeout):
+        return self.said.pop(0) if self.said else None
+
+
+def test_the_runner_fails_every_wrong_target():
+    specification = fcce.load(fcce.import_mealy(ROOT / "examples" / "login.dot", silence="TIMEOUT").source)
+    right, suite = (
+        Machine([[1, 0, 0], [1, 2, 0], [1, 2, 2]], [[1, 2, 0], [1, 3, 0], [1, 2, 4]]),
+        fcce.generate_complete(specification),
+    )
+    wrong = [mutant for _, mutant in single_faults(right) if mutant.outputs == right.outputs]
+    runs = (fcce.run(specification, suite, adapter=Puppet(each), criteria=None) for each in [right, *wrong])
+    failed = [bool(run.record.failed) for run in runs]
+    assert failed == [False] + [True] * 18

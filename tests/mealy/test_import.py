@@ -109,6 +109,7 @@ def test_any_labels_come_back(ring):
         (PLAIN.replace("}", "__start1 -> b }"), "second start state"),
         (PLAIN.replace("-> b", "-> {a b}"), "not subgraphs"),
         (PLAIN.replace("digraph", "graph"), "undirected"),
+        (PLAIN.replace("b ->", "b\xa0->"), "invisible character U.00A0"),
         (PLAIN * 2, "2 graphs"),
         ("digraph {}", "no edge"),
         pytest.param("digraph " + "{" * 1000, f"limit of {MAX_NESTING}", id="deep"),

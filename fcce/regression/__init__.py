@@ -1,0 +1,1 @@
+"""`regress`: which tests an edit of a specification concerns, and which are missing."""

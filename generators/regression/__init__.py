@@ -1,0 +1,1 @@
+"""What an edit of a specification changed, and which tests that concerns."""
