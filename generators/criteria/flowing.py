@@ -22,6 +22,8 @@ from generators.flow.tracking import START, Focus, Origin, Tracker, in_order
 from generators.options import Granularity, Options
 from generators.sites import Name, slug
 
+_USUAL_CELLS = 32
+
 
 class Part(NamedTuple):
     cells: frozenset[Cell] = frozenset()
@@ -180,6 +182,9 @@ class Flowing(Textual):
         for queue, found in sent.items():
             yield from [Part(queue=queue)] if None in found else ()
             yield from (part._replace(queue=queue) for part in parts if not found.isdisjoint(part.groups))
+
+    def weight(self, parts: list[Part]) -> int:
+        return 1 + sum(len(part.cells) for part in parts) // _USUAL_CELLS
 
     def _written_together(self, logs: list[Sequence[Hashable]]) -> list[frozenset[Cell]]:
         """Such cells have one definition between them, so following them all takes no more states."""

@@ -92,7 +92,12 @@ class Textual(Requirements):
     def problem(self) -> Problem:
         if not self.has_memory:
             return forgetful_problem(self)
-        return remembering_problem(self, [self._only(part) for part in self.parts()])
+        parts = list(self.parts())
+        return remembering_problem(self, list(map(self._only, parts)), self.weight(parts))
+
+    def weight(self, parts: list[Any]) -> int:
+        """About how many times longer than usual the whole monitor takes over a step."""
+        return 1
 
     def _only(self, part: Hashable) -> Self:
         narrowed = copy(self)

@@ -45,13 +45,13 @@ def forgetful_problem(monitor: Requirements) -> Problem:
     return _with_guards(monitor, problem, [None], np.zeros_like(nodes), nodes, edges)
 
 
-def remembering_problem(monitor: Requirements, parts: Sequence[Requirements]) -> Problem:
-    """The parts are monitors that together meet just what the whole one does."""
+def remembering_problem(monitor: Requirements, parts: Sequence[Requirements], weight: int) -> Problem:
+    """The parts are monitors that together meet just what the whole one does. `weight` is its slowness."""
     course = _course(monitor)
     if len(parts) <= 1:
         return _on_course(parts[0] if parts else monitor, course)
     try:
-        return _on_course(monitor, course, JOINT_BUDGET)
+        return _on_course(monitor, course, JOINT_BUDGET._replace(reactions=JOINT_BUDGET.reactions // weight))
     except OverBudget:
         return _InParts(monitor, course, (_on_course(part, course) for part in parts))
 
