@@ -7,7 +7,7 @@ Granularity = Literal["variable", "field", "element", "cell"]
 
 MUTATION = "mutation"
 """The criterion whose requirements are mutants, and so are not found in a graph."""
-MUTATION_BUDGET = 100_000
+MUTATION_BUDGET = 250_000
 """The configurations of each specification that a comparison searches. Its other limits are in proportion."""
 MAX_HIDDEN = 20_000
 """The configurations that are searched between two interactions of a log, by default."""

@@ -16,7 +16,7 @@ _FLAGS = [
     click.option(
         "--strategy",
         metavar="NAME",
-        help="Which mutants: all, random:N, selective:N, restricted, essential, wong, or a list of operators.",
+        help="all, random:N, selective:N, restricted, essential, wong, or a list of operators.",
     ),
     click.option(
         "--seed", type=click.IntRange(0), metavar="N", help="For the strategy random.  [default: 0]"

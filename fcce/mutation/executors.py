@@ -5,7 +5,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
@@ -22,6 +22,7 @@ Submit = Callable[[Any], Any]
 """From an item to a future."""
 _POLL_SECONDS = 0.1
 _CONNECT_SECONDS = 10
+_BLAMED = Lost("the cluster's workers died each time that they ran it")
 
 _workers: dict[tuple[str, int], Worker] = {}
 """By run and thread, in whichever process has the threads."""
@@ -94,6 +95,20 @@ class Cluster(Executor):
             raise InputError("--cluster needs Dask: pip install 'fcce[cluster]'") from None
         self._dask, self._address = distributed, address
 
+    def map(
+        self, function: Callable[[Item], Result], items: Sequence[Item], seconds: float, watch: Watch
+    ) -> Generator[tuple[Item, Result | Lost], None, None]:
+        """Dask blames every task of a worker that dies, so each of those gets another chance alone."""
+        blamed = []
+        with closing(super().map(function, items, seconds, watch)) as results:
+            for item, result in results:
+                if result is _BLAMED:
+                    blamed.append(item)
+                else:
+                    yield item, result
+        for item in blamed:
+            yield from super().map(function, [item], seconds, watch)
+
     @contextmanager
     def _running(self, run: str, pickled_function: bytes, seconds: float) -> Iterator[Submit]:
         try:
@@ -121,7 +136,7 @@ class Cluster(Executor):
         try:
             return future.result()
         except self._dask.KilledWorker:
-            return Lost("the cluster's workers died each time that they ran it")
+            return _BLAMED
         except (self._dask.CancelledError, ConnectionError) as error:
             raise Stopped(f"the cluster gave up: {error}") from None
 

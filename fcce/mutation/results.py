@@ -125,7 +125,7 @@ class Mutation:
         return f"{outcome.verdict}{':' if outcome.verdict is Verdict.UNKNOWN else ','} {outcome.reason}"
 
     def matrix(self) -> Iterator[list[str]]:
-        """A heading, and a row for each mutant: 1 where a sequence kills it, and ? where that is not known."""
+        """A heading, and a row for each mutant: 1 where a sequence kills it, ? where that is not known."""
         yield ["mutant", "verdict", *self.sequences]
         for mutant, outcome in self.mutants:
             is_open = outcome.is_lost or (outcome.killers and not self.has_matrix)

@@ -31,7 +31,7 @@ _GROWTH, _SLACK = 4, 5000
 
 
 class Turn(Record):
-    """A step that any process can find again: by its inputs, and its place among the steps that they allow."""
+    """A step that any process can find again: by its inputs, and its place among those they allow."""
 
     inputs: list[MessageRecord]
     place: int
@@ -44,14 +44,14 @@ class Witness(Record):
     start: int
     kills: bool
     """The original can do it, by these turns, and the mutant cannot. Otherwise only the mutant can."""
-    turns: list[Turn] = []
+    turns: Sequence[Turn] = ()
 
 
 class Outcome(Record):
     verdict: Verdict
-    killers: list[int] = []
+    killers: Sequence[int] = ()
     """The place of the first sequence of each group that kills it."""
-    undecided: list[int] = []
+    undecided: Sequence[int] = ()
     reason: str = ""
     """Why it is unknown, or the bounds within which the verdict holds."""
     witness: Witness | None = None

@@ -76,7 +76,7 @@ def report(
 ) -> Report:
     """On the traces, or without any on a generated suite. Further keywords are the fields of Options.
 
-    The criterion `mutation` adds the mutants that those sequences leave; `mutation` holds its MutationOptions.
+    The criterion `mutation` adds the mutants that survive, and `mutation` holds its MutationOptions.
     """
     given = None if traces is None else trace_files(traces)
     criteria, has_mutants = apart_from_mutation(criteria)

@@ -41,7 +41,7 @@ class Behaviour:
         self.inputs = {interface.input_label(event): message for event, message in given if message}
         self.nodes = k.Nodes(*(np.zeros(0, kind) for kind in _TYPES))
         self.notes = np.zeros(k.EDGE + 1, np.int64)
-        self.edge_count = 0
+        self.edge_count = self.rounds = 0
         self.is_whole = self.is_cut = False
         self._offered = tuple(self.inputs.values())
         self._edge_steps = np.zeros(0, np.int32)
@@ -73,7 +73,7 @@ class Behaviour:
     def expand_wanted(self) -> None:
         wanted = self.nodes.wanted[: self.notes[k.WANTS]] // 2
         self._add(wanted, self.space.successors(wanted, self._offered))
-        self.notes[k.WANTS] = 0
+        self.notes[k.WANTS], self.rounds = 0, self.rounds + 1
 
     def forget_wanted(self) -> None:
         self.nodes.flags[self.nodes.wanted[: self.notes[k.WANTS]]] = self.notes[k.WANTS] = 0

@@ -9,10 +9,11 @@ A bounded graph is part of the unbounded one, so what it shows is shown. That so
 believed only of a graph that nothing was cut from, or of the unbounded space, expanded on demand.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -21,13 +22,18 @@ from estelle.space.search import Search
 from estelle.space.space import Space
 from estelle.watch import Watch
 from generators.mutation.behaviour import Behaviour
-from generators.mutation.inclusion import Answer, Effort, Gap, follow, include
+from generators.mutation.inclusion import Answer, Effort, Gap, follow, gaps, include
 from generators.mutation.observation import Interface, Observer, Walk, Word
 from generators.options import MUTATION_BUDGET
 from generators.points import Event
 
-_WORK_A_CONFIGURATION = 200
-_FIRST_ROUNDS = 60
+_WORK_A_CONFIGURATION = 100
+_FIRST_ROUNDS = 40
+_SUSPECTS = 40
+_BRIEF = 50
+"""A brief effort is this part of a full one."""
+_PATIENCE = 2
+"""How often the unbounded space may use up the budget before it is taken to be too large to ask."""
 
 
 class Verdict(StrEnum):
@@ -73,8 +79,8 @@ class Contender:
         self._is_explored = False
         work = _WORK_A_CONFIGURATION * budget
         self._known = Effort(work)
-        self._lazy = Effort(work, max(_FIRST_ROUNDS, budget // 50), budget // 5, max(20, budget // 2000))
-        self._first_rounds = _FIRST_ROUNDS
+        self._lazy = Effort(work, max(_FIRST_ROUNDS, budget // 100), budget // 10, max(20, budget // 5000))
+        self._patience = _PATIENCE
 
     @staticmethod
     def interface_of(
@@ -118,10 +124,12 @@ class Contender:
 
     def shows(self, word: Word) -> Answer:
         """Whether, given the same inputs and with no bounds in its way, it can show all that is expected."""
-        if not self._is_explored and self._first_rounds > 0:
+        if (
+            not self._is_explored
+            and (rounds := _FIRST_ROUNDS + self.most // 2000 - self.unbounded.rounds) > 0
+        ):
             # Most words that are refuted are so within a few steps, and then no graph is needed.
-            effort = replace(self._lazy, rounds=self._first_rounds, configurations=self.most // 20)
-            self._first_rounds //= 2
+            effort = Effort(self._known.work // _BRIEF, rounds, self.most // 20, self._lazy.depth // 2)
             if (answer := self._unbounded_shows(word, effort)) is not Answer.UNDECIDED:
                 return answer
         bounded = self.bounded
@@ -131,11 +139,17 @@ class Contender:
         answer = follow(bounded, word, replace(linear, lockstep=False))
         if answer is Answer.SHOWN or (bounded.is_exact and not bounded.space.stopped_starting):
             return answer
-        answer = self._unbounded_shows(word, self._lazy)
+        answer = self._unbounded_shows_patiently(word)
         if answer is not Answer.UNDECIDED:
             return answer
         is_shown = follow(self.unbounded, word, replace(self._lazy, lockstep=True)) is Answer.SHOWN
         return Answer.SHOWN if is_shown else answer
+
+    def _unbounded_shows_patiently(self, word: Word) -> Answer:
+        effort = self._lazy if self._patience > 0 else replace(self._lazy, rounds=1, configurations=0)
+        answer = self._unbounded_shows(word, effort)
+        self._patience -= answer is Answer.UNDECIDED
+        return answer
 
     def _unbounded_shows(self, word: Word, effort: Effort) -> Answer:
         answer = follow(self.unbounded, word, effort)
@@ -144,24 +158,36 @@ class Contender:
 
     def matches(self, lead: Behaviour, *, every_end: bool = False) -> Gap | Answer:
         """Whether it can show all that the lead's graph does. A Gap that is given is certain."""
-        bounded = self.bounded
-        if include(lead, bounded, replace(self._known, lockstep=True), every_end=every_end) is Answer.SHOWN:
+        bounded, lockstep = self.bounded, replace(self._known, lockstep=True)
+        suspects = list(islice(gaps(lead, bounded, lockstep, every_end=every_end), _SUSPECTS))
+        if suspects[0] is Answer.SHOWN:
             return Answer.SHOWN
-        found = include(lead, bounded, self._known, every_end=every_end)
-        if found is Answer.SHOWN or bounded.is_exact:
-            return found
-        if isinstance(found, Gap):
-            answer = self._unbounded_shows(found.word, self._lazy)
-            if answer is not Answer.SHOWN:
-                return found if answer is Answer.REFUTED else answer
-        elif bounded.is_whole:
-            return found
-        if self.unbounded.space.stopped_starting:
+        for found in self._candidates(lead, suspects, every_end):
+            if found is Answer.SHOWN or (isinstance(found, Gap) and bounded.is_exact):
+                return found
+            if isinstance(found, Gap):
+                answer = self._unbounded_shows_patiently(found.word)
+                if answer is not Answer.SHOWN:
+                    return found if answer is Answer.REFUTED else answer
+        if self.unbounded.space.stopped_starting or (found is Answer.UNDECIDED and bounded.is_whole):
             return Answer.UNDECIDED
-        lockstep = include(lead, self.unbounded, replace(self._lazy, lockstep=True), every_end=every_end)
-        if lockstep is Answer.SHOWN:
-            return lockstep
+        if (
+            include(lead, self.unbounded, replace(self._lazy, lockstep=True), every_end=every_end)
+            is Answer.SHOWN
+        ):
+            return Answer.SHOWN
         return include(lead, self.unbounded, self._lazy, every_end=every_end)
+
+    def _candidates(
+        self, lead: Behaviour, suspects: list[Gap | Answer], every_end: bool
+    ) -> Iterator[Gap | Answer]:
+        """What the bounded graph cannot show: by a brief search, from the suspects, and by a full search."""
+        bounded, brief = self.bounded, Effort(self._known.work // _BRIEF)
+        yield (first := include(lead, bounded, brief, every_end=every_end))
+        for suspect in suspects:
+            if isinstance(suspect, Gap) and follow(bounded, suspect.word, brief) is Answer.REFUTED:
+                yield suspect
+        yield include(lead, bounded, self._known, every_end=every_end) if first is Answer.UNDECIDED else first
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Driving the kernel: feed it the nodes that it wants, for as long as the budget lasts."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
@@ -11,17 +12,8 @@ from generators.mutation import kernel as k
 from generators.mutation.behaviour import Behaviour, grown
 from generators.mutation.observation import Walk, Word
 
-_PAIR_TYPES: tuple[Any, ...] = (
-    np.int32,
-    np.int64,
-    np.int32,
-    np.int32,
-    np.int64,
-    np.int64,
-    np.int32,
-    np.int32,
-    np.int32,
-)
+_PAIR_TYPES: tuple[Any, ...] = (np.int32, np.int64, np.int32, np.int64, np.int64, *[np.int32] * 3, np.int64)
+_LARGEST_MEMO = 1 << 18
 
 
 class Answer(Enum):
@@ -99,11 +91,16 @@ class Gap:
 
 def include(lead: Behaviour, follower: Behaviour, effort: Effort, *, every_end: bool) -> Gap | Answer:
     """A shortest Gap if there is one. `every_end` also counts a deadlock, and hidden steps without end."""
+    return next(gaps(lead, follower, effort, every_end=every_end))
+
+
+def gaps(lead: Behaviour, follower: Behaviour, effort: Effort, *, every_end: bool) -> Iterator[Gap | Answer]:
+    """Nearest first, and then how the search ended. The follower must be asked nothing else meanwhile."""
     run = _Run(follower, effort)
     pairs = k.Pairs(*(np.zeros(len(lead.nodes.first), kind) for kind in _PAIR_TYPES))
-    pairs.latest[:] = -1
-    pairs.nodes[0] = pairs.pool[0] = k.ROOT
-    pairs.sizes[0] = run.notes[k.PAIRS] = run.notes[k.POOLED] = 1
+    pairs = pairs._replace(memo=np.zeros(min(_LARGEST_MEMO, 16 << len(pairs.nodes).bit_length()), np.int64))
+    pairs.latest[:], pairs.nodes[0], pairs.sets[0], pairs.pool[:2] = -1, k.ROOT, 1, (1, k.ROOT)
+    run.notes[[k.PAIRS, k.POOLED]] = 1, 2
     inputs = np.array([label for label in lead.inputs if label & k.KIND == k.INPUT], np.int64)
     while True:
         outcome = k.include(lead.nodes, follower.nodes, run.job, pairs, inputs, 1 + every_end)
@@ -113,14 +110,16 @@ def include(lead: Behaviour, follower: Behaviour, effort: Effort, *, every_end: 
                 pairs, int(run.notes[k.PAIRS]), int(run.notes[k.POOLED]) + len(follower.nodes.first)
             )
         elif outcome == k.REFUTED:
-            return _gap(lead, pairs, *run.notes[[k.POSITION, k.EDGE, k.LABEL]].tolist())
+            yield _gap(lead, pairs, *run.notes[[k.POSITION, k.EDGE, k.LABEL]].tolist())
+            run.notes[k.POSITION] += 1
         elif outcome != k.HUNGRY or not run.feed():
-            return _ANSWERS.get(outcome, Answer.UNDECIDED)
+            yield _ANSWERS.get(outcome, Answer.UNDECIDED)
+            return
 
 
 def _roomier(pairs: k.Pairs, count: int, pooled: int) -> k.Pairs:
     if count == len(pairs.nodes):
-        return pairs._replace(**{name: grown(getattr(pairs, name), 2 * count) for name in pairs._fields[:-2]})
+        return pairs._replace(**{name: grown(getattr(pairs, name), 2 * count) for name in pairs._fields[:-3]})
     return pairs._replace(pool=grown(pairs.pool, 2 * pooled))
 
 

@@ -6,7 +6,8 @@ all that a smaller can. A lazy follower is expanded on demand: the kernel lists 
 returns, and goes on from its `notes` when it is called again.
 
 In *lockstep*, hidden steps must be matched too, name for name. That keeps the sets tiny, and it is enough
-to prove that something can be shown, though not that it cannot.
+to prove that something can be shown, though not that it cannot. Where a search in lockstep is stuck
+it makes a detour, and where that fails too, the lead's path is only a suspect.
 """
 
 from typing import NamedTuple
@@ -33,6 +34,7 @@ UNSEEN, ON_PATH, SETTLES, SPINS = range(4)
 
 WORK, STAMP, WANTS, POSITION, SIZE, PAIRS, POOLED, LABEL, EDGE = range(9)
 SHOWN, REFUTED, HUNGRY, EXHAUSTED, CROWDED = range(5)
+_WORK_A_PAIR = 8
 
 
 class Nodes(NamedTuple):
@@ -59,11 +61,11 @@ class Job(NamedTuple):
 
 
 class Pairs(NamedTuple):
-    """A node of the lead with the set `pool[start : start + size]`, and how the pair was reached."""
+    """A node of the lead with a set of the follower's, and how the pair was reached."""
 
     nodes: Int32s
-    starts: Int64s
-    sizes: Int32s
+    sets: Int64s
+    """Where each starts in the pool, just after its size."""
     parents: Int32s
     edges: Int64s
     labels: Int64s
@@ -72,6 +74,8 @@ class Pairs(NamedTuple):
     latest: Int32s
     """For each node of the lead."""
     pool: Int32s
+    memo: Int64s
+    """Keys and values, of which a later one may push out an earlier: sets recur, with many nodes."""
 
 
 @helper
@@ -83,10 +87,10 @@ def _admit(graph: Nodes, job: Job, node: int, size: int) -> int:
 
 
 @helper
-def _after(graph: Nodes, job: Job, nodes: Int32s, start: int, count: int, label: int) -> int:
+def _after(graph: Nodes, job: Job, nodes: Int32s, start: int, count: int, label: int, lockstep: bool) -> int:
     """Put where the label leads into `following`, marked. Gives its size, or -1 if nodes are wanted."""
     job.notes[STAMP] += 1
-    size, stays = 0, label & KIND == HIDDEN and not job.lockstep
+    size, stays = 0, label & KIND == HIDDEN and not lockstep
     for position in range(start, start + count):
         node, taken = nodes[position], False
         if not stays:
@@ -106,7 +110,7 @@ def _after(graph: Nodes, job: Job, nodes: Int32s, start: int, count: int, label:
             if not graph.flags[node] & WANTED:
                 graph.flags[node], graph.wanted[job.notes[WANTS]] = WANTED, node
                 job.notes[WANTS] += 1
-        if not job.lockstep:
+        if not lockstep:
             for edge in range(graph.first[node], graph.last[node]):
                 if graph.labels[edge] & KIND == HIDDEN:
                     size = _admit(graph, job, graph.targets[edge], size)
@@ -160,7 +164,7 @@ def follow(graph: Nodes, job: Job, word: Int64s) -> int:
         if label in (SILENCE, DEADLOCK):
             return SHOWN if _can_end(graph, graph.current, 0, notes[SIZE], label) else REFUTED
         if job.lockstep or label & KIND != HIDDEN or notes[POSITION] == 0:
-            size = _after(graph, job, graph.current, 0, notes[SIZE], label)
+            size = _after(graph, job, graph.current, 0, notes[SIZE], label, job.lockstep)
             if size <= 0:
                 return HUNGRY if size else REFUTED
             if notes[WORK] > job.most_work:
@@ -173,24 +177,96 @@ def follow(graph: Nodes, job: Job, word: Int64s) -> int:
 
 
 @helper
-def _add(graph: Nodes, job: Job, pairs: Pairs, node: int, size: int) -> bool:
-    """Pair the lead's node with the set in `following`, unless it has a part of that already."""
+def _mixed(one: int, other: int) -> int:
+    mixed = one * 0x5851F42D4C957F2D
+    mixed = ((mixed ^ mixed >> 32) + other) * 0x2545F4914F6CDD1D
+    return mixed ^ mixed >> 29
+
+
+@helper
+def _recall(pairs: Pairs, key: int) -> int:
+    """What was last remembered under the key, or 0."""
+    place = key & (len(pairs.memo) - 2)
+    return pairs.memo[place + 1] if pairs.memo[place] == key else 0
+
+
+@helper
+def _remember(pairs: Pairs, key: int, value: int) -> int:
+    place = key & (len(pairs.memo) - 2)
+    pairs.memo[place], pairs.memo[place + 1] = key, value
+    return value
+
+
+@helper
+def _after_with_detour(graph: Nodes, job: Job, pool: Int32s, start: int, label: int) -> int:
+    """Where lockstep leads nowhere, take hidden steps freely, and then try the label again."""
+    count = pool[start - 1]
+    for attempt in range(3):
+        size = _after(
+            graph, job, pool, start, count, HIDDEN if attempt == 1 else label, job.lockstep and attempt == 0
+        )
+        if attempt == 1 and size > 0:
+            start, count = job.notes[POOLED], size
+            for position in range(size):
+                pool[start + position] = graph.following[position]
+        elif size != 0 or not job.lockstep:
+            break
+    return size
+
+
+@helper
+def _set_after(graph: Nodes, job: Job, pairs: Pairs, nodes: int, label: int) -> int:
+    """The set where the label leads, or 0 for none, or -1 if nodes are wanted."""
+    known = _recall(pairs, _mixed(nodes, label))
+    if known:
+        return known
+    size = _after_with_detour(graph, job, pairs.pool, nodes, label)
+    if size <= 0:
+        return size
+    content = 0
+    for position in range(size):
+        content += _mixed(graph.following[position] + 1, -1)
+    known = _recall(pairs, content)
+    if not known:
+        known = _remember(pairs, content, job.notes[POOLED] + 1)
+        pairs.pool[known - 1], job.notes[POOLED] = size, known + size
+        for position in range(size):
+            pairs.pool[known + position] = graph.following[position]
+    return _remember(pairs, _mixed(nodes, label), known)
+
+
+@helper
+def _is_part(graph: Nodes, job: Job, pairs: Pairs, part: int, whole: int) -> bool:
+    pool = pairs.pool
+    if part == whole or pool[part - 1] > pool[whole - 1]:
+        return part == whole
+    known = _recall(pairs, _mixed(-part, whole))
+    if not known:
+        job.notes[STAMP] += 1
+        job.notes[WORK] += pool[whole - 1]
+        for position in range(whole, whole + pool[whole - 1]):
+            graph.marks[pool[position]] = job.notes[STAMP]
+        position = part
+        while position < part + pool[part - 1] and graph.marks[pool[position]] == job.notes[STAMP]:
+            position += 1
+        known = _remember(pairs, _mixed(-part, whole), 1 if position == part + pool[part - 1] else -1)
+    return known > 0
+
+
+@helper
+def _add(graph: Nodes, job: Job, pairs: Pairs, node: int, nodes: int) -> bool:
+    """Pair the lead's node with the set, unless it has a part of that already."""
     notes, pair = job.notes, pairs.latest[node]
     while pair >= 0:
-        position, end = pairs.starts[pair], pairs.starts[pair] + pairs.sizes[pair]
-        while position < end and graph.marks[pairs.pool[position]] == notes[STAMP]:
-            position += 1
-        if position == end:
+        if _is_part(graph, job, pairs, pairs.sets[pair], nodes):
             return False
         notes[WORK] += 1
         pair = pairs.earlier[pair]
     pair = notes[PAIRS]
-    pairs.nodes[pair], pairs.starts[pair], pairs.sizes[pair] = node, notes[POOLED], size
+    pairs.nodes[pair], pairs.sets[pair] = node, nodes
     pairs.earlier[pair], pairs.latest[node] = pairs.latest[node], pair
-    for position in range(size):
-        pairs.pool[notes[POOLED] + position] = graph.following[position]
     notes[PAIRS] += 1
-    notes[POOLED] += size
+    notes[WORK] += _WORK_A_PAIR
     return True
 
 
@@ -216,15 +292,17 @@ def _visit(lead: Nodes, graph: Nodes, job: Job, pairs: Pairs, inputs: Int64s, pa
             target = -1 if _takes(lead, node, label) else BLOCKED if job.blocks else node
         if target < 0:
             continue
-        if notes[PAIRS] == len(pairs.nodes) or notes[POOLED] + len(graph.marks) > len(pairs.pool):
+        if notes[PAIRS] == len(pairs.nodes) or notes[POOLED] + len(graph.marks) >= len(pairs.pool):
             return CROWDED
-        size = _after(graph, job, pairs.pool, pairs.starts[pair], pairs.sizes[pair], label)
-        if size == 0:
+        nodes = pairs.sets[pair]
+        if job.lockstep or label & KIND != HIDDEN or node == ROOT:
+            nodes = _set_after(graph, job, pairs, nodes, label)
+        if nodes == 0:
             notes[LABEL], notes[EDGE] = label, edge
             return REFUTED
-        if size < 0:
+        if nodes < 0:
             outcome = HUNGRY
-        elif _add(graph, job, pairs, target, size):
+        elif _add(graph, job, pairs, target, nodes):
             added = notes[PAIRS] - 1
             pairs.parents[added], pairs.edges[added], pairs.labels[added] = pair, edge, label
     return outcome
@@ -240,12 +318,12 @@ def include(lead: Nodes, graph: Nodes, job: Job, pairs: Pairs, inputs: Int64s, w
     notes = job.notes
     pair, end, hungry = notes[POSITION], notes[PAIRS], -1
     while pair < (notes[PAIRS] if hungry < 0 else end):
-        node, start, size = pairs.nodes[pair], pairs.starts[pair], pairs.sizes[pair]
+        node, start = pairs.nodes[pair], pairs.sets[pair]
         notes[POSITION], notes[EDGE] = pair, NO_EDGE
         for label in range(SILENCE, SILENCE + 4 * ways_to_end, 4) if node != ROOT else range(0):
             ends = lead.flags[node] & (STABLE if label == SILENCE else DEADLOCKED) != 0
             ends = ends or (label == SILENCE and ways_to_end == 2 and _spins(lead, node))
-            if ends and not _can_end(graph, pairs.pool, start, size, label):
+            if ends and not _can_end(graph, pairs.pool, start, pairs.pool[start - 1], label):
                 notes[LABEL] = label
                 return REFUTED
         outcome = EXHAUSTED if notes[WORK] > job.most_work else _visit(lead, graph, job, pairs, inputs, pair)

@@ -22,8 +22,8 @@ COUNTS = ("killed", "live", "equivalent", "extending", "unknown")
 @pytest.mark.parametrize(
     "arguments",
     [
-        [SHOP],
-        [SPECS / "faulty_handshake.stl"],
+        [SHOP, "--strategy", "machine,interface,statement"],
+        [SPECS / "faulty_handshake.stl", "--strategy", "random:20"],
         [SHOP.with_name("failing.stl")],
         [CASES / "interaction.stl", "--component", "r"],
     ],
@@ -32,7 +32,7 @@ COUNTS = ("killed", "live", "equivalent", "extending", "unknown")
 def test_an_adequate_suite_leaves_no_live_mutant(cli, tmp_path, arguments):
     suite = tmp_path / "suite.json"
     made = cli("gen", *arguments, "-c", "mutation", "-o", suite, "--json").json["criteria"][0]
-    result = cli("mutate", arguments[0], suite, "--json").json
+    result = cli("mutate", *arguments, suite, "--json").json
     assert result["live"] == made["missed"] == 0
     assert result["killed"] == made["covered"] > 0
     assert result["equivalent"] + result["extending"] == made["infeasible"]

@@ -31,7 +31,7 @@ def test_every_operator_makes_distinct_mutants_that_pass_check(cli, tmp_path):
 
 def block(statements):
     return from_text(
-        f"specification s systemactivity; var a, b: integer; p, q: boolean; trans begin {statements} end; end."
+        f"specification s systemactivity; var a, b: integer; p, q: boolean; trans begin {statements} end;end."
     )
 
 

@@ -51,11 +51,11 @@ def test_every_verdict_occurs_and_agrees():
     assert set(agreement(fcce.load(SHOP), every=2)) == {"killed", "live", "equivalent", "extending"}
 
 
-def machine(transitions, states="s, t", initial=""):
+def machine(transitions):
     return f"""specification m; default individual queue;
     channel c(user, me); by user: a(n: integer); b; by me: x; y;
     module h systemactivity; ip p: c(me); end;
-    body z for h; var v: integer; state {states}; initialize to s begin v := 0; {initial} end; trans {transitions} end;
+    body z for h; var v: integer; state s, t; initialize to s begin v := 0 end; trans {transitions} end;
     modvar i: h; initialize begin init i with z end; end."""
 
 
@@ -102,7 +102,9 @@ def test_search(one, other, verdict):
 
 
 def test_endless_hidden_steps_never_give_a_wrong_verdict():
-    late = "from s provided v < 100000 begin v := v + 1 end; from s to t provided v = 100000 begin output p.x end;"
+    late = (
+        "from s provided v < 9999 begin v := v + 1 end; from s to t provided v = 9999 begin output p.x end;"
+    )
     found = compared(machine("from s to t begin output p.x end;"), machine(late))
     assert (found.verdict, found.doubts) == ("unknown", ("there are too many hidden steps to try them all",))
 
