@@ -25,7 +25,6 @@ from fcce.simulation import Simulation
 from fcce.specification import Specification
 from fcce.suites import Suite
 from fcce.verdicts import Judge, Judged, Refusal, Verdict
-from generators.courses import steps_and_targets
 from generators.following import Fit
 from generators.options import MAX_HIDDEN, Options
 from generators.points import Points
@@ -206,7 +205,8 @@ def _trace_file(source: OneSource) -> TraceFile:
             graph = source.graph
             traces = []
             for head, edges in source.heads():
-                numbers, targets = (column.tolist() for column in steps_and_targets(graph, edges))
+                moves = list(source.moves(edges))
+                numbers, targets = [step for step, _ in moves], [target for _, target in moves]
                 traces.append(Trace(head.id, numbers, head.start, targets, outcome=head.outcome))
             steps = [step_record(step, source.points) for step in graph.space.steps]
             return TraceFile("", traces, steps, header=source.header)

@@ -73,7 +73,8 @@ class Suite:
 
         return suite_html(self)
 
-    def _numbers(self, edges: Int32s) -> Iterator[tuple[int, int]]:
+    def moves(self, edges: Int32s) -> Iterator[tuple[int, int]]:
+        """The number of each step, with its target."""
         steps, targets = steps_and_targets(self.graph, edges)
         return zip(steps.tolist(), targets.tolist(), strict=True)
 
@@ -87,13 +88,11 @@ class Suite:
         """Each sequence's id and start, and at `most` so many of its steps, with their targets."""
         steps = self.graph.space.steps
         for head, edges in self.heads():
-            yield head.id, head.start or 0, [(steps[step], end) for step, end in self._numbers(edges[:most])]
+            yield head.id, head.start or 0, [(steps[step], end) for step, end in self.moves(edges[:most])]
 
     def __iter__(self) -> Iterator[SequenceRecord]:
         for head, edges in self.heads():
-            steps = [
-                self._record(step).model_copy(update={"target": end}) for step, end in self._numbers(edges)
-            ]
+            steps = [self._record(step).model_copy(update={"target": end}) for step, end in self.moves(edges)]
             yield head.model_copy(update={"steps": steps})
 
     def json_pieces(self) -> Iterator[str]:
@@ -101,7 +100,7 @@ class Suite:
 
         def pieces(edges: Int32s) -> Iterator[str]:
             for first in range(0, len(edges), _STEPS_A_PIECE):
-                numbers = self._numbers(edges[first : first + _STEPS_A_PIECE])
+                numbers = self.moves(edges[first : first + _STEPS_A_PIECE])
                 yield STEP_SEPARATOR.join([f"{opening(step)}{target}}}" for step, target in numbers])
 
         return suite_text(self.header, ((head, pieces(edges)) for head, edges in self.heads()))

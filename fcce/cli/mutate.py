@@ -1,14 +1,22 @@
 from __future__ import annotations
 
 import csv
-import math
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from fcce.cli.mutation_flags import mutation_flags
-from fcce.cli.options import INPUT, Flags, comma_names, json_option, max_hidden_option, shared_flags
+from fcce.cli.options import (
+    INPUT,
+    Flags,
+    comma_names,
+    fail_under_option,
+    json_option,
+    max_hidden_option,
+    shared_flags,
+)
 from fcce.cli.recorded import load_with_traces
 from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_table
 from fcce.formats import JSON_VERSION
@@ -62,13 +70,7 @@ def _list_operators(context: click.Context, _option: click.Parameter, is_asked: 
 @click.option(
     "--compare-strategies", "compares", is_flag=True, help="Tell what each strategy saves and loses."
 )
-@click.option(
-    "--fail-under",
-    type=click.FloatRange(0, 100),
-    default=0,
-    metavar="PERCENT",
-    help="Make the exit code 1 if the score is lower.",
-)
+@fail_under_option("Make the exit code 1 if the score is lower.")
 @mutation_flags
 @click.option(
     "--unspecified",
@@ -96,7 +98,7 @@ def command(
 
     Each mutant that no sequence kills is searched: it is live, equivalent, extending or unknown.
     """
-    shown = _checked(show, fail_under, matrix, bool(suites))
+    shown = _checked(show, matrix, bool(suites))
     specification, files, _, _ = load_with_traces(flags, spec, suites)
     if lists:
         return _list(specification, only, mutation, as_json)
@@ -127,12 +129,8 @@ def command(
     return Exit.of(partial=result.stopped, finding=result.score < fail_under)
 
 
-def _checked(show: Sequence[str], fail_under: float, matrix: str | None, has_suites: bool) -> Sequence[str]:
+def _checked(show: Sequence[str], matrix: str | None, has_suites: bool) -> Sequence[str]:
     """The verdicts to show. What is wrong is refused before the long run, not after."""
-    from pathlib import Path
-
-    if math.isnan(fail_under):
-        raise click.BadParameter("it must be a number from 0 to 100", param_hint="--fail-under")
     if matrix and not has_suites:
         raise click.UsageError("--matrix needs a suite")
     if matrix and not Path(matrix).parent.is_dir():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -172,6 +173,21 @@ max_hidden_option = _number(
     10,
     "The most configurations to search between two interactions of a log.",
 )
+
+
+def _a_number(_context: click.Context, _option: click.Parameter, value: float) -> float:
+    if math.isnan(value):
+        raise click.BadParameter("it must be a number from 0 to 100")
+    return value
+
+
+def fail_under_option(help: str) -> Callable[[Command], Command]:
+    kind = click.FloatRange(0, 100)
+    return click.option(
+        "--fail-under", type=kind, default=0, callback=_a_number, metavar="PERCENT", help=help
+    )
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 

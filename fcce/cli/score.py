@@ -1,11 +1,10 @@
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING
 
 import click
 
-from fcce.cli.options import INPUT, Flags, json_option, max_hidden_option, shared_flags
+from fcce.cli.options import INPUT, Flags, fail_under_option, json_option, max_hidden_option, shared_flags
 from fcce.cli.recorded import load_with_traces
 from fcce.cli.requirements import say_criteria
 from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_table
@@ -21,13 +20,7 @@ _SHOWN_COMPLAINTS = 20
 @shared_flags(criteria=True)
 @click.argument("spec", type=INPUT)
 @click.argument("traces", type=INPUT, nargs=-1, required=True)
-@click.option(
-    "--fail-under",
-    type=click.FloatRange(0, 100),
-    default=0,
-    metavar="PERCENT",
-    help="Make the exit code 1 if any criterion's coverage is lower.",
-)
+@fail_under_option("Make the exit code 1 if any criterion's coverage is lower.")
 @max_hidden_option
 @json_option
 def command(
@@ -37,8 +30,6 @@ def command(
 
     The criteria and settings that a suite recorded are the defaults.
     """
-    if math.isnan(fail_under):
-        raise click.BadParameter("it must be a number from 0 to 100", param_hint="--fail-under")
     specification, files, criteria, options = load_with_traces(flags, spec, traces)
     from fcce.scoring import score
 

@@ -37,7 +37,7 @@ class MutationSuite(Suite):
         vars(self).update(vars(base))
         numbered: dict[tuple[int, int], int] = {}
         step_number = base.graph.space.forest.number
-        walks = [(start, base._numbers(edges)) for start, edges in base.sequences]
+        walks = [(start, base.moves(edges)) for start, edges in base.sequences]
         walks += [(t.walk.start, ((step_number(step), end) for step, end in t.walk.moves)) for t in tests]
         self.sequences = Sequences.of(
             (start, [numbered.setdefault(move, len(numbered)) for move in moves]) for start, moves in walks
@@ -50,7 +50,7 @@ class MutationSuite(Suite):
             update=changes | {"optimal": cost == bound, "stopped": stopped, "partial": bool(stopped)}
         )
 
-    def _numbers(self, edges: Int32s) -> Iterator[tuple[int, int]]:
+    def moves(self, edges: Int32s) -> Iterator[tuple[int, int]]:
         return map(self._moves.__getitem__, edges.tolist())
 
     @property

@@ -57,6 +57,13 @@ def test_a_weak_suite_leaves_some_and_can_be_extended(cli, tmp_path):
     assert cli("score", SMALL, more, "--json").json["impossible"] == 0
 
 
+def test_a_suite_with_refusals_is_scored_as_an_object():
+    specification = fcce.load(SMALL)
+    suite = fcce.generate(specification, "mutation", strategy="ORRN", jobs=1)
+    assert any(not step.fired for sequence in suite for step in sequence.steps)
+    assert fcce.score(specification, suite).criteria == fcce.score(specification, list(suite)).criteria
+
+
 def test_strategies_are_compared(cli):
     rows = {
         row["name"]: row for row in cli("mutate", SMALL, "--compare-strategies", "--json").json["strategies"]

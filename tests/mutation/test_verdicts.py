@@ -35,7 +35,7 @@ def agreement(specification, every=1):
             plain = Plain(from_text(mutant.text(specification.model.source)), original)
             killers = [place for place, expected in enumerate(expectations) if not plain.can_show(*expected)]
             verdict = "killed" if killers else searched(original, plain)
-            assert (outcome.verdict, outcome.killers) == (verdict, killers), mutant.diff(
+            assert (outcome.verdict, [*outcome.killers]) == (verdict, killers), mutant.diff(
                 specification.model.source
             )
             seen[verdict] += 1
