@@ -12,7 +12,7 @@ from typing import NamedTuple
 from estelle.model import code
 from estelle.model.code import Routine, Statement
 from estelle.model.machines import Body, Transition
-from estelle.runtime.facts import Began, Ran
+from estelle.runtime.facts import Ran
 from estelle.runtime.instances import Instance
 from estelle.runtime.reach import holds_instances, reachable
 from estelle.runtime.steps import Step
@@ -48,6 +48,7 @@ class Impact:
         # A block that is cut or fails lets idle timeouts fire, so then it counts even where it does not run.
         self._blocks_count = has_idle_timeouts
         self.code: set[Statement | Transition] = set()
+        """A transition is here if its block had no statement to stand for those that it gained."""
         self.bodies: set[Body] = set()
         """Any instance of these may behave differently."""
         self.triggers: dict[Body, set[Trigger]] = {}
@@ -60,6 +61,8 @@ class Impact:
             self._compare_routines(old.routines, new.routines)
             for one, other in zip(old.initializers, new.initializers, strict=False):
                 self._compare_blocks(one, other)
+                if one in self.code:
+                    self.bodies.add(old)
             for pair in pairs:
                 self._compare(old, pair)
 
@@ -155,14 +158,15 @@ class Traversal:
         return place >= 0 and self._is_triggered(place, ())
 
     def _touches(self, facts: Iterable[Hashable], born: Iterable[Instance]) -> bool:
-        ran = (fact[1] for fact in facts if isinstance(fact, Ran | Began))
+        ran = (fact.statement for fact in facts if isinstance(fact, Ran))
         return not self._impact.code.isdisjoint(ran) or any(each.body in self._impact.bodies for each in born)
 
     def _step_runs_change(self, step: Step) -> bool:
         return any(
             firing.transition in self._impact.suppliers
             if firing.environment
-            else self._touches(firing.facts, (child for child, _ in firing.born))
+            else firing.transition in self._impact.code
+            or self._touches(firing.facts, (child for child, _ in firing.born))
             for firing in step
         )
 

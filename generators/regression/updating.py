@@ -43,9 +43,11 @@ class Updater:
 
     def _start(self, start: ConfigurationId) -> ConfigurationId:
         was = self._old.space.configuration(start).describe().items() if start >= 0 else {}.items()
-        return max(
-            self._replay.initial, key=lambda n: len(was & self._new.space.configuration(n).describe().items())
-        )
+
+        def likeness(number: ConfigurationId) -> tuple[int, bool]:
+            return len(was & self._new.space.configuration(number).describe().items()), number == start
+
+        return max(self._replay.initial, key=likeness)
 
     def _translate(self, step: Step) -> tuple[Message, ...]:
         return tuple(filter(None, (self._new.message(self._old.event(each)) for each in inputs_of(step))))

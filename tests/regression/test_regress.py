@@ -80,6 +80,25 @@ def test_a_routine_counts_where_it_runs_and_where_a_guard_may_call_it():
     assert (places(in_a_block, in_a_block.selected), places(in_a_guard, in_a_guard.selected)) == ("3", "1234")
 
 
+@pytest.mark.parametrize(
+    ("hollow", "filled", "selected"),
+    [
+        ("name force: begin end", "name force: begin output p.alarm end", "0"),
+        ("to locked begin end;", "to locked begin paid := 0 end;", "01"),
+        ("procedure ring; begin end;", "procedure ring; begin paid := 0 end;", "1"),
+    ],
+)
+def test_a_statement_added_to_an_empty_block(hollow, filled, selected):
+    old = TEXT.replace("output p.alarm ", "").replace("begin paid := 0 end", "begin end")
+    old = old.replace(
+        "  trans\n",
+        "procedure ring; begin end; trans from locked when p.coin name sound: begin ring end; trans",
+    )
+    runs = fcce.Source("runs.traces", "force\nsound")
+    result = fcce.regress(from_text(old), from_text(old.replace(hollow, filled)), runs, examine=False)
+    assert places(result, result.traversing) == selected
+
+
 def test_unnamed_transitions_are_matched_by_content():
     old = re.sub(r"name \w+:", "", TEXT)
     first, last = re.findall(r" +when p.(?:coin +begin|push to).*\n", old)
