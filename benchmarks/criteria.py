@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measure import FCCE, measure, print_table
+from benchmarks.measure import FCCE, Command, measure, print_table
 from generators.criteria import CRITERIA
 
 SPECS = Path(__file__).parent.parent / "specs"
@@ -18,7 +18,7 @@ SPECS = Path(__file__).parent.parent / "specs"
 
 def seconds(path: Path, criterion: str) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        command = [FCCE, "gen", path, "--criterion", criterion, "-o", Path(folder) / "suite.json"]
+        command: Command = [FCCE, "gen", path, "--criterion", criterion, "-o", Path(folder) / "suite.json"]
         before = os.times()
         measure(command, exit_codes=(0, 1))
         after = os.times()

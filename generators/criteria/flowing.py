@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from estelle.model.code import Expression
 from estelle.model.machines import Body, Transition
+from estelle.model.types import Type
 from estelle.runtime.facts import Began, Cell, Holder, Queued, Read, Site, Turn, Went, Wrote
 from estelle.runtime.instances import Place
 from estelle.runtime.start import Start
@@ -68,6 +69,12 @@ class Flowing(Textual):
 
     @abstractmethod
     def shown_by(self, fact: Hashable, tracker: Tracker, taken: Taken) -> Iterable[Sight]: ...
+
+    def doubts(self, number: int) -> list[str]:
+        """Clearing a dead pointer frees what it led to, and so ends definitions early."""
+        clears = "dead-values" in self.graph.space.program.settings.reductions
+        on_heap = clears and any(isinstance(holder, Type) for _, holder in self.defined)
+        return super().doubts(number) + ["with dead pointers cleared"] * on_heap
 
     # Wording.
 

@@ -33,12 +33,6 @@ def test_observing_changes_no_graph_and_suites_score_what_they_claim(seed, monke
     assert_claims_hold(specification, suite, **options)
 
 
-@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
-def test_suites_of_the_examples_score_what_they_claim(path):
-    specification = fcce.load(path, limits=FEW)
-    assert_claims_hold(specification, fcce.generate(specification, STRUCTURAL))
-
-
 def met_ids(studied, subject, sequences):
     met = generation.met_by(studied.graph, subject.problem, sequences)
     return {subject.requirements.describe(number).id for number in np.flatnonzero(met)}

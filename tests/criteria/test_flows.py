@@ -167,3 +167,12 @@ def test_cells_that_are_written_together_are_followed_together():
         trans name copy: begin b := a end; trans name touch: begin a[7] := 1 end;""")
     (subject,) = fcce.requirements(specification, "all-uses").study.subjects
     assert sorted(len(part.cells) for part in subject.requirements.parts()) == [1, 299]
+
+
+def test_clearing_dead_pointers_proves_nothing_of_the_heap():
+    specification = machine("var p: ^bit; initialize begin new(p); p^ := 0 end; trans name t: begin end;")
+    reduced = specification.with_settings(reductions=("dead-values",))
+    found = [
+        statuses(each, "all-potential-uses")["^bit@initialize.p-0:t"] for each in (specification, reduced)
+    ]
+    assert found == ["feasible", "unknown"]
