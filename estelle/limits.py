@@ -12,6 +12,8 @@ CELLS = 1_000_000
 COMBINATIONS = 1_000_000
 """Values that the `any` clauses of one transition take together."""
 SET_MEMBERS = 65_536
+CASE_LABELS = 4_096
+"""Values that ranges may bring one `case` to."""
 NUMBER_CHARACTERS = 100
 SYNTAX_ERRORS = 20
 HINTS = 100

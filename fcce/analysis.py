@@ -191,12 +191,15 @@ def changes(before: dict[str, str], after: dict[str, str]) -> dict[str, str]:
 def trail_to(exploration: Exploration, target: int) -> Trail:
     space = exploration.space
     start, moves = exploration.path_to(target, MAX_TRAIL_STEPS)
-    steps, before = [], space.configuration(start).describe()
+    steps, here = [], space.configuration(start)
+    before = here.describe(with_large=False)
     for step, number in moves:
-        after = space.configuration(number).describe()
-        steps.append(TrailStep(spell_step(step), number, changes(before, after)))
+        earlier, here = here, space.configuration(number)
+        after = here.describe(with_large=False)
+        changed = changes(before, after) | here.large_changes(earlier)
+        steps.append(TrailStep(spell_step(step), number, changed))
         before = after
-    return Trail(exploration.depth(start), start, steps, before)
+    return Trail(exploration.depth(start), start, steps, here.describe())
 
 
 def _finding(exploration: Exploration, kind: str, message: str, configuration: int) -> Finding:

@@ -144,7 +144,7 @@ class Sites:
             word = _WORDS[type(node)][outcome]
             return Name(f"{name.id}:{word}", f"{name.text} {_PHRASES[word]}", name.line)
         arm = node.arms[outcome] if outcome < len(node.arms) else None
-        labels = ", ".join(label.span.phrase for label in arm.labels) if arm else "otherwise"
+        labels = ", ".join(dict.fromkeys(label.span.phrase for label in arm.labels)) if arm else "otherwise"
         word = arm.labels[0].type.spell(arm.labels[0].value) if arm else labels  # type: ignore[attr-defined]
         word = word if re.fullmatch(r"-?\w+", word) else str(arm and arm.labels[0].value)
         return Name(f"{name.id}:{word}", f"{name.text} takes the arm {labels}", (arm or node).span.line)

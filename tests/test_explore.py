@@ -180,6 +180,53 @@ def test_a_primitive_that_yields_is_a_choice(cli, tmp_path):
     assert "the primitive roll(3) went wrong" in result.err
 
 
+@pytest.mark.parametrize("answer", ["return next(turns) % 3", "yield next(turns) % 3"])
+def test_a_primitive_that_changes_its_answer_is_refused(cli, tmp_path, answer):
+    spec, python = tmp_path / "dice.stl", tmp_path / "dice.py"
+    spec.write_text(DICE)
+    python.write_text(f"turns = iter(range(999))\norder = lambda *pair: pair\ndef roll(sides): {answer}\n")
+    result = cli("explore", spec, "--primitives", python)
+    assert result.code == 2
+    assert "roll(3) changed its answer" in result.err
+
+
+def test_leaving_out_combinations_is_sampling_even_if_every_value_is_tried():
+    every = " and ".join(f"(item.{name} in [2, 5, 7])" for name in "abc")
+    text = SERVER % ("thing = record a, b, c: 0..8 end", f"provided {every} and (item.a <> item.b) begin end")
+    assert [dead.status for dead in fcce.explore(from_text(text)).dead] == ["unknown"]
+
+
+def test_a_change_to_a_large_variable_is_told_cell_by_cell():
+    text = """specification s systemactivity; var i: 1..3; a: array [1..99] of char;
+    initialize begin i := 1 end; trans provided i < 3 begin a[i] := 'x'; i := i + 1 end; end."""
+    trail = fcce.explore(from_text(text)).findings[0].trail
+    assert [step.changes for step in trail.steps] == [{"i": "2", "a[1]": "'x'"}, {"i": "3", "a[2]": "'x'"}]
+    assert trail.end["a"].startswith("['x', 'x', ?")
+
+
+def test_endless_recursion_inside_deep_statements_is_a_failing_step():
+    text = f"specification s systemactivity; procedure p; begin {'if true then ' * 380} p end; "
+    [error] = fcce.explore(from_text(text + "trans begin p end; end.")).errors
+    assert "nested" in error.message
+
+
+def test_calls_of_a_routine_of_one_statement_count_towards_the_million():
+    text = """specification s systemactivity; var n: integer;
+    function f(d: integer): integer; begin if d = 0 then f := 0 else f := f(d - 1) + f(d - 1) end;
+    trans begin n := f(60) end; end."""
+    [error] = fcce.explore(from_text(text)).errors
+    assert "a million statements" in error.message
+
+
+def test_a_wide_forone_is_searched_once_and_branches_on_every_value():
+    text = """specification s systemactivity; var side: boolean; state a, b; initialize to a begin end;
+    trans from a to b begin
+      forone k: 1..4000 suchthat odd(k) do forone j: 0..4 suchthat j - k mod 4 in [0, 1] do side := odd(j)
+    end; end."""
+    analysis = fcce.explore(from_text(text))
+    assert (analysis.configurations, analysis.edges) == (3, 4000)
+
+
 def test_deep_nesting_runs():
     chain = " else ".join(f"if n = {value} then n := {value + 1}" for value in range(150))
     total = " + ".join(["1"] * 300)

@@ -36,6 +36,7 @@ def fill(outer: Scope, body: Body, parts: list[tree.Node]) -> None:
             with scope.nested(node.span):
                 fill(scope, child, node.parts if isinstance(node, tree.Body) else [])
     transitions.fill(scope, parts)
+    scope.context.complete.add(body)
 
 
 def _enter(
@@ -45,6 +46,8 @@ def _enter(
     entries = declarations.entries
     children = []
     for node in parts:
+        if isinstance(node, tree.Channel | tree.Header | tree.Points):
+            denoters.declare_enumerations(scope, node)
         match node:
             case tree.Transition() | tree.Section():
                 pass

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from types import MappingProxyType
 
 from estelle import limits
+from estelle.collector import uncollected
 from estelle.diagnostics import InputError, SourceError, Span, did_you_mean
 from estelle.model import bodies, calls, effects, modules
 from estelle.model.code import Constant
@@ -16,6 +17,7 @@ from estelle.syntax import tree as syntax
 _NONE: Mapping[str, str] = MappingProxyType({})
 
 
+@uncollected()
 def check(
     tree: syntax.Specification,
     constants: Mapping[str, str] = _NONE,

@@ -51,27 +51,39 @@ class Stack:
         self._groups += 1
         for node in group:
             self.scope.nested(node.span, len(self.clauses))
-            rival = next((each for each in self.clauses if each.node.keyword == node.keyword != "any"), None)
-            if rival:
-                message = (
-                    f"this transition already has a `{node.keyword}` clause, on line {rival.node.span.line}"
-                )
-                hint = "write `trans` before it to inherit no clauses" if rival.group != self._groups else ""
-                self.scope.error(node.span, message, hint)
+            for rival in self.in_force:
+                if rival.node.keyword == node.keyword != "any":
+                    self._report_twice(node, rival)
             self.clauses.append(Clause(node, self._groups, self.clauses[-1] if self.clauses else self))
+
+    @property
+    def in_force(self) -> list[Clause]:
+        """Of several clauses of one kind, other than `any`, only the latest counts."""
+        latest = {clause.node.keyword: clause for clause in self.clauses}
+        return [c for c in self.clauses if c.node.keyword == "any" or c is latest[c.node.keyword]]
+
+    def _report_twice(self, node: tree.Clause, rival: Clause) -> None:
+        keyword, line = node.keyword, rival.node.span.line
+        hint = "write `trans` before it to inherit no clauses" if rival.group != self._groups else ""
+        if hint and keyword != "provided":  # A second guard could be meant to add to the first.
+            self.scope.warn(node.span, f"this replaces the `{keyword}` inherited from line {line}", hint)
+        else:
+            message = f"this transition already has a `{keyword}` clause, on line {line}"
+            self.scope.error(node.span, message, hint)
 
     def check(self) -> Scope:
         """Bring every clause up to date. Returns the scope of the names that they bind."""
         scope = self.scope.inner()
         bound: set[code.Variable] = set()
-        for clause in sorted(self.clauses, key=lambda each: (each.group, _BINDERS.get(each.node.keyword, 2))):
+        clauses = self.in_force
+        for clause in sorted(clauses, key=lambda each: (each.group, _BINDERS.get(each.node.keyword, 2))):
             if not clause.checked:
                 _check(scope, clause, bound)
             if clause.names:
                 scope.entries.update(clause.names.entries)
                 scope.incomplete |= clause.failed
                 bound.update(clause.binds)
-        for clause in sorted(self.clauses, key=lambda each: _BINDERS.get(each.node.keyword, 2)):
+        for clause in sorted(clauses, key=lambda each: _BINDERS.get(each.node.keyword, 2)):
             if not clause.uses <= bound:
                 bound.difference_update(clause.binds)
                 _check(scope, clause, bound)

@@ -323,7 +323,7 @@ class Attach(Statement):
 @dataclass(eq=False)
 class Detach(Statement):
     target: Expression
-    """The running instance's own point, or the child's point that one is attached to."""
+    """The running instance's own point, a child's point, or a module variable for all of that child's."""
 
 
 @dataclass(eq=False)

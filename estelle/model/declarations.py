@@ -7,7 +7,8 @@ from estelle import limits
 from estelle.diagnostics import InputError, Source, SourceError
 from estelle.model import constants, denoters, expressions, statements
 from estelle.model.code import Block, Compound, Constant, Routine, Storage, Variable
-from estelle.model.compatibility import congruent
+from estelle.model.compatibility import congruent, innermost
+from estelle.model.machines import Header
 from estelle.model.scopes import LABELS, Entry, Label, Refused, Scope
 from estelle.model.types import Type
 from estelle.syntax import tree
@@ -132,7 +133,7 @@ def _heading(scope: Scope, node: tree.Heading) -> Routine:
             names.declare(section.name, routine.parameters[-1])
             continue
         storage = Storage.REFERENCE if isinstance(section, tree.References) else Storage.LOCAL
-        type_ = denoters.data_type_or_unknown(scope, section.type)
+        type_ = denoters.parameter_type(scope, section.type)
         for name in section.names:
             routine.parameters.append(Variable(name.text, name.span, type_, storage))
             names.declare(name, routine.parameters[-1])
@@ -166,6 +167,9 @@ def _agrees(scope: Scope, forward: Routine, node: tree.Heading) -> bool:
 def _define(scope: Scope, routine: Routine, node: tree.Routine) -> None:
     context = scope.context
     if isinstance(node.block, tree.Word):
+        for parameter in routine.parameters:
+            if isinstance(parameter, Variable) and isinstance(innermost(parameter.type), Header):
+                scope.error(parameter.span, "a primitive cannot take a module variable")
         routine.primitive = True
         context.primitives.append(routine)
         return

@@ -38,6 +38,13 @@ def _inner_types(node: tree.Node) -> Iterator[tree.Node]:
             yield from (part.type if isinstance(part, tree.Variables) else part for part in node.fields)
         case tree.VariantPart():
             yield from node.variants
+        case tree.Header():
+            yield from (part.type for part in (*node.parameters, *node.parts))
+        case tree.Channel():
+            interactions = (interaction for group in node.groups for interaction in group.interactions)
+            yield from (part.type for interaction in interactions for part in interaction.parameters)
+        case tree.Points():
+            yield node.type
 
 
 def _as_written(span: Span) -> str:
@@ -57,6 +64,13 @@ def data_type(scope: Scope, node: tree.Type, name: str = "") -> types.Type:
 def data_type_or_unknown(scope: Scope, node: tree.Type) -> types.Type:
     with suppress(Refused):
         return data_type(scope, node)
+    return UNKNOWN
+
+
+def parameter_type(scope: Scope, node: tree.Type) -> types.Type:
+    """A routine's parameter may also stand for a module variable."""
+    with suppress(Refused):
+        return any_type(scope, node)
     return UNKNOWN
 
 
@@ -200,6 +214,7 @@ class _Layout:
 def bind(scope: Scope, domains: list[tree.Variables], keyword: str) -> list[code.Variable]:
     """Declare in `scope` the variables of `any`, `all`, `forone` or `exist`."""
     variables = []
+    scope.nested(domains[0].span, sum(len(domain.names) for domain in domains))
     for domain, type_ in [(domain, _domain_type(scope, domain.type, keyword)) for domain in domains]:
         for word in domain.names:
             variable = code.Variable(word.text, word.span, type_, code.Storage.LOCAL)

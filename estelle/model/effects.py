@@ -86,7 +86,7 @@ def _uses_instance(node: code.Node) -> bool:
         return any(isinstance(variable.type, Header) for variable in node.variables)
     if isinstance(node, code.Name):
         return node.variable.storage is Storage.MODULE
-    return isinstance(node, code.PointName)
+    return isinstance(node, (code.PointName, code.Exported, *_ACTIONS))
 
 
 def _propagate(effects: dict[Routine, _Effects]) -> None:

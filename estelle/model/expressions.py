@@ -7,7 +7,7 @@ from estelle.diagnostics import did_you_mean
 from estelle.model import calls, code, constants, denoters, operators
 from estelle.model.compatibility import assignable, bounds, compatible, host, innermost, plain_value
 from estelle.model.machines import Header, Point, PointType
-from estelle.model.scopes import UNKNOWN, FieldInScope, Refused, RequiredRoutine, Scope, noun
+from estelle.model.scopes import EXIST_HINT, UNKNOWN, FieldInScope, Refused, RequiredRoutine, Scope, noun
 from estelle.model.types import BOOLEAN, Array, Ordinal, Pointer, Record, SetType, Type
 from estelle.syntax import tree
 
@@ -58,19 +58,36 @@ def constant(scope: Scope, node: tree.Expression) -> code.Constant:
 
 
 def case_labels(
-    scope: Scope, nodes: list[tree.Expression], selector: Type, taken: set[object]
+    scope: Scope, nodes: list[tree.Expression | tree.Members], selector: Type, taken: set[object]
 ) -> list[code.Constant]:
     """The labels of an arm or a variant. Their values are added to `taken`."""
     labels = []
     for node in nodes:
         with suppress(Refused):
-            label = constant(scope, node)
-            assignable(scope, label, host(selector))
-            if label.value in taken:
-                scope.refuse(node.span, f"the label `{node.span.phrase}` is used twice")
-            taken.add(label.value)
-            labels.append(label)
+            for label in _case_values(scope, node, selector, len(taken)):
+                if label.value in taken:
+                    scope.refuse(node.span, f"the label `{node.span.phrase}` is used twice")
+                taken.add(label.value)
+                labels.append(label)
     return labels
+
+
+def _case_values(
+    scope: Scope, node: tree.Expression | tree.Members, selector: Type, earlier: int
+) -> list[code.Constant]:
+    if not isinstance(node, tree.Members):
+        label = constant(scope, node)
+        assignable(scope, label, host(selector))
+        return [label]
+    low, high = (
+        plain_value(assignable(scope, constant(scope, bound), host(selector))) or 0
+        for bound in (node.low, node.high or node.low)
+    )
+    if low > high:
+        scope.refuse(node.span, f"the range `{node.span.phrase}` is empty")
+    if earlier + high - low >= limits.CASE_LABELS:
+        scope.refuse(node.span, f"this makes more than the limit of {limits.CASE_LABELS:,} labels")
+    return [code.Constant(node.span, host(selector), value) for value in range(low, high + 1)]
 
 
 def root_of(expression: code.Expression) -> code.Expression:
@@ -129,6 +146,7 @@ def _translate(scope: Scope, node: tree.Expression, wanted: Type | None, place: 
         case tree.Exist():
             inner = scope.inner()
             variables = denoters.bind(inner, node.domains, "exist")
+            scope.context.bound_by_exist.update(inner.entries)
             return code.Exist(node.span, BOOLEAN, variables, _suchthat(inner, node.condition))
     return scope.refuse(node.span, "a width can be given only in `write` and `writeln`")
 
@@ -136,8 +154,7 @@ def _translate(scope: Scope, node: tree.Expression, wanted: Type | None, place: 
 def _suchthat(scope: Scope, node: tree.Expression) -> code.Expression:
     value = known(scope, node, BOOLEAN)
     if host(value.type) is not BOOLEAN:
-        hint = "after `exist ... suchthat`, put the whole condition in parentheses"
-        scope.refuse(node.span, f"expected a value of type boolean, found {value.type.name}", hint)
+        scope.refuse(node.span, f"expected a value of type boolean, found {value.type.name}", EXIST_HINT)
     return value
 
 

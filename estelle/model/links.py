@@ -1,7 +1,7 @@
 """Estelle's statements on instances and interaction points."""
 
 from estelle.diagnostics import did_you_mean
-from estelle.model import calls, code, expressions
+from estelle.model import calls, code, expressions, modules
 from estelle.model.machines import Body, Header, Interaction, PointType
 from estelle.model.scopes import BODIES, Scope
 from estelle.model.types import Array
@@ -30,12 +30,9 @@ def statement(scope: Scope, node: tree.Statement) -> code.Statement:
         case tree.Attach():
             return _attach(scope, node)
         case tree.Disconnect():
-            target = expressions.known(scope, node.target)
-            if not isinstance(target.type, Header):
-                _point_type(scope, target, "disconnect", _INTERNAL, _CHILD)
-            return code.Disconnect(node.span, target)
+            return code.Disconnect(node.span, _point_or_child(scope, node.target, "disconnect", _INTERNAL))
     assert isinstance(node, tree.Detach)
-    return code.Detach(node.span, _point(scope, node.target, "detach", _EXTERNAL, _CHILD)[0])
+    return code.Detach(node.span, _point_or_child(scope, node.target, "detach", _EXTERNAL))
 
 
 def own_point(scope: Scope, node: tree.Expression, keyword: str) -> tuple[code.Expression, PointType]:
@@ -62,6 +59,13 @@ def _point(
 ) -> tuple[code.Expression, PointType]:
     point = expressions.known(scope, node)
     return point, _point_type(scope, point, keyword, *kinds)
+
+
+def _point_or_child(scope: Scope, node: tree.Expression, keyword: str, own_kind: str) -> code.Expression:
+    target = expressions.known(scope, node)
+    if not isinstance(target.type, Header):
+        _point_type(scope, target, keyword, own_kind, _CHILD)
+    return target
 
 
 def _point_type(scope: Scope, point: code.Expression, keyword: str, *kinds: str) -> PointType:
@@ -92,6 +96,11 @@ def _init(scope: Scope, node: tree.Init) -> code.Init:
     if body.header is not header:
         message = f"`{body.name}` is a body for `{body.header.name}`, not for `{header.name}`"
         scope.refuse(node.body.span, message)
+    if (entry := scope.find(BODIES + node.body.key)) and entry.body is not scope.body:
+        if body not in scope.context.complete:
+            hint = "a body from further out must be written before the one that uses it"
+            scope.refuse(node.body.span, f"the body `{body.name}` is not complete here", hint)
+        modules.check_attribute(scope, header, node.body.span)
     arguments = calls.arguments(scope, node.body, header.parameters, node.arguments or [])
     return code.Init(node.span, target, body, node.body.span, arguments)
 

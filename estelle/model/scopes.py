@@ -24,6 +24,8 @@ UNKNOWN = Type("unknown")
 BODIES, STATES, LABELS = "body ", "state ", "label "
 """Name spaces, as prefixes of keys."""
 
+EXIST_HINT = "after `exist ... suchthat`, put the whole condition in parentheses"
+
 Wanted = TypeVar("Wanted")
 
 
@@ -106,6 +108,9 @@ class Context:
     read_only: dict[Variable, str] = field(default_factory=dict)
     """Variables that may not be assigned just now, and what they are."""
     received: set[Variable] = field(default_factory=set)
+    complete: set[Body] = field(default_factory=set)
+    """The bodies checked so far. Of outer ones, `init` takes only these, so none can hold itself."""
+    bound_by_exist: set[str] = field(default_factory=set)
     results_set: set[Routine] = field(default_factory=set)
 
     def __enter__(self) -> None:
@@ -205,9 +210,9 @@ class Scope:
         if meaning is None:
             raise Refused
         if entry.body is not self.body:
-            if isinstance(meaning, Variable | Point | States | Body):
+            if isinstance(meaning, Variable | Point | States):
                 message = f"`{word.text}` is {noun(type(meaning))} of the outer body `{entry.body.name}`"
-                hint = "a body may use only the constants, types, channels, headers and routines around it"
+                hint = "a body cannot use the variables, points or states around it"
                 self.refuse(word.span, message, hint)
             if isinstance(meaning, Routine):
                 self.context.borrowed.append((word.span, meaning))
@@ -232,6 +237,8 @@ class Scope:
         if self.incomplete and not space:
             raise Refused
         hint = did_you_mean(word.text, self.names(space, like))
+        if not space and word.key in self.context.bound_by_exist:
+            hint = EXIST_HINT
         if not space and self.find(STATES + word.key):
             hint = "a state can be named only by `from`, `to` and `stateset`"
         self.refuse(word.span, f"{space}`{word.text}` is not declared", hint)

@@ -27,7 +27,7 @@ def fill(scope: Scope, parts: list[tree.Node]) -> None:
                 continue
             stack.push(node.clauses)
             transition = _transition(stack, node, _name(scope, node, initial))
-            guards.note(transition, stack.clauses)
+            guards.note(transition, stack.in_force)
             (body.initializers if initial else body.transitions).append(transition)
             if initial:
                 _check_initializer(scope, transition, node)
@@ -53,7 +53,7 @@ def _transition(stack: Stack, node: tree.Transition, name: str) -> Transition:
     scope = stack.check()
     block = declarations.block(scope.inner(), node.declarations, node.statement)
     transition = Transition(name, node.span, scope.body, block)
-    for clause in stack.clauses:
+    for clause in stack.in_force:
         keyword = clause.node.keyword
         transition.clauses[keyword] = clause.node.span
         match clause.value:

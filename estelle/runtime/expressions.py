@@ -13,6 +13,7 @@ from estelle.model.code import Expression, Routine, Storage, Variable
 from estelle.model.machines import Header
 from estelle.model.types import CHAR, Array, Ordinal, Pointer, Real, Record, SetType, Type
 from estelle.runtime.listing import Listing
+from estelle.runtime.variants import only_selected, variant_parts
 
 # Python's own limits on nesting are far below Pascal's.
 _MAX_EXPRESSION_DEPTH = 24
@@ -20,6 +21,7 @@ _COMPARISONS = {"=": "==", "<>": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">=
 _SET_OPERATORS = {"+": "|", "-": "-", "*": "&"}
 _DIVISIONS = {"/": "divide", "div": "div", "mod": "mod"}
 _MATHEMATICAL = {"sin": "sin", "cos": "cos", "exp": "exp", "ln": "log", "sqrt": "sqrt", "arctan": "atan"}
+_ROUNDINGS = {"trunc": "math.trunc", "round": "nearest"}
 _DESIGNATORS = (code.Name, code.Exported, code.Element, code.FieldOf, code.Dereference)
 
 
@@ -134,6 +136,8 @@ class Expressions:
                 return f"real({value}, {self.refer(node)})"
             case SetType(member=Ordinal() as member):
                 return f"members_within({value}, {self.refer(member)}, {self.refer(node)})"
+        if tagged := [(start, part) for start, part in variant_parts(target) if part.tag]:
+            return f"{self.refer(only_selected)}({value}, {self.refer(tagged)})"
         return value
 
     def flattened(self, arguments: list[Expression], targets: list[Type]) -> str:
@@ -199,7 +203,7 @@ class Expressions:
             case "sqr":
                 return self._number(f"square({value})", node)
             case "trunc" | "round":
-                return self._number(f"{'math.trunc' if node.name == 'trunc' else 'nearest'}({value})", node)
+                return self._number(f"{_ROUNDINGS[node.name]}(float({value}))", node)
             case "chr":
                 return f"within({value}, {self.refer(CHAR)}, {site})"
             case "succ" | "pred":

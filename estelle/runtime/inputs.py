@@ -8,8 +8,9 @@ from math import prod
 from estelle.diagnostics import InputError, did_you_mean
 from estelle.model.constants import value_of
 from estelle.model.machines import Interaction, PointType, Specification
-from estelle.model.types import INTEGER, Array, Ordinal, Real, Record, SetType, Type, Variant, VariantPart
+from estelle.model.types import INTEGER, Ordinal, Real, SetType, Type, Variant, VariantPart
 from estelle.runtime.instances import Value
+from estelle.runtime.variants import variant_parts
 from estelle.settings import Stopped
 
 MAX_EXHAUSTIVE_VALUES = 8
@@ -87,8 +88,9 @@ class Inputs:
             self.sampled |= domain is None or len(column) < len(domain)
             columns.append(column)
         tried = 0
-        for shape in _shapes(columns, list(_variant_parts(interaction.parameters, 0))):
+        for shape in _shapes(columns, variant_parts(interaction.parameters)):
             count, rows = _combinations(shape, sampled)
+            self.sampled |= count < prod(map(len, shape))
             tried += count
             if tried > MAX_COMBINATIONS:
                 raise Stopped(f"{interaction.name} has more than {MAX_COMBINATIONS:,} combinations of values")
@@ -122,16 +124,6 @@ def _combinations(columns: Columns, sampled: set[int]) -> tuple[int, Iterator[Ce
         for turn in range(max(len(columns[cell]) for cell in sampled))
     ]
     return len(rounds) * prod(map(len, rounds[0])), (row for each in rounds for row in product(*each))
-
-
-def _variant_parts(kind: Type, start: int) -> Iterator[tuple[int, VariantPart]]:
-    if isinstance(kind, Record):
-        yield from ((start, part) for part in kind.variant_parts)
-        for field in kind.fields:
-            yield from _variant_parts(field.type, start + field.offset)
-    elif isinstance(kind, Array) and isinstance(kind.element, Array | Record):
-        for number in range(len(kind.index.values)):
-            yield from _variant_parts(kind.element, start + number * kind.element.size)
 
 
 def _shapes(columns: Columns, parts: list[tuple[int, VariantPart]]) -> Iterator[Columns]:

@@ -17,6 +17,9 @@ from estelle.model.types import Ordinal, Pointer, Type
 Value = Any
 """What a cell or place holds. None is undefined."""
 
+LARGE_VARIABLE = 32
+"""With more cells than this, a change to a variable is told cell by cell."""
+
 
 class Kind(Enum):
     STATE = auto()
@@ -118,6 +121,11 @@ class Instance:
             for variable in self.body.variables
             for path, scalar in variable.type.cells()
         ]
+
+    @cached_property
+    def large_cells(self) -> set[Place]:
+        large = (variable for variable in self.body.variables if variable.type.size > LARGE_VARIABLE)
+        return {cell for each in large for cell in self.cells[each.offset : each.offset + each.type.size]}
 
     def heap_cells(self, number: int, target: Type) -> dict[int, Place]:
         """The places of the ordinal cells of one of the heap's variables, by offset."""

@@ -43,6 +43,9 @@ class ControlTranslator(Translator):
         operands = ", ".join(map(self._operand, predicates.operands(node)))
         return f"{self.observer}.judge(run, {self.refer(node)}, [{operands}])"
 
+    def leaves_no_trace(self, condition: Expression) -> bool:
+        return False
+
     def _operand(self, node: Expression) -> str:
         comparison = predicates.as_comparison(node)
         value = ", ".join(map(self.value, [comparison.left, comparison.right] if comparison else [node]))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
+from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
 from estelle.diagnostics import Diagnostic, SourceError
@@ -17,6 +18,9 @@ from estelle.runtime.steps import Choice
 if TYPE_CHECKING:
     from estelle.runtime.run import Run
 
+_REPEATS = 20
+"""Of a primitive's first call, to catch one that draws random numbers or keeps a state."""
+
 
 class Primitives:
     """A function returns its result. A procedure returns its `var` parameters, in a tuple if several."""
@@ -24,6 +28,8 @@ class Primitives:
     def __init__(self, functions: Mapping[str, Callable[..., Any]], needed: list[Routine]) -> None:
         self._functions = {name.lower(): function for name, function in functions.items()}
         self._results = {routine: _results(routine) for routine in needed}
+        self._answers: dict[tuple[Routine, str], list[tuple[Value, ...] | None]] = {}
+        self._tested: set[Routine] = set()
         missing = [
             Diagnostic(
                 routine.span,
@@ -45,6 +51,10 @@ class Primitives:
                 references.append(argument)
                 argument = pascal.load(argument[0], argument[1], formal.type.size)
             data.append(values.to_data(plain(argument), formal.type))
+        if routine not in self._tested:
+            self._tested.add(routine)
+            for _ in range(_REPEATS):
+                next(self._outcomes(routine, deepcopy(data)), None)
         cells, is_choice = run.journal.chooser.choose(lambda: self._outcomes(routine, data))
         results = self._results[routine]
         if is_choice:
@@ -59,7 +69,8 @@ class Primitives:
     def _outcomes(self, routine: Routine, data: list[Any]) -> Iterator[tuple[tuple[Value, ...], bool]]:
         results = self._results[routine]
         names = [field.name for field in results.fields]
-        seen = set()
+        seen: set[tuple[Value, ...]] = set()
+        call = f"{routine.name}({', '.join(map(repr, data))})"
         try:
             returned = self._functions[routine.name.lower()](*data)
             is_choice = isinstance(returned, Iterator)
@@ -67,12 +78,26 @@ class Primitives:
                 parts = outcome if len(names) > 1 else [outcome][: len(names)]
                 cells = values.from_data(dict(zip(names, parts, strict=True)), results)
                 if cells not in seen:
+                    self._require_as_before(routine, call, len(seen), cells)
                     seen.add(cells)
                     yield cells, is_choice
-        except Exception as error:
-            call = f"{routine.name}({', '.join(map(repr, data))})"
+            self._require_as_before(routine, call, len(seen), None)
+        except SourceError:
+            raise
+        except (Exception, SystemExit) as error:
             message = f"the primitive {call} went wrong: {type(error).__name__}: {error}"
             raise SourceError(Diagnostic(routine.span, message)) from error
+
+    def _require_as_before(
+        self, routine: Routine, call: str, position: int, cells: tuple[Value, ...] | None
+    ) -> None:
+        """The search remembers what a transition did, so a call must always give the same. None ends it."""
+        answers = self._answers.setdefault((routine, call), [])
+        if position == len(answers):
+            answers.append(cells)
+        elif answers[position] != cells:
+            hint = "to let it choose, `yield` every possible result, always in the same order"
+            raise SourceError(Diagnostic(routine.span, f"the primitive {call} changed its answer", hint))
 
 
 def _results(routine: Routine) -> Record:

@@ -85,18 +85,24 @@ class Run:
     def evaluate(self, function: Callable[..., Value], bound: list[Binding]) -> Value:
         """The value of a clause, which may change nothing."""
         self.in_guard = True
-        value = function(self, self.cells, *map(list, bound))
+        value = self._call(function, bound)
         if self._heap:
             self._settle()
         self.in_guard = False
         return value
 
     def perform(self, transition: Transition, bound: list[Binding]) -> None:
-        self.program.functions[transition].block(self, self.cells, *map(list, bound))
+        self._call(self.program.functions[transition].block, bound)
         if transition.target is not None:
             self.write(self.instance.state, transition.target)
         self._settle()
         self._forget(transition)
+
+    def _call(self, function: Callable[..., Value], bound: list[Binding]) -> Value:
+        try:
+            return function(self, self.cells, *map(list, bound))
+        except RecursionError:  # Deeply nested statements take many frames a call.
+            raise Failure("calls and statements are nested too deeply") from None
 
     def initialize(self) -> None:
         self.write(self.instance.state, 0)
@@ -173,7 +179,7 @@ class Run:
         self.journal.depth += 1
         if self.journal.depth > MAX_CALL_DEPTH:
             raise Failure("calls are nested a thousand deep")
-        self.spend(0)
+        self.spend(1)
 
     def bindings(self, variables: list[Variable]) -> Iterator[Binding]:
         if not variables:
@@ -188,6 +194,12 @@ class Run:
             return iter(kind.values)
         children = self.store.read(self.instance.children)
         return (child for child in children if child.body.header is kind and self.alive(child))
+
+    def once(self, compute: Callable[[], Value]) -> Value:
+        """A result without effects, shared by all the runs that have chosen alike so far."""
+        journal = self.journal
+        value, journal.statements = journal.chooser.choose(lambda: [(compute(), journal.statements)])
+        return value
 
     def choose(self, variables: list[Variable], fitting: list[Binding]) -> Binding:
         values = self.journal.chooser.choose(lambda: fitting)
@@ -284,9 +296,10 @@ class Run:
     def attach(self, outer: Port, inner: Port) -> None:
         links.attach(self.structure, outer, inner, self.journal.relieved)
 
-    def detach(self, port: Port) -> None:
-        if outer := port if port.instance is self.instance else self.store.read(port.up):
-            links.detach(self.structure, outer, self.journal.relieved)
+    def detach(self, target: Port | Instance) -> None:
+        for port in target.external_ports if isinstance(target, Instance) else [target]:
+            if outer := port if port.instance is self.instance else self.store.read(port.up):
+                links.detach(self.structure, outer, self.journal.relieved)
 
 
 def any_values(transition: Transition) -> Iterator[Binding]:

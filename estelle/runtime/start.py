@@ -137,7 +137,13 @@ def running_bodies(program: Program) -> list[Body]:
     if not program.settings.components:
         return program.specification.bodies
     selected = [instance for instance in known_instances(program) if is_component(instance, program)]
-    running = {body for instance in selected for body in instance.body.family()}
+    running: set[Body] = set()
+    pending = [instance.body for instance in selected]
+    while pending:
+        if (body := pending.pop()) not in running:
+            running.add(body)
+            nodes = reachable(body.initializers + body.transitions)
+            pending += [*body.bodies, *(node.body for node in nodes if isinstance(node, code.Init))]
     return [body for body in program.specification.bodies if body in running]
 
 

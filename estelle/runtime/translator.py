@@ -189,11 +189,19 @@ class Translator(Expressions):
         self.outcome(loop, True)
         self.statements(statements)
 
+    def leaves_no_trace(self, condition: Expression) -> bool:
+        return not any(isinstance(part, code.Call) for part in condition.walk())
+
     def _for_one(self, node: code.ForOne) -> None:
         fitting = self.out.fresh("t")
-        self.out.emit(f"{fitting} = []")
-        with self.each(node.variables) as binding, self.out.suite(f"if {self.condition(node.condition)}"):
-            self.out.emit(f"{fitting}.append({binding})")
+        with self.out.outlined() as search:
+            self.out.emit(f"{fitting} = []")
+            with self.each(node.variables) as binding, self.out.suite(f"if {self.condition(node.condition)}"):
+                self.out.emit(f"{fitting}.append({binding})")
+            self.out.emit(f"return {fitting}")
+        # The block runs again for each value that fits, and a search each time would take their square.
+        shared = self.leaves_no_trace(node.condition)
+        self.out.emit(f"{fitting} = run.once(lambda: {search})" if shared else f"{fitting} = {search}")
         with self.out.suite(f"if {fitting}"):
             self.bind(node.variables, f"run.choose({self.refer(node.variables)}, {fitting})")
         self.branch(node, fitting, node.statement, node.otherwise)
@@ -244,9 +252,7 @@ class Translator(Expressions):
                 return f"links.connect(run.structure, {self.port(first)}, {self.port(second)})"
             case code.Attach(outer=outer, inner=inner):
                 return f"run.attach({self.port(outer)}, {self.port(inner)})"
-            case code.Disconnect(target=target):
+            case code.Disconnect(target=target) | code.Detach(target=target):
                 end = self.value(target) if isinstance(target.type, Header) else self.port(target)
-                return f"run.disconnect({end})"
-            case code.Detach(target=target):
-                return f"run.detach({self.port(target)})"
+                return f"run.{'detach' if isinstance(node, code.Detach) else 'disconnect'}({end})"
         raise AssertionError(f"no translation for {node}")

@@ -1,8 +1,47 @@
 """Variant records: the fields of a variant that is not selected are undefined."""
 
-from estelle.model.types import Record, Variant, VariantPart
+from functools import lru_cache
+
+from estelle.model.types import Array, Record, Type, Variant, VariantPart
 from estelle.runtime.instances import Value
 from estelle.runtime.pascal import Memory
+
+
+@lru_cache(maxsize=256)
+def variant_parts(kind: Type) -> list[tuple[int, VariantPart]]:
+    """Each one anywhere in the type, outer ones first, with the cell where its record starts."""
+    if isinstance(kind, Record):
+        inner = [(f.offset + start, part) for f in kind.fields for start, part in variant_parts(f.type)]
+        return [(0, part) for part in kind.variant_parts] + inner
+    if isinstance(kind, Array) and (inner := variant_parts(kind.element)):
+        starts = range(0, kind.size, kind.element.size or 1)
+        return [(first + start, part) for first in starts for start, part in inner]
+    return []
+
+
+def only_selected(cells: tuple[Value, ...], tagged: list[tuple[int, VariantPart]]) -> tuple[Value, ...]:
+    """A copy of a value, without the fields that were set ahead of a tag which does not select them."""
+    kept = list(cells)
+    for start, part in tagged:
+        _settle(kept, start, part)
+    return tuple(kept)
+
+
+def _selected(memory: Memory, start: int, part: VariantPart) -> Variant | None:
+    assert part.tag
+    tag = memory[start + part.tag.offset]
+    return next((variant for variant in part.variants if tag in variant.labels), None)
+
+
+def _keep_only(kept: Variant | None, memory: Memory, start: int, part: VariantPart) -> None:
+    for variant in part.variants:
+        if variant is not kept:
+            for cell in variant.cells:
+                memory[start + cell] = None
+
+
+def _settle(memory: Memory, start: int, part: VariantPart) -> None:
+    _keep_only(_selected(memory, start, part), memory, start, part)
 
 
 class VariantRecord:
@@ -23,25 +62,14 @@ class VariantRecord:
             variant = next((variant for variant in part.variants if cell in variant.cells), None)
             if part.tag is None:
                 if variant:
-                    self._keep_only(variant, part)
+                    _keep_only(variant, self.memory, self.offset, part)
             elif cell == part.tag.offset:
-                self._keep_only(self._selected(part), part)
-            elif variant and variant is not self._selected(part):
+                _settle(self.memory, self.offset, part)
+            elif variant and variant is not _selected(self.memory, self.offset, part):
                 # People fill in the fields and then set the tag, so judge it when the transition ends.
                 self._early.append(self)
 
     def settle(self) -> None:
         for part in self._record.variant_parts:
             if part.tag:
-                self._keep_only(self._selected(part), part)
-
-    def _selected(self, part: VariantPart) -> Variant | None:
-        assert part.tag
-        tag = self[part.tag.offset]
-        return next((variant for variant in part.variants if tag in variant.labels), None)
-
-    def _keep_only(self, kept: Variant | None, part: VariantPart) -> None:
-        for variant in part.variants:
-            if variant is not kept:
-                for cell in variant.cells:
-                    self.memory[self.offset + cell] = None
+                _settle(self.memory, self.offset, part)

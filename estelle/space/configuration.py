@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from estelle.runtime import links
 from estelle.runtime.heap import heap_variables
-from estelle.runtime.instances import Instance, Message, Place, Port, Value
+from estelle.runtime.instances import LARGE_VARIABLE, Instance, Message, Place, Port, Value
 from estelle.runtime.program import Program
 from estelle.runtime.start import is_component, live_instances
 from estelle.runtime.values import spell, spell_interaction
@@ -50,17 +50,33 @@ class Configuration:
                     found[gate] = far
         return found
 
-    def describe(self) -> dict[str, str]:
+    def describe(self, *, with_large: bool = True) -> dict[str, str]:
         """The text of each control state, variable, heap, queue and, where those can change, link."""
         return {
-            name: text for instance in self.instances() for name, text in self.describe_instance(instance)
+            name: text
+            for instance in self.instances()
+            for name, text in self.describe_instance(instance, with_large=with_large)
         }
 
-    def describe_instance(self, instance: Instance) -> Iterator[tuple[str, str]]:
+    def large_changes(self, earlier: "Configuration") -> dict[str, str]:
+        """The cells of large variables that differ, each with its text."""
+        return {
+            repr(place): spell([self.read(place)], place.type)
+            for place, code in self._codes.items()
+            if code != earlier._codes.get(place, 0)
+            and place.type
+            and place.owner
+            and place in place.owner.large_cells
+            and self.read(place.owner.state) is not None
+        }
+
+    def describe_instance(self, instance: Instance, *, with_large: bool = True) -> Iterator[tuple[str, str]]:
         body, is_static = instance.body, self._program.is_static
         if body.states or (not is_static and instance.parent):
             yield instance.name, body.states[self.read(instance.state)] if body.states else "alive"
         for variable in body.variables:
+            if variable.type.size > LARGE_VARIABLE and not with_large:
+                continue
             cells = instance.cells[variable.offset : variable.offset + variable.type.size]
             if cells and not (is_static and cells[0].is_structural):
                 yield (

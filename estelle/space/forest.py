@@ -28,7 +28,8 @@ Unit = Attempt | Supply | Together
 TRACE_AFTER_LEAVES = 48
 _TRACE_AT_ANY_RATE = 1500
 _HITS_A_LEAF = 16
-_POLL_EVERY = 64
+# Where thousands of trees each miss in every configuration, waiting for so many leaves is dear.
+_CROWDED_FOREST, _TRACE_IN_A_CROWD = 5000, 4
 
 
 @dataclass
@@ -53,6 +54,7 @@ class Forest:
         self._max_branching = max_branching
         self._poll = poll
         self._length = 1
+        self._leaves = 0
         self._step_numbers: dict[Step, int] = {}
         self._trees: dict[Unit, Tree] = {}
         self._roots: dict[int, Tree] = {}
@@ -103,7 +105,8 @@ class Forest:
                 self._set(self._branch(node, value), self.code[shared])
                 return
         tree = self._roots[root]
-        if not tree.traces and isinstance(tree.unit, Attempt) and _rarely_hits(tree, configurations):
+        may_trace = not tree.traces and isinstance(tree.unit, Attempt)
+        if may_trace and _rarely_hits(tree, configurations, self._leaves):
             tree.traces, self.code[root] = True, 0
         self._grow(tree)
 
@@ -119,19 +122,19 @@ class Forest:
         tape = Tape(self._layout, tree.temporaries)
         recorder = Recorder(self._layout, tape, is_static=self._program.is_static, traces=tree.traces)
         effects = []
-        for tried, outcome in enumerate(tree.unit.outcomes(self._program, recorder), 1):
+        for outcome in tree.unit.outcomes(self._program, recorder):
             if outcome:
                 effects.append(self._effect(outcome, recorder))
                 if 0 < self._max_branching < len(effects):
                     choices = f"more than {self._max_branching:,} choices"
                     raise Stopped(f"--max-branching: {outcome.step[0].name} has {choices}")
-            if tried % _POLL_EVERY == 0:
-                self._poll()
+            self._poll()
         position = tree.root
         for entry in tape.entries:
             position = self._descend(position, entry)
         self._set(position, -(self._append([len(effects), *effects]) if effects else self._disabled))
         tree.leaves += 1
+        self._leaves += 1
         tree.most_effects = max(tree.most_effects, len(effects))
 
     def _descend(self, position: int, entry: Entry) -> int:
@@ -233,6 +236,7 @@ class Forest:
         return node + e.BRANCHES + value
 
 
-def _rarely_hits(tree: Tree, configurations: int) -> bool:
+def _rarely_hits(tree: Tree, configurations: int, all_leaves: int) -> bool:
     few_hits = tree.leaves * _HITS_A_LEAF > configurations or tree.leaves > _TRACE_AT_ANY_RATE
-    return tree.leaves >= TRACE_AFTER_LEAVES and few_hits
+    is_crowded = all_leaves > _CROWDED_FOREST and tree.leaves >= _TRACE_IN_A_CROWD
+    return (tree.leaves >= TRACE_AFTER_LEAVES or is_crowded) and few_hits

@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any, cast
 
 from estelle import limits
+from estelle.collector import uncollected
 from estelle.diagnostics import Diagnostic, Source, SourceError, Span
 from estelle.syntax import repairs, tree
 from estelle.syntax.tables import ABSENT, END, INLINE, ONLY_PART, tables
@@ -23,6 +24,7 @@ _LOCAL_DECLARATIONS = (
 )
 
 
+@uncollected()
 def parse(source: Source) -> tree.Specification:
     """The tree of a specification. Raises SourceError."""
     tokens, warnings = scan(source)

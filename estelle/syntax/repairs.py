@@ -101,6 +101,8 @@ def repair(source: Source, stack: list[int], pending: list[Token], previous_end:
             return Repair(error, [Token(missing, previous_end, previous_end), token])
     expected = {symbol for symbol in [*tables().spellings, *_VALUES, END] if reach(stack, [symbol])}
     hint = "a `;` before `else` ends the `if`" if kind == "else" and "while" in expected else ""
+    if kind == "otherwise" and "while" in expected:
+        hint = "a `;` before `otherwise` ends the `forone`"
     if kind == NAME:
         hint = did_you_mean(span.text[:40], sorted(filter(str.islower, expected)))
     error = Diagnostic(span, f"expected {_describe(expected)}, found {found}", hint)

@@ -158,7 +158,7 @@ class VariantPart(Node):
 
 @dataclass(eq=False)
 class Variant(Node):
-    labels: list[Expression]
+    labels: list[Expression | Members]
     fields: list[Variables | VariantPart]
 
 
@@ -218,7 +218,7 @@ class If(Statement):
 
 @dataclass(eq=False)
 class Arm(Node):
-    labels: list[Expression]
+    labels: list[Expression | Members]
     statement: Statement
 
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from estelle import limits
 from estelle.diagnostics import InputError, Source, SourceError
 from estelle.model.checker import check
 from estelle.model.types import BOOLEAN, INTEGER
@@ -53,6 +54,11 @@ def test_every_sample_loads(path):
         "type r = record case t: boolean of true: (x: char); false: (); end; var z: ^r; "
         "trans begin new(z, true) end;",
         "procedure f; primitive; function g(x: real): real; external; trans begin f; b := g(1) > 0 end;",
+        "channel d(x, y); by x: i(); j(k: (red, blue);); procedure f(k: char;); begin end; "
+        "module h activity(); export z: (on, off); end; trans provided on <> off when p.tell() begin end;",
+        "state x, y; initialize to x begin end; trans from [x, y] any i: 1..2, j: char do begin end;",
+        "type r = record case t: char of 'a'..'z', '_': (x: char) end;",
+        "procedure f; begin init w with mb end; body mb for m; end;",
         pytest.param("trans begin " + "if b then n := 1 else " * 350 + "end;", id="else if"),
         pytest.param("trans provided b" + " or b" * 350 + " begin end;", id="or"),
     ],
@@ -90,6 +96,27 @@ def test_accepted(text):
         ),
         ("trans begin for n := 0 to 1 do n := 2 end;", "variable of a `for`"),
         ("trans begin case n of 1: ; 1: end end;", "used twice"),
+        ("trans begin case n of 0..2: ; 2..3: end end;", "used twice"),
+        ("trans begin case n of 2..1: end end;", "is empty"),
+        ("trans begin case n of 0..maxint: end end;", "4,096 labels"),
+        ("body mb for m; modvar x: m; initialize begin init x with mb end; end;", "not complete"),
+        (
+            "procedure f(var x: m); begin init x with mb end; "
+            "body mb for m; modvar x: m; trans begin f(x) end; end;",
+            "outer body",
+        ),
+        ("procedure f(x: m); primitive;", "cannot take a module variable"),
+        ("trans provided exist i: 1..2 suchthat (i > 1) and (i < n) begin end;", "in parentheses"),
+        ("trans begin forone i: 1..2 suchthat b do n := i; otherwise n := 0 end;", "ends the `forone`"),
+        ("trans priority 1 priority 2 begin end;", "already has a `priority`"),
+        ("var x: array [1..4] of char; y: array [1..2] of real; trans begin pack(x, 1, y) end;", "one type"),
+        ("var x: array [1..4] of char; trans begin unpack(x, n, 1) end;", "two arrays"),
+        ("var x, y: array [1..4] of char; trans begin unpack(x, y, b) end;", "found boolean"),
+        ("var x: array [1..4] of char; trans begin pack(x, 1, 'ab') end;", "not a variable"),
+        ("var x: array [1..4] of char; trans begin pack(x, 1) end;", "pack(a, i, z)"),
+        pytest.param(
+            f"trans begin all {', '.join(f'v{i}' for i in range(999))}: 0..0 do end;", "400 levels", id="all"
+        ),
         ("procedure f; forward;", "never comes"),
         ("procedure f; label 1; begin 1: n := 1; goto 1 end;", "only to the end"),
         ("procedure send; begin end; trans begin sned end;", "did you mean send?"),
@@ -133,6 +160,27 @@ def test_warnings(text, message):
     [warning] = loaded(text).warnings
     assert warning.span.line == 2
     assert message in warning.message
+
+
+def test_no_queue_discipline_means_individual_with_one_warning():
+    specification = load("specification s; channel c(u, v); ip p: c(u); q: c(v) common queue; r: c(u); end.")
+    assert [point.type.common_queue for point in specification.root.points] == [False, True, False]
+    [warning] = specification.warnings
+    assert "no queue discipline" in warning.message
+
+
+def test_a_text_may_be_as_long_as_the_limit():
+    text = "specification s; end.".rjust(limits.SOURCE_CHARACTERS)
+    assert load(text).name == "s"
+    with pytest.raises(SourceError, match="limit of 2,000,000 characters"):
+        load(f" {text}")
+
+
+def test_a_clause_replaces_an_inherited_one_of_its_kind():
+    specification = loaded("trans when p.tell priority 1 begin end; priority 2 when q.ask begin end;")
+    assert [each.when.interaction.name for each in specification.transitions] == ["tell", "ask"]
+    [warning] = specification.warnings
+    assert "replaces the `when`" in warning.message
 
 
 def test_nested_clauses():

@@ -196,7 +196,7 @@ def check_fast_paths(spec, limit=300):
         return False
     expected = _numbered(plain)
     for leaves in (0, 2):
-        with patch.object(forest, "_rarely_hits", lambda tree, _, leaves=leaves: tree.leaves >= leaves):
+        with patch.object(forest, "_rarely_hits", lambda tree, *_, leaves=leaves: tree.leaves >= leaves):
             assert _numbered(spec.search(limit).graph()) == expected, "traced"
     with patch.object(search, "WIDE_FRONTIER", 1):
         assert _numbered(spec.search(limit).graph()) == expected, "two threads"
