@@ -1,7 +1,9 @@
 """An analyser and test generator for Estelle. Each name is imported when it is first used."""
 
+import re
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from estelle.diagnostics import InputError as InputError
@@ -49,45 +51,18 @@ if TYPE_CHECKING:
     from fcce.suites import Suite as Suite
     from fcce.suites import generate as generate
     from generators.options import Options as Options
+else:
+    # The imports above are the one list of what is public.
+    _HOMES = {
+        name: module
+        for module, name in re.findall(r"from (\S+) import (\w+) as \2", Path(__file__).read_text("utf-8"))
+    }
+    __all__ = sorted(_HOMES)
 
-_MODULES = {
-    "estelle.diagnostics": ["InputError", "Source"],
-    "estelle.settings": ["Limits", "Settings", "Stopped"],
-    "fcce.analysis": ["Analysis", "explore"],
-    "fcce.comparison": ["Comparison", "compare"],
-    "fcce.completeness": ["generate_complete"],
-    "fcce.coverage": ["RequirementList", "requirements"],
-    "fcce.drawings.drawing": ["Drawing"],
-    "fcce.drawings.kinds": ["draw"],
-    "fcce.drawings.tree": ["Tree", "tree"],
-    "fcce.graphs": ["ReachabilityGraph", "graph"],
-    "fcce.importing": ["Imported", "import_mealy"],
-    "fcce.extension": ["extend"],
-    "fcce.formats.reading": ["read_suite", "read_traces"],
-    "fcce.mutation.options": ["MutationOptions"],
-    "fcce.mutation.results": ["Mutation"],
-    "fcce.mutation.scoring": ["mutants", "mutate"],
-    "fcce.regression.results": ["Regression"],
-    "fcce.regression.selecting": ["regress"],
-    "fcce.runner.adapters": ["Adapter"],
-    "fcce.runner.options": ["RunOptions"],
-    "fcce.runner.player": ["Player"],
-    "fcce.runner.running": ["Run", "run"],
-    "fcce.scoring": ["Score", "score"],
-    "fcce.simulation": ["Simulation", "simulate"],
-    "fcce.reports.page": ["Report", "report"],
-    "fcce.specification": ["Specification", "load"],
-    "fcce.suites": ["Suite", "generate"],
-    "generators.options": ["Options"],
-}
-_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'fcce' has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'fcce' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
-
-
-def __dir__() -> list[str]:
-    return sorted(_HOMES)
+    def __dir__() -> list[str]:
+        return __all__
