@@ -1,6 +1,8 @@
 """Expressions as they are written, to expressions with names resolved and types known."""
 
+import re
 from contextlib import suppress
+from dataclasses import replace
 
 from estelle import limits
 from estelle.diagnostics import did_you_mean
@@ -123,6 +125,8 @@ def _translate(scope: Scope, node: tree.Expression, wanted: Type | None, place: 
         case tree.Literal():
             return constants.literal(scope, node.token)
         case tree.Binary():
+            if node.operator.key in operators.RELATIONS and (widened := _widened(scope, node.left, node)):
+                return known(scope, widened, wanted)
             return operators.binary(scope, node, wanted)
         case tree.Parenthesised():
             return known(scope, node.inner, wanted)
@@ -149,6 +153,27 @@ def _translate(scope: Scope, node: tree.Expression, wanted: Type | None, place: 
             scope.context.bound_by_exist.update(inner.entries)
             return code.Exist(node.span, BOOLEAN, variables, _suchthat(inner, node.condition))
     return scope.refuse(node.span, "a width can be given only in `write` and `writeln`")
+
+
+def _widened(scope: Scope, left: tree.Expression, comparison: tree.Binary) -> tree.Expression | None:
+    """`exist ... suchthat x = y` ends at `x`. If that is no Boolean, the whole comparison was meant."""
+    span = left.span._replace(end=comparison.span.end)
+    with scope.nested(left.span):
+        match left:
+            case tree.Unary(operator=tree.Word(key="not")):
+                inner = _widened(scope, left.operand, comparison)
+                return inner and replace(left, span=span, operand=inner)
+            case tree.Binary(operator=tree.Word(key="and" | "or")):
+                inner = _widened(scope, left.right, comparison)
+                return inner and replace(left, span=span, right=inner)
+            # This checks `first` twice, so it must not nest.
+            case tree.Exist(condition=first) if not re.search(r"(?i)\bexist\b", first.span.text):
+                names = scope.inner()
+                denoters.bind(names, left.domains, "exist")
+                if host(checked(names, first, BOOLEAN).type) not in (BOOLEAN, UNKNOWN):
+                    whole = replace(comparison, span=span._replace(start=first.span.start), left=first)
+                    return tree.Exist(span, left.domains, whole)
+    return None
 
 
 def _suchthat(scope: Scope, node: tree.Expression) -> code.Expression:

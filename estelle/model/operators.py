@@ -7,6 +7,7 @@ from estelle.model.scopes import UNKNOWN, Refused, Scope
 from estelle.model.types import BOOLEAN, INTEGER, REAL, Ordinal, Pointer, SetType, Type
 from estelle.syntax import tree
 
+RELATIONS = ("=", "<>", "<", "<=", ">", ">=", "in")
 _LOGICAL = ("and", "or")
 _ARITHMETIC = ("+", "-", "*", "/")
 

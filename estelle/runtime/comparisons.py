@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from estelle.model import code
 from estelle.model.code import Expression, Node, Storage, Variable
 from estelle.model.machines import Transition
+from estelle.model.operators import RELATIONS
 from estelle.model.types import Array
 from estelle.runtime.inputs import all_values
 from estelle.runtime.reach import reachable
-
-_RELATIONS = ("=", "<>", "<", "<=", ">", ">=", "in")
 
 
 class _Flows:
@@ -83,7 +82,7 @@ def comparisons(transition: Transition) -> Iterator[tuple[set[int], Expression]]
     flows = _Flows(transition, nodes)
     pairs: list[tuple[Expression, Expression]] = []
     for node in nodes:
-        if isinstance(node, code.Binary) and node.operator in _RELATIONS:
+        if isinstance(node, code.Binary) and node.operator in RELATIONS:
             pairs += [(node.left, node.right), (node.right, node.left)]
         elif isinstance(node, code.Case):
             pairs += [(node.selector, label) for arm in node.arms for label in arm.labels]

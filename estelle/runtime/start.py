@@ -60,7 +60,12 @@ def _open_loose_points(program: Program, store: Store) -> None:
 
 
 def is_component(instance: Instance, program: Program) -> bool:
-    return instance.name.lower() in {"".join(name.lower().split()) for name in program.settings.components}
+    return instance.name.lower() in map(_as_named, program.settings.components)
+
+
+def _as_named(component: str) -> str:
+    """`Grid[1, 2]` is the instance `grid[1][2]`."""
+    return "".join(component.lower().split()).replace(",", "][")
 
 
 def _select(program: Program, store: Store) -> dict[Place, Value]:
@@ -151,6 +156,6 @@ def require_components(program: Program) -> None:
     """Once initialisation has run, refuse a component that it never created."""
     names = [instance.name for instance in known_instances(program)]
     for wanted in program.settings.components:
-        if "".join(wanted.lower().split()) not in map(str.lower, names):
+        if _as_named(wanted) not in map(str.lower, names):
             hint = did_you_mean(wanted, names) or f"there are: {', '.join(names[1:21] or names)}"
             raise InputError(f"--component {wanted}: initialisation creates no such instance; {hint}")
