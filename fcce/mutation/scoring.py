@@ -39,6 +39,8 @@ def mutate(
     tests = [] if traces is None else campaign.reader.tests(traces)
     needs_kills = bool(rivals) or strategy.kind == "restricted"
     chosen = campaign.named(only) if only else campaign.mutants if needs_kills else campaign.chosen(strategy)
+    if not chosen:
+        raise InputError(f"the strategy {strategy.name} leaves no mutant of {specification.name} to score")
     has_matrix = matrix or needs_kills
     outcomes = campaign.run(chosen, [[test] for test in tests] if has_matrix else [tests])
     pool, pooled = tests, outcomes

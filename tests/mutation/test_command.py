@@ -25,6 +25,8 @@ COUNTS = ("killed", "live", "equivalent", "extending", "unknown")
         [SHOP, "--strategy", "machine,interface,statement"],
         [SPECS / "faulty_handshake.stl", "--strategy", "random:20"],
         [SHOP.with_name("failing.stl")],
+        [SPECS / "paper_abp.stl", "--weak", "--strategy", "random:10"],
+        [CASES / "sampled_comparisons.stl", "--weak", "--strategy", "ORRN,Cccr"],
         [CASES / "interaction.stl", "--component", "r"],
     ],
     ids=lambda arguments: arguments[0].stem,
@@ -92,6 +94,7 @@ def test_the_report_shows_survivors_as_text(cli, tmp_path):
     [
         (["--strategy", "esential"], "did you mean essential?"),
         (["--strategy", "random:0"], "from 1 to 100"),
+        (["--strategy", "Vprr"], "leaves no mutant"),
         (["--strategy", ""], "no strategy"),
         (["--observe", "a.fr"], "did you mean a.far?"),
         (["--mutant", "ORRN:31"], "there is no mutant"),
