@@ -34,7 +34,8 @@ def column(name: str) -> Iterator[tuple[str, str]]:
     comparison.run_mutants()
     for each in comparison.contenders:
         assert each.mutation
-        yield each.criterion.name, f"{percentage(each.mutation.score)} ({each.suite.header.cost:,})"
+        cell = f"{percentage(each.mutation.score)} ({each.suite.header.cost:,})"
+        yield each.criterion.name, cell if len(each.suite) else "-"
     for strategy in mutation.strategies:
         yield f"mutation, {strategy.name}", f"{percentage(strategy.score)} ({strategy.cost:,})"
 
