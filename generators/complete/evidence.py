@@ -141,6 +141,17 @@ class Evidence:
                 else:
                     self._hang(child, kept)
 
+    def answers_otherwise(self, node: Node, state: int, word: Word) -> bool:
+        """Whether the node has been seen to give outputs for the word that the state does not."""
+        targets, outputs = self.machine
+        for symbol in word:
+            if symbol not in node.children:
+                break
+            if outputs[node.state][symbol] != outputs[state][symbol]:
+                return True
+            node, state = node.children[symbol], targets[state][symbol]
+        return False
+
     def are_apart(self, node: Node, other: Node) -> bool:
         """Whether some word has been seen to give different outputs. `node` must not reach a cycle."""
         outputs, pending = self.machine.outputs, [(node, other)]

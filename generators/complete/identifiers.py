@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from functools import cache
+from heapq import nlargest
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +17,7 @@ StateSet = int
 _BEAM = 12
 _PATIENCE = 3
 """How many inputs in a row may tell no further state apart before the search gives up."""
-_CHOICES = 8
+_WEIGHED, _CHOICES = 64, 8
 
 
 def members(states: StateSet) -> Iterator[int]:
@@ -122,23 +124,24 @@ class Identifiers:
             words, places, told = [words[row] for row in kept], places[kept], told[kept]
         return pool
 
-    def _ranked(self, state: int, rivals: StateSet) -> list[tuple[Word, StateSet]]:
-        """Words with the rivals that each leaves, by how many they tell apart for a step."""
-        fallback = self.separator(state, rivals.bit_length() - 1)
+    def _merits(self, state: int, rivals: StateSet) -> list[tuple[float, Word]]:
+        """Words, each with how many rivals it tells apart for a step."""
+        fallback, overhead = self.separator(state, rivals.bit_length() - 1), self._return_costs[state]
         pool = self._pool(state) | {fallback: self.told(state, fallback)}
-        useful = [(word, rivals & ~told) for word, told in pool.items() if told & rivals]
-        overhead = self._return_costs[state]
-        return sorted(useful, key=lambda each: -(rivals ^ each[1]).bit_count() / (overhead + len(each[0])))
+        return [((told & rivals).bit_count() / (overhead + len(word)), word) for word, told in pool.items()]
 
     def _cost(self, state: int, rivals: StateSet) -> int:
         """About how many steps it takes to tell a state from its rivals, coming back for each word."""
         steps = 0
         while rivals:
-            word, rivals = self._ranked(state, rivals)[0]
-            steps += self._return_costs[state] + len(word)
+            _, word = max(self._merits(state, rivals), key=itemgetter(0))
+            steps, rivals = steps + self._return_costs[state] + len(word), rivals & ~self.told(state, word)
         return steps
 
     def _choices(self, state: int, rivals: StateSet) -> list[Choice]:
         """The most promising words to begin with."""
-        choices = [Choice(word, self.cost(state, left)) for word, left in self._ranked(state, rivals)[:64]]
+        best = nlargest(_WEIGHED, self._merits(state, rivals), key=itemgetter(0))
+        choices = [
+            Choice(word, self.cost(state, rivals & ~self.told(state, word))) for merit, word in best if merit
+        ]
         return sorted(choices, key=lambda choice: len(choice.word) + choice.later)[:_CHOICES]

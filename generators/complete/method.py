@@ -21,6 +21,8 @@ from generators.complete.machine import Machine, Word
 _EFFORT = 4_000
 """Nodes to identify and pairs of states to tell apart, over all attempts."""
 _MOST_ATTEMPTS = 16
+_SHARED_LENGTH = 8
+"""Short words have most of their prefixes in common, so what those show is worked out once."""
 _FORESIGHT = 3_000
 """Transitions compared at each turn, times the states, since each takes a search of the basis."""
 
@@ -145,8 +147,12 @@ class _Attempt:
     def _shown_apart(self, state: int, word: Word, rivals: StateSet) -> StateSet:
         """States, these rivals among them, whose basis nodes were seen to answer the word differently."""
         shown, basis = self._shown.get((state, word), 0), self.evidence.basis
-        for rival in members(rivals & self.identifiers.told(state, word) & ~shown):
-            if not basis[rival].follow(self.identifiers.telling_prefix(state, rival, word))[1]:
+        doubtful = rivals & self.identifiers.told(state, word) & ~shown
+        if doubtful and 1 < len(word) <= _SHARED_LENGTH:
+            shown |= self._shown_apart(state, word[:-1], doubtful)
+            doubtful &= ~self.identifiers.told(state, word[:-1])
+        for rival in members(doubtful):
+            if self.evidence.answers_otherwise(basis[rival], state, word):
                 shown |= 1 << rival
         self._shown[state, word] = shown
         return shown
