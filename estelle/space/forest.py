@@ -171,6 +171,7 @@ class Forest:
             writes = [self._write(place, value) for place, value in changed]
             pops = [self._queue_map(queue, ()) for queue in store.popped if queue not in store.written]
             pushes = [self._queue_map(queue, messages) for queue, messages in store.appended.items()]
+        flags |= e.SENDS * bool(pushes)
         priority = outcome.step[0].transition.priority
         rank = e.LOWEST_RANK if priority is None else priority
         actions = (number for action in (*writes, *pops, *pushes) for number in action)

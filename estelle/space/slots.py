@@ -180,6 +180,15 @@ class Layout:
             word = max(0, word - 4)
         return positions, used
 
+    def encode(self, contents: Mapping[Place, Value]) -> dict[Slot, int]:
+        """The codes of a configuration that is given by its places that are not blank."""
+        values = {place: place.blank for place in self.baseline} | dict(contents)
+        slots = [self.slot(place) for place, value in values.items() if value != self.unchanged(place)]
+        codes = {slot: slot.encode(values[slot.place]) for slot in slots}
+        for slot, code in codes.items():
+            self.make_room(slot, code)
+        return codes
+
     def pack(self, codes: Mapping[Slot, int]) -> Int64s:
         words = [0] * self.words
         for slot, code in codes.items():

@@ -8,16 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from estelle.diagnostics import Diagnostic
-from estelle.runtime.firing import Supply
-from estelle.runtime.instances import OFFERED, Message, Place, Port
-from estelle.runtime.links import Outside
+from estelle.runtime.instances import OFFERED, Message, Place
 from estelle.runtime.program import Program
-from estelle.runtime.start import Start, require_components, starts
+from estelle.runtime.start import Start, require_components
 from estelle.runtime.steps import Step
 from estelle.settings import Stopped
 from estelle.space.configuration import Configuration
 from estelle.space.digraph import Int32s, Int64s
 from estelle.space.forest import Forest
+from estelle.space.initial import initial_outcomes, supplies
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import EXPANDED, INSERTED, MISSED_ROOT, Batch, Machine
 from estelle.space.kernel.entry import EXPAND, INSERT, REHASH, advance
@@ -60,16 +59,16 @@ class Space:
         self.program = program
         self.watch = watch or Watch()
         self.configurations = Configurations(self.watch.limits.configurations, self.watch.afford)
-        self.stopped_starting: str | None = None
+        outcomes, stopped = initial_outcomes(program, self.watch)
+        self.stopped_starting = stopped
         """Why some outcomes of initialisation are missing, if they are."""
-        outcomes = self._initialize()
         self.failed_starts: list[Diagnostic] = [start.failure for start in outcomes if start.failure]
         outcomes = [start for start in outcomes if not start.failure]
         if outcomes:
             require_components(program)
         self.layout = Layout(outcomes[0].contents if outcomes else {})
         self.forest = Forest(program, self.layout, self.watch.limits.branching, self.watch.poll)
-        self._supplies = _supplies(outcomes)
+        self._supplies = supplies(outcomes)
         self._schedule = Schedule(program, self.layout, self.forest, self._supplies)
         self._scratch_size = self._least_capacity = _SMALLEST_BATCH
         self._machine = self._new_machine()
@@ -156,14 +155,10 @@ class Space:
         if self.is_stale:
             self._refresh()
         words, parallelism = self.layout.words, self._schedule.parallelism
-        capacity = min(4 << len(self.configurations).bit_length(), _LARGEST_BATCH, _BATCH_WORDS // words)
-        capacity = max(capacity, self._least_capacity)
-        old = self._batches.get(buffer)
-        if old is None or (old.capacity, len(old.rows), old.parallelism) != (
-            capacity,
-            capacity * words,
-            parallelism,
-        ):
+        most = min(_LARGEST_BATCH, _BATCH_WORDS // (words + parallelism // 2))
+        capacity = max(min(4 << len(self.configurations).bit_length(), most), self._least_capacity)
+        old, wanted = self._batches.get(buffer), (capacity, capacity * words, parallelism)
+        if old is None or (old.capacity, len(old.rows), old.parallelism) != wanted:
             old = self._batches[buffer] = new_batch(capacity, words, parallelism)
         return restarted(old, sources, len(self.configurations))
 
@@ -268,35 +263,11 @@ class Space:
             notes=np.zeros(4, np.int64),
         )
 
-    # Initial configurations.
-
-    def _initialize(self) -> list[Start]:
-        outcomes: list[Start] = []
-        limit = self.watch.limits.branching
-        try:
-            for start in starts(self.program):
-                if 0 < limit == len(outcomes):
-                    raise Stopped(f"--max-branching: initialisation has more than {limit:,} outcomes")
-                outcomes.append(start)
-                if len(outcomes) > 1:
-                    self.watch.poll()
-        except Stopped as stop:
-            self.stopped_starting = str(stop)
-        return outcomes
-
     def _insert(self, outcomes: list[Start]) -> list[tuple[Start, ConfigurationId]]:
         """Number the initial configurations, as if they were the successors of one source."""
-        layout, codes = self.layout, []
-        for start in outcomes:
-            values = {place: place.blank for place in layout.baseline} | start.contents
-            slots = [
-                layout.slot(place) for place, value in values.items() if value != layout.unchanged(place)
-            ]
-            codes.append({slot: slot.encode(values[slot.place]) for slot in slots})
-            for slot, code in codes[-1].items():
-                layout.make_room(slot, code)
+        layout, count = self.layout, len(outcomes)
+        codes = [layout.encode(start.contents) for start in outcomes]
         self._refresh()
-        count = len(outcomes)
         batch = restarted(new_batch(count + 1, layout.words, 1), np.zeros(1, np.int32), 0)
         batch.rows[: count * layout.words] = [word for each in codes for word in layout.pack(each)]
         batch.targets[:], batch.ends[1], batch.progress[EXPANDED] = e.UNNUMBERED, count, 1
@@ -308,14 +279,3 @@ class Space:
         self.configurations.totals[1:] = 0
         self.configurations.parents[:] = -1
         return list(islice(zip(outcomes, batch.targets.tolist(), strict=False), batch.ends[1]))
-
-
-def _supplies(outcomes: list[Start]) -> list[Supply]:
-    """The environment steps of selected components."""
-    found: dict[Supply, None] = {}
-    for start in outcomes:
-        for place, peer in start.contents.items():
-            if isinstance(peer, Outside) and peer.suppliers and place.owner:
-                gate: Port = next(port for port in place.owner.ports if port.peer is place)
-                found |= dict.fromkeys(Supply(gate, supplier) for supplier in peer.suppliers)
-    return sorted(found, key=lambda supply: supply.supplier.transition.span.start)

@@ -18,7 +18,7 @@ LEFT, RIGHT, NEXT, RESULT = 1, 2, 3, 4
 # A leaf is [count, effect, ...]. An effect is [flags, step, rank, writes, pops, pushes] and then pairs of
 # a slot's register and, for a write, a code or else ~register; for a pop or a push, a queue map.
 FLAGS, STEP, RANK, WRITES, POPS, PUSHES, ACTIONS = range(7)
-FIRM, TIMED, IS_CUT, FAILS, RESTRUCTURES = (1 << bit for bit in range(5))
+FIRM, TIMED, IS_CUT, FAILS, RESTRUCTURES, SENDS = (1 << bit for bit in range(6))
 LOWEST_RANK = 1 << 40
 
 # A queue map is a switch from a queue's code to FULL, or to QUEUE_CODES minus its new code.

@@ -76,7 +76,7 @@ def _map_queues(m: Machine, rows: Int64s, row: int, action: int, count: int) -> 
 
 
 @helper
-def _apply(m: Machine, rows: Int64s, row: int, count: int) -> int:
+def _apply(m: Machine, rows: Int64s, row: int, count: int, flags: int) -> int:
     """Change a row by the parts: all take their inputs before any outputs. Gives what `_map_queues` does."""
     trees, result = m.trees, e.QUEUE_CODES
     for part in range(count):
@@ -88,7 +88,7 @@ def _apply(m: Machine, rows: Int64s, row: int, count: int) -> int:
             action += 2
         if _map_queues(m, rows, row, action, trees[effect + e.POPS]) == 0:
             return 0
-    for part in range(count):
+    for part in range(count if flags & e.SENDS else 0):
         effect = m.parts[part]
         action = effect + e.ACTIONS + 2 * (trees[effect + e.WRITES] + trees[effect + e.POPS])
         result = _map_queues(m, rows, row, action, trees[effect + e.PUSHES])
@@ -108,7 +108,7 @@ def _add_step(m: Machine, table: Table, batch: Batch, source: int, entry: int, c
     if not flags & (e.FAILS | e.IS_CUT):
         row, old_row = entry * table.words, source * table.words
         copy_row(table.rows, old_row, batch.rows, row, table.words)
-        result = _apply(m, batch.rows, row, count)
+        result = _apply(m, batch.rows, row, count, flags)
         if result == 0:
             return e.UNKNOWN_BRANCH
         if result != e.FULL:
@@ -129,7 +129,9 @@ def _add_offer(
     for part in range(count):
         flags |= m.trees[m.parts[part] + e.FLAGS]
     leaf, own_flags = 0, flags
-    if not flags & (e.FAILS | e.IS_CUT) and (flags & e.RESTRUCTURES or _share_a_queue(m, count)):
+    if not flags & (e.FAILS | e.IS_CUT) and (
+        flags & e.RESTRUCTURES or (flags & e.SENDS and _share_a_queue(m, count))
+    ):
         leaf, count = _joint_leaf(m, count), 1
         if leaf < 0:
             return leaf, flags

@@ -96,6 +96,10 @@ def _join(m: Machine, first: int, middle: int, top: int, left_firm: bool, right_
     pair = m.notes[PAIR_COUNT]
     if top + count > m.scratch_size or pair + 2 * count > m.scratch_size:
         return e.SCRATCH_FULL
+    if count == 1:  # As in most steps of a wide synchronous system.
+        m.pairs[pair], m.pairs[pair + 1] = m.offers[first], m.offers[middle]
+        m.offers[first], m.notes[PAIR_COUNT] = ~pair, pair + 2
+        return first + 1
     end = top
     for one in range(first, middle):
         m.offers[end] = m.offers[one]
