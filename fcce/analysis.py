@@ -10,6 +10,7 @@ from estelle.space.graph import Exploration, Graph
 from estelle.space.search import Search
 from fcce.formats import JSON_VERSION
 from fcce.specification import Specification
+from fcce.wording import counted
 from generators.points import Points
 
 MAX_EXAMPLES = 5
@@ -173,7 +174,8 @@ def caveats(exploration: Exploration, *, with_cut: bool = True) -> list[str]:
     cut = exploration.cut_count
     freedom = "results hold under a free environment, which may do what the real peers never would"
     remarks = {
-        f"{cut:,} steps were cut: results hold within {exploration.bounds}": cut and with_cut,
+        f"{counted(cut, 'step was', 'steps were')} cut: results hold within {exploration.bounds}": cut
+        and with_cut,
         "inputs were sampled; --domain lists other values": program.inputs.sampled,
         freedom: settings.components,
         "stubborn sets left out some orders of independent steps": "stubborn" in settings.reductions,

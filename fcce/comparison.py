@@ -11,7 +11,7 @@ from fcce.formats.suite import CriterionRecord
 from fcce.mutation.results import Tally
 from fcce.mutation.scoring import mutation_scores
 from fcce.records import criterion_record
-from fcce.specification import Specification
+from fcce.specification import Specification, require_start
 from fcce.suites import Suite
 from generators import generation
 from generators.criteria import CRITERIA
@@ -62,6 +62,7 @@ class Contender:
 
 class Comparison:
     def __init__(self, specification: Specification, studied: Study) -> None:
+        require_start(studied.graph.space)
         self.study = studied
         self.contenders = [_contender(specification, studied, subject) for subject in studied.subjects]
         self.open_points = Points(studied.graph.space).names

@@ -10,7 +10,7 @@ from estelle.settings import Stopped
 from estelle.space.graph import Graph
 from estelle.space.space import Space, Successors
 from fcce.formats.suite import CompletenessRecord
-from fcce.specification import Specification
+from fcce.specification import Specification, require_start
 from fcce.suites import Suite
 from fcce.wording import counted
 from generators.complete.extraction import Extraction
@@ -92,8 +92,7 @@ def generate_complete(specification: Specification, extra_states: int = 0, **opt
     if studied.graph.stopped:
         raise Stopped(studied.graph.stopped)
     replay = Replay(space)
-    if not space.initial_count:
-        raise InputError("\n".join(map(str, space.failed_starts)) or "initialisation has no outcome")
+    require_start(space)
     if replay.points.is_closed:
         advice = "name the instance under test with --component"
         raise InputError(f"--complete does not apply: {specification.name} has no open point; {advice}")

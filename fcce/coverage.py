@@ -11,7 +11,7 @@ from estelle.diagnostics import InputError
 from fcce.analysis import caveats, stop_reason
 from fcce.formats.suite import CriterionRecord, RequirementRecord
 from fcce.records import requirement_records
-from fcce.specification import Specification
+from fcce.specification import Specification, require_start
 from generators.criteria import criterion_named
 from generators.options import MUTATION, Options
 from generators.points import Points
@@ -84,4 +84,6 @@ def requirements(
     specification: Specification, criteria: Criteria = DEFAULT_CRITERION, **options: Any
 ) -> RequirementList:
     """The keywords are the fields of Options."""
-    return RequirementList(study(specification, criteria, Options(**options)))
+    studied = study(specification, criteria, Options(**options))
+    require_start(studied.graph.space)
+    return RequirementList(studied)

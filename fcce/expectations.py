@@ -12,6 +12,7 @@ from estelle.runtime.values import Cells, from_data, to_data
 from fcce.formats.notation import squeezed
 from fcce.formats.suite import ChoiceRecord, MessageRecord, StepRecord
 from fcce.formats.traces import LogRecord
+from fcce.wording import counted
 from generators.following import Expected
 from generators.inference import Observed, Shown
 from generators.points import Points
@@ -35,7 +36,7 @@ def _named(data: Any, kind: Type) -> Any:
         if field := fields.get(key.lower()):
             named[field.name] = _named(value, field.type)
         elif key.isdigit():
-            raise ValueError(f"{len(data)} values are too many for {kind.name}")
+            raise ValueError(f"{counted(len(data), 'value is', 'values are')} too many for {kind.name}")
         else:
             named[key] = value
     return named

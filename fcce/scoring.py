@@ -22,7 +22,7 @@ from fcce.formats.traces import Trace, TraceFile
 from fcce.guesses import DOUBT
 from fcce.records import criterion_record, step_record
 from fcce.simulation import Simulation
-from fcce.specification import Specification
+from fcce.specification import Specification, require_start
 from fcce.suites import Suite
 from fcce.verdicts import Judge, Judged, Refusal, Verdict
 from generators.following import Fit
@@ -223,4 +223,7 @@ def score(
 ) -> Score:
     """Replay the traces, believing nothing that they claim. Further keywords are the fields of Options."""
     files = trace_files(traces)
-    return Scoring(specification, study(specification, criteria, Options(**options)), max_hidden).score(files)
+    studied = study(specification, criteria, Options(**options))
+    if not any(file.traces for file in files):  # Else each is refused, with the cause.
+        require_start(studied.graph.space)
+    return Scoring(specification, studied, max_hidden).score(files)

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from estelle import limits as text_limits
-from estelle.diagnostics import Diagnostic, InputError, Source
+from estelle.diagnostics import Diagnostic, InputError, Source, SourceError
 from estelle.model import machines
 from estelle.model.checker import check
-from estelle.settings import Limits, Settings
+from estelle.settings import Limits, Settings, Stopped
 from estelle.syntax.parser import parse
 from estelle.watch import Watch
 from fcce.files import DEFAULT_ENCODING, PathLike, read_source
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from estelle.space.space import Space
 
 Primitives = Mapping[str, Callable[..., Any]]
+_IDLE_SEARCH = 100_000
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,24 @@ class Specification:
     def unbounded(self, *, keeps_timeouts: bool = False) -> Specification:
         """As replay sees it: no bounds, and none of the reductions that leave out steps.
 
-        Idle timeouts go too: where a bound cuts a firm step they fire, and without it they could not.
+        Idle timeouts go too, unless no bound is ever met: where one cuts a firm step they fire, and without
+        it they could not.
         """
-        timeouts = self.settings.timeouts if keeps_timeouts else "any"
         reductions = tuple(name for name in self.settings.reductions if name != "stubborn")
-        return self.with_settings(
-            queue_bound=None, max_instances=None, reductions=reductions, timeouts=timeouts
+        whole = self.with_settings(reductions=reductions)
+        is_idle = self.settings.timeouts == "idle" and (keeps_timeouts or whole._is_never_cut())
+        return whole.with_settings(
+            queue_bound=None, max_instances=None, timeouts="idle" if is_idle else "any"
         )
+
+    def _is_never_cut(self) -> bool:
+        """By a search of its own, so that what replay allows depends on no criterion or limit."""
+        from estelle.space.search import Search
+        from estelle.space.space import Space
+
+        space = Space(self.program(), Watch(Limits(configurations=_IDLE_SEARCH)))
+        search = Search(space, keep_edges=False).run()
+        return not (search.stopped or search.exploration().cut_count)
 
     def program(self, **options: Any) -> Program:
         from estelle.runtime.program import Program
@@ -97,6 +109,17 @@ def load(
     return Specification(
         model, Settings(**settings), limits or Limits(), texts, types or {}, primitives or {}
     )
+
+
+def require_start(space: Space) -> None:
+    """For work whose result would mean nothing without an initial configuration."""
+    if space.initial_count:
+        return
+    if space.failed_starts:
+        raise SourceError(*space.failed_starts)
+    if space.stopped_starting:
+        raise Stopped(space.stopped_starting)
+    raise InputError(f"{space.program.specification.source.name}: initialisation has no outcome")
 
 
 def run_python(path: PathLike) -> dict[str, Any]:

@@ -12,7 +12,8 @@ import click
 
 from estelle.diagnostics import InputError, SourceError
 from estelle.settings import Stopped
-from fcce.cli.terminal import Exit, complain, session
+from fcce.cli.terminal import Exit, complain, say_json, session
+from fcce.formats import JSON_VERSION
 
 COMMANDS = [
     "check",
@@ -49,6 +50,10 @@ class _Commands(click.Group):
             sys.stdout.flush()
         except BrokenPipeError:
             raise _ClosedPipe from None
+        except Stopped as stop:
+            if ctx.meta.get("as_json"):
+                say_json({"version": JSON_VERSION, "partial": True, "stopped": str(stop)})
+            raise
         return code
 
     def list_commands(self, ctx: click.Context) -> list[str]:

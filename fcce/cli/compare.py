@@ -6,7 +6,7 @@ import click
 
 from fcce.cli.mutation_flags import mutation_flags
 from fcce.cli.options import INPUT, Flags, json_option, shared_flags
-from fcce.cli.terminal import Exit, say, say_json, say_limits, say_table
+from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_table
 from fcce.wording import percentage
 
 if TYPE_CHECKING:
@@ -34,6 +34,8 @@ def command(spec: str, no_mutation: bool, as_json: bool, mutation: dict[str, Any
     result = compare(specification, flags.criteria(DEFAULT_CRITERIA), **flags.options())
     if not (no_mutation or result.stopped):
         result.run_mutants(**mutation)
+    for error in (errors := result.contenders[0].suite.errors):
+        complain(error.excerpt)
     if as_json:
         say_json(result.to_json())
     else:
@@ -41,7 +43,7 @@ def command(spec: str, no_mutation: bool, as_json: bool, mutation: dict[str, Any
         _say_coverage(result)
         _say_mutation(result)
         say_limits(result.open_points, result.caveats, result.stopped)
-    return Exit.of(partial=result.stopped)
+    return Exit.of(partial=result.stopped, finding=errors)
 
 
 def _say_costs(result: Comparison) -> None:

@@ -188,7 +188,14 @@ def fail_under_option(help: str) -> Callable[[Command], Command]:
     )
 
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def _note_json(context: click.Context, _option: click.Parameter, value: bool) -> bool:
+    context.meta["as_json"] = value
+    return value
+
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, callback=_note_json, help="Print one JSON object."
+)
 
 
 def output_option(

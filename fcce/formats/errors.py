@@ -1,10 +1,25 @@
 """What is wrong in a file of sequences, told with its place."""
 
 import json
+from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import from_json
 
 from estelle.diagnostics import Diagnostic, Source, SourceError, Span
+
+_TOO_DEEP = "brackets are nested too deeply"
+
+
+def parse_json(text: str) -> Any:
+    """Only what can be written again: no lone surrogate, and 200 levels at most. Raises ValueError."""
+    try:
+        return from_json(text)
+    except ValueError as error:
+        json.loads(text)  # Where this finds a fault too, it tells the place better.
+        if "recursion" in str(error):
+            raise ValueError(_TOO_DEEP) from None
+        raise ValueError(f"this is not JSON: {error}") from None
 
 
 def error_at(source: Source, start: int, end: int, message: str, hint: str = "") -> SourceError:
@@ -25,5 +40,7 @@ def explain(error: Exception) -> str:
         case json.JSONDecodeError():
             return f"this is not JSON: {error.msg.removesuffix(' at').lower()}"
         case RecursionError():
-            return "brackets are nested too deeply"
+            return _TOO_DEEP
+        case ValueError() if "integer string conversion" in str(error):
+            return "a number has too many digits"
     return str(error)

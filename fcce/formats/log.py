@@ -1,11 +1,10 @@
 """Logs: an interaction a line, as text or as JSON, with a blank line between runs."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 
 from estelle.diagnostics import Source
-from fcce.formats.errors import error_in_line, explain
+from fcce.formats.errors import error_in_line, explain, parse_json
 from fcce.formats.notation import ARGUMENTS, read_interaction, spell_record
 from fcce.formats.traces import LogRecord, Trace, TraceFile
 
@@ -39,7 +38,7 @@ def _enter(line: str, interactions: list[LogRecord]) -> int:
     if not line or line.startswith("#"):
         return _COMMENT if line else _BLANK
     if line.startswith("{"):
-        interactions.append(LogRecord.model_validate(json.loads(line)))
+        interactions.append(LogRecord.model_validate(parse_json(line)))
     else:
         code = _UP_TO_COMMENT.match(line)
         interactions.append(read_interaction(code[0].rstrip(",; \t") if code else line))

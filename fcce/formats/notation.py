@@ -4,9 +4,11 @@ import json
 import re
 from typing import Any
 
+from fcce.formats.errors import parse_json
 from fcce.formats.traces import LogRecord
 
 _DEEPEST = 16
+_SURROGATES = range(0xD800, 0xE000)
 _STRING = r"""'[^'\n]*+'|"(?:[^"\\\n]|\\.)*+\""""
 GAP = r"[^\S\n]*+"
 """Any space within a line."""
@@ -61,8 +63,10 @@ class _Reader:
             case "string", _:
                 return text[1:-1].replace("''", "'")
             case "quoted", _:
-                return json.loads(text)
+                return parse_json(text)
             case "code", _:
+                if int(text) in _SURROGATES:
+                    raise ValueError(f"chr({text}) is no character")
                 return chr(int(text))
             case "real", _:
                 return float(text)

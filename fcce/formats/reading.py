@@ -3,16 +3,18 @@
 import json
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from estelle.diagnostics import InputError, Source
 from fcce.files import DEFAULT_ENCODING, PathLike, read_source
-from fcce.formats.errors import error_at, explain
+from fcce.formats.errors import error_at, explain, parse_json
 from fcce.formats.log import read_log
 from fcce.formats.names import read_names
 from fcce.formats.suite import SequenceRecord, StepRecord, SuiteFile, SuiteHeader
 from fcce.formats.traces import Trace, TraceFile
 
+MAX_BYTES = 2_000_000_000
 _PREAMBLE = r"(?:\s|#.*+)*+"
 _LOG = re.compile(_PREAMBLE + r'(?:[?!]|\{(?!.*"(?:sequences|version)"\s*:)\s*".*\}[^\S\n]*+(?:\n|\Z))')
 _JSON = re.compile(r'\s*+(?:\[\s*+)?\{\s*+["}]')
@@ -22,7 +24,7 @@ _STEP_LINE = re.compile(r'\n {3}(\{"fired":.*),"target":(\d{1,18}|null)\}')
 def read_traces(source: PathLike | Source, encoding: str = DEFAULT_ENCODING) -> TraceFile:
     """A suite or traces in JSON, typed names of transitions, or a log. Raises InputError."""
     if not isinstance(source, Source):
-        source = read_source(source, encoding)
+        source = _read_within_limit(source, encoding)
     is_log = _LOG.match(source.text)
     if not is_log and _JSON.match(source.text):
         return _read_json(source)
@@ -40,13 +42,21 @@ def read_suite(source: PathLike | Source, encoding: str = DEFAULT_ENCODING) -> S
     return SuiteFile(**dict(file.header), sequences=list(file.sequences()))
 
 
+def _read_within_limit(path: PathLike, encoding: str) -> Source:
+    if not Path(path).is_file():  # The size of a pipe is known only by reading it.
+        return read_source(path, encoding, MAX_BYTES)
+    if Path(path).stat().st_size > MAX_BYTES:
+        raise InputError(f"{path} has more than {MAX_BYTES:,} bytes, which is the most that is read")
+    return read_source(path, encoding)
+
+
 def _read_json(source: Source) -> TraceFile:
     try:
         return _as_written(source)
     except (ValueError, TypeError, LookupError, AttributeError, StopIteration, RecursionError):
         pass  # Its layout was changed, or it is wrong, and then the plain way finds out where.
     try:
-        data = json.loads(source.text)
+        data = parse_json(source.text)
         _require_known_object(source, data)
         suite = SuiteFile.model_validate(data)
     except json.JSONDecodeError as error:
@@ -70,9 +80,10 @@ def _as_written(source: Source) -> TraceFile:
     numbers: dict[str, int] = {}
     entries = [numbers.setdefault(text, len(numbers)) for text in pieces[1::3]]
     targets = json.loads(f"[{','.join(pieces[2::3])}]")
-    steps = [StepRecord.model_validate(json.loads(text + "}")) for text in numbers]
+    steps = [StepRecord.model_validate(parse_json(text + "}")) for text in numbers]
     positions: Iterator[int] = iter(range(len(entries)))
-    data = json.loads("NaN".join(pieces[::3]), parse_constant=lambda _: next(positions))
+    parse_json(frame := "NaN".join(pieces[::3]))
+    data = json.loads(frame, parse_constant=lambda _: next(positions))
     traces, first = [], 0
     for sequence in data["sequences"]:
         end = first + len(sequence["steps"])

@@ -16,7 +16,7 @@ from fcce.mutation.options import MutationOptions
 from fcce.mutation.sequences import Reader, Test, retraced
 from fcce.mutation.trial import NOT_RUN, Outcome, Recipe, Task, Trial
 from fcce.mutation.worker import Lost
-from fcce.specification import Specification
+from fcce.specification import Specification, require_start
 from generators.mutation.comparison import Contender, Verdict
 from generators.mutation.mutants import Mutant, mutants
 from generators.mutation.observation import Observer
@@ -34,7 +34,8 @@ class Campaign:
     def __init__(self, specification: Specification, options: MutationOptions) -> None:
         self.watch = watch = specification.watcher(specification.limits)
         # All the work shares one watch, and stubborn sets would leave out orders that can be observed.
-        specification = specification.with_settings(reductions=specification.unbounded().settings.reductions)
+        reductions = specification.unbounded(keeps_timeouts=True).settings.reductions
+        specification = specification.with_settings(reductions=reductions)
         self.specification = specification = replace(specification, watcher=lambda _: watch)
         self.options = replace(
             options, budget=min(options.budget, watch.limits.configurations or options.budget)
@@ -43,8 +44,7 @@ class Campaign:
         self.executor = Cluster(options.cluster) if options.cluster else Cores(options.jobs)
         self.recipe = Recipe.of(specification)
         self.space = specification.space()
-        if not self.space.initial_count:
-            raise InputError("\n".join(map(str, self.space.failed_starts)) or "initialisation has no outcome")
+        require_start(self.space)
         self.stopped: str | None = None
         """Why some mutants were not run."""
 

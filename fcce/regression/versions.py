@@ -16,7 +16,7 @@ from fcce.mutation.sequences import Reader, Test
 from fcce.mutation.trial import Recipe
 from fcce.records import step_record
 from fcce.scoring import Scoring
-from fcce.specification import Specification
+from fcce.specification import Specification, require_start
 from generators.mutation.comparison import Contender
 from generators.mutation.inclusion import Answer
 from generators.mutation.observation import Interface, Observer, Word
@@ -55,9 +55,7 @@ class Versions:
         )
         self.difference = Difference(Outline(old.model), Outline(new.model))
         self._new_space = self.new.unbounded(keeps_timeouts=True).space()
-        if not self._new_space.initial_count:
-            failures = "\n".join(map(str, self._new_space.failed_starts))
-            raise InputError(failures or f"{new.model.source.name}: initialisation has no outcome")
+        require_start(self._new_space)
         self._options = options
         self._old_points = Points(self._space)
         self._lacking = cache(self._lacks)

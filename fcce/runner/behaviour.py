@@ -11,7 +11,7 @@ from estelle.runtime.steps import Firing
 from estelle.runtime.store import Store
 from estelle.space.space import ConfigurationId, Space
 from fcce.runner.options import RunOptions
-from fcce.specification import Specification
+from fcce.specification import Specification, require_start
 from generators.points import Points
 from generators.replay import Arc, Offer, Replay
 
@@ -87,8 +87,7 @@ class Behaviour:
 
 
 def require_open(specification: Specification, space: Space) -> None:
-    if not space.initial_count:
-        raise InputError("\n".join(map(str, space.failed_starts)) or "initialisation has no outcome")
+    require_start(space)
     if Points(space).is_closed:
         raise InputError(
             f"{specification.name} is closed: it has no open point for an implementation to stand at; "

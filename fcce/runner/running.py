@@ -15,7 +15,7 @@ from fcce.analysis import caveats
 from fcce.coverage import DEFAULT_CRITERION, Criteria, study, why_partial
 from fcce.files import PathLike, replacing
 from fcce.formats.log import log_text
-from fcce.formats.traces import LogRecord
+from fcce.formats.traces import LogRecord, TraceFile
 from fcce.records import message_record
 from fcce.runner.adapters import Adapter, InProcess, Link, load_adapter
 from fcce.runner.behaviour import Behaviour, require_open
@@ -35,6 +35,7 @@ from fcce.specification import Specification
 from fcce.wording import counted
 from generators.inference import Shown
 from generators.options import Options
+from generators.study import Study
 
 _SHOWN_EVENTS = 60
 _HOPELESS = 3
@@ -184,7 +185,9 @@ def run(
                 tests.append(test)  # One by one, so that a stop loses none.
         except (Stopped, KeyboardInterrupt) as stop:
             stopped = str(stop) or "interrupted"
-    notes = [*caveats(studied.graph), *filter(None, [why_partial(studied)])] if studied else []
+    notes = [*caveats(studied.graph), *_coverage_notes(studied, runner, files, tests)] if studied else []
+    if studied and suite is None and not any(test.verdict in ("failed", "error") for test in tests):
+        stopped = stopped or why_partial(studied)  # It steered by a part of the requirements.
     if runner.coverage and runner.coverage.doubt:
         notes.append(f"{runner.coverage.doubt}, so more may have run than is credited")
     counts = Counter(test.verdict for test in tests)
@@ -203,6 +206,19 @@ def run(
         stopped=stopped,
     )
     return Run(record, runner.log)
+
+
+def _coverage_notes(
+    studied: Study, runner: Runner, files: list[TraceFile], tests: list[TestRecord]
+) -> Iterator[str]:
+    if files and (reason := why_partial(studied)):
+        yield f"coverage is of a partial graph: {reason}"
+    assert runner.coverage
+    headers = [file.header for file in files if file.header and not file.header.extends]
+    claims = {c.name: c.covered or 0 for header in headers for c in header.criteria}
+    is_lower = any((c.covered or 0) < claims.get(c.name, 0) for c in runner.coverage.records())
+    if is_lower and [test.verdict for test in tests] == ["passed"] * sum(len(file.traces) for file in files):
+        yield "less is credited than the suite claims: only what the interactions prove is counted"
 
 
 def _tests(runner: Runner, plans: list[Plan]) -> Iterator[TestRecord]:

@@ -1,0 +1,88 @@
+"""Commands must agree with each other where a specification is broken, endless or ambiguous."""
+
+import pytest
+
+import fcce
+from tests.support import CASES, SPECS
+
+TEXT = """
+specification odd; default individual queue;
+channel wire(user, shop); by user: go; by shop: done(v: integer);
+module m systemactivity; ip p: wire(shop) end;
+body b for m; var x: integer; {} end;
+modvar i: m; initialize begin init i with b end; end.
+"""
+COUNTER = "initialize begin x := 0 end; trans when p.go begin x := x + 1; output p.done(x) end;"
+# The firm transition hides nothing of the timer, which has the same priority. Only idle timeouts do.
+RACE = """initialize begin x := 0 end;
+trans when p.go provided x = 0 name ask: begin x := 1 end;
+trans provided x = 1 name answer: begin x := 0; output p.done(1) end;
+trans provided x = 1 delay(1) name give_up: begin x := 0; output p.done(2) end;"""
+
+
+@pytest.fixture
+def written(tmp_path):
+    def write(body):
+        (tmp_path / "odd.stl").write_text(TEXT.format(body))
+        return tmp_path / "odd.stl"
+
+    return write
+
+
+@pytest.mark.parametrize(
+    "command", ["requirements", "compare --no-mutation", "gen --complete", "score --fail-under 90 SUITE"]
+)
+def test_nothing_is_called_covered_when_initialisation_fails(cli, written, tmp_path, command):
+    spec = written("initialize begin x := 0; x := 1 div x end;")
+    (suite := tmp_path / "suite.json").write_text('{"sequences": []}')
+    name, *rest = (suite if word == "SUITE" else word for word in command.split())
+    result = cli(name, spec, *rest)
+    assert (result.code, result.out, result.err.count("error:")) == (2, "", 1)
+    assert "division by zero" in result.err
+
+
+def test_compare_tells_of_failing_steps_as_gen_does(cli, written):
+    spec = written("initialize begin x := 0 end; trans when p.go begin x := 1 div x end;")
+    generated, compared = cli("gen", spec), cli("compare", spec, "--no-mutation", "-c", "all-transitions")
+    assert (compared.code, compared.err) == (generated.code, generated.err) != (0, "")
+
+
+def test_an_online_run_on_a_partial_graph_is_partial(cli, written):
+    spec = written(COUNTER)
+    result = cli("run", spec, "--online", "--against", spec, "--max-configurations", 5, "--json")
+    assert (result.code, result.json["partial"], result.json["failed"]) == (3, True, 0)
+
+
+def test_json_is_printed_when_a_limit_leaves_no_result(cli):
+    result = cli("gen", SPECS / "paper_abp.stl", "-c", "all-simple-paths", "--limit", 5, "--json")
+    assert (result.code, result.json["partial"]) == (3, True)
+    assert "more than 5" in result.json["stopped"]
+
+
+def test_one_cut_step_is_singular(cli):
+    assert "1 step was cut" in cli("gen", CASES / "queue_bound.stl").out
+
+
+def test_a_run_says_why_it_credits_less_than_its_suite_claims(cli, tmp_path):
+    spec, suite = CASES / "idle_inputs.stl", tmp_path / "suite.json"
+    cli("gen", spec, "-o", suite)
+    assert "less is credited than the suite claims" in cli("run", spec, suite, "--against", spec).out
+
+
+class Impatient:
+    def reset(self):
+        self.outputs = []
+
+    def send(self, message):
+        self.outputs.append({"point": "p", "interaction": "done", "parameters": {"v": 2}})
+
+    def receive(self, timeout):
+        return self.outputs.pop() if self.outputs else None
+
+
+@pytest.mark.parametrize("criteria", ["all-transitions", None])
+@pytest.mark.parametrize(("timeouts", "failed"), [("idle", 1), ("any", 0)])
+def test_a_verdict_on_idle_timeouts_does_not_depend_on_coverage(written, criteria, timeouts, failed):
+    specification = fcce.load(written(RACE), timeouts=timeouts)
+    suite = fcce.Source("names", "ask, answer")
+    assert fcce.run(specification, suite, adapter=Impatient, criteria=criteria).record.failed == failed
