@@ -1,6 +1,6 @@
 """Time a mutant beside SPIN's compile and search of one model: python -m benchmarks.mutants
 
-A mutant's cost is the processor time of a whole `fcce mutate` of an all-transitions suite, workers and
+A mutant's cost is the processor time of a whole `fcce mutate` of one criterion's suite, workers and
 start-up included, over the number of mutants. SPIN's is that of spin, gcc and pan, in its faster mode, on a
 plain ring of as many configurations and edges, which costs it no more than the protocol would. A ratio of 10
 means that ten mutants cost one run of SPIN. Needs spin, gcc and GNU time.
@@ -34,10 +34,10 @@ def processor_seconds(run: Callable[[], Result]) -> tuple[float, Result]:
     return so_far() - before, result
 
 
-def compare(name: str, strategy: str, folder: Path) -> tuple[float, float, list[str]]:
+def compare(name: str, criterion: str, strategy: str, folder: Path) -> tuple[float, float, list[str]]:
     spec, suite = str(files("estelle.specs") / f"{name}.stl"), folder / "suite.json"
     size = json.loads(measure([FCCE, "explore", spec, "--json"]).output)
-    measure([FCCE, "gen", spec, "-o", suite])
+    measure([FCCE, "gen", spec, "-c", criterion, "-o", suite])
     ours, run = processor_seconds(
         lambda: measure([FCCE, "mutate", spec, suite, "--strategy", strategy, "--json"])
     )
@@ -55,12 +55,15 @@ def compare(name: str, strategy: str, folder: Path) -> tuple[float, float, list[
 
 @click.command(help=__doc__)
 @click.option("--strategy", default="all", help="With fewer mutants, start-up weighs more.")
-def main(strategy: str) -> None:
+@click.option("--criterion", default="all-declared-transitions", show_default=True)
+def main(strategy: str, criterion: str) -> None:
     measure(
         [FCCE, "mutate", str(files("estelle.specs") / "paper_abp.stl"), "--strategy", "SSDL"]
     )  # Compiles.
     with tempfile.TemporaryDirectory() as folder:
-        ours, theirs, rows = zip(*(compare(name, strategy, Path(folder)) for name in EXAMPLES), strict=True)
+        ours, theirs, rows = zip(
+            *(compare(name, criterion, strategy, Path(folder)) for name in EXAMPLES), strict=True
+        )
     print_table(HEADING, rows)
     print(f"\nSPIN over a mutant, on average: {mean(theirs) / mean(ours):.1f}")
 
