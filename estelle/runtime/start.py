@@ -72,6 +72,8 @@ def _select(program: Program, store: Store) -> dict[Place, Value]:
     """Only the components' places, with links that skip all that does not run."""
     everyone = list(live_instances(store, program.root))
     running = [instance for instance in everyone if runs(instance, program)]
+    if not running:
+        raise Disabled  # This outcome has no component to look at.
     kept = set(running)
     contents = {place: value for place, value in store.changes().items() if place.owner in kept}
     suppliers = _suppliers(store, [instance for instance in everyone if instance not in kept])

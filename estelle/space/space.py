@@ -64,7 +64,7 @@ class Space:
         """Why some outcomes of initialisation are missing, if they are."""
         self.failed_starts: list[Diagnostic] = [start.failure for start in outcomes if start.failure]
         outcomes = [start for start in outcomes if not start.failure]
-        if outcomes:
+        if outcomes or not self.failed_starts:
             require_components(program)
         self.layout = Layout(outcomes[0].contents if outcomes else {})
         self.forest = Forest(program, self.layout, self.watch.limits.branching, self.watch.poll)
