@@ -22,12 +22,14 @@ Criteria = str | Iterable[str]
 DEFAULT_CRITERION = "all-transitions"
 
 
-def study(specification: Specification, criteria: Criteria, options: Options) -> Study:
+def study(
+    specification: Specification, criteria: Criteria, options: Options, *, salvages: bool = False
+) -> Study:
     chosen = dict.fromkeys(map(criterion_named, [criteria] if isinstance(criteria, str) else criteria))
     if not chosen:
         raise InputError("name at least one criterion")
     observed = reduce(or_, (criterion.observes for criterion in chosen))
-    return Study(specification.space(observed=observed), list(chosen), options)
+    return Study(specification.space(observed=observed), list(chosen), options, salvages=salvages)
 
 
 def apart_from_mutation(criteria: Criteria) -> tuple[list[str], bool]:

@@ -118,5 +118,5 @@ def generate(specification: Specification, criteria: Criteria = DEFAULT_CRITERIO
         from fcce.mutation.adequacy import generate_adequate
 
         return generate_adequate(specification, criteria, **options)
-    studied = study(specification, criteria, Options(**options))
+    studied = study(specification, criteria, Options(**options), salvages=True)
     return Suite(specification, studied, generation.generate(studied))

@@ -1,6 +1,7 @@
 """A graph, explored as far as some criteria need, with their requirements and what became of each."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import IntEnum
 from functools import cached_property
 
@@ -20,6 +21,9 @@ from generators.sequences import Extent
 FIRST_INSTALMENT = 50_000
 """A graph this small is always explored whole, as that gives the shortest suites."""
 _GROWTH = 4
+_INTERRUPTED = "interrupted"
+SALVAGED = 5_000
+"""The configurations that are kept after Ctrl-C: a suite for millions would take long to make and write."""
 
 
 class Status(IntEnum):
@@ -77,16 +81,34 @@ class Subject:
         return {Status.INFEASIBLE: "no sequence can meet it", Status.EXCLUDED: "set aside"}.get(status, "")
 
 
+def _beginning(search: Search) -> Search:
+    space = search.space
+    if len(space.configurations) <= SALVAGED:
+        return search
+    space.watch.limits = replace(space.watch.limits, configurations=SALVAGED)
+    small = Search(Space(space.program, space.watch)).run()
+    small.stopped = f"{_INTERRUPTED}, so only the first {SALVAGED:,} configurations were kept"
+    return small
+
+
 class Study:
-    def __init__(self, space: Space, criteria: Sequence[Criterion], options: Options) -> None:
+    def __init__(
+        self, space: Space, criteria: Sequence[Criterion], options: Options, *, salvages: bool = False
+    ) -> None:
+        """Ctrl-C during the search raises Stopped, or with `salvages`, leaves a small partial graph."""
         self.options = options
         search = Search(space)
         may_stop = all(criterion.is_textual for criterion in criteria)
         instalment = FIRST_INSTALMENT
         while True:
-            self.graph = (search.run(instalment) if may_stop else search.run()).graph()
+            search = search.run(instalment) if may_stop else search.run()
             if search.stopped:
                 space.watch.lift()
+            if search.stopped == _INTERRUPTED:
+                if not salvages:
+                    raise Stopped(_INTERRUPTED)
+                search = _beginning(search)
+            self.graph = search.graph()
             self.subjects = [Subject(each, each.requirements(self.graph, options)) for each in criteria]
             if search.is_over or self._all_are_feasible():
                 break

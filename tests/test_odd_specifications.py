@@ -3,6 +3,9 @@
 import pytest
 
 import fcce
+from estelle.settings import Stopped
+from estelle.space.search import Search
+from generators import study
 from tests.support import CASES, SPECS
 
 TEXT = """
@@ -13,7 +16,6 @@ body b for m; var x: integer; {} end;
 modvar i: m; initialize begin init i with b end; end.
 """
 COUNTER = "initialize begin x := 0 end; trans when p.go begin x := x + 1; output p.done(x) end;"
-# The firm transition hides nothing of the timer, which has the same priority. Only idle timeouts do.
 RACE = """initialize begin x := 0 end;
 trans when p.go provided x = 0 name ask: begin x := 1 end;
 trans provided x = 1 name answer: begin x := 0; output p.done(1) end;
@@ -86,3 +88,35 @@ def test_a_verdict_on_idle_timeouts_does_not_depend_on_coverage(written, criteri
     specification = fcce.load(written(RACE), timeouts=timeouts)
     suite = fcce.Source("names", "ask, answer")
     assert fcce.run(specification, suite, adapter=Impatient, criteria=criteria).record.failed == failed
+
+
+def interrupted_at(configurations, monkeypatch):
+    """The next search meets Ctrl-C once it has found that many."""
+    record, pending = Search._record, [True]
+
+    def interrupting(search, *arguments):
+        record(search, *arguments)
+        if len(search.space.configurations) > configurations and pending and pending.pop():
+            search.space.watch.interrupt()
+
+    monkeypatch.setattr(Search, "_record", interrupting)
+
+
+def test_ctrl_c_leaves_gen_a_suite_that_is_quick_to_make(monkeypatch):
+    monkeypatch.setattr(study, "SALVAGED", 50)
+    interrupted_at(100, monkeypatch)
+    specification = fcce.load(SPECS / "abp.stl")
+    suite = fcce.generate(specification, "all-configurations")
+    assert suite.header.stopped.startswith("interrupted")
+    assert (
+        suite.header.criteria[0].covered
+        == 50
+        == fcce.score(specification, suite, "all-configurations").criteria[0].covered
+    )
+
+
+@pytest.mark.parametrize("work", [fcce.compare, lambda abp: fcce.score(abp, fcce.Source("names", "send"))])
+def test_ctrl_c_in_the_search_ends_the_work_that_would_follow(monkeypatch, work):
+    interrupted_at(100, monkeypatch)
+    with pytest.raises(Stopped, match="interrupted"):
+        work(fcce.load(SPECS / "abp.stl"))

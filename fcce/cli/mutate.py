@@ -184,7 +184,7 @@ def _say_mutation(result: Mutation, shown: Sequence[str]) -> None:
     say(f"\n{result.tally}", bold=True)
     say_limits(result.open_points, result.caveats, result.stopped)
     if not (result.sequences or result.strategies or shown):
-        say("No suite was given. `fcce gen SPEC --criterion mutation` makes one that kills the live ones.")
+        say("No sequence was given. `fcce gen SPEC --criterion mutation` makes one that kills the live ones.")
 
 
 def _say_mutants(result: Mutation, listed: Iterable[Judged], most_steps: int | None) -> None:

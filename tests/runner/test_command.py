@@ -1,4 +1,5 @@
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -48,7 +49,8 @@ def test_the_perl_turnstile(cli, suite):
     assert cli("run", TURNSTILE, suite(TURNSTILE), "--command", PERL).code == 0
     result = cli("run", TURNSTILE, suite(TURNSTILE), "--command", f"{PERL} 4")
     assert result.code == 1
-    assert "expected: !p.unlocked\nobserved: silence" in result.out
+    # Whether it shows as staying locked or as keeping the change depends on the order of the tour.
+    assert re.search(r"expected: !p\.(unlocked|refund\(1\))\nobserved: silence", result.out)
 
 
 def test_a_component_and_its_settings_come_from_the_suite(cli, suite):
