@@ -70,6 +70,8 @@ class Fit(NamedTuple):
     """Where the specification could be just before that."""
     doubt: str | None = None
     """Why some paths may be missing. With one, a refusal is not certain."""
+    is_one_path: bool = False
+    """Each layer is known to be a single link."""
 
 
 Narrowing = Callable[[int, Layer], Layer]
@@ -116,7 +118,7 @@ class Follower(ABC, Generic[Symbol]):
             doubt = str(stop)
         if layers and not is_one_path:
             first = self._prune(layers)
-        return Fit(first, layers, refused, front, doubt or self.replay.space.stopped_starting)
+        return Fit(first, layers, refused, front, doubt or self.replay.space.stopped_starting, is_one_path)
 
     def _prune(self, layers: list[Layer]) -> Front:
         """Drop the links that do not lead to the end. Gives what is left of the first front."""

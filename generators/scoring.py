@@ -43,18 +43,29 @@ class _Monitor:
         self._scorer = scorer
         self._beliefs: dict[Hashable, _Belief] = {}
         self._begin = cache(self._beginning)
+        self._met_alone = cache(self._meets_alone)
 
     def met(self, fit: Fit, outcome: int | None) -> Int32s:
         belief, at_start = self._begin(fit.start.nodes, outcome)
         met = set(at_start)
-        for layer in fit.layers:
+        if fit.is_one_path and self._requirements.is_memoryless:
+            met.update(*map(self._met_alone, set(fit.layers)))
+        else:
+            self._follow(belief, fit.layers, met)
+        return np.sort(np.fromiter(met, np.int32, len(met)))
+
+    def _meets_alone(self, layer: Layer) -> Collection[int]:
+        link = layer.shown[0]
+        return self._scorer.advance(self._requirements, None, link)[1] if link.arc else ()
+
+    def _follow(self, belief: _Belief, layers: list[Layer], met: set[int]) -> None:
+        for layer in layers:
             reaction = belief.reactions.get(layer)
             if reaction is None:
                 reaction = belief.reactions[layer] = self._react(belief.held, layer)
             belief, more = reaction
             if more:
                 met.update(more)
-        return np.sort(np.fromiter(met, np.int32, len(met)))
 
     def _beginning(self, nodes: frozenset[Node], outcome: int | None) -> tuple[_Belief, Collection[int]]:
         """Several outcomes of initialisation can give one configuration. A plan says which."""

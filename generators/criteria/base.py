@@ -43,6 +43,8 @@ class Requirements(ABC):
     """If it is not exact, `count` is only how far counting got, and nothing else may be asked."""
     watches_guards = False
     """Guards meet requirements too, even where nothing fires: see `at_guards`."""
+    is_memoryless = False
+    """What a move meets does not depend on the moves before it, and the monitor's state is always None."""
 
     def __init__(self, graph: Graph, options: Options) -> None:
         self.graph = graph

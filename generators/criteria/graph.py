@@ -13,6 +13,8 @@ from generators.view import view_of
 
 
 class Configurations(Requirements):
+    is_memoryless = True
+
     def __init__(self, graph: Graph, options: Options) -> None:
         super().__init__(graph, options)
         self.view = view_of(graph, options.view)
@@ -36,6 +38,8 @@ class Configurations(Requirements):
 
 
 class Edges(Requirements):
+    is_memoryless = True
+
     def __init__(self, graph: Graph, options: Options) -> None:
         super().__init__(graph, options)
         self.view = view_of(graph, options.view)
