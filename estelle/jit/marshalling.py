@@ -20,16 +20,41 @@ class ArrayShape(NamedTuple):
     is_contiguous: bool
 
 
-# Asking an array for its address is slow, and the same arrays are passed thousands of times.
-_arrays: dict[int, tuple[ArrayShape, list[int], object]] = {}
+class _Flat(NamedTuple):
+    shape: Shape
+    words: list[int]
+    kept: object
+    """What keeps true the identities by which this is looked up."""
 
 
-def _described(array: np.ndarray) -> tuple[ArrayShape, list[int], object]:
-    key, forget = id(array), _arrays.pop
-    shape = ArrayShape(array.dtype.name, array.ndim, array.flags.c_contiguous)
-    words = [array.ctypes.data, *array.shape, *array.strides]
-    _arrays[key] = shape, words, weakref.ref(array, lambda _: forget(key))
-    return _arrays[key]
+# Asking an array for its address is slow, and the same arrays are passed thousands of times, in the same
+# tuples. Neither table keeps an array alive.
+_arrays: dict[int, _Flat] = {}
+_tuples: dict[tuple[object, ...], _Flat] = {}
+_MAX_TUPLES = 64
+
+
+def _flat_array(array: np.ndarray) -> _Flat:
+    key = id(array)
+
+    def forget(_: object, arrays: dict[int, _Flat] = _arrays, clear: Any = _tuples.clear) -> None:
+        del arrays[key]
+        clear()
+
+    shape = ArrayShape(array.dtype.str, array.ndim, array.flags.c_contiguous)
+    flat = _Flat(shape, [array.ctypes.data, *array.shape, *array.strides], weakref.ref(array, forget))
+    return _arrays.setdefault(key, flat)
+
+
+def _flat_tuple(members: tuple[Any, ...]) -> _Flat:
+    key = (type(members), *map(id, members))
+    if known := _tuples.get(key):
+        return known
+    words: list[int] = []
+    flat = _Flat(flatten(members, words), words, [m for m in members if not isinstance(m, np.ndarray)])
+    if len(_tuples) > _MAX_TUPLES:
+        _tuples.clear()
+    return flat if any(isinstance(member, tuple) for member in members) else _tuples.setdefault(key, flat)
 
 
 def flatten(members: tuple[Any, ...], words: list[int]) -> Shape:
@@ -39,12 +64,12 @@ def flatten(members: tuple[Any, ...], words: list[int]) -> Shape:
         if type(member) is int:
             shapes.append(int)
             words.append(member)
-        elif isinstance(member, np.ndarray):
-            shape, own, _ = _arrays.get(id(member)) or _described(member)
-            shapes.append(shape)
-            words += own
-        elif isinstance(member, tuple):
-            shapes.append(flatten(member, words))
+        elif isinstance(member, (np.ndarray, tuple)):
+            flat = _arrays.get(id(member)) or (_flat_tuple if isinstance(member, tuple) else _flat_array)(
+                member
+            )
+            shapes.append(flat.shape)
+            words += flat.words
         else:
             shapes.append(bool if isinstance(member, bool | np.bool_) else int)
             words.append(int(member) if shapes[-1] is bool else member.__index__())

@@ -56,6 +56,7 @@ class Forest:
         self._length = 1
         self._leaves = 0
         self._step_numbers: dict[Step, int] = {}
+        self._combinations: dict[tuple[int, ...], int] = {}
         self._trees: dict[Unit, Tree] = {}
         self._roots: dict[int, Tree] = {}
         self._head_switches: dict[int, tuple[Slot, dict[Message | None, int]]] = {}
@@ -77,11 +78,12 @@ class Forest:
             self.steps.append(step)
         return number
 
-    def combined(self, parts: list[int]) -> int:
+    def combined(self, parts: tuple[int, ...]) -> int:
         """The number of the step in which these fire together."""
-        return self.number(
-            tuple(firing for part in parts if part != e.NO_STEP for firing in self.steps[part])
-        )
+        if parts not in self._combinations:
+            firings = [firing for part in parts if part != e.NO_STEP for firing in self.steps[part]]
+            self._combinations[parts] = self.number(tuple(firings))
+        return self._combinations[parts]
 
     def widest_choice(self) -> str:
         choices: Counter[str] = Counter()

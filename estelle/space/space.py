@@ -220,7 +220,7 @@ class Space:
         if batch.parallelism > 1 and (joint := parts[:, 1] != e.NO_STEP).any():
             packed = np.ascontiguousarray(parts[joint]).view(f"V{parts.itemsize * batch.parallelism}")
             _, first, which = np.unique(packed.reshape(-1), return_index=True, return_inverse=True)
-            numbers = [self.forest.combined(row) for row in parts[joint][first].tolist()]
+            numbers = [self.forest.combined(tuple(row)) for row in parts[joint][first].tolist()]
             steps[joint] = np.array(numbers, np.int32)[which]
         return Successors(offsets, batch.targets[: offsets[-1]].copy(), steps)
 

@@ -4,6 +4,7 @@ Its standard input brings pickles of the function and of each item, and its stan
 """
 
 import faulthandler
+import gc
 import os
 import pickle
 import subprocess
@@ -81,6 +82,8 @@ def _serve(seconds: float) -> None:
         os.dup2(nowhere, stream)
     with suppress(EOFError, BrokenPipeError):
         function = pickle.load(requests)
+        gc.freeze()  # Looking for garbage among the imports would only take time.
+        gc.set_threshold(20_000)
         while True:
             item = pickle.load(requests)
             # This timer needs no help from Python, and works even if the owner is gone.

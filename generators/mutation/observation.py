@@ -16,7 +16,7 @@ from estelle.model.types import Type
 from estelle.runtime.instances import Instance, Message, Place, Port, Value
 from estelle.runtime.links import Outside
 from estelle.runtime.start import known_instances
-from estelle.runtime.steps import Refusal, Step
+from estelle.runtime.steps import Firing, Refusal, Step
 from estelle.space.digraph import Int32s, Int64s
 from estelle.space.space import ConfigurationId, Space
 from generators.mutation.kernel import FAILURE, HIDDEN, INPUT, KIND, OUTPUT, QUEUED, SILENCE
@@ -92,6 +92,16 @@ def label(kind: int, *content: object) -> int:
 START = label(HIDDEN)
 
 
+class _Part(NamedTuple):
+    """A firing's share of the labels of a step."""
+
+    firing: Firing
+    """Kept alive, since it is known by its identity."""
+    name: int
+    inputs: list[int]
+    outputs: list[int]
+
+
 class Observer:
     """One Space, seen through an Interface."""
 
@@ -103,7 +113,7 @@ class Observer:
         found = ((gate, ports.get(gate.full_name) or ports.get(gate.name)) for gate in interface.gates)
         self._ports = {gate.name: port for gate, port in found if port}
         self._names = {port: name for name, port in self._ports.items()}
-        self.labels = cache(self._labels)
+        self._parts: dict[int, _Part] = {}
         self._content_hash = cache(_content_hash)
 
     def event(self, message: Message) -> Event:
@@ -134,20 +144,34 @@ class Observer:
         messages += [firing.input for step in self.space.steps for firing in step if firing.input]
         return [self.event(message) for message in dict.fromkeys(messages) if message.port in self._names]
 
-    def _labels(self, step: Step) -> list[int]:
+    def labels(self, step: Step) -> list[int]:
         """One or more. The last of a weak step is still to be combined with its target."""
-        given = (self.event(message) for message in inputs_of(step) if message.port in self._names)
-        labels = list(map(self.interface.input_label, given))
         if isinstance(step, Refusal):
-            return labels
+            return self._input_labels(step)
+        parts = [self._parts.get(id(firing)) or self._part(firing) for firing in step]
+        labels = [each for part in parts for each in part.inputs]
         if any(firing.failure for firing in step):
             return [*labels, FAILURE]
-        fired = [(f.name.lower(), [_plain(choice.cells) for choice in f.choices]) for f in step]
+        labels += [each for part in parts for each in part.outputs]
+        if labels and not self.interface.weak:
+            return labels
+        names = hash(tuple([part.name for part in parts]))
+        return [*labels, names & ~KIND | (OUTPUT if self.interface.weak else HIDDEN)]
+
+    def _input_labels(self, step: Step) -> list[int]:
+        given = (self.event(message) for message in inputs_of(step) if message.port in self._names)
+        return list(map(self.interface.input_label, given))
+
+    def _part(self, firing: Firing) -> _Part:
+        """A synchronous system has many more steps than firings."""
+        name: list[object] = [firing.name.lower(), [_plain(choice.cells) for choice in firing.choices]]
+        outputs = []
         if self.interface.weak:
-            sent = [_plain(sent.message) for firing in step for sent in firing.outputs]
-            return [*labels, label(OUTPUT, fired, sent)]
-        labels += [label(OUTPUT, *self.event(message)) for message in self.outputs(step)]
-        return labels or [label(HIDDEN, fired)]
+            name += [_plain(sent.message) for sent in firing.outputs]
+        else:
+            outputs = [label(OUTPUT, *self.event(message)) for message in self.outputs((firing,))]
+        part = _Part(firing, label(HIDDEN, name), self._input_labels((firing,)), outputs)
+        return self._parts.setdefault(id(firing), part)
 
     def outputs(self, step: Step) -> list[Message]:
         sees_all, seen = not (self.interface.gates or self.interface.inner), []
