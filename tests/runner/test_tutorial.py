@@ -13,7 +13,7 @@ def test_the_commands_print_what_is_shown(cli, tmp_path, monkeypatch):
     blocks = re.findall(r"```console\n\$ fcce (.*?)\n(.*?)```", TUTORIAL, re.DOTALL)
     assert len(blocks) == TUTORIAL.count("$ fcce")
     for command, shown in blocks:
-        result = cli(*shlex.split(command))
+        result = cli(*shlex.split(command, comments=True))
         assert result.code == ("FAILED" in shown)
         assert result.out == (shown or result.out)
 
