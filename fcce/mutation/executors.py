@@ -92,7 +92,7 @@ class Cluster(Executor):
         try:
             import distributed
         except ImportError:
-            raise InputError("--cluster needs Dask: pip install 'fcce[cluster]'") from None
+            raise InputError("--cluster needs Dask: pip install distributed") from None
         self._dask, self._address = distributed, address
 
     def map(

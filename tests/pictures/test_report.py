@@ -4,7 +4,7 @@ import fcce
 from fcce.reports.sections import Section
 from tests.browser import CHROMIUM, Browser
 from tests.pictures.samples import ABP, ENDLESS, MARKUP, PAPER, needs_dot, with_markup
-from tests.support import CASES, SPECS, from_text
+from tests.support import CASES, MODELS, SPECS, from_text
 
 TRACES = CASES / "paper_abp.traces"
 TREE = "figure:not([hidden])"
@@ -115,13 +115,13 @@ def test_a_quarter_of_a_million_steps_make_a_small_page_that_says_what_it_lacks(
 
 
 def test_a_long_sequence_is_charted_whole_in_pages(page):
-    specification = fcce.load(ABP, components=("ab[1]",))
-    browser, first = page(specification), next(iter(fcce.generate(specification)))
+    specification = fcce.load(MODELS / "counter.stl", constants={"N": 250})
+    browser, (first,) = page(specification), fcce.generate(specification)
     targets = browser.each("#chart .margin")[1::2]
+    assert len(targets) < len(first.steps)
     while not browser.each('[data-turn="1"]', "e.disabled")[0]:
         browser.click('[data-turn="1"]')
         targets += browser.each("#chart .margin")[1::2]
-    assert len(targets) > 100
     assert targets == [f"c{step.target}" for step in first.steps]
 
 
