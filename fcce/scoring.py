@@ -19,18 +19,18 @@ from fcce.formats import JSON_VERSION
 from fcce.formats.reading import read_traces
 from fcce.formats.suite import CriterionRecord, SequenceRecord, SuiteFile
 from fcce.formats.traces import Trace, TraceFile
-from fcce.guesses import DOUBT
+from fcce.judging.guesses import DOUBT
+from fcce.judging.verdicts import Judge, Judged, Refusal, Verdict
 from fcce.records import criterion_record, step_record
 from fcce.simulation import Simulation
 from fcce.specification import Specification, require_start
 from fcce.suites import Suite
-from fcce.verdicts import Judge, Judged, Refusal, Verdict
-from generators.following import Fit
 from generators.options import MAX_HIDDEN, Options
 from generators.points import Points
 from generators.problems import NONE
 from generators.replay import Replay
-from generators.scoring import Scorer
+from generators.scoring.following import Fit
+from generators.scoring.scorer import Scorer
 from generators.study import Study
 
 OneSource = PathLike | Source | TraceFile | SuiteFile | Suite | Simulation

@@ -81,7 +81,7 @@ class Exploration:
         settings = program.settings
         is_timed = any(transition.delay for transition in program.specification.transitions)
         reasons = {
-            f"in the first {self.configuration_count:,} configurations": self.is_partial,
+            f"in a search that stopped at c{self.configuration_count - 1}": self.is_partial,
             f"with {self.bounds}": self.cut_count,
             "with sampled inputs": program.inputs.sampled,
             "with --timeouts idle": settings.timeouts == "idle" and is_timed,

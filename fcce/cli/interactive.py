@@ -11,8 +11,8 @@ from estelle.settings import Stopped
 from fcce.analysis import changes
 from fcce.cli.explore import spell_contents
 from fcce.cli.terminal import say
-from fcce.expectations import Expectations
 from fcce.formats.names import read_names
+from fcce.judging.expectations import Expectations
 from fcce.simulation import Simulation
 from generators.replay import Arc
 from generators.simulation import Walk, failure_of

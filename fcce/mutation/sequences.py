@@ -10,17 +10,17 @@ from estelle.runtime.steps import Refusal, Step
 from estelle.space.kernel.encoding import FAILED
 from estelle.space.space import Space
 from fcce.coverage import study
-from fcce.expectations import Expectations
 from fcce.formats.traces import TraceFile
+from fcce.judging.expectations import Expectations
+from fcce.judging.verdicts import Judge, Judged
 from fcce.mutation.trial import REFUSED, Witness
 from fcce.scoring import Scoring, Traces, trace_files
 from fcce.specification import Specification
 from fcce.suites import Suite
-from fcce.verdicts import Judge, Judged
 from generators.mutation.observation import Walk
-from generators.one_path import one_path
 from generators.options import MAX_HIDDEN, Options
 from generators.replay import Replay
+from generators.scoring.one_path import one_path
 
 
 class Test(NamedTuple):

@@ -9,8 +9,8 @@ from estelle.runtime.instances import Instance, Message
 from estelle.runtime.program import Program
 from estelle.runtime.steps import Step
 from fcce.coverage import study
-from fcce.expectations import Expectations
 from fcce.formats.traces import TraceFile
+from fcce.judging.expectations import Expectations
 from fcce.mutation.options import MutationOptions
 from fcce.mutation.sequences import Reader, Test
 from fcce.mutation.trial import Recipe

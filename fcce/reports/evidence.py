@@ -13,18 +13,18 @@ from fcce.analysis import Analysis, analyse
 from fcce.coverage import why_partial
 from fcce.formats.suite import CriterionRecord
 from fcce.formats.traces import TraceFile
+from fcce.judging.verdicts import Judge, Judged
 from fcce.records import criterion_record
 from fcce.scoring import Scoring
 from fcce.specification import Specification
 from fcce.suites import Suite
-from fcce.verdicts import Judge, Judged
 from fcce.wording import counted
 from generators import generation
 from generators.criteria import criterion_named
 from generators.criteria.base import OUTSIDE
-from generators.locating import Locator
-from generators.one_path import one_path
 from generators.points import Points
+from generators.scoring.locating import Locator
+from generators.scoring.one_path import one_path
 from generators.study import Study, Subject
 
 MOST_SEQUENCES = 1000

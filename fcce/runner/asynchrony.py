@@ -15,8 +15,8 @@ from itertools import count
 
 from estelle.runtime.instances import Message
 from fcce.runner.behaviour import Behaviour
-from generators.following import Follower, Front, Layer, Link, Node
-from generators.inference import Shown
+from generators.scoring.following import Follower, Front, Layer, Link, Node
+from generators.scoring.inference import Shown
 
 Event = Shown | None
 """An input that was sent, an output that was heard, or silence."""

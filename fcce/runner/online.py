@@ -14,8 +14,8 @@ from fcce.runner.plans import Attempt, actions_of
 from fcce.runner.routes import Router
 from fcce.runner.session import Bench, Send, Session
 from generators.criteria.base import OUTSIDE
-from generators.following import Link, Node
 from generators.replay import Arc
+from generators.scoring.following import Link, Node
 
 _SEARCH = 200_000
 _TRIES_A_RETRY = 4

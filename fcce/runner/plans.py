@@ -7,7 +7,7 @@ from estelle.runtime.instances import Message
 from fcce.runner.asynchrony import fits
 from fcce.runner.behaviour import Behaviour, Reaction
 from fcce.runner.session import SILENCE, Action, Bench, Ending, Send, Session, Wait
-from generators.inference import Shown
+from generators.scoring.inference import Shown
 
 
 class Plan(NamedTuple):

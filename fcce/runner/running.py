@@ -33,8 +33,8 @@ from fcce.runner.vocabulary import Vocabulary
 from fcce.scoring import Scoring, Traces, trace_files
 from fcce.specification import Specification
 from fcce.wording import counted
-from generators.inference import Shown
 from generators.options import Options
+from generators.scoring.inference import Shown
 from generators.study import Study
 
 _SHOWN_EVENTS = 60

@@ -19,7 +19,7 @@ from fcce.runner.options import RunOptions
 from fcce.runner.results import Verdict
 from fcce.runner.tracker import Tracker
 from fcce.runner.vocabulary import Vocabulary
-from generators.inference import Shown
+from generators.scoring.inference import Shown
 
 SILENCE = "silence"
 _MAX_BACKLOG = 12

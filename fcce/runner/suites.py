@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from estelle.diagnostics import InputError
 from estelle.settings import Stopped
-from fcce.expectations import Expectations
 from fcce.formats.traces import Trace, TraceFile
+from fcce.judging.expectations import Expectations
 from fcce.runner.behaviour import Behaviour, Reaction
 from fcce.runner.plans import Plan, actions_of
-from generators.following import StepFollower
+from generators.scoring.following import StepFollower
 
 
 class Planner:

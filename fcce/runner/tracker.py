@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from estelle.runtime.instances import Message
 from fcce.runner.asynchrony import AsynchronousFollower, Event, owed
 from fcce.runner.behaviour import Behaviour
-from generators.following import Fit, Layer, Link, Node
-from generators.inference import Shown
+from generators.scoring.following import Fit, Layer, Link, Node
+from generators.scoring.inference import Shown
 
 BUDGETS = (400, 3_200, 25_600)
 """Of nodes between two events. The next is used only where a verdict needs it."""

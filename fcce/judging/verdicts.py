@@ -9,16 +9,16 @@ from estelle.diagnostics import InputError, did_you_mean
 from estelle.runtime.steps import Step
 from estelle.runtime.values import spell_step
 from estelle.settings import Stopped
-from fcce.expectations import Expectations
 from fcce.formats.notation import spell_data, spell_record
 from fcce.formats.suite import Record, StepRecord, SuiteHeader
 from fcce.formats.traces import LogRecord, Trace, TraceFile
-from fcce.guesses import DOUBT, Guesses, declared_name
+from fcce.judging.expectations import Expectations
+from fcce.judging.guesses import DOUBT, Guesses, declared_name
 from fcce.specification import Specification
 from generators.criteria.base import OUTSIDE
-from generators.following import Expected, Fit, Front
-from generators.inference import LogFollower
-from generators.scoring import Scorer
+from generators.scoring.following import Expected, Fit, Front
+from generators.scoring.inference import LogFollower
+from generators.scoring.scorer import Scorer
 
 Verdict = Literal["legal", "impossible", "undecided"]
 _LISTED = 20

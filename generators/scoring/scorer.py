@@ -21,9 +21,9 @@ from estelle.space.digraph import Int32s
 from estelle.space.probes import probe
 from estelle.space.space import ConfigurationId
 from generators.criteria.base import OUTSIDE, Move, Requirements, Seen
-from generators.following import Expected, Fit, Layer, Link, Node, StepFollower
-from generators.locating import Locator
 from generators.replay import Offer, Replay
+from generators.scoring.following import Expected, Fit, Layer, Link, Node, StepFollower
+from generators.scoring.locating import Locator
 from generators.study import Study
 
 Held = dict[tuple[Node, Hashable], frozenset[int]]

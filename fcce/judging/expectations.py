@@ -13,10 +13,10 @@ from fcce.formats.notation import squeezed
 from fcce.formats.suite import ChoiceRecord, MessageRecord, StepRecord
 from fcce.formats.traces import LogRecord
 from fcce.wording import counted
-from generators.following import Expected
-from generators.inference import Observed, Shown
 from generators.points import Points
 from generators.replay import Offer
+from generators.scoring.following import Expected
+from generators.scoring.inference import Observed, Shown
 
 _OPAQUE = ("_",)
 """The labels of a type left as `...`. Its one value stands for whatever a real system sends."""

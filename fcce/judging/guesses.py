@@ -8,8 +8,8 @@ from estelle.runtime.start import running_bodies
 from fcce.formats.notation import squeezed
 from fcce.formats.suite import MessageRecord, StepRecord
 from fcce.formats.traces import LogRecord
-from generators.following import Front
 from generators.replay import Replay
+from generators.scoring.following import Front
 
 DOUBT = "an input without values (give them, as in ?u.request(7)) was only tried with samples"
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from estelle.runtime.instances import Message
 from estelle.settings import Stopped
-from generators.following import Fit, Follower, Front, Layer, Link, Node
 from generators.replay import Offer, Replay
+from generators.scoring.following import Fit, Follower, Front, Layer, Link, Node
 
 _BUDGET_A_LEVEL = 10
 """A long chain costs more than its length: each link may hold a longer queue."""

@@ -1,0 +1,1 @@
+"""Replaying what a file of traces says, to tell which of them are legal."""

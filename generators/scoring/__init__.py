@@ -1,0 +1,1 @@
+"""From a trace to the paths that fit it, and to what all of those meet."""
