@@ -36,6 +36,8 @@ _MAX_TUPLES = 64
 
 def _flat_array(array: np.ndarray) -> _Flat:
     key = id(array)
+    if known := _arrays.get(key):
+        return known
 
     def forget(_: object, arrays: dict[int, _Flat] = _arrays, clear: Any = _tuples.clear) -> None:
         del arrays[key]
@@ -65,9 +67,7 @@ def flatten(members: tuple[Any, ...], words: list[int]) -> Shape:
             shapes.append(int)
             words.append(member)
         elif isinstance(member, (np.ndarray, tuple)):
-            flat = _arrays.get(id(member)) or (_flat_tuple if isinstance(member, tuple) else _flat_array)(
-                member
-            )
+            flat = _flat_tuple(member) if isinstance(member, tuple) else _flat_array(member)
             shapes.append(flat.shape)
             words += flat.words
         else:

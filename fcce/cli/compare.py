@@ -7,7 +7,6 @@ import click
 from fcce.cli.mutation_flags import mutation_flags
 from fcce.cli.options import INPUT, Flags, json_option, shared_flags
 from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_table
-from fcce.wording import percentage
 
 if TYPE_CHECKING:
     from fcce.comparison import Comparison, Contender
@@ -73,7 +72,7 @@ def _say_coverage(result: Comparison) -> None:
 def _say_mutation(result: Comparison) -> None:
     columns = ("mutants", "killed", "live", "equivalent", "extending", "unknown")
     rows = [
-        [each.criterion.name, *(getattr(tally, name) for name in columns), percentage(tally.score)]
+        [each.criterion.name, *(getattr(tally, name) for name in columns), tally.spelled_score]
         for each in result.contenders
         if (tally := each.mutation)
     ]

@@ -42,12 +42,17 @@ class Tally(Record):
         """A percentage."""
         return self.share(self.killed)
 
+    @property
+    def spelled_score(self) -> str:
+        return percentage(self.score) if self.killable else "none can be killed"
+
     def to_json(self) -> dict[str, Any]:
         return self.model_dump() | {"score": self.score}
 
     def __str__(self) -> str:
         counts = ", ".join(f"{getattr(self, verdict):,} {verdict}" for verdict in Verdict)
-        return f"{counted(self.mutants, 'mutant')}: {counts}; score {percentage(self.score)}"
+        score = f"score {self.spelled_score}" if self.killable else self.spelled_score
+        return f"{counted(self.mutants, 'mutant')}: {counts}; {score}"
 
 
 class Judged(NamedTuple):

@@ -82,8 +82,8 @@ def _serve(seconds: float) -> None:
         os.dup2(nowhere, stream)
     with suppress(EOFError, BrokenPipeError):
         function = pickle.load(requests)
-        gc.freeze()  # Looking for garbage among the imports would only take time.
-        gc.set_threshold(20_000)
+        # An item leaves large arrays in cycles. They stay among the young until it ends, and are freed then.
+        gc.set_threshold(20_000, 1 << 30)
         while True:
             item = pickle.load(requests)
             # This timer needs no help from Python, and works even if the owner is gone.
@@ -95,6 +95,7 @@ def _serve(seconds: float) -> None:
             faulthandler.cancel_dump_traceback_later()
             pickle.dump(reply, replies)
             replies.flush()
+            gc.collect(1)
 
 
 if __name__ == "__main__":

@@ -206,3 +206,9 @@ def test_a_cluster_worker_that_dies_costs_one_item(cluster):
 def test_a_fault_of_ours_is_not_taken_for_a_verdict():
     with pytest.raises(ZeroDivisionError):
         list(Cores(1).map(lambda item: 1 / item, [1, 0], 60, Watch()))
+
+
+def test_no_score_is_claimed_where_nothing_can_be_killed(cli):
+    told = cli("mutate", SPECS / "paper_abp.stl", "--strategy", "OLNG", "--jobs", 1).out
+    assert "none can be killed" in told
+    assert "100.0%" not in told
