@@ -4,14 +4,16 @@ import signal
 import subprocess
 import sys
 import time
+import weakref
 from pathlib import Path
 
+import cloudpickle
 import pytest
 
 import fcce
 from estelle.watch import Watch
 from fcce.mutation.executors import Cluster, Cores
-from fcce.mutation.worker import Lost
+from fcce.mutation.worker import Lost, Worker
 from tests.support import CASES, SPECS, from_text
 
 SMALL = CASES / "open_points.stl"
@@ -212,3 +214,19 @@ def test_no_score_is_claimed_where_nothing_can_be_killed(cli):
     told = cli("mutate", SPECS / "paper_abp.stl", "--strategy", "OLNG", "--jobs", 1).out
     assert "none can be killed" in told
     assert "100.0%" not in told
+
+
+def test_a_worker_frees_what_an_item_left_in_cycles():
+    def is_the_last_one_gone(_, earlier=[lambda: None]):  # noqa: B006
+        def graph():
+            pass
+
+        graph.itself = graph
+        gone, earlier[0] = earlier[0]() is None, weakref.ref(graph)
+        return gone
+
+    worker = Worker(cloudpickle.dumps(is_the_last_one_gone), 60)
+    try:
+        assert [worker.call(item) for item in range(3)] == [True] * 3
+    finally:
+        worker.close()
