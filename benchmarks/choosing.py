@@ -7,12 +7,12 @@ as no mutant runs out of time. With --write it takes the place of the one in doc
 
 import re
 from collections.abc import Iterator
-from importlib.resources import files
 from pathlib import Path
 
 import click
 
 import fcce
+from estelle.data import SPECS
 from fcce.comparison import compare
 from fcce.files import replacing
 from fcce.wording import percentage
@@ -24,7 +24,7 @@ _TABLE = re.compile(r"(?<=<!-- benchmarks.choosing -->\n)(?:\|.*\n)*")
 
 
 def column(name: str) -> Iterator[tuple[str, str]]:
-    specification = fcce.load(str(files("estelle.specs") / f"{name}.stl"))
+    specification = fcce.load(str(SPECS / f"{name}.stl"))
     mutation = fcce.mutate(specification, compare=COMPARED)
     tally = mutation.tally
     yield "mutants", f"{tally.mutants:,}"

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import fcce
 from benchmarks.measure import print_table
+from estelle.data import SPECS
 from generators.criteria import CRITERIA
 
-SPECS = Path(__file__).parent.parent / "specs"
 LENGTH_OF_ALL_PATHS = 4
 
 

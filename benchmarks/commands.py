@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import FCCE, MODELS, Command, Measurement, measure, print_table
+from estelle.data import SPECS
 
-SPECS = Path(__file__).parent.parent / "specs"
 WINDOW_8 = {"M": 8, "top": 7, "W": 4}
 GROWING = {"counter": (200_000, 2_000_000), "buffer": (300, 950), "linked_list": (17, 20), "workers": (8, 10)}
 ANY_RESULT = (0, 1)

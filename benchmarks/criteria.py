@@ -11,9 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import FCCE, Command, measure, print_table
+from estelle.data import SPECS
 from generators.criteria import CRITERIA
-
-SPECS = Path(__file__).parent.parent / "specs"
 
 
 def seconds(path: Path, criterion: str) -> float:

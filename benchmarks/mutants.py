@@ -11,7 +11,6 @@ import resource
 import tempfile
 from collections.abc import Callable
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 from statistics import mean
 from typing import TypeVar
@@ -20,6 +19,7 @@ import click
 
 from benchmarks.measure import FCCE, MODELS, measure, print_table
 from benchmarks.peers import run_spin
+from estelle.data import SPECS
 
 Result = TypeVar("Result")
 EXAMPLES = ("abp", "inres")
@@ -35,7 +35,7 @@ def processor_seconds(run: Callable[[], Result]) -> tuple[float, Result]:
 
 
 def compare(name: str, criterion: str, strategy: str, folder: Path) -> tuple[float, float, list[str]]:
-    spec, suite = str(files("estelle.specs") / f"{name}.stl"), folder / "suite.json"
+    spec, suite = str(SPECS / f"{name}.stl"), folder / "suite.json"
     size = json.loads(measure([FCCE, "explore", spec, "--json"]).output)
     measure([FCCE, "gen", spec, "-c", criterion, "-o", suite])
     ours, run = processor_seconds(
@@ -57,9 +57,7 @@ def compare(name: str, criterion: str, strategy: str, folder: Path) -> tuple[flo
 @click.option("--strategy", default="all", help="With fewer mutants, start-up weighs more.")
 @click.option("--criterion", default="all-declared-transitions", show_default=True)
 def main(strategy: str, criterion: str) -> None:
-    measure(
-        [FCCE, "mutate", str(files("estelle.specs") / "paper_abp.stl"), "--strategy", "SSDL"]
-    )  # Compiles.
+    measure([FCCE, "mutate", str(SPECS / "paper_abp.stl"), "--strategy", "SSDL"])  # Compiles.
     with tempfile.TemporaryDirectory() as folder:
         ours, theirs, rows = zip(
             *(compare(name, criterion, strategy, Path(folder)) for name in EXAMPLES), strict=True

@@ -14,10 +14,10 @@ from pathlib import Path
 
 import fcce
 from benchmarks.measure import print_table
+from estelle.data import SPECS
 
 STEPS = 1_000_000
 CRITERIA = ["all-configurations", "all-transitions"]
-SPECS = Path(__file__).parent.parent / "specs"
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -3,11 +3,11 @@
 import json
 import zlib
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from estelle.cache import cached
+from estelle.data import GRAMMAR
 
 END = "$END"
 INLINE = "_"
@@ -38,7 +38,7 @@ class Tables(NamedTuple):
 
 @cache
 def tables() -> Tables:
-    text = Path(*import_module("estelle.grammar").__path__, "estelle.lark").read_text(encoding="utf-8")
+    text = GRAMMAR.read_text(encoding="utf-8")
     version = zlib.crc32(text.encode() + Path(__file__).read_bytes())
     stored = cached(f"grammar-{version:08x}.tables", lambda: json.dumps(_build(text)).encode())
     actions, rules, starts, spellings = json.loads(stored)

@@ -1,7 +1,6 @@
-from importlib.resources import files
-
 import click
 
+from estelle.data import SPECS
 from estelle.diagnostics import InputError, did_you_mean
 from fcce.cli.options import json_option, output_option
 from fcce.cli.terminal import say, say_json, say_table, stream
@@ -15,7 +14,7 @@ from fcce.formats import JSON_VERSION
 @json_option
 def command(name: str | None, output: str | None, as_json: bool) -> None:
     """List the example specifications, or print one."""
-    shipped = sorted(files("estelle.specs").iterdir(), key=lambda file: file.name)
+    shipped = sorted(SPECS.iterdir(), key=lambda file: file.name)
     examples = {file.name.removesuffix(".stl"): file for file in shipped if file.name.endswith(".stl")}
     if name is None:
         if output:
