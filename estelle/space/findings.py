@@ -44,6 +44,7 @@ class Findings:
         self.exploration = exploration
         self._space = exploration.space
         exits = self._space.configurations.exits[: exploration.expanded]
+        exits = exits if exits.min(initial=0) < 0 else exits[:0]  # Saves a mask as large as the graph.
         self.deadlocks: Int64s = np.flatnonzero(exits == DEADLOCKED)
         self.stalled: Int64s = np.flatnonzero(exits == STALLED)
 

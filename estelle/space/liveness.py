@@ -44,7 +44,8 @@ def liveness(exploration: Exploration) -> Liveness:
     places = {*layout.baseline, *(place for place, slot in layout.slots.items() if slot.width)}
     queues = sorted((place for place in places if place.kind is Kind.QUEUE), key=repr)
     exits = space.configurations.exits[: exploration.expanded]
-    if not queues and not exploration.is_partial and not ((exits >= 0) & (exits < space.initial_count)).any():
+    is_start_entered = exits.view(np.uint32).min(initial=space.initial_count) < space.initial_count
+    if not (queues or exploration.is_partial or is_start_entered):
         return Liveness(space.initial_count if count > space.initial_count else None, [])
     space.watch.announce("looking for ways back to the start")
     settled = _settled(exploration, with_start=space.initial_count == 1 or not queues)
