@@ -6,8 +6,9 @@ fcce's favour. Needs spin, rumur, gcc and GNU time.
 """
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from statistics import geometric_mean
 
 import click
@@ -47,6 +48,7 @@ BENCHMARKS = {
     "workers-10": Benchmark("workers", {"N": 10}, depth=60_000, flags=["--max-instances", "10"]),
 }
 
+SHORT_SECONDS = 5
 HEADING = [
     *["model", "configurations", "edges", "fcce s", "fcce MB"],
     *["SPIN mode", "SPIN s", "SPIN MB", "SPIN least MB", "time ratio", "memory ratio"],
@@ -97,14 +99,23 @@ def run_fcce(benchmark: Benchmark) -> Search:
     return Search("fcce", cost, GraphSize(answer["configurations"], answer["edges"]))
 
 
+def steadiest(search: Callable[[], Search]) -> Search:
+    """A short run is noisy, so for every tool alike it is the best of three."""
+    runs = [search()]
+    if runs[0].cost.seconds < SHORT_SECONDS:
+        runs += [search(), search()]
+    return min(runs, key=lambda run: run.cost.seconds)
+
+
 def compare(name: str) -> Comparison:
     benchmark = BENCHMARKS[name]
     constants = {**benchmark.constants, **benchmark.twin_constants}
     promela, murphi = (MODELS / f"{benchmark.model}.{suffix}" for suffix in ("pml", "m"))
-    fcce = run_fcce(benchmark)
+    fcce = steadiest(partial(run_fcce, benchmark))
     states = fcce.size.configurations
-    spin_modes = [run_spin(promela, constants, states, benchmark.depth, mode) for mode in ("DFS", "BFS")]
-    rumur = run_rumur(murphi, constants) if murphi.exists() else None
+    spin = partial(run_spin, promela, constants, states, benchmark.depth)
+    spin_modes = [steadiest(partial(spin, mode)) for mode in ("DFS", "BFS")]
+    rumur = steadiest(partial(run_rumur, murphi, constants)) if murphi.exists() else None
     for peer in [*spin_modes, rumur]:
         if peer and not same_graph(fcce.size, peer.size):
             raise SystemExit(f"{name}: fcce found {fcce.size}, but {peer.tool} found {peer.size}")
