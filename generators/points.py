@@ -83,9 +83,7 @@ class Points:
     ) -> Message:
         """A message from names and plain data. A ValueError says what the specification lacks."""
         port = self.port(point)
-        channel, role = port.type.channel, port.type.role
-        sender = channel.roles[channel.roles[0] == role] if is_input else role
-        possible = {each.name.lower(): each for each in channel.interactions if sender in each.senders}
+        possible = {each.name.lower(): each for each in port.type.interactions(sent=not is_input)}
         if kind := possible.get(interaction.lower()):
             return Message(port, kind, from_data(dict(parameters), kind.parameters))
         hint = did_you_mean(interaction, possible) or f"there are: {', '.join(possible) or 'none'}"

@@ -42,7 +42,7 @@ def own_point(scope: Scope, node: tree.Expression, keyword: str) -> tuple[code.E
 def interaction(scope: Scope, point: PointType, word: tree.Word, *, sending: bool) -> Interaction:
     """The interaction of that name that may leave, or arrive, by a point."""
     channel = point.channel
-    sender = point.role if sending else channel.roles[channel.roles[0] == point.role]
+    sender = point.sender(sent=sending)
     named = [candidate for candidate in channel.interactions if candidate.name.lower() == word.key]
     for candidate in named:
         if sender in candidate.senders:

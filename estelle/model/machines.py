@@ -35,6 +35,15 @@ class PointType(Type):
     role: str
     common_queue: bool
 
+    def sender(self, *, sent: bool) -> str:
+        """The role that outputs what leaves by such a point, or else what arrives at it."""
+        roles = self.channel.roles
+        return self.role if sent else roles[roles[0] == self.role]
+
+    def interactions(self, *, sent: bool) -> list[Interaction]:
+        sender = self.sender(sent=sent)
+        return [interaction for interaction in self.channel.interactions if sender in interaction.senders]
+
 
 @dataclass(eq=False)
 class Point:

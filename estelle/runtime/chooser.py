@@ -44,3 +44,11 @@ class Chooser:
                 return True
             del self._chosen[-1], self._remaining[-1]
         return False
+
+
+def each_way() -> Iterator[Chooser]:
+    """A chooser for each run, until every way that the choices can go has been taken."""
+    chooser = Chooser()
+    yield chooser
+    while chooser.advance():
+        yield chooser

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from estelle.model.machines import Interaction, Transition
 from estelle.runtime import links
-from estelle.runtime.chooser import Chooser, Disabled
+from estelle.runtime.chooser import Chooser, Disabled, each_way
 from estelle.runtime.expressions import is_structured
 from estelle.runtime.facts import Observed, Queued
 from estelle.runtime.heap import plain
@@ -21,9 +21,12 @@ from estelle.runtime.store import Reader, Store
 class Outcome(NamedTuple):
     step: Step
     store: Store
-    firm: bool = False
     timed: bool = False
     picks: tuple[object, ...] = ()
+
+    @property
+    def firm(self) -> bool:
+        return any(firing.firm for firing in self.step)
 
 
 class Attempt(NamedTuple):
@@ -37,13 +40,11 @@ class Attempt(NamedTuple):
 
     def outcomes(self, program: Program, source: Reader) -> Iterator[Outcome | None]:
         """One item for each way of choosing: None where the transition is not enabled."""
-        chooser, probed = Chooser(), set[Step]()
-        while True:
+        probed = set[Step]()
+        for chooser in each_way():
             store = Store(source, program.settings.queue_bound)
             trial = Trial(program, self, store, chooser)
             yield trial.probe(probed) if self.only_guard else trial.outcome()
-            if not chooser.advance():
-                return
 
 
 class Trial:
@@ -75,7 +76,7 @@ class Trial:
             return None
         except Failure as raised:
             failure = raised
-        return Outcome((self.firing(failure, firm),), run.store, firm, timed, run.journal.chooser.picks)
+        return Outcome((self.firing(failure, firm),), run.store, timed, run.journal.chooser.picks)
 
     def probe(self, earlier: set[Step]) -> Outcome | None:
         """What the guard shows, unless an earlier way of choosing showed the same."""
@@ -192,8 +193,7 @@ class Supply(NamedTuple):
         ):
             return
         instance, transition, interaction = self.supplier
-        chooser = Chooser()
-        while True:
+        for chooser in each_way():
             store = Store(source, program.settings.queue_bound)
             with suppress(Disabled):
                 message = supplied(
@@ -204,5 +204,3 @@ class Supply(NamedTuple):
                 facts = (Queued(port),) if store.appended and Observed.MESSAGES in program.observed else ()
                 firing = Firing(instance, transition, input=message, environment=True, facts=facts)
                 yield Outcome((firing,), store)
-            if not chooser.advance():
-                return

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from estelle.diagnostics import Span
+from estelle.limits import SET_MEMBERS
 from estelle.model.code import Expression, Node
 from estelle.model.types import CHAR, MAXINT, Array, Ordinal, Real, Type
 from estelle.runtime.instances import Value
 
-MAX_SET_MEMBERS = 65_536
 MAX_FIELD_WIDTH = 10_000
 
 
@@ -120,8 +120,8 @@ def mod(dividend: int, divisor: int, node: Node) -> int:
 
 
 def set_of(ranges: list[tuple[int, int]], node: Node) -> frozenset[int]:
-    if any(high - low >= MAX_SET_MEMBERS for low, high in ranges):
-        raise Failure(f"a set of more than {MAX_SET_MEMBERS:,} members", node.span)
+    if any(high - low >= SET_MEMBERS for low, high in ranges):
+        raise Failure(f"a set of more than {SET_MEMBERS:,} members", node.span)
     return frozenset(member for low, high in ranges for member in range(low, high + 1))
 
 

@@ -9,7 +9,7 @@ from estelle.model import code
 from estelle.model.machines import Body
 from estelle.model.types import Array
 from estelle.runtime import links
-from estelle.runtime.chooser import Chooser, Disabled
+from estelle.runtime.chooser import Disabled, each_way
 from estelle.runtime.instances import Instance, Place, Port, Value
 from estelle.runtime.pascal import Failure
 from estelle.runtime.program import Program
@@ -34,8 +34,7 @@ def live_instances(reader: Reader | Store, root: Instance) -> Iterator[Instance]
 
 
 def starts(program: Program) -> Iterator[Start]:
-    chooser = Chooser()
-    while True:
+    for chooser in each_way():
         store, journal = Store(Void(), None), Journal(chooser)
         try:
             with suppress(Disabled):
@@ -45,8 +44,6 @@ def starts(program: Program) -> Iterator[Start]:
                 yield Start(_select(program, store) if program.settings.components else contents, journal)
         except Failure as failure:
             yield Start({}, journal, program.diagnose(failure, None))
-        if not chooser.advance():
-            return
 
 
 def _open_loose_points(program: Program, store: Store) -> None:

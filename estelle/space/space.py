@@ -106,7 +106,7 @@ class Space:
         if len(sources) and not 0 <= sources.min() <= sources.max() < len(self.configurations):
             raise IndexError("no such configuration")
         pieces = []
-        with self._offering(offered):
+        with self.offering(offered):
             while len(sources):
                 batch = self.batch(sources)
                 self.reserve(batch.capacity)
@@ -123,7 +123,7 @@ class Space:
     ) -> Successors:
         """Every step that a kind of schedule offers. No target is numbered, so a search can go on after."""
         sources, pieces = np.ascontiguousarray(sources, np.int32), []
-        with self._offering(offered):
+        with self.offering(offered):
             while len(sources):
                 batch = self.batch(sources)
                 if kind not in self._others or self._others[kind].population != self._schedule.population:
@@ -135,7 +135,8 @@ class Space:
         return joined(pieces)
 
     @contextmanager
-    def _offering(self, offered: tuple[Message, ...] | None) -> Iterator[None]:
+    def offering(self, offered: tuple[Message, ...] | None) -> Iterator[None]:
+        """Meanwhile the outside hands over only these inputs, to a search too."""
         slot = self.layout.slot(OFFERED)
         self.layout.registers[slot.register] = slot.encode(offered)
         try:

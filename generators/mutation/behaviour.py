@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from estelle.runtime.instances import OFFERED
 from estelle.runtime.steps import Refusal, Step
 from estelle.space.digraph import Int32s, Int64s
 from estelle.space.kernel.encoding import CUT, FAILED
@@ -57,10 +56,9 @@ class Behaviour:
 
     def explore(self, most: int) -> "Behaviour":
         """Breadth-first, until `most` configurations are expanded. Only for one that is new."""
-        space, slot = self.space, self.space.layout.slot(OFFERED)
-        space.layout.registers[slot.register] = slot.encode(self._offered)
-        search = Search(space).run(most)
-        space.layout.registers[slot.register] = 0
+        space = self.space
+        with space.offering(self._offered):
+            search = Search(space).run(most)
         space.watch.poll()
         self.exploration = search.exploration()
         self.is_whole, self.is_cut = not self.exploration.is_partial, self.exploration.cut_count > 0

@@ -127,9 +127,7 @@ def _points(points: list[Point], like: Type, owner: str = "") -> list[str]:
 
 def _interactions(point: Type, present: Interaction, *, sent: bool) -> list[Interaction]:
     assert isinstance(point, PointType)
-    roles = point.channel.roles
-    sender = point.role if sent else roles[roles[0] == point.role]
-    return [each for each in point.channel.interactions if sender in each.senders and each is not present]
+    return [each for each in point.interactions(sent=sent) if each is not present]
 
 
 def _values(kind: Type, site: Site) -> list[str]:

@@ -123,7 +123,7 @@ class Observer:
     def message(self, event: Event) -> Message | None:
         """The input, unless this specification lacks its point, its interaction or one of its values."""
         port = self._ports.get(event.point)
-        for interaction in _receivable(port) if port else ():
+        for interaction in port.type.interactions(sent=False) if port else ():
             if interaction.name.lower() == event.interaction:
                 names = [field.name for field in interaction.parameters.fields]
                 with suppress(ValueError):
@@ -136,7 +136,7 @@ class Observer:
         inputs, messages = self.space.program.inputs, []
         for port in self._names:
             far = self._points.gates[port]
-            for interaction in _receivable(port):
+            for interaction in port.type.interactions(sent=False):
                 if far.is_open or any(supplier.interaction is interaction for supplier in far.suppliers):
                     messages += [
                         Message(port, interaction, cells) for cells in inputs.values(interaction, {})
@@ -228,12 +228,6 @@ class Observer:
 def inputs_of(step: Step) -> tuple[Message, ...]:
     """What the outside gives."""
     return (step.message,) if isinstance(step, Refusal) else tuple(f.input for f in step if f.input)
-
-
-def _receivable(port: Port) -> list[Interaction]:
-    channel = port.type.channel
-    peer = channel.roles[channel.roles[0] == port.type.role]
-    return [interaction for interaction in channel.interactions if peer in interaction.senders]
 
 
 def _content_hash(place: Place, value: Value) -> int:
