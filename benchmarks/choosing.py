@@ -12,8 +12,8 @@ from pathlib import Path
 import click
 
 import fcce
-from estelle.data import SPECS
-from fcce.comparison import compare
+from estelle.support.data import SPECS
+from fcce.api.compare import compare
 from fcce.files import replacing
 from fcce.wording import percentage
 from generators.mutation.strategies import COMPARED

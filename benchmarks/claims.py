@@ -8,7 +8,7 @@ from pathlib import Path
 
 import fcce
 from benchmarks.measure import print_table
-from estelle.data import SPECS
+from estelle.support.data import SPECS
 from generators.criteria import CRITERIA
 
 LENGTH_OF_ALL_PATHS = 4

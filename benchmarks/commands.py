@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import FCCE, MODELS, Command, Measurement, measure, print_table
-from estelle.data import SPECS
+from estelle.support.data import SPECS
 
 WINDOW_8 = {"M": 8, "top": 7, "W": 4}
 GROWING = {"counter": (200_000, 2_000_000), "buffer": (300, 950), "linked_list": (17, 20), "workers": (8, 10)}

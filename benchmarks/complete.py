@@ -13,7 +13,7 @@ from benchmarks.measure import print_table
 from fcce.files import read_source
 from fcce.formats.mealy_dot import read_mealy
 from generators.complete.machine import Machine, Word
-from tests.mealy.machines import single_faults, survivors
+from tests.complete.machines import single_faults, survivors
 
 
 def tables(path: Path) -> tuple[Machine, list[str]]:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import FCCE, Command, measure, print_table
-from estelle.data import SPECS
+from estelle.support.data import SPECS
 from generators.criteria import CRITERIA
 
 

@@ -19,7 +19,7 @@ import click
 
 from benchmarks.measure import FCCE, MODELS, measure, print_table
 from benchmarks.peers import run_spin
-from estelle.data import SPECS
+from estelle.support.data import SPECS
 
 Result = TypeVar("Result")
 EXAMPLES = ("abp", "inres")

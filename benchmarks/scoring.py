@@ -14,7 +14,7 @@ from pathlib import Path
 
 import fcce
 from benchmarks.measure import print_table
-from estelle.data import SPECS
+from estelle.support.data import SPECS
 
 STEPS = 1_000_000
 CRITERIA = ["all-configurations", "all-transitions"]

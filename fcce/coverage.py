@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from estelle.diagnostics import InputError
-from fcce.analysis import caveats, stop_reason
+from estelle.support.diagnostics import InputError
+from fcce.findings import caveats, stop_reason
 from fcce.formats.suite import CriterionRecord, RequirementRecord
 from fcce.records import requirement_records
 from fcce.specification import Specification, require_start
+from generators.covering.model import Status, Study, Subject
 from generators.criteria import criterion_named
+from generators.observable.interface import Points
 from generators.options import MUTATION, Options
-from generators.points import Points
 from generators.sequences import Extent
-from generators.study import Status, Study, Subject
 
 Criteria = str | Iterable[str]
 DEFAULT_CRITERION = "all-transitions"

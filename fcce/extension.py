@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from fcce.api.generate import Suite
 from fcce.coverage import DEFAULT_CRITERION, Criteria, study
-from fcce.scoring import Score, Scoring, Traces, trace_files
 from fcce.specification import Specification
-from fcce.suites import Suite
-from generators import generation
+from fcce.traces.scoring import Score, Scoring, Traces, trace_files
+from generators.covering import generation
 from generators.options import MAX_HIDDEN, Options
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from estelle.diagnostics import InputError, Source
+from estelle.support.diagnostics import InputError, Source
 
 PathLike = str | os.PathLike[str]
 DEFAULT_ENCODING = "utf-8-sig"

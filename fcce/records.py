@@ -7,10 +7,10 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from estelle.graph.digraph import Flags
 from estelle.runtime.instances import Message
 from estelle.runtime.steps import Step
 from estelle.runtime.values import to_data
-from estelle.space.digraph import Flags
 from fcce.formats.suite import (
     ChoiceRecord,
     CriterionRecord,
@@ -20,9 +20,9 @@ from fcce.formats.suite import (
     StepRecord,
 )
 from fcce.specification import Specification
+from generators.covering.model import Status, Subject
+from generators.observable.interface import Points
 from generators.options import Options
-from generators.points import Points
-from generators.study import Status, Subject
 
 MAX_LISTED = 1000
 

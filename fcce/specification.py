@@ -9,13 +9,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from estelle import limits as text_limits
-from estelle.diagnostics import Diagnostic, InputError, Source, SourceError
+from estelle.checker.specification import check
 from estelle.model import machines
-from estelle.model.checker import check
-from estelle.settings import Limits, Settings, Stopped
+from estelle.support import text_limits
+from estelle.support.diagnostics import Diagnostic, InputError, Source, SourceError
+from estelle.support.settings import Limits, Settings, Stopped
+from estelle.support.watch import Watch
 from estelle.syntax.parser import parse
-from estelle.watch import Watch
 from fcce.files import DEFAULT_ENCODING, PathLike, read_source
 
 if TYPE_CHECKING:
@@ -78,9 +78,9 @@ class Specification:
         return not (search.stopped or search.exploration().cut_count)
 
     def program(self, **options: Any) -> Program:
-        from estelle.runtime.program import Program
+        from estelle.codegen.functions import translated
 
-        return Program(self.model, self.settings, self.primitives, **options)
+        return translated(self.model, self.settings, self.primitives, **options)
 
     def space(self, **options: Any) -> Space:
         """A new, unexplored state space. The options are those of Program."""

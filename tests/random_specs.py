@@ -4,14 +4,14 @@ from dataclasses import dataclass, field, replace
 from random import Random
 from typing import NamedTuple
 
-from estelle.diagnostics import Source
-from estelle.model.checker import check
-from estelle.runtime.program import Program
-from estelle.settings import Limits, Settings
+from estelle.checker.specification import check
+from estelle.codegen.functions import translated
 from estelle.space.search import Search
 from estelle.space.space import Space
+from estelle.support.diagnostics import Source
+from estelle.support.settings import Limits, Settings
+from estelle.support.watch import Watch
 from estelle.syntax.parser import parse
-from estelle.watch import Watch
 
 STYLES = ("flat", "nested", "dynamic", "data", "arithmetic", "racing")
 """Plain systems; hierarchies; changing structure; Pascal's data; whole numbers; modules that only talk."""
@@ -60,7 +60,7 @@ class RandomSpec(NamedTuple):
     def search(self, limit=2000, **changes):
         """A finished search, which is partial if there are more than `limit` configurations."""
         specification = check(parse(Source("random.stl", self.text)), {}, {})
-        program = Program(specification, replace(self.settings, **changes))
+        program = translated(specification, replace(self.settings, **changes))
         return Search(Space(program, Watch(Limits(limit, branching=2000)))).run()
 
 

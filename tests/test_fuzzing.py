@@ -7,9 +7,9 @@ from collections import defaultdict
 import pytest
 
 import fcce
-from estelle.diagnostics import InputError
 from estelle.runtime import run
-from estelle.space import forest
+from estelle.space.memo import forest
+from estelle.support.diagnostics import InputError
 from estelle.syntax import tree
 from estelle.syntax.parser import parse
 from tests.support import CASES, EXAMPLES, from_text

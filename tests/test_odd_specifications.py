@@ -3,9 +3,9 @@
 import pytest
 
 import fcce
-from estelle.settings import Stopped
 from estelle.space.search import Search
-from generators import study
+from estelle.support.settings import Stopped
+from generators.covering import model as study
 from tests.support import CASES, SPECS
 
 TEXT = """

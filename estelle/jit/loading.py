@@ -14,8 +14,8 @@ from typing import Any
 import llvmlite
 from llvmlite import binding as llvm
 
-from estelle.cache import cached
 from estelle.jit.marshalling import BOOLEAN, INTEGER, NOTHING, RESULT_WORDS, Shape
+from estelle.support.cache import cached
 
 SYMBOL = "fcce_entry"
 Entry = Callable[[list[int]], Any]

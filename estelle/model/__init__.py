@@ -1,1 +1,1 @@
-"""Names, types and static rules: a syntax tree to extended finite state machines."""
+"""A checked specification: its types, its code and its state machines."""

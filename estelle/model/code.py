@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
-from estelle.diagnostics import Span
 from estelle.model.types import Field, Type
+from estelle.support.diagnostics import Span
 
 if TYPE_CHECKING:
     from estelle.model.machines import Body, Interaction, Point
+
+RELATIONS = ("=", "<>", "<", "<=", ">", ">=", "in")
 
 
 class Storage(Enum):

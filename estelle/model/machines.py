@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from estelle.diagnostics import Diagnostic, Source, Span
 from estelle.model.code import Block, Expression, Routine, Variable
 from estelle.model.types import Record, Type
+from estelle.support.diagnostics import Diagnostic, Source, Span
 
 
 @dataclass(eq=False)

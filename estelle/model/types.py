@@ -132,3 +132,7 @@ INTEGER = Ordinal("integer", -MAXINT, MAXINT)
 BOOLEAN = Ordinal("boolean", 0, 1, ("false", "true"))
 CHAR = Ordinal("char", 0, 255)
 REAL = Real("real")
+
+
+def is_structured(kind: Type) -> bool:
+    return isinstance(kind, Array | Record)

@@ -1,1 +1,1 @@
-"""What Estelle means: machines become Python functions that fire one transition."""
+"""What Estelle means: firing one transition in one configuration."""

@@ -3,9 +3,9 @@
 from enum import Flag, auto
 from typing import NamedTuple
 
-from estelle.model.code import Expression, Node, Output, Statement, Variable
+from estelle.analysis.regions import Holder, Site
+from estelle.model.code import Expression, Output, Statement, Variable
 from estelle.model.machines import Transition
-from estelle.model.types import Type
 from estelle.runtime.instances import Instance, Port
 
 
@@ -18,12 +18,6 @@ class Observed(Flag):
     PREDICATES = auto()
     DATA = auto()
     MESSAGES = auto()
-
-
-Site = Node | Transition
-"""A statement or a predicate. A transition stands for its clauses, the guard among them."""
-Holder = Variable | Type
-"""A variable of an instance, or all of its heap variables of one type."""
 
 
 class Cell(NamedTuple):

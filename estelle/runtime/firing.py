@@ -5,9 +5,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from estelle.model.machines import Interaction, Transition
+from estelle.model.types import is_structured
 from estelle.runtime import links
 from estelle.runtime.chooser import Chooser, Disabled, each_way
-from estelle.runtime.expressions import is_structured
 from estelle.runtime.facts import Observed, Queued
 from estelle.runtime.heap import plain
 from estelle.runtime.instances import OFFERED, Instance, Message, Port, Value

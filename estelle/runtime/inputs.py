@@ -2,36 +2,24 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import combinations, product
+from itertools import product
 from math import prod
 
-from estelle.diagnostics import InputError, did_you_mean
-from estelle.model.constants import value_of
+from estelle.analysis.comparisons import all_values
+from estelle.checker.constants import value_of
 from estelle.model.machines import Interaction, PointType, Specification
 from estelle.model.types import INTEGER, Ordinal, Real, SetType, Type, Variant, VariantPart
 from estelle.runtime.instances import Value
 from estelle.runtime.variants import variant_parts
-from estelle.settings import Stopped
+from estelle.support.diagnostics import InputError, did_you_mean
+from estelle.support.settings import Stopped
 
-MAX_EXHAUSTIVE_VALUES = 8
 MAX_SAMPLED_COMBINATIONS = 256
 MAX_COMBINATIONS = 1_000_000
 
 Cells = tuple[Value, ...]
 Columns = list[list[Value]]
 """The values to try in each cell."""
-
-
-def all_values(scalar: Type) -> list[Value] | None:
-    """Every value of the scalar, or None if it has so many that it is sampled."""
-    match scalar:
-        case Ordinal(values=values) if len(values) <= MAX_EXHAUSTIVE_VALUES:
-            return list(values)
-        case SetType(member=Ordinal(values=members)) if len(members) < MAX_EXHAUSTIVE_VALUES.bit_length():
-            return [
-                frozenset(some) for size in range(len(members) + 1) for some in combinations(members, size)
-            ]
-    return None
 
 
 def _samples(scalar: Type, compared: list[Value]) -> list[Value]:

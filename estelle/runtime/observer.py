@@ -6,11 +6,12 @@ from bisect import bisect_right
 from collections.abc import Callable, Hashable
 from typing import Any
 
+from estelle.analysis.regions import Site
 from estelle.model.code import Expression, Output, Variable
 from estelle.model.machines import Transition
 from estelle.model.types import Type
 from estelle.runtime import predicates
-from estelle.runtime.facts import UNSEEN, Cell, Judged, Queued, Read, Site, Wrote
+from estelle.runtime.facts import UNSEEN, Cell, Judged, Queued, Read, Wrote
 from estelle.runtime.instances import Instance, Value
 from estelle.runtime.pascal import Failure, Memory
 from estelle.runtime.run import Cells, Journal, Run

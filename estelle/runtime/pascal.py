@@ -8,11 +8,11 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Protocol
 
-from estelle.diagnostics import Span
-from estelle.limits import SET_MEMBERS
 from estelle.model.code import Expression, Node
 from estelle.model.types import CHAR, MAXINT, Array, Ordinal, Real, Type
 from estelle.runtime.instances import Value
+from estelle.support.diagnostics import Span
+from estelle.support.text_limits import SET_MEMBERS
 
 MAX_FIELD_WIDTH = 10_000
 

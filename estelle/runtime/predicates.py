@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from estelle.analysis.reach import reachable_from
 from estelle.model import code
 from estelle.model.code import Expression, Node, Routine, Storage, Variable
 from estelle.model.types import BOOLEAN, Array, Ordinal, Real
-from estelle.runtime.reach import reachable_from
 
 TRUE_FOR = {"<": "<", "<=": "<=", "=": "=", "<>": "<>", ">=": "=>", ">": ">"}
 """The relations between two values under which each comparison holds."""

@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
-from estelle.diagnostics import Diagnostic, SourceError
 from estelle.model.code import Routine, Storage, Variable
-from estelle.model.types import Field, Record
+from estelle.model.types import Field, Record, is_structured
 from estelle.runtime import pascal, values
-from estelle.runtime.expressions import is_structured
 from estelle.runtime.heap import plain
 from estelle.runtime.instances import Value
 from estelle.runtime.steps import Choice
+from estelle.support.diagnostics import Diagnostic, SourceError
 
 if TYPE_CHECKING:
     from estelle.runtime.run import Run

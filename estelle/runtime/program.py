@@ -1,33 +1,25 @@
 """A specification made ready to run."""
 
-import math
-import sys
 from collections.abc import Callable, Mapping
 from copy import copy
 from traceback import walk_tb
 from typing import Any, NamedTuple
 
-from estelle.diagnostics import Diagnostic, SourceError
+from estelle.analysis.dead_values import stale_cells
+from estelle.analysis.reach import reachable, restructures
 from estelle.model import code
 from estelle.model.machines import Specification, Transition
 from estelle.model.types import Ordinal, Type
-from estelle.runtime import links, pascal
-from estelle.runtime.comparisons import comparisons, is_sampled
-from estelle.runtime.dead_values import stale_cells
+from estelle.runtime import pascal
 from estelle.runtime.facts import Observed
 from estelle.runtime.inputs import Inputs
 from estelle.runtime.instances import Instance
-from estelle.runtime.listing import Listing
-from estelle.runtime.observing import observing
 from estelle.runtime.primitives import Primitives
-from estelle.runtime.reach import reachable, restructures
-from estelle.runtime.run import MAX_CALL_DEPTH
-from estelle.runtime.translator import Translator
-from estelle.settings import Settings
+from estelle.support.diagnostics import Diagnostic, Span
+from estelle.support.settings import Settings
 
 Function = Callable[..., Any]
-_FILENAME = "<translated Estelle>"
-_FRAMES_A_CALL = 20
+FILENAME = "<translated Estelle>"
 
 
 class Comparand(NamedTuple):
@@ -49,6 +41,8 @@ class Functions(NamedTuple):
 
 
 class Program:
+    """`codegen.functions.translated` makes one, and fills in its functions."""
+
     def __init__(
         self,
         specification: Specification,
@@ -56,7 +50,6 @@ class Program:
         primitives: Mapping[str, Function] | None = None,
         *,
         prints: bool = False,
-        translator: Callable[[Listing], Translator] = Translator,
         observed: Observed = Observed.NOTHING,
     ) -> None:
         self.observed = observed
@@ -77,14 +70,13 @@ class Program:
             for n in (*later, *reachable(initializers))
             if isinstance(n, code.Call | code.RoutineName)
         )
-        needed = [routine for routine in dict.fromkeys(called) if routine.primitive]
-        self.primitives = Primitives(primitives or {}, needed)
+        self.primitive_routines = [routine for routine in dict.fromkeys(called) if routine.primitive]
+        self.primitives = Primitives(primitives or {}, self.primitive_routines)
         forgets = "dead-values" in settings.reductions
         self.stale_cells = {body: stale_cells(body) for body in specification.bodies if forgets}
-        self._listing = Listing(specification.root.span)
-        routines = [r for body in specification.bodies for r in body.routines if not r.primitive] + needed
-        writer = observing(observed, self._listing) if observed else translator(self._listing)
-        self.functions = self._translate(writer, routines, initializers + specification.transitions)
+        self.functions: dict[Transition, Functions] = {}
+        self.line_spans: list[Span | None] = []
+        """The place in the specification of each line of the functions' source."""
 
     @property
     def population(self) -> int:
@@ -97,46 +89,11 @@ class Program:
         twin.settings, twin.inputs = settings, Inputs(self.specification, settings.domains)
         return twin
 
-    def _translate(
-        self, translator: Translator, routines: list[code.Routine], transitions: list[Transition]
-    ) -> dict[Transition, Functions]:
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_CALL_DEPTH * _FRAMES_A_CALL))
-        for routine in routines:
-            translator.routine(routine)
-        parts = {transition: translator.transition(transition) for transition in transitions}
-        comparands = {
-            transition: [
-                (offsets, other.type, translator.evaluator(other, transition.choices))
-                for offsets, other in (comparisons(transition) if is_sampled(transition) else ())
-            ]
-            for transition in transitions
-        }
-        scope = self._execute()
-        return {
-            transition: Functions(
-                comparands=[
-                    Comparand(offsets, kind, scope[name]) for offsets, kind, name in comparands[transition]
-                ],
-                **{part: scope[name] for part, name in names.items()},
-            )
-            for transition, names in parts.items()
-        }
-
-    def _execute(self) -> dict[str, Any]:
-        lines = self._listing.lines
-        scope = {**vars(pascal), "links": links, "math": math, **self._listing.objects}
-        try:
-            exec(compile("\n".join(line.text for line in lines), _FILENAME, "exec"), scope)
-        except IndentationError as error:
-            span = lines[(error.lineno or 1) - 1].span or self.specification.root.span
-            raise SourceError(Diagnostic(span, "routines are nested too deeply")) from None
-        return scope
-
     def diagnose(self, failure: pascal.Failure, transition: Transition | None) -> Diagnostic:
         span = failure.span
         if span is None:
             span = transition.span if transition else self.specification.root.span
             for frame, number in walk_tb(failure.__traceback__):
-                if frame.f_code.co_filename == _FILENAME:
-                    span = self._listing.lines[number - 1].span or span
+                if frame.f_code.co_filename == FILENAME:
+                    span = self.line_spans[number - 1] or span
         return Diagnostic(span, failure.message)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from estelle.diagnostics import Diagnostic, InputError, did_you_mean
+from estelle.analysis.reach import reachable
 from estelle.model import code
 from estelle.model.machines import Body
 from estelle.model.types import Array
@@ -13,9 +13,9 @@ from estelle.runtime.chooser import Disabled, each_way
 from estelle.runtime.instances import Instance, Place, Port, Value
 from estelle.runtime.pascal import Failure
 from estelle.runtime.program import Program
-from estelle.runtime.reach import reachable
 from estelle.runtime.run import Journal, Run
 from estelle.runtime.store import Reader, Store, Void
+from estelle.support.diagnostics import Diagnostic, InputError, did_you_mean
 
 
 class Start(NamedTuple):

@@ -3,10 +3,10 @@
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from estelle.diagnostics import Diagnostic
 from estelle.model.machines import Transition
 from estelle.model.types import Type
 from estelle.runtime.instances import Instance, Message, Place, Port, Value
+from estelle.support.diagnostics import Diagnostic
 
 
 class Choice(NamedTuple):

@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from estelle.diagnostics import did_you_mean
 from estelle.model.types import BOOLEAN, CHAR, Array, Ordinal, Pointer, Real, Record, SetType, Type
 from estelle.runtime.instances import Message, Value
 from estelle.runtime.steps import Firing, Refusal, Step
+from estelle.support.diagnostics import did_you_mean
 
 Cells = Sequence[Value]
 UNDEFINED = "?"

@@ -8,7 +8,7 @@ from estelle.runtime.instances import LARGE_VARIABLE, Instance, Message, Place, 
 from estelle.runtime.program import Program
 from estelle.runtime.start import is_component, live_instances
 from estelle.runtime.values import spell, spell_interaction
-from estelle.space.slots import Layout
+from estelle.space.memo.slots import Layout
 
 
 class Configuration:

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estelle.diagnostics import Diagnostic
+from estelle.graph.digraph import Int64s
 from estelle.model.machines import Transition
 from estelle.runtime.instances import Message, Place
 from estelle.runtime.start import running_bodies
 from estelle.runtime.steps import Firing
-from estelle.space.digraph import Int64s
-from estelle.space.graph import Exploration
+from estelle.space.exploration import Exploration
 from estelle.space.kernel.encoding import CUT, DEADLOCKED, FAILED, STALLED
-from estelle.space.liveness import Liveness, liveness
+from estelle.space.prospects import Liveness, liveness
 from estelle.space.space import ConfigurationId
+from estelle.support.diagnostics import Diagnostic
 
 
 class FailingStep(NamedTuple):

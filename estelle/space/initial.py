@@ -5,8 +5,8 @@ from estelle.runtime.instances import Port
 from estelle.runtime.links import Outside
 from estelle.runtime.program import Program
 from estelle.runtime.start import Start, starts
-from estelle.settings import Stopped
-from estelle.watch import Watch
+from estelle.support.settings import Stopped
+from estelle.support.watch import Watch
 
 
 def initial_outcomes(program: Program, watch: Watch) -> tuple[list[Start], str | None]:

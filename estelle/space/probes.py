@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estelle.graph.digraph import Digraph, Flags, Int32s, Int64s
 from estelle.model.machines import Transition
 from estelle.runtime.firing import Attempt
 from estelle.runtime.instances import Instance, Message
 from estelle.runtime.steps import Refusal
-from estelle.space.digraph import Digraph, Flags, Int32s, Int64s
 from estelle.space.schedule import Schedule
 from estelle.space.space import Space, Successors
 

@@ -17,9 +17,9 @@ from estelle.runtime.instances import Instance
 from estelle.runtime.program import Program
 from estelle.runtime.run import any_values
 from estelle.runtime.start import is_component
-from estelle.space.forest import Forest, Unit
 from estelle.space.kernel import encoding as e
-from estelle.space.slots import Layout, OrdinalSlot
+from estelle.space.memo.forest import Forest, Unit
+from estelle.space.memo.slots import Layout, OrdinalSlot
 
 _MAX_TREES_A_TRANSITION = 4096
 

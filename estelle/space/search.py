@@ -4,13 +4,13 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
-from estelle.settings import Stopped
-from estelle.space.graph import Exploration, Graph
+from estelle.space.exploration import Exploration, Graph
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import EDGES, EXPANDED, INSERTED, Batch
 from estelle.space.kernel.entry import EXPAND, INSERT
 from estelle.space.space import Space, Successors, joined
 from estelle.space.storage import MAX_CONFIGURATIONS
+from estelle.support.settings import Stopped
 
 WIDE_FRONTIER = 4096
 

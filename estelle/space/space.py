@@ -7,24 +7,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estelle.diagnostics import Diagnostic
+from estelle.graph.digraph import Int32s, Int64s
 from estelle.runtime.instances import OFFERED, Message, Place
 from estelle.runtime.program import Program
 from estelle.runtime.start import Start, require_components
 from estelle.runtime.steps import Step
-from estelle.settings import Stopped
 from estelle.space.configuration import Configuration
-from estelle.space.digraph import Int32s, Int64s
-from estelle.space.forest import Forest
 from estelle.space.initial import initial_outcomes, supplies
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import EXPANDED, INSERTED, MISSED_ROOT, Batch, Machine
 from estelle.space.kernel.entry import EXPAND, INSERT, REHASH, advance
+from estelle.space.memo.forest import Forest
+from estelle.space.memo.slots import Layout
+from estelle.space.reductions.stubborn import stubborn_sets
 from estelle.space.schedule import Schedule
-from estelle.space.slots import Layout
 from estelle.space.storage import Configurations, new_batch, restarted
-from estelle.space.stubborn import stubborn_sets
-from estelle.watch import Watch
+from estelle.support.diagnostics import Diagnostic
+from estelle.support.settings import Stopped
+from estelle.support.watch import Watch
 
 ConfigurationId = int
 StepId = int

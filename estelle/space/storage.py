@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from estelle.space.digraph import Int32s, Int64s
+from estelle.graph.digraph import Int32s, Int64s
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import CONFIGURATIONS, EXPANDED, HORIZON, INSERTED, Batch, Table
 

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, cast
 
-from estelle import limits
-from estelle.collector import uncollected
-from estelle.diagnostics import Diagnostic, Source, SourceError, Span
+from estelle.support import text_limits
+from estelle.support.collector import uncollected
+from estelle.support.diagnostics import Diagnostic, Source, SourceError, Span
 from estelle.syntax import repairs, tree
 from estelle.syntax.tables import ABSENT, END, INLINE, ONLY_PART, tables
 from estelle.syntax.tokens import NAME, UNRESERVED, Token, next_start, scan
@@ -76,8 +76,8 @@ def _run(source: Source, tokens: list[Token], start_symbol: str) -> object:
             values.append(pending.pop())
             beginnings.append(start)
             previous_end = end
-            if len(stack) > limits.PARSER_STACK:
-                message = f"this is nested deeper than the limit of {limits.NESTING} levels"
+            if len(stack) > text_limits.PARSER_STACK:
+                message = f"this is nested deeper than the limit of {text_limits.NESTING} levels"
                 raise SourceError(*errors, Diagnostic(Span(source, start, end), message))
         elif kind == END and state == accepting:
             if errors:
@@ -86,7 +86,7 @@ def _run(source: Source, tokens: list[Token], start_symbol: str) -> object:
         else:
             error, replacement = repairs.repair(source, stack, pending, previous_end)
             errors += [error] if error else []
-            if replacement is None or len(errors) == limits.SYNTAX_ERRORS:
+            if replacement is None or len(errors) == text_limits.SYNTAX_ERRORS:
                 raise SourceError(*errors)
             pending[-1:] = reversed(replacement)
 

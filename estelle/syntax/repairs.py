@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from estelle.diagnostics import Diagnostic, Source, Span, did_you_mean
+from estelle.support.diagnostics import Diagnostic, Source, Span, did_you_mean
 from estelle.syntax.tables import END, tables
 from estelle.syntax.tokens import NAME, UNRESERVED, Token
 

@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from estelle.cache import cached
-from estelle.data import GRAMMAR
+from estelle.support.cache import cached
+from estelle.support.data import GRAMMAR
 
 END = "$END"
 INLINE = "_"

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from estelle import limits
-from estelle.diagnostics import Diagnostic, Source, SourceError, Span
+from estelle.support import text_limits
+from estelle.support.diagnostics import Diagnostic, Source, SourceError, Span
 from estelle.syntax.tables import END, tables
 
 NAME = "ID"
@@ -43,8 +43,8 @@ class Token(NamedTuple):
 
 def scan(source: Source) -> tuple[list[Token], list[Diagnostic]]:
     """The tokens up to `end.`, then END, and any warnings."""
-    if len(source.text) > limits.SOURCE_CHARACTERS:
-        message = f"the text is longer than the limit of {limits.SOURCE_CHARACTERS:,} characters"
+    if len(source.text) > text_limits.SOURCE_CHARACTERS:
+        message = f"the text is longer than the limit of {text_limits.SOURCE_CHARACTERS:,} characters"
         raise SourceError(Diagnostic(Span(source, 0, 0), message))
     keywords = frozenset(tables().spellings)
     tokens: list[Token] = []
@@ -69,7 +69,7 @@ def scan(source: Source) -> tuple[list[Token], list[Diagnostic]]:
                 warnings.append(Diagnostic(Span(source, start, end), message, severity="warning"))
         elif kind != "end":
             errors.append(_not_a_token(Span(source, start, end)))
-            if kind == "unclosed" or len(errors) == limits.SYNTAX_ERRORS:
+            if kind == "unclosed" or len(errors) == text_limits.SYNTAX_ERRORS:
                 break
     if errors:
         raise SourceError(*errors)

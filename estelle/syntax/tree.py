@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import ClassVar
 
-from estelle.diagnostics import Diagnostic, Span
+from estelle.support.diagnostics import Diagnostic, Span
 
 
 @dataclass(eq=False)

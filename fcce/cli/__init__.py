@@ -10,8 +10,8 @@ from typing import NoReturn
 
 import click
 
-from estelle.diagnostics import InputError, SourceError
-from estelle.settings import Stopped
+from estelle.support.diagnostics import InputError, SourceError
+from estelle.support.settings import Stopped
 from fcce.cli.terminal import Exit, complain, say_json, session
 from fcce.formats import JSON_VERSION
 

@@ -1,6 +1,6 @@
 import click
 
-from estelle.diagnostics import Diagnostic, SourceError
+from estelle.support.diagnostics import Diagnostic, SourceError
 from fcce.cli.options import INPUT, Flags, json_option, shared_flags
 from fcce.cli.terminal import counted, say, say_json
 from fcce.formats import JSON_VERSION

@@ -9,7 +9,7 @@ from fcce.cli.options import INPUT, Flags, json_option, shared_flags
 from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_table
 
 if TYPE_CHECKING:
-    from fcce.comparison import Comparison, Contender
+    from fcce.api.compare import Comparison, Contender
     from fcce.formats.suite import CriterionRecord
 
 
@@ -28,7 +28,7 @@ def command(spec: str, no_mutation: bool, as_json: bool, mutation: dict[str, Any
     if no_mutation and mutation:
         raise click.UsageError(f"--{next(iter(mutation))} does nothing with --no-mutation")
     specification = flags.load(spec)
-    from fcce.comparison import DEFAULT_CRITERIA, compare
+    from fcce.api.compare import DEFAULT_CRITERIA, compare
 
     result = compare(specification, flags.criteria(DEFAULT_CRITERIA), **flags.options())
     if not (no_mutation or result.stopped):

@@ -1,8 +1,8 @@
 import click
 
+from fcce.api.draw import KINDS, draw
 from fcce.cli.drawings import chosen_format, format_option, put
 from fcce.cli.options import INPUT, Flags, json_option, output_option, shared_flags
-from fcce.drawings.kinds import KINDS, draw
 
 
 @click.command()

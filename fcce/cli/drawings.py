@@ -10,10 +10,10 @@ import click
 
 from fcce.cli.options import Command
 from fcce.cli.terminal import say, say_json, stream
-from fcce.drawings.formats import FORMATS, format_of
+from fcce.render.drawings.formats import FORMATS, format_of
 
 if TYPE_CHECKING:
-    from fcce.drawings.drawing import Drawing
+    from fcce.render.drawings.drawing import Drawing
 
 
 def format_option(formats: tuple[str, ...] = FORMATS) -> Callable[[Command], Command]:
@@ -25,7 +25,7 @@ def chosen_format(
     format: str | None, output: str | None, as_json: bool, formats: tuple[str, ...] = FORMATS
 ) -> str:
     """Refuses, before any work is done, what could not be written."""
-    from fcce.drawings.drawing import require_dot
+    from fcce.render.drawings.drawing import require_dot
 
     if format and as_json and not output:
         raise click.UsageError(f"--json and --format {format} both print the result; name a file with -o")

@@ -1,7 +1,7 @@
 import click
 
-from estelle.data import SPECS
-from estelle.diagnostics import InputError, did_you_mean
+from estelle.support.data import SPECS
+from estelle.support.diagnostics import InputError, did_you_mean
 from fcce.cli.options import json_option, output_option
 from fcce.cli.terminal import say, say_json, say_table, stream
 from fcce.files import replacing

@@ -9,7 +9,7 @@ from fcce.cli.terminal import Exit, counted, say, say_json, say_limits
 from fcce.wording import spell_contents as spell_contents
 
 if TYPE_CHECKING:
-    from fcce.analysis import Analysis, Finding
+    from fcce.findings import Analysis, Finding
 
 _SHOWN_STEPS = 60
 
@@ -22,7 +22,7 @@ _SHOWN_STEPS = 60
 def command(spec: str, allow_deadlock: bool, as_json: bool, flags: Flags) -> Exit:
     """Find deadlocks, failing steps and dead transitions."""
     specification = flags.load(spec)
-    from fcce.analysis import explore
+    from fcce.findings import explore
 
     analysis = explore(specification)
     if as_json:

@@ -15,7 +15,7 @@ from fcce.formats.writers import SUITE_FORMATS, suite_pieces
 from generators.options import MUTATION
 
 if TYPE_CHECKING:
-    from fcce.suites import Suite
+    from fcce.api.generate import Suite
 
 _STEPS_ON_A_TERMINAL = 300
 
@@ -89,21 +89,21 @@ def command(
 
 def _suite(flags: Flags, spec: str) -> Suite:
     specification = flags.load(spec)
-    from fcce.suites import generate
+    from fcce.api.generate import generate
 
     return generate(specification, flags.criteria(), **flags.options())
 
 
 def _adequate(flags: Flags, spec: str, paths: tuple[str, ...], **mutation: Any) -> Suite:
     specification, files, criteria, options = load_with_traces(flags, spec, paths)
-    from fcce.suites import generate
+    from fcce.api.generate import generate
 
     return generate(specification, criteria, given=files, **options, **mutation)
 
 
 def _complete(flags: Flags, spec: str, extra_states: int) -> Suite:
     specification = flags.load(spec)
-    from fcce.completeness import generate_complete
+    from fcce.api.complete import generate_complete
 
     return generate_complete(specification, extra_states, **flags.options())
 

@@ -17,7 +17,7 @@ def command(
 ) -> None:
     """Turn a Mealy machine in DOT into a specification."""
     protect_inputs(click.get_current_context())
-    from fcce.importing import import_mealy
+    from fcce.api.import_mealy import import_mealy
 
     imported = import_mealy(model, silence=silence, start=start, encoding=encoding)
     if output:

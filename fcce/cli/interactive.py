@@ -5,17 +5,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from random import Random
 
-from estelle.diagnostics import InputError, Source
 from estelle.runtime.values import spell_step
-from estelle.settings import Stopped
-from fcce.analysis import changes
+from estelle.support.diagnostics import InputError, Source
+from estelle.support.settings import Stopped
+from fcce.api.simulate import Simulation
 from fcce.cli.explore import spell_contents
 from fcce.cli.terminal import say
+from fcce.findings import changes
 from fcce.formats.names import read_names
-from fcce.judging.expectations import Expectations
-from fcce.simulation import Simulation
-from generators.replay import Arc
-from generators.simulation import Walk, failure_of
+from fcce.traces.expectations import Expectations
+from generators.observable.replay import Arc
+from generators.strategies.random_walk import Walk, failure_of
 
 _LISTED = 40
 _HELP = """\

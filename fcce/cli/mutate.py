@@ -102,7 +102,7 @@ def command(
     specification, files, _, _ = load_with_traces(flags, spec, suites)
     if lists:
         return _list(specification, only, mutation, as_json)
-    from fcce.mutation.scoring import mutate
+    from fcce.api.mutate import mutate
     from generators.mutation.strategies import COMPARED
 
     recorded = (file.header.settings.unspecified for file in files if file.header)
@@ -142,7 +142,7 @@ def _checked(show: Sequence[str], matrix: str | None, has_suites: bool) -> Seque
 
 
 def _list(specification: Specification, only: Sequence[str], mutation: dict[str, Any], as_json: bool) -> Exit:
-    from fcce.mutation.scoring import mutants
+    from fcce.api.mutate import mutants
 
     found = mutants(specification, mutation.get("strategy", "all"), mutation.get("seed", 0), only)
     source = specification.model.source

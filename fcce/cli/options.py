@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from estelle.settings import Limits, Settings
+from estelle.support.settings import Limits, Settings
 from fcce.cli.terminal import complain, watcher
 from generators.options import MAX_HIDDEN, Options
 

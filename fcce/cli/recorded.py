@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from estelle.diagnostics import InputError
+from estelle.support.diagnostics import InputError
 from fcce.cli.options import Flags
 from generators.options import MUTATION
 

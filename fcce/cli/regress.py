@@ -66,7 +66,7 @@ def command(
     before, files, criteria, options = load_with_traces(flags, old, [suite])
     _require_use(flags, criteria, mutation, choices)
     after = load_with_traces(flags, new, [suite]).specification
-    from fcce.regression.selecting import regress
+    from fcce.api.regress import regress
 
     result = regress(
         before, after, files, criteria, examine=not select_only, **choices, **options, **mutation

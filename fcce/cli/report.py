@@ -34,8 +34,8 @@ def command(
     """
     require_mutants(mutation, flags.criteria())
     specification, files, criteria, options = load_with_traces(flags, spec, traces)
-    from fcce.drawings.drawing import NO_DOT, has_dot
-    from fcce.reports.page import report
+    from fcce.api.report import report
+    from fcce.render.drawings.drawing import NO_DOT, has_dot
 
     made = report(specification, files or None, criteria, max_hidden=max_hidden, mutation=mutation, **options)
     made.save(output)

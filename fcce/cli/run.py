@@ -76,7 +76,7 @@ def command(
     _require_distinct([junit, log, adapter and adapter.rpartition(":")[0]])
     specification, files, criteria, options = load_with_traces(flags, spec, [suite] if suite else [])
     from fcce.runner.player import Player
-    from fcce.runner.running import run
+    from fcce.runner.runner import run
 
     tuning["unspecified"] = options.pop("unspecified")
     player = None

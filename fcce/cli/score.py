@@ -11,7 +11,7 @@ from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_tab
 from fcce.wording import counted, percentage
 
 if TYPE_CHECKING:
-    from fcce.scoring import Score
+    from fcce.traces.scoring import Score
 
 _SHOWN_COMPLAINTS = 20
 
@@ -31,7 +31,7 @@ def command(
     The criteria and settings that a suite recorded are the defaults.
     """
     specification, files, criteria, options = load_with_traces(flags, spec, traces)
-    from fcce.scoring import score
+    from fcce.traces.scoring import score
 
     result = score(specification, files, criteria, max_hidden=max_hidden, **options)
     low = [criterion for criterion in result.criteria if criterion.coverage < fail_under]

@@ -12,7 +12,7 @@ from fcce.cli.terminal import Exit, complain, say, say_limits, stream
 from fcce.wording import counted
 
 if TYPE_CHECKING:
-    from fcce.simulation import Simulation
+    from fcce.api.simulate import Simulation
 
 
 @click.command()
@@ -45,8 +45,8 @@ def command(
     if interactive and as_json:
         raise click.UsageError("--interactive prints no JSON; save the session with -o")
     specification = flags.load(spec)
+    from fcce.api.simulate import Simulation, simulate
     from fcce.cli.interactive import Session
-    from fcce.simulation import Simulation, simulate
     from generators.criteria import criterion_named
 
     for name in flags.criteria():
@@ -75,7 +75,7 @@ def command(
 
 def _score(simulation: Simulation, flags: Flags) -> None:
     from fcce.records import settings_record
-    from fcce.scoring import score
+    from fcce.traces.scoring import score
 
     result = score(simulation.specification, simulation, flags.criteria(), **flags.options())
     simulation.note(

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from estelle.settings import Limits
-from estelle.watch import Watch
+from estelle.support.settings import Limits
+from estelle.support.watch import Watch
 from fcce.wording import counted as counted
 from fcce.wording import percentage as percentage
 

@@ -8,8 +8,8 @@ import click
 from fcce.cli.drawings import chosen_format, format_option, put
 from fcce.cli.options import INPUT, Flags, json_option, output_option, shared_flags, view_option
 from fcce.cli.terminal import Exit, complain, counted, say, say_json, stream
-from fcce.drawings import MOST_NODES
-from fcce.drawings.formats import FORMATS
+from fcce.render.drawings import MOST_NODES
+from fcce.render.drawings.formats import FORMATS
 
 if TYPE_CHECKING:
     from fcce.specification import Specification
@@ -60,7 +60,7 @@ def command(
             raise click.UsageError(".aut is the whole graph, so it takes no --from, --depth or --max-nodes")
         return _export(flags.load(spec), view, output, as_json)
     specification = flags.load(spec)
-    from fcce.drawings.tree import tree
+    from fcce.render.drawings.tree import tree
 
     most = MOST_NODES if nodes is None else nodes
     drawn = tree(specification, root=root, depth=depth, nodes=most, folded=folded, view=view)
@@ -69,7 +69,7 @@ def command(
 
 
 def _export(specification: Specification, view: tuple[str, ...], output: str | None, as_json: bool) -> Exit:
-    from fcce.graphs import graph
+    from fcce.api.graph import graph
 
     whole = graph(specification, view=view)
     if not output:

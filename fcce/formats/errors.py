@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import from_json
 
-from estelle.diagnostics import Diagnostic, Source, SourceError, Span
+from estelle.support.diagnostics import Diagnostic, Source, SourceError, Span
 
 _TOO_DEEP = "brackets are nested too deeply"
 

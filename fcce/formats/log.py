@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from estelle.diagnostics import Source
+from estelle.support.diagnostics import Source
 from fcce.formats.errors import error_in_line, explain, parse_json
 from fcce.formats.notation import ARGUMENTS, read_interaction, spell_record
 from fcce.formats.traces import LogRecord, Trace, TraceFile

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from pyparsing import ParseBaseException, ParserElement, ParseResults
 
-from estelle.diagnostics import Diagnostic, InputError, Source, SourceError, Span, did_you_mean
+from estelle.support.diagnostics import Diagnostic, InputError, Source, SourceError, Span, did_you_mean
 
 MAX_CHARACTERS = 500_000
 MAX_NESTING = 3

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from estelle.diagnostics import Source
+from estelle.support.diagnostics import Source
 from fcce.formats.errors import error_at
 from fcce.formats.notation import ARGUMENTS, GAP, QUALIFIED, read_arguments, read_interaction
 from fcce.formats.suite import ChoiceRecord, StepRecord

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from fcce.api.generate import Suite
 from fcce.runner.behaviour import require_open
-from fcce.suites import Suite
 
 _OPENING = '''"""Conformance tests, written by `fcce gen --format pytest`.
 

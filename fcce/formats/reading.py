@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from estelle.diagnostics import InputError, Source
+from estelle.support.diagnostics import InputError, Source
 from fcce.files import DEFAULT_ENCODING, PathLike, read_source
 from fcce.formats.errors import error_at, explain, parse_json
 from fcce.formats.log import read_log

@@ -7,11 +7,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple
 
-from estelle.diagnostics import InputError
+from estelle.support.diagnostics import InputError
 
 if TYPE_CHECKING:
+    from fcce.api.generate import Suite
     from fcce.files import PathLike
-    from fcce.suites import Suite
 
 
 class SuiteFormat(NamedTuple):
@@ -21,10 +21,10 @@ class SuiteFormat(NamedTuple):
 
 
 SUITE_FORMATS = {
-    "json": SuiteFormat((".json",), "fcce.suites:Suite.json_pieces"),
-    "text": SuiteFormat((".txt",), "fcce.formats.steps:text_pieces"),
-    "mermaid": SuiteFormat((".mmd", ".mermaid"), "fcce.formats.mermaid:mermaid_pieces"),
-    "csv": SuiteFormat((".csv",), "fcce.formats.steps:csv_pieces"),
+    "json": SuiteFormat((".json",), "fcce.api.generate:Suite.json_pieces"),
+    "text": SuiteFormat((".txt",), "fcce.render.steps:text_pieces"),
+    "mermaid": SuiteFormat((".mmd", ".mermaid"), "fcce.render.mermaid:mermaid_pieces"),
+    "csv": SuiteFormat((".csv",), "fcce.render.steps:csv_pieces"),
     "pytest": SuiteFormat((".py",), "fcce.formats.pytest_module:pytest_pieces"),
 }
 

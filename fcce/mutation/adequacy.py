@@ -5,25 +5,25 @@ from dataclasses import fields, replace
 from itertools import islice
 from typing import Any
 
-from estelle.space.digraph import Int32s
+from estelle.graph.digraph import Int32s
+from fcce.api.generate import Suite
 from fcce.coverage import study
 from fcce.formats.suite import CriterionRecord, RequirementRecord
 from fcce.mutation.campaign import Campaign, Outcomes
 from fcce.mutation.options import MutationOptions
 from fcce.mutation.sequences import Test
 from fcce.records import MAX_LISTED
-from fcce.scoring import Scoring, Traces, trace_files
 from fcce.specification import Specification
-from fcce.suites import Suite
+from fcce.traces.scoring import Scoring, Traces, trace_files
 from fcce.wording import counted
-from generators import generation
+from generators.covering import generation
+from generators.covering.model import Study
 from generators.mutation.comparison import Verdict
 from generators.mutation.mutants import Mutant
 from generators.mutation.strategies import Strategy, cheap_cover
+from generators.observable.replay import Replay
 from generators.options import MUTATION, Options
-from generators.replay import Replay
 from generators.sequences import Sequences
-from generators.study import Study
 
 _STATUSES = {Verdict.KILLED: "covered", Verdict.LIVE: "missed", Verdict.UNKNOWN: "unknown"}
 

@@ -6,23 +6,23 @@ from dataclasses import replace
 from functools import cache, cached_property
 from itertools import accumulate, pairwise
 
-from estelle.diagnostics import InputError, did_you_mean
 from estelle.runtime.start import running_bodies
-from estelle.settings import Stopped
 from estelle.space.search import Search
-from fcce.mutation.executors import Cluster, Cores
+from estelle.support.diagnostics import InputError, did_you_mean
+from estelle.support.settings import Stopped
 from fcce.mutation.journal import Journal
 from fcce.mutation.options import MutationOptions
 from fcce.mutation.sequences import Reader, Test, retraced
 from fcce.mutation.trial import NOT_RUN, Outcome, Recipe, Task, Trial
-from fcce.mutation.worker import Lost
 from fcce.specification import Specification, require_start
+from fcce.workers.executors import Cluster, Cores
+from fcce.workers.worker import Lost
 from generators.mutation.comparison import Contender, Verdict
 from generators.mutation.mutants import Mutant, mutants
-from generators.mutation.observation import Observer
 from generators.mutation.strategies import Strategy
+from generators.observable.inclusion.encoding import Observer
+from generators.observable.replay import Replay
 from generators.options import Options
-from generators.replay import Replay
 
 Outcomes = dict[str, Outcome]
 """By the mutant's id."""

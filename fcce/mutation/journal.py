@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from estelle.diagnostics import InputError
+from estelle.support.diagnostics import InputError
 from fcce.files import PathLike
 from fcce.mutation.trial import Outcome, Task, Trial
 

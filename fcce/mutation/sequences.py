@@ -5,21 +5,21 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from estelle.diagnostics import InputError
 from estelle.runtime.steps import Refusal, Step
 from estelle.space.kernel.encoding import FAILED
 from estelle.space.space import Space
+from estelle.support.diagnostics import InputError
+from fcce.api.generate import Suite
 from fcce.coverage import study
 from fcce.formats.traces import TraceFile
-from fcce.judging.expectations import Expectations
-from fcce.judging.verdicts import Judge, Judged
 from fcce.mutation.trial import REFUSED, Witness
-from fcce.scoring import Scoring, Traces, trace_files
 from fcce.specification import Specification
-from fcce.suites import Suite
-from generators.mutation.observation import Walk
+from fcce.traces.expectations import Expectations
+from fcce.traces.replaying import Judge, Judged
+from fcce.traces.scoring import Scoring, Traces, trace_files
+from generators.observable.inclusion.encoding import Walk
+from generators.observable.replay import Replay
 from generators.options import MAX_HIDDEN, Options
-from generators.replay import Replay
 from generators.scoring.one_path import one_path
 
 

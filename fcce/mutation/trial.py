@@ -5,24 +5,25 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from estelle.diagnostics import InputError, Source
+from estelle.checker.specification import check
+from estelle.codegen.functions import translated
 from estelle.model import machines
-from estelle.model.checker import check
 from estelle.runtime.program import Program
 from estelle.runtime.steps import Refusal
 from estelle.runtime.values import spell_step
-from estelle.settings import Limits, Settings, Stopped
+from estelle.support.diagnostics import InputError, Source
+from estelle.support.settings import Limits, Settings, Stopped
+from estelle.support.watch import Watch
 from estelle.syntax.parser import parse
-from estelle.watch import Watch
 from fcce.formats.suite import MessageRecord, Record
 from fcce.records import message_record
 from fcce.specification import Primitives, Specification
 from generators.mutation.comparison import Comparison, Contender, Verdict, compare
-from generators.mutation.inclusion import Answer
-from generators.mutation.kernel import DEADLOCK, SILENCE
 from generators.mutation.mutants import Mutant
-from generators.mutation.observation import Interface, Word, inputs_of
-from generators.points import Points
+from generators.observable.inclusion.encoding import Interface, Word, inputs_of
+from generators.observable.inclusion.kernel import DEADLOCK, SILENCE
+from generators.observable.inclusion.search import Answer
+from generators.observable.interface import Points
 
 REFUSED = -1
 NOT_RUN = "not run, as the run was stopped"
@@ -86,7 +87,7 @@ class Recipe:
         return check(parse(source), self.constants, self.types, supplied=self.primitives)
 
     def program(self, model: machines.Specification) -> Program:
-        return Program(model, self.settings, self.primitives)
+        return translated(model, self.settings, self.primitives)
 
 
 @dataclass

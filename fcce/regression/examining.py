@@ -7,12 +7,12 @@ from collections.abc import Collection, Sequence
 from itertools import count
 from typing import Literal
 
-from estelle.settings import Stopped
+from estelle.support.settings import Stopped
 from fcce.formats.suite import Record
 from fcce.mutation.sequences import Test
 from fcce.regression.versions import Versions
 from generators.mutation.comparison import Comparison, Verdict, compare
-from generators.mutation.inclusion import Answer
+from generators.observable.inclusion.search import Answer
 from generators.regression.changes import Change
 
 Status = Literal["revealed", "new sequence", "unobservable", "narrowing", "failing", "unknown", "unexamined"]

@@ -12,8 +12,8 @@ from fcce.mutation.sequences import Test
 from fcce.records import settings_record, step_record
 from fcce.regression.examining import ChangeRecord
 from fcce.specification import Specification
+from generators.observable.interface import Points
 from generators.options import Options
-from generators.points import Points
 from generators.regression.selection import Metrics
 
 

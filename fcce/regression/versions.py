@@ -4,24 +4,24 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
 
-from estelle.diagnostics import InputError, Source
 from estelle.runtime.instances import Instance, Message
 from estelle.runtime.program import Program
 from estelle.runtime.steps import Step
+from estelle.support.diagnostics import InputError, Source
 from fcce.coverage import study
 from fcce.formats.traces import TraceFile
-from fcce.judging.expectations import Expectations
 from fcce.mutation.options import MutationOptions
 from fcce.mutation.sequences import Reader, Test
 from fcce.mutation.trial import Recipe
 from fcce.records import step_record
-from fcce.scoring import Scoring
 from fcce.specification import Specification, require_start
+from fcce.traces.expectations import Expectations
+from fcce.traces.scoring import Scoring
 from generators.mutation.comparison import Contender
-from generators.mutation.inclusion import Answer
-from generators.mutation.observation import Interface, Observer, Word
+from generators.observable.inclusion.encoding import Interface, Observer, Word
+from generators.observable.inclusion.search import Answer
+from generators.observable.interface import Points
 from generators.options import Options
-from generators.points import Points
 from generators.regression.changes import Difference
 from generators.regression.outline import Outline
 from generators.regression.traversal import Impact, Traversal

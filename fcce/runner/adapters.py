@@ -9,7 +9,7 @@ from queue import Empty, SimpleQueue
 from traceback import extract_tb
 from typing import Any, Protocol
 
-from estelle.diagnostics import InputError, did_you_mean
+from estelle.support.diagnostics import InputError, did_you_mean
 from fcce.runner.options import LONGEST_WAIT, RunOptions
 from fcce.specification import run_python
 

@@ -3,17 +3,17 @@
 from functools import cache
 from typing import NamedTuple
 
-from estelle.diagnostics import Diagnostic, InputError
 from estelle.runtime.chooser import Chooser
 from estelle.runtime.instances import Message
 from estelle.runtime.run import Journal, Run
 from estelle.runtime.steps import Firing
 from estelle.runtime.store import Store
 from estelle.space.space import ConfigurationId, Space
+from estelle.support.diagnostics import Diagnostic, InputError
 from fcce.runner.options import RunOptions
 from fcce.specification import Specification, require_start
-from generators.points import Points
-from generators.replay import Arc, Offer, Replay
+from generators.observable.interface import Points
+from generators.observable.replay import Arc, Offer, Replay
 
 _UNITS = {
     ("hour", "h"): 3600.0,

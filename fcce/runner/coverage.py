@@ -5,7 +5,7 @@ import numpy as np
 from fcce.formats.suite import CriterionRecord
 from fcce.records import criterion_record
 from fcce.runner.session import Session
-from fcce.scoring import Scoring
+from fcce.traces.scoring import Scoring
 
 
 class Coverage:

@@ -8,11 +8,11 @@ from typing import Any
 
 import pytest
 
-from estelle.diagnostics import InputError, Source
-from estelle.settings import Settings
+from estelle.support.diagnostics import InputError, Source
+from estelle.support.settings import Settings
 from fcce.formats.reading import read_traces
 from fcce.runner.options import RunOptions
-from fcce.runner.running import Runner, link_to
+from fcce.runner.runner import Runner, link_to
 from fcce.runner.suites import Planner
 from fcce.specification import load
 

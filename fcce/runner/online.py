@@ -11,11 +11,11 @@ from estelle.space.space import ConfigurationId
 from fcce.runner.behaviour import Reaction
 from fcce.runner.coverage import Coverage
 from fcce.runner.plans import Attempt, actions_of
-from fcce.runner.routes import Router
 from fcce.runner.session import Bench, Send, Session
-from generators.criteria.base import OUTSIDE
-from generators.replay import Arc
-from generators.scoring.following import Link, Node
+from generators.covering.requirements import OUTSIDE
+from generators.observable.following import Link, Node
+from generators.observable.replay import Arc
+from generators.strategies.routes import Router
 
 _SEARCH = 200_000
 _TRIES_A_RETRY = 4

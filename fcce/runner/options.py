@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
-from estelle.diagnostics import InputError
+from estelle.support.diagnostics import InputError
 
 LONGEST_WAIT = 1_000_000.0
 """Seconds. Locks and selectors refuse much more."""

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from estelle.runtime.instances import Message
-from fcce.runner.asynchrony import fits
 from fcce.runner.behaviour import Behaviour, Reaction
 from fcce.runner.session import SILENCE, Action, Bench, Ending, Send, Session, Wait
-from generators.scoring.inference import Shown
+from generators.observable.exchange import fits
+from generators.observable.logs import Shown
 
 
 class Plan(NamedTuple):

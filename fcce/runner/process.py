@@ -15,7 +15,7 @@ from contextlib import suppress
 
 import psutil
 
-from estelle.diagnostics import InputError
+from estelle.support.diagnostics import InputError
 from fcce.runner.adapters import Broken, Data, Hung
 from fcce.runner.options import RunOptions
 

@@ -13,13 +13,13 @@ from typing import NamedTuple
 from estelle.runtime.instances import Message
 from estelle.space.space import ConfigurationId
 from fcce.runner.adapters import Broken, Hung, Link
-from fcce.runner.asynchrony import AsynchronousFollower, Event
 from fcce.runner.behaviour import Behaviour
 from fcce.runner.options import RunOptions
 from fcce.runner.results import Verdict
-from fcce.runner.tracker import Tracker
 from fcce.runner.vocabulary import Vocabulary
-from generators.scoring.inference import Shown
+from generators.observable.exchange import AsynchronousFollower, Event
+from generators.observable.logs import Shown
+from generators.observable.oracle import Tracker
 
 SILENCE = "silence"
 _MAX_BACKLOG = 12

@@ -3,11 +3,11 @@
 import time
 from collections.abc import Iterator
 
-from estelle.settings import Stopped
 from estelle.space.space import ConfigurationId
+from estelle.support.settings import Stopped
 from fcce.runner.plans import actions_of
-from fcce.runner.routes import Router
 from fcce.runner.session import Action, Bench, Send, Session, Wait
+from generators.strategies.routes import Router
 
 _ROUTE_SEARCH = 20_000
 _SHORT = 24

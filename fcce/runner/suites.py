@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from estelle.diagnostics import InputError
-from estelle.settings import Stopped
+from estelle.support.diagnostics import InputError
+from estelle.support.settings import Stopped
 from fcce.formats.traces import Trace, TraceFile
-from fcce.judging.expectations import Expectations
 from fcce.runner.behaviour import Behaviour, Reaction
 from fcce.runner.plans import Plan, actions_of
-from generators.scoring.following import StepFollower
+from fcce.traces.expectations import Expectations
+from generators.observable.following import StepFollower
 
 
 class Planner:

@@ -7,7 +7,7 @@ from fcce.formats.labels import original_labels
 from fcce.records import message_record
 from fcce.runner.adapters import Broken, Data
 from fcce.specification import Specification
-from generators.points import Points
+from generators.observable.interface import Points
 
 _KEYS = {"point", "interaction", "parameters"}
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple, NoReturn
 
-from estelle.diagnostics import InputError
 from estelle.runtime.instances import Message
-from estelle.settings import Stopped
 from estelle.space.kernel.encoding import CUT
 from estelle.space.space import ConfigurationId
+from estelle.support.diagnostics import InputError
+from estelle.support.settings import Stopped
 from generators.complete.machine import Machine, Word
+from generators.observable.replay import Arc, Replay
 from generators.options import MAX_HIDDEN, Options
-from generators.replay import Arc, Replay
 
 _INPUTS_SHOWN = 12
 Outputs = tuple[Message, ...]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estelle.space.digraph import Flags
+from estelle.graph.digraph import Flags
 from generators.complete.machine import Machine, Word
 
 StateSet = int

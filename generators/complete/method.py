@@ -13,7 +13,7 @@ from itertools import chain, islice, product
 from math import inf
 from random import Random
 
-from estelle.watch import Watch
+from estelle.support.watch import Watch
 from generators.complete.evidence import Evidence, Node
 from generators.complete.identifiers import Identifiers, StateSet, members
 from generators.complete.machine import Machine, Word

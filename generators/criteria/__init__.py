@@ -1,8 +1,10 @@
 """The criteria, one file for each family."""
 
-from estelle.diagnostics import InputError, did_you_mean
-from generators.criteria import control, data_flow, graph, interactions, machines, paths, predicates
-from generators.criteria.base import Criterion
+from estelle.support.diagnostics import InputError, did_you_mean
+from generators.covering.requirements import Criterion
+from generators.criteria import control, graph, machines, paths, predicates
+from generators.criteria.dataflow import def_use as data_flow
+from generators.criteria.dataflow import interactions
 from generators.options import MUTATION
 
 _FAMILIES = [

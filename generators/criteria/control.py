@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 
 from estelle.model.machines import Body
 from estelle.runtime.facts import Observed, Ran, Went
-from generators.criteria.base import Criterion, Requirement
+from generators.covering.requirements import Criterion, Requirement
 from generators.criteria.textual import Factual, Sight
 
 

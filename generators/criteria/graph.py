@@ -5,11 +5,11 @@ from collections.abc import Hashable
 import numpy as np
 
 from estelle.runtime.start import Start
-from estelle.space.graph import Graph
-from generators.criteria.base import OUTSIDE, Criterion, Move, Requirement, Requirements, Seen
+from estelle.space.exploration import Graph
+from generators.covering.problems import NONE, GoalProblem
+from generators.covering.requirements import OUTSIDE, Criterion, Move, Requirement, Requirements, Seen
+from generators.covering.view import view_of
 from generators.options import Options
-from generators.problems import NONE, GoalProblem
-from generators.view import view_of
 
 
 class Configurations(Requirements):

@@ -7,7 +7,7 @@ from estelle.model.machines import Body
 from estelle.runtime.instances import Instance, Kind
 from estelle.runtime.start import Start
 from estelle.runtime.steps import Firing, Step
-from generators.criteria.base import Criterion, Requirement
+from generators.covering.requirements import Criterion, Requirement
 from generators.criteria.textual import Keys, Textual
 
 

@@ -4,14 +4,14 @@ from collections.abc import Hashable
 from functools import cache, cached_property, partial
 
 from estelle.runtime.start import Start
-from estelle.settings import Stopped
-from estelle.space.graph import Graph
-from generators.criteria.base import OUTSIDE, Criterion, Move, Requirement, Requirements, Seen
+from estelle.space.exploration import Graph
+from estelle.support.settings import Stopped
+from generators.covering.problems import PathProblem, Problem
+from generators.covering.product import monitored
+from generators.covering.requirements import OUTSIDE, Criterion, Move, Requirement, Requirements, Seen
+from generators.covering.view import digest, view_of
 from generators.options import Options
-from generators.problems import PathProblem, Problem
-from generators.product import monitored
 from generators.sequences import Sequences, cannot_return, count_paths, enumerate_paths, path_rule
-from generators.view import digest, view_of
 
 MAX_PATH_STEPS = 100_000_000
 _NAMED_CONFIGURATIONS = 10

@@ -8,9 +8,9 @@ from estelle.model.code import Expression
 from estelle.model.machines import Body
 from estelle.runtime.facts import UNSEEN, Judged, Observed, Went
 from estelle.runtime.predicates import is_true, operands
-from estelle.space.graph import Graph
-from generators.constraints import constraints
-from generators.criteria.base import Criterion, Requirement
+from estelle.space.exploration import Graph
+from generators.covering.requirements import Criterion, Requirement
+from generators.criteria.constraints import constraints
 from generators.criteria.control import Branches
 from generators.criteria.textual import Sight
 from generators.options import Options

@@ -5,16 +5,16 @@ from collections.abc import Collection, Hashable, Iterable
 from copy import copy
 from typing import Any, ClassVar, Self
 
+from estelle.analysis.code_names import sites_of
 from estelle.model.machines import Body
 from estelle.runtime.instances import Instance
 from estelle.runtime.start import Start, known_instances, running_bodies, runs
 from estelle.runtime.steps import Firing, Step
-from estelle.space.graph import Graph
-from generators.criteria.base import Move, Requirement, Requirements, Seen
-from generators.criteria.watching import forgetful_problem, remembering_problem
+from estelle.space.exploration import Graph
+from generators.covering.monitoring import forgetful_problem, remembering_problem
+from generators.covering.problems import Problem
+from generators.covering.requirements import Move, Requirement, Requirements, Seen
 from generators.options import Options
-from generators.problems import Problem
-from generators.sites import sites_of
 
 Owner = Body | Instance
 """Whose a requirement is: the instances of a body share theirs, unless each is to have its own."""

@@ -20,12 +20,12 @@ import numpy as np
 from estelle.runtime.program import Program
 from estelle.space.search import Search
 from estelle.space.space import Space
-from estelle.watch import Watch
-from generators.mutation.behaviour import Behaviour
-from generators.mutation.inclusion import Answer, Effort, Gap, follow, gaps, include
-from generators.mutation.observation import Interface, Observer, Walk, Word
+from estelle.support.watch import Watch
+from generators.observable.inclusion.encoding import Interface, Observer, Walk, Word
+from generators.observable.inclusion.labelled_graph import Behaviour
+from generators.observable.inclusion.search import Answer, Effort, Gap, follow, gaps, include
+from generators.observable.interface import Event
 from generators.options import MUTATION_BUDGET
-from generators.points import Event
 
 _WORK_A_CONFIGURATION = 100
 _FIRST_ROUNDS = 40

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from difflib import unified_diff
 from hashlib import blake2b
 
-from estelle.diagnostics import InputError, Source, Span
 from estelle.model.machines import Body, Specification
-from estelle.watch import Watch
+from estelle.support.diagnostics import InputError, Source, Span
+from estelle.support.watch import Watch
 from generators.mutation.operators import OPERATORS
 from generators.mutation.sites import Change, Sites
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from estelle.diagnostics import InputError, did_you_mean
+from estelle.support.diagnostics import InputError, did_you_mean
 from generators.mutation import estelle_operators as estelle
 from generators.mutation import pascal_operators as pascal
 from generators.mutation.sites import Change, Sites

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from estelle.diagnostics import Span
+from estelle.analysis.reach import reachable
 from estelle.model import code
 from estelle.model.machines import Body, Specification, Transition
 from estelle.model.types import Ordinal, Type
-from estelle.runtime.reach import reachable
+from estelle.support.diagnostics import Span
 from estelle.syntax import tree
 from estelle.syntax.parser import parse
 

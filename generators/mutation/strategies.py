@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from estelle.diagnostics import InputError
+from estelle.support.diagnostics import InputError
 from generators.mutation.mutants import Mutant
 from generators.mutation.operators import FAMILIES, OPERATORS, operators_named
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from estelle.diagnostics import Span
 from estelle.model.machines import Transition
+from estelle.support.diagnostics import Span
 from generators.mutation.mutants import changed
 from generators.mutation.sites import inserting, replacing
 from generators.regression.outline import Item, Outline, Path, Written

@@ -6,11 +6,11 @@ A name's number holds its type and a constant's its value, so a changed declarat
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
-from estelle.diagnostics import Span
+from estelle.analysis.reach import reachable
 from estelle.model import code, types
 from estelle.model.code import Block, Routine, Statement, Variable
 from estelle.model.machines import Body, Header, Interaction, Point, PointType, Transition
-from estelle.runtime.reach import reachable
+from estelle.support.diagnostics import Span
 from generators.regression.outline import Outline
 
 Home = tuple[str, ...]

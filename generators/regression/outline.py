@@ -3,8 +3,8 @@
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from estelle.diagnostics import Span
 from estelle.model.machines import Body, Specification, Transition
+from estelle.support.diagnostics import Span
 from estelle.syntax import tree
 from estelle.syntax.parser import parse
 

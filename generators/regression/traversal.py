@@ -9,15 +9,15 @@ from difflib import SequenceMatcher
 from functools import cache
 from typing import NamedTuple
 
+from estelle.analysis.reach import holds_instances, reachable
 from estelle.model import code
 from estelle.model.code import Routine, Statement
 from estelle.model.machines import Body, Transition
 from estelle.runtime.facts import Ran
 from estelle.runtime.instances import Instance
-from estelle.runtime.reach import holds_instances, reachable
 from estelle.runtime.steps import Step
 from estelle.space.space import ConfigurationId, Space
-from generators.mutation.observation import Walk, inputs_of
+from generators.observable.inclusion.encoding import Walk, inputs_of
 from generators.regression.changes import Difference, Pair
 from generators.regression.meanings import Meanings, branches, flattened, routines_in
 

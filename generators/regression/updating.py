@@ -8,9 +8,9 @@ from estelle.runtime.instances import Message
 from estelle.runtime.steps import Step
 from estelle.runtime.values import spell
 from estelle.space.space import ConfigurationId
-from generators.mutation.kernel import HIDDEN, KIND
-from generators.mutation.observation import Observer, Walk, inputs_of
-from generators.replay import Arc, Replay
+from generators.observable.inclusion.encoding import Observer, Walk, inputs_of
+from generators.observable.inclusion.kernel import HIDDEN, KIND
+from generators.observable.replay import Arc, Replay
 
 _MAX_SETTLING = 1000
 """Firm steps in a row, after which a specification is taken never to rest."""

@@ -5,11 +5,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from estelle.space.digraph import Int64s
-from estelle.space.graph import Graph
+from estelle.graph.digraph import Int64s
+from estelle.space.exploration import Graph
 from estelle.space.space import ConfigurationId, Space
-from generators.criteria.base import OUTSIDE, Move
-from generators.replay import Arc
+from generators.covering.requirements import OUTSIDE, Move
+from generators.observable.replay import Arc
 
 
 class Locator:

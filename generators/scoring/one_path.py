@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from generators.scoring.following import Fit, Layer, Link, Node
+from generators.observable.following import Fit, Layer, Link, Node
 
 
 def one_path(fit: Fit, node: Node) -> Iterator[Link]:

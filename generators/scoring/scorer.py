@@ -13,18 +13,18 @@ from functools import cache, partial
 
 import numpy as np
 
+from estelle.graph.digraph import Int32s
 from estelle.runtime.instances import Message
 from estelle.runtime.start import Start
 from estelle.runtime.steps import Refusal, Step
-from estelle.settings import Stopped
-from estelle.space.digraph import Int32s
 from estelle.space.probes import probe
 from estelle.space.space import ConfigurationId
-from generators.criteria.base import OUTSIDE, Move, Requirements, Seen
-from generators.replay import Offer, Replay
-from generators.scoring.following import Expected, Fit, Layer, Link, Node, StepFollower
+from estelle.support.settings import Stopped
+from generators.covering.model import Study
+from generators.covering.requirements import OUTSIDE, Move, Requirements, Seen
+from generators.observable.following import Expected, Fit, Layer, Link, Node, StepFollower
+from generators.observable.replay import Offer, Replay
 from generators.scoring.locating import Locator
-from generators.study import Study
 
 Held = dict[tuple[Node, Hashable], frozenset[int]]
 """For each node and monitor state, what all paths to it have met that is not credited yet."""

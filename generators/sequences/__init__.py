@@ -1,9 +1,9 @@
 """Tours, covers and paths of a directed graph. Nothing here knows of Estelle."""
 
-from generators.sequences.chains import cover_paths
+from generators.sequences.aho_corasick import PathMatcher
+from generators.sequences.arrays import Sequences, Suite
 from generators.sequences.covers import cover, tour
 from generators.sequences.goals import Goals
-from generators.sequences.matching import PathMatcher
 from generators.sequences.paths import (
     PATH_RULES,
     Extent,
@@ -14,7 +14,7 @@ from generators.sequences.paths import (
     path_rule,
 )
 from generators.sequences.rooted import cannot_return
-from generators.sequences.suite import Sequences, Suite
+from generators.sequences.superstring import cover_paths
 
 __all__ = [
     "PATH_RULES",

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from estelle.space.digraph import Digraph, Int32s
+from estelle.graph.digraph import Digraph, Int32s
+from generators.sequences.a_star import improve
+from generators.sequences.arrays import Suite, make_suite
 from generators.sequences.euler import postman, with_sole_start
-from generators.sequences.exact import improve
-from generators.sequences.flow import balance
 from generators.sequences.goals import Goals, GoalTable, counting_bound, forced_moves, spans, tabulate
 from generators.sequences.greedy import nearest_first, split, trim
+from generators.sequences.min_cost_flow import balance
 from generators.sequences.rooted import Rooted, add_root
-from generators.sequences.suite import Suite, make_suite
 
 THOROUGH_MOVES = 1_000_000
 """A graph up to this size gets every method, and a larger one only the most promising."""

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from estelle.graph.digraph import Flags, Int32s, Int64s
 from estelle.jit import compiled, compiled_bare, helper, prefetch
-from estelle.space.digraph import Flags, Int32s, Int64s
-from generators.sequences.flow import balance, surplus
+from generators.sequences.min_cost_flow import balance, surplus
 from generators.sequences.rooted import Rooted
 
 _MOVE, _TARGET, _LEFT, _LAST, _COLUMNS = range(5)

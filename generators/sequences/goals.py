@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from estelle.space.digraph import Flags, Int32s, Int64s
+from estelle.graph.digraph import Flags, Int32s, Int64s
 from generators.sequences.rooted import Rooted, group
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estelle.graph.digraph import Flags, Int32s, Int64s
 from estelle.jit import compiled, helper
-from estelle.space.digraph import Flags, Int32s, Int64s
 from generators.sequences.goals import GoalTable
 from generators.sequences.rooted import Rooted, wide, write_shortest_path
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estelle.graph.digraph import Digraph, Flags, Int32s, Int64s
 from estelle.jit import compiled, helper
-from estelle.space.digraph import Digraph, Flags, Int32s, Int64s
+from generators.sequences.arrays import Sequences
 from generators.sequences.rooted import wide
-from generators.sequences.suite import Sequences
 
 _ANY = 2**62
 _SLICE = 4_000_000

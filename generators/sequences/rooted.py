@@ -10,8 +10,8 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from estelle.graph.digraph import Digraph, Int32s, Int64s
 from estelle.jit import compiled, helper
-from estelle.space.digraph import Digraph, Int32s, Int64s
 
 wide = cast(Callable[[int], int], np.int64)
 """For a helper's arguments: Numba compiles it anew for each width of integer, and for each literal."""

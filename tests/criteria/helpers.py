@@ -1,6 +1,7 @@
 import fcce
-from generators.criteria import CRITERIA, watching
-from generators.product import Budget
+from generators.covering import monitoring as watching
+from generators.covering.product import Budget
+from generators.criteria import CRITERIA
 from tests.support import from_text
 
 STRUCTURAL = [name for name, criterion in CRITERIA.items() if criterion.is_textual]

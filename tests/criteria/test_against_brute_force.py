@@ -6,7 +6,7 @@ import pytest
 
 import fcce
 from fcce.coverage import study
-from generators import generation
+from generators.covering import generation
 from tests.criteria.helpers import STRUCTURAL, follow_in_parts
 from tests.criteria.toy_machines import Toy
 from tests.support import from_text

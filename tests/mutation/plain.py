@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from generators.replay import Replay
+from generators.observable.replay import Replay
 
 SILENCE, DEADLOCK, FAILURE = ("silence",), ("deadlock",), ("failure",)
 MOST = 400

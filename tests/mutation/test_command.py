@@ -11,9 +11,9 @@ import cloudpickle
 import pytest
 
 import fcce
-from estelle.watch import Watch
-from fcce.mutation.executors import Cluster, Cores
-from fcce.mutation.worker import Lost, Worker
+from estelle.support.watch import Watch
+from fcce.workers.executors import Cluster, Cores
+from fcce.workers.worker import Lost, Worker
 from tests.support import CASES, SPECS, from_text
 
 SMALL = CASES / "open_points.stl"

@@ -1,6 +1,6 @@
 """`score`, `run`, `mutate`, `regress` and `--complete` give one account of what a tester sees.
 
-Each claim of the others is held against `run`, which plays the changed text and judges it as it would a server.
+Each claim of the others is held against `run`, which plays the changed text and judges it like a server.
 """
 
 import os
@@ -101,7 +101,7 @@ COMPLETE_SEEDS = range(4 * len(SEEDS))
 
 @pytest.mark.parametrize("seed", COMPLETE_SEEDS)
 def test_a_complete_suite_fails_each_mutant_in_its_scope_that_any_other_does(seed):
-    specification, suite = original(seed)
+    specification, _ = original(seed)
     if not (states := mealy_states(specification)):
         return
     complete = fcce.generate_complete(specification)

@@ -9,8 +9,8 @@ import pytest
 import fcce
 from estelle.runtime.values import spell_interaction
 from fcce.coverage import study
-from fcce.scoring import Scoring
-from generators.points import Points
+from fcce.traces.scoring import Scoring
+from generators.observable.interface import Points
 from generators.sequences import Sequences
 from tests.random_specs import STYLES, random_spec
 from tests.support import CASES, SPECS, from_text

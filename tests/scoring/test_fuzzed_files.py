@@ -8,10 +8,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import fcce
-from estelle.diagnostics import InputError
+from estelle.support.diagnostics import InputError
 from fcce.coverage import study
 from fcce.formats import reading
-from fcce.scoring import Scoring
+from fcce.traces.scoring import Scoring
 from generators.options import Options
 from tests.support import from_text
 

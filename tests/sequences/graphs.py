@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from estelle.space.digraph import Digraph
+from estelle.graph.digraph import Digraph
 
 
 def digraph(successors, initial_count=1):

@@ -10,12 +10,13 @@ from unittest.mock import patch
 import networkx as nx
 import numpy as np
 
+from estelle.analysis.dead_values import stale_cells
 from estelle.model.types import Pointer
-from estelle.runtime.dead_values import stale_cells
 from estelle.runtime.instances import Kind
-from estelle.space import forest, search
+from estelle.space import search
 from estelle.space.findings import Findings
 from estelle.space.kernel import encoding
+from estelle.space.memo import forest
 from tests.random_specs import random_spec
 from tests.space import reference
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from estelle.settings import Settings
+from estelle.support.settings import Settings
 from tests.random_specs import RandomSpec
 from tests.space.comparisons import check_fast_paths, check_reductions, check_scheduling
 from tests.support import CASES

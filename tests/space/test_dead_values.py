@@ -3,7 +3,7 @@
 import pytest
 
 from estelle.runtime.instances import Kind
-from estelle.settings import Settings
+from estelle.support.settings import Settings
 from tests.random_specs import RandomSpec
 from tests.space.comparisons import check_reductions
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from estelle.settings import Settings
-from estelle.space.actors import MAX_ACTORS
 from estelle.space.findings import Findings
+from estelle.space.reductions.actors import MAX_ACTORS
 from estelle.space.search import Search
 from estelle.space.space import Space
+from estelle.support.settings import Settings
 from tests.random_specs import RandomSpec
 from tests.space.comparisons import check_reductions, check_stubbornness
 from tests.support import CASES, MODELS

@@ -1,6 +1,6 @@
 import pytest
 
-from estelle.diagnostics import Source, SourceError
+from estelle.support.diagnostics import Source, SourceError
 from estelle.syntax import tables
 from estelle.syntax.parser import parse
 from estelle.syntax.tokens import UNRESERVED

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from estelle.space.digraph import Int32s, Int64s
+from estelle.graph.digraph import Int32s, Int64s
 
 
 class Machine(NamedTuple):

@@ -1,7 +1,7 @@
 """From sources to the rows of their successors."""
 
+from estelle.graph.digraph import Int64s
 from estelle.jit import helper
-from estelle.space.digraph import Int64s
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import EXPANDED, HORIZON, Batch, Machine, Table
 from estelle.space.kernel.insertion import copy_row, same_row

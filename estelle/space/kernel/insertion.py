@@ -1,7 +1,7 @@
 """From the rows of successors to their numbers."""
 
+from estelle.graph.digraph import Int64s
 from estelle.jit import helper, prefetch
-from estelle.space.digraph import Int64s
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import CONFIGURATIONS, CUTS, EDGES, EXPANDED, INSERTED, Batch, Table
 

@@ -1,7 +1,7 @@
 """Walking the trees and the schedule. Functions that give a count give a negative reason if they cannot."""
 
+from estelle.graph.digraph import Int64s
 from estelle.jit import helper
-from estelle.space.digraph import Int64s
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import MISSED_NODE, MISSED_ROOT, MISSED_VALUE, PAIR_COUNT, Machine
 

@@ -8,8 +8,8 @@ reaches such a one. The test depends only on what came before in the numbering, 
 
 from typing import NamedTuple
 
+from estelle.graph.digraph import Int64s
 from estelle.jit import compiled_bare, helper
-from estelle.space.digraph import Int64s
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import CONFIGURATIONS, EXPANDED, HORIZON, Batch, Machine, Table
 from estelle.space.kernel.entry import EXPAND, INSERT, advance

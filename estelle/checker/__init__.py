@@ -1,0 +1,1 @@
+"""Names, types and static rules: from a syntax tree to the model."""

@@ -1,0 +1,118 @@
+"""What routines do outside themselves, through any chain of calls, and the rules that depend on it."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from estelle.checker.expressions import root_of
+from estelle.checker.scopes import Scope
+from estelle.model import code
+from estelle.model.code import Routine, Storage, Variable
+from estelle.model.machines import Header
+from estelle.support.diagnostics import Span
+
+_ACTIONS = (code.Output, code.Init, code.Release, code.Connect, code.Disconnect, code.Attach, code.Detach)
+_CHANGED_ARGUMENT = {"new": 0, "pack": 2, "unpack": 1}
+
+
+@dataclass(eq=False)
+class _Effects:
+    own: set[object]
+    """Its variables and value parameters, changes to which are not seen outside."""
+    calls: list[code.Call | code.RoutineName] = field(default_factory=list)
+    aliases: dict[Variable, code.Expression] = field(default_factory=dict)
+    uses_instance: Span | None = None
+    changes_instance: Span | None = None
+    changes: dict[Variable, Span] = field(default_factory=dict)
+    """Var parameters, and variables of the routines around it."""
+
+    def progress(self) -> tuple[bool, bool, int]:
+        return bool(self.uses_instance), bool(self.changes_instance), len(self.changes)
+
+    def change(self, place: code.Expression) -> None:
+        root = root_of(place)
+        while isinstance(root, code.Name) and root.variable in self.aliases:
+            root = root_of(self.aliases[root.variable])
+        if isinstance(root, code.Name) and root.variable.storage is not Storage.MODULE:
+            if root.variable not in self.own:
+                self.changes.setdefault(root.variable, place.span)
+        elif isinstance(root, code.Name | code.Exported):
+            self.changes_instance = self.changes_instance or place.span
+
+
+def check(scope: Scope) -> None:
+    context = scope.context
+    effects = {routine: _direct(routine) for routine in context.routines}
+    _propagate(effects)
+    for span, routine in context.borrowed:
+        if routine in effects and (use := effects[routine].uses_instance):
+            message = f"`{routine.name}` works on the outer body that declares it, so it cannot be used here"
+            scope.error(span, message, f"line {use.line} has `{use.phrase}`")
+    for routine, found in effects.items():
+        outside = [span for variable, span in found.changes.items() if variable not in routine.parameters]
+        changes = found.changes.values() if routine.result else outside
+        where = found.changes_instance or next(iter(changes), None)
+        if where and (routine.result or routine in context.pure):
+            kind = "function" if routine.result else "pure procedure"
+            hint = f"see `{where.phrase}` on line {where.line}"
+            scope.warn(routine.span, f"the {kind} `{routine.name}` has a side effect", hint)
+
+
+def _direct(routine: Routine) -> _Effects:
+    assert routine.block
+    by_value = [
+        each for each in routine.parameters if isinstance(each, Variable) and each.storage is Storage.LOCAL
+    ]
+    effects = _Effects({routine.result, *by_value, *routine.block.variables})
+    for node in routine.block.statement.walk():
+        if _uses_instance(node):
+            effects.uses_instance = effects.uses_instance or node.span
+        if isinstance(node, _ACTIONS):
+            effects.changes_instance = effects.changes_instance or node.span
+        match node:
+            case code.With():
+                effects.aliases[node.alias] = node.record
+            case code.Assign(target=place) | code.For(control=place):
+                effects.change(place)
+            case code.RequiredCall(name=name) if name in _CHANGED_ARGUMENT:
+                effects.change(node.arguments[_CHANGED_ARGUMENT[name]])
+            case code.Call() | code.RoutineName():
+                effects.calls.append(node)
+    return effects
+
+
+def _uses_instance(node: code.Node) -> bool:
+    if isinstance(node, code.All | code.ForOne | code.Exist):
+        return any(isinstance(variable.type, Header) for variable in node.variables)
+    if isinstance(node, code.Name):
+        return node.variable.storage is Storage.MODULE
+    return isinstance(node, (code.PointName, code.Exported, *_ACTIONS))
+
+
+def _propagate(effects: dict[Routine, _Effects]) -> None:
+    callers = defaultdict(list)
+    for caller, found in effects.items():
+        for call in found.calls:
+            callers[call.routine].append((caller, call))
+    pending = list(effects)
+    while pending:
+        routine = pending.pop()
+        theirs = effects[routine]
+        for caller, call in callers[routine]:
+            ours = effects[caller]
+            before = ours.progress()
+            ours.uses_instance = ours.uses_instance or theirs.uses_instance
+            ours.changes_instance = ours.changes_instance or theirs.changes_instance
+            for place in list(_changed_by(call, theirs)):
+                ours.change(place)
+            if ours.progress() != before:
+                pending.append(caller)
+
+
+def _changed_by(call: code.Call | code.RoutineName, effects: _Effects) -> Iterator[code.Expression]:
+    parameters = call.routine.parameters
+    for variable, span in effects.changes.items():
+        if variable not in parameters:
+            yield code.Name(span, variable.type, variable)
+        elif isinstance(call, code.Call):
+            yield call.arguments[parameters.index(variable)]

@@ -1,0 +1,244 @@
+"""What names mean, and how errors are gathered.
+
+A block's names are all entered first, and each is given its meaning when it is first asked for, so the order
+of declarations does not matter. An error is recorded and raises Refused, which is caught at the nearest
+expression, statement or declaration. Whatever depends on that is dropped in silence: one fault, one message.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple, NoReturn, TypeVar
+
+from estelle.model.code import Block, Constant, Routine, Variable
+from estelle.model.machines import Body, Channel, Header, Point
+from estelle.model.types import Field, Ordinal, Pointer, Type
+from estelle.support import text_limits
+from estelle.support.diagnostics import Diagnostic, SourceError, Span, did_you_mean
+from estelle.syntax import tree
+
+UNKNOWN = Type("unknown")
+"""The type of something whose error has been reported."""
+
+BODIES, STATES, LABELS = "body ", "state ", "label "
+"""Name spaces, as prefixes of keys."""
+
+EXIST_HINT = "after `exist ... suchthat`, put the whole condition in parentheses"
+
+Wanted = TypeVar("Wanted")
+
+
+class Refused(Exception):
+    """The construct being checked has an error, which has been reported."""
+
+
+class FieldInScope(NamedTuple):
+    alias: Variable
+    field: Field
+
+
+class RequiredRoutine(NamedTuple):
+    name: str
+
+
+class States(NamedTuple):
+    """A state, or a set of them."""
+
+    indices: tuple[int, ...]
+    is_set: bool
+
+
+class Label(NamedTuple):
+    ends: Block | None
+    """The block at whose end it stands, if it does."""
+
+
+Meaning = (
+    Constant | Type | Variable | FieldInScope | Routine | RequiredRoutine | Label
+    | Channel | Point | Body | States
+)  # fmt: skip
+
+_NOUNS: dict[type, str] = {
+    Constant: "a constant",
+    Header: "a module header",
+    Type: "a type",
+    Variable: "a variable",
+    FieldInScope: "a field",
+    Routine: "a routine",
+    RequiredRoutine: "a routine",
+    Channel: "a channel",
+    Point: "an interaction point",
+    Body: "a body",
+    States: "a state",
+    Label: "a label",
+}
+
+
+def noun(kind: type) -> str:
+    return next(_NOUNS[base] for base in kind.__mro__ if base in _NOUNS)
+
+
+@dataclass(eq=False)
+class Context:
+    """What one run of the checker shares among its scopes. As a context manager, it is a level of nesting."""
+
+    constants: dict[str, str]
+    """The text of each `--const`, by lower-case name."""
+    type_texts: dict[str, str]
+    supplied: frozenset[str]
+    diagnostics: dict[Diagnostic, None] = field(default_factory=dict)
+    depth: int = 0
+    common_queues: bool | None = None
+    root_constants: set[str] = field(default_factory=set)
+    constant_names: dict[str, str] = field(default_factory=dict)
+    open_type_names: dict[str, str] = field(default_factory=dict)
+    types: dict[str, tuple[int, Type]] = field(default_factory=dict)
+    """Declared types, each with the depth of its declaration."""
+    type_depths: dict[Type, int] = field(default_factory=dict)
+    holding_pointers: set[Type] = field(default_factory=set)
+    enumerations: dict[tree.Enumeration, Ordinal] = field(default_factory=dict)
+    loose_pointers: list[tuple[Pointer, Scope, tree.Word]] = field(default_factory=list)
+    primitives: list[Routine] = field(default_factory=list)
+    undeclared: dict[str, Routine] = field(default_factory=dict)
+    routines: list[Routine] = field(default_factory=list)
+    pure: set[Routine] = field(default_factory=set)
+    borrowed: list[tuple[Span, Routine]] = field(default_factory=list)
+    """Where a body names a routine of a body around it."""
+    read_only: dict[Variable, str] = field(default_factory=dict)
+    """Variables that may not be assigned just now, and what they are."""
+    received: set[Variable] = field(default_factory=set)
+    complete: set[Body] = field(default_factory=set)
+    """The bodies checked so far. Of outer ones, `init` takes only these, so none can hold itself."""
+    bound_by_exist: set[str] = field(default_factory=set)
+    results_set: set[Routine] = field(default_factory=set)
+
+    def __enter__(self) -> None:
+        self.depth += 1
+
+    def __exit__(self, *_: object) -> None:
+        self.depth -= 1
+
+    def in_order(self) -> list[Diagnostic]:
+        return sorted(self.diagnostics, key=lambda diagnostic: diagnostic.span.start)
+
+
+@dataclass(eq=False)
+class Entry:
+    name: str
+    span: Span | None
+    body: Body
+    meaning: Meaning | None = None
+    define: Callable[[], Meaning] | None = None
+    defining: bool = False
+
+    def resolve(self) -> Meaning | None:
+        """The meaning, or None if the declaration has an error."""
+        if self.define:
+            define, self.define, self.defining = self.define, None, True
+            try:
+                self.meaning = define()
+            except Refused:
+                self.meaning = None
+            self.defining = False
+        return self.meaning
+
+
+@dataclass(eq=False)
+class Scope:
+    context: Context
+    body: Body
+    parent: Scope | None = None
+    routines: tuple[Routine, ...] = ()
+    """The routines whose blocks this is inside, outermost first."""
+    entries: dict[str, Entry] = field(default_factory=dict)
+    incomplete: bool = False
+    """An error has hidden some of its names, so one that is not found is no news."""
+
+    def inner(self) -> Scope:
+        return Scope(self.context, self.body, self, self.routines, incomplete=self.incomplete)
+
+    def error(self, span: Span, message: str, hint: str = "") -> None:
+        self.context.diagnostics[Diagnostic(span, message, hint)] = None
+
+    def warn(self, span: Span, message: str, hint: str = "") -> None:
+        self.context.diagnostics[Diagnostic(span, message, hint, "warning")] = None
+
+    def refuse(self, span: Span, message: str, hint: str = "") -> NoReturn:
+        self.error(span, message, hint)
+        raise Refused
+
+    def nested(self, span: Span, levels: int = 1) -> Context:
+        if self.context.depth + levels > text_limits.NESTING:
+            self.error(span, f"this is nested deeper than the limit of {text_limits.NESTING} levels")
+            raise SourceError(*self.context.in_order())
+        return self.context
+
+    def declare(self, word: tree.Word, meaning: Meaning | Callable[[], Meaning], space: str = "") -> Entry:
+        """Enter a name with its meaning, or with what will work that out."""
+        entry = Entry(word.text, word.span, self.body)
+        if callable(meaning):
+            entry.define = meaning
+        else:
+            entry.meaning = meaning
+        earlier = self.entries.setdefault(space + word.key, entry)
+        if earlier is not entry:
+            hint = f"the other is on line {earlier.span.line}" if earlier.span else ""
+            self.error(word.span, f"`{word.text}` is declared twice", hint)
+            self.entries[space + word.key] = Entry(word.text, earlier.span, self.body)
+        return entry
+
+    def admit(self, name: str, meaning: Meaning, span: Span | None = None) -> None:
+        """Enter a name that was declared elsewhere."""
+        self.entries[name.lower()] = Entry(name, span, self.body, meaning)
+
+    def find(self, key: str) -> Entry | None:
+        scope: Scope | None = self
+        while scope:
+            if entry := scope.entries.get(key):
+                return entry
+            scope = scope.parent
+        return None
+
+    def meaning(self, word: tree.Word, space: str = "", like: tuple[type, ...] = (object,)) -> Meaning:
+        entry = self.find(space + word.key)
+        if entry is None:
+            self._refuse_undeclared(word, space, like)
+        if entry.defining:
+            self.refuse(word.span, f"`{word.text}` is defined in terms of itself")
+        meaning = entry.resolve()
+        if meaning is None:
+            raise Refused
+        if entry.body is not self.body:
+            if isinstance(meaning, Variable | Point | States):
+                message = f"`{word.text}` is {noun(type(meaning))} of the outer body `{entry.body.name}`"
+                hint = "a body cannot use the variables, points or states around it"
+                self.refuse(word.span, message, hint)
+            if isinstance(meaning, Routine):
+                self.context.borrowed.append((word.span, meaning))
+        return meaning
+
+    def expect(self, word: tree.Word, kind: type[Wanted], space: str = "") -> Wanted:
+        meaning = self.meaning(word, space, (kind,))
+        if not isinstance(meaning, kind):
+            self.refuse(word.span, f"`{word.text}` is {noun(type(meaning))}, not {noun(kind)}")
+        return meaning
+
+    def names(self, space: str = "", like: tuple[type, ...] = (object,)) -> Iterator[str]:
+        """The names in scope that mean, or may yet mean, one of `like`."""
+        scope: Scope | None = self
+        while scope and len(self.context.diagnostics) < text_limits.HINTS:
+            for key, entry in scope.entries.items():
+                if key == space + entry.name.lower() and (entry.define or isinstance(entry.meaning, like)):
+                    yield entry.name
+            scope = scope.parent
+
+    def _refuse_undeclared(self, word: tree.Word, space: str, like: tuple[type, ...]) -> NoReturn:
+        if self.incomplete and not space:
+            raise Refused
+        hint = did_you_mean(word.text, self.names(space, like))
+        if not space and word.key in self.context.bound_by_exist:
+            hint = EXIST_HINT
+        if not space and self.find(STATES + word.key):
+            hint = "a state can be named only by `from`, `to` and `stateset`"
+        self.refuse(word.span, f"{space}`{word.text}` is not declared", hint)

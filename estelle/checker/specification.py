@@ -1,0 +1,98 @@
+"""A syntax tree to a checked specification."""
+
+import sys
+from collections.abc import Collection, Mapping
+from types import MappingProxyType
+
+from estelle.checker import bodies, calls, effects, modules
+from estelle.checker.scopes import Context, RequiredRoutine, Scope
+from estelle.model.code import Constant
+from estelle.model.machines import Body, Header, ModuleClass, Specification
+from estelle.model.types import BOOLEAN, CHAR, INTEGER, MAXINT, REAL
+from estelle.support import text_limits
+from estelle.support.collector import uncollected
+from estelle.support.diagnostics import InputError, SourceError, Span, did_you_mean
+from estelle.syntax import tree as syntax
+
+_NONE: Mapping[str, str] = MappingProxyType({})
+
+
+@uncollected()
+def check(
+    tree: syntax.Specification,
+    constants: Mapping[str, str] = _NONE,
+    types: Mapping[str, str] = _NONE,
+    *,
+    supplied: Collection[str] = (),
+) -> Specification:
+    """Resolve names and types, and apply the static rules.
+
+    `constants` and `types` are the texts of `--const` and `--type` by name, and `supplied` names the routines
+    of `--primitives`. Raises SourceError with every error found, or InputError for a text that is unusable.
+    Python's recursion limit is raised, for good, to what a walk over the result may need.
+    """
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), text_limits.PYTHON_FRAMES))
+    context = Context(_by_key(constants), _by_key(types), frozenset(name.lower() for name in supplied))
+    context.diagnostics = dict.fromkeys(tree.warnings)
+    context.root_constants = {
+        part.name.key for part in tree.parts if isinstance(part, syntax.ConstantDefinition)
+    }
+    name = tree.name
+    header = Header(name.text, name.span, modules.module_class(tree.module_class), [], [], [])
+    root = Body(name.text, name.span, header)
+    scope = _required_names(context, root, name.span)
+    if tree.module_class and header.module_class in (ModuleClass.PROCESS, ModuleClass.ACTIVITY):
+        message = f"a specification is not inside a system, so it cannot be of class {header.module_class}"
+        scope.error(tree.module_class.span, message, f"make it a system{header.module_class}")
+    timescale = _apply_options(scope, tree.options)
+    bodies.fill(scope, root, tree.parts)
+    effects.check(scope)
+    diagnostics = context.in_order()
+    failed = any(diagnostic.severity == "error" for diagnostic in diagnostics)
+    _all_used("--const", constants, context.constant_names, "constant", lenient=failed)
+    _all_used("--type", types, context.open_type_names, "open (`...`) type", lenient=failed)
+    if failed:
+        raise SourceError(*diagnostics)
+    declared = {key: type_ for key, (_, type_) in context.types.items()}
+    return Specification(tree.span.source, root, timescale, diagnostics, context.primitives, declared)
+
+
+def _by_key(texts: Mapping[str, str]) -> dict[str, str]:
+    return {name.strip().lower(): text for name, text in texts.items()}
+
+
+def _required_names(context: Context, root: Body, span: Span) -> Scope:
+    scope = Scope(context, root)
+    for type_ in (INTEGER, BOOLEAN, CHAR, REAL):
+        scope.admit(type_.name, type_)
+    for value, label in enumerate(BOOLEAN.labels):
+        scope.admit(label, Constant(span, BOOLEAN, value))
+    scope.admit("maxint", Constant(span, INTEGER, MAXINT))
+    for name in calls.REQUIRED:
+        scope.admit(name, RequiredRoutine(name))
+    return scope
+
+
+def _apply_options(scope: Scope, options: list[syntax.DefaultQueue | syntax.Timescale]) -> str | None:
+    """Set the default queue discipline. Returns the time scale."""
+    timescale = None
+    for position, option in enumerate(options):
+        if any(type(earlier) is type(option) for earlier in options[: min(position, 2)]):
+            scope.error(option.span, "this option is given twice")
+        if isinstance(option, syntax.Timescale):
+            timescale = option.unit.text
+        else:
+            scope.context.common_queues = option.discipline.key == "common"
+    return timescale
+
+
+def _all_used(
+    flag: str, given: Mapping[str, str], declared: dict[str, str], kind: str, *, lenient: bool
+) -> None:
+    """Errors may have hidden a declaration. Then, being `lenient`, report only what is plainly a slip."""
+    for name in given:
+        if name.strip().lower() not in declared:
+            hint = did_you_mean(name, declared.values())
+            if hint or not lenient:
+                hint = hint or f"it has {', '.join(declared.values()) or 'none'}"
+                raise InputError(f"{flag} {name}: the specification has no {kind} of that name; {hint}")

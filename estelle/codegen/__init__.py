@@ -1,0 +1,1 @@
+"""From the model to Python functions, one for each part of each transition."""

@@ -1,0 +1,63 @@
+"""A checked specification as a Program: its code is written as Python, compiled and run once."""
+
+import math
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+from estelle.analysis.comparisons import comparisons, is_sampled
+from estelle.codegen.listing import Listing
+from estelle.codegen.observing import observing
+from estelle.codegen.translator import Translator
+from estelle.model.machines import Specification
+from estelle.runtime import links, pascal
+from estelle.runtime.facts import Observed
+from estelle.runtime.program import FILENAME, Comparand, Function, Functions, Program
+from estelle.runtime.run import MAX_CALL_DEPTH
+from estelle.support.diagnostics import Diagnostic, SourceError, Span
+from estelle.support.settings import Settings
+
+_FRAMES_A_CALL = 20
+
+
+def translated(
+    specification: Specification,
+    settings: Settings,
+    primitives: Mapping[str, Function] | None = None,
+    *,
+    prints: bool = False,
+    observed: Observed = Observed.NOTHING,
+) -> Program:
+    program = Program(specification, settings, primitives, prints=prints, observed=observed)
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_CALL_DEPTH * _FRAMES_A_CALL))
+    listing, bodies = Listing(specification.root.span), specification.bodies
+    translator = observing(observed, listing) if observed else Translator(listing)
+    declared = [routine for body in bodies for routine in body.routines if not routine.primitive]
+    for routine in declared + program.primitive_routines:
+        translator.routine(routine)
+    transitions = [each for body in bodies for each in body.initializers] + specification.transitions
+    parts = {transition: translator.transition(transition) for transition in transitions}
+    comparands = {
+        transition: [
+            (offsets, other.type, translator.evaluator(other, transition.choices))
+            for offsets, other in (comparisons(transition) if is_sampled(transition) else ())
+        ]
+        for transition in transitions
+    }
+    scope = _execute(listing, specification.root.span)
+    program.line_spans = [line.span for line in listing.lines]
+    for transition, names in parts.items():
+        compared = [Comparand(offsets, kind, scope[name]) for offsets, kind, name in comparands[transition]]
+        functions = {part: scope[name] for part, name in names.items()}
+        program.functions[transition] = Functions(comparands=compared, **functions)
+    return program
+
+
+def _execute(listing: Listing, whole: Span) -> dict[str, Any]:
+    scope = {**vars(pascal), "links": links, "math": math, **listing.objects}
+    try:
+        exec(compile("\n".join(line.text for line in listing.lines), FILENAME, "exec"), scope)
+    except IndentationError as error:
+        span = listing.lines[(error.lineno or 1) - 1].span or whole
+        raise SourceError(Diagnostic(span, "routines are nested too deeply")) from None
+    return scope

@@ -1,0 +1,1 @@
+"""Directed graphs as arrays, with their searches and components. Nothing here knows of Estelle."""

@@ -1,0 +1,56 @@
+"""The configuration that the kernel has unpacked, as a firing reads it."""
+
+from estelle.runtime.instances import Kind, Message, Place, Value
+from estelle.space.kernel.encoding import RADIX
+from estelle.space.memo.slots import Layout, OrdinalSlot, Slot
+from estelle.space.memo.tracing import HeadOf, Switch, Tape, Traced, narrow
+
+QUEUE_SWITCH_SIZE = 256
+
+
+def head_of(slot: Slot, code: int) -> Message | None:
+    queue: tuple[Message, ...] = slot.decode(code)
+    return queue[0] if queue else None
+
+
+class Recorder:
+    """Notes the first read of each place on the tape."""
+
+    def __init__(self, layout: Layout, tape: Tape, *, is_static: bool, traces: bool) -> None:
+        self.tape = tape
+        self.known: dict[Place, Value] = {}
+        self._layout = layout
+        self._is_static = is_static
+        self._traces = traces
+        self._heads: dict[Place, Message | None] = {}
+
+    def read(self, place: Place) -> Value:
+        if place not in self.known:
+            self.known[place] = self._first_read(place)
+        return self.known[place]
+
+    def _first_read(self, place: Place) -> Value:
+        layout = self._layout
+        if self._is_static and place.is_structural and place not in layout.slots:
+            return layout.unchanged(place)
+        slot = layout.slot(place)
+        code = int(layout.registers[slot.register])
+        if not isinstance(slot, OrdinalSlot):
+            size = QUEUE_SWITCH_SIZE if place.kind is Kind.QUEUE else RADIX
+            self.tape.entries.append(Switch(slot.register, size, code))
+        elif self._traces:
+            number = Traced(self.tape, slot.register, code, 0, (1 << slot.full_width) - 1)
+            value = slot.decode(number)  # type: ignore[arg-type]
+            narrow(value, slot.kind.low, slot.kind.high)
+            return value
+        else:
+            self.tape.entries.append(Switch(slot.register, min(1 << slot.usual_width, 2 * RADIX), code))
+        return slot.decode(code)
+
+    def head(self, queue: Place) -> Message | None:
+        if queue not in self._heads:
+            slot = self._layout.slot(queue)
+            code = int(self._layout.registers[slot.register])
+            self.tape.entries.append(HeadOf(slot, code))
+            self._heads[queue] = head_of(slot, code)
+        return self._heads[queue]

@@ -1,0 +1,196 @@
+"""How a configuration is packed into a row of 64-bit words.
+
+A place gets a slot when a transition first touches it. A slot holds a code for the place's value, and
+code 0 is always the value that it had in c0, so a new slot changes no row. Slots start with no bits and
+are widened as larger codes turn up. The kernel unpacks a row into registers, one for each slot.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from estelle.graph.digraph import Int64s
+from estelle.model.types import Ordinal
+from estelle.runtime.instances import Place, Value
+
+WORD_BITS = 64
+_NARROW_BITS = 8
+
+
+class Slot:
+    """Numbers its values as they turn up."""
+
+    def __init__(self, place: Place, register: int, baseline: Value) -> None:
+        self.place = place
+        self.register = register
+        self.word = self.shift = self.width = 0
+        self._values = [baseline]
+        self._codes = {baseline: 0}
+
+    def encode(self, value: Value) -> int:
+        code = self._codes.setdefault(value, len(self._values))
+        if code == len(self._values):
+            self._values.append(value)
+        return code
+
+    def decode(self, code: int) -> Value:
+        return self._values[code]
+
+    def width_for(self, code: int) -> int:
+        bits = code.bit_length()
+        return bits if bits <= _NARROW_BITS else bits + 2
+
+    @property
+    def mask(self) -> int:
+        return (1 << self.width) - 1
+
+    def extract(self, rows: Int64s) -> Int64s:
+        return (rows[:, self.word] >> self.shift) & self.mask
+
+
+class OrdinalSlot(Slot):
+    """Computes its codes, so that the kernel can make ones that Python has never seen."""
+
+    def __init__(self, place: Place, register: int, baseline: Value, kind: Ordinal) -> None:
+        super().__init__(place, register, baseline)
+        self.kind = kind
+        size = len(kind.values)
+        # The numbers of a wide signed type alternate around zero, to keep the usual ones short.
+        self._alternates = kind.low < 0 <= kind.high and size > 1 << _NARROW_BITS
+        count = 2 * max(kind.high, -kind.low) + 1 if self._alternates else size
+        # A variable that starts defined mostly stays so, and then undefined should cost no bit.
+        self._undefined, self._first = (0, 1) if baseline is None else (count, 0)
+        self.usual_width = (count - 1 + self._first).bit_length()
+        self.full_width = count.bit_length()
+        self._origin = self._position(baseline)
+
+    def _position(self, value: Value) -> int:
+        if value is None:
+            return self._undefined
+        position: int = (
+            (2 * value if value >= 0 else -2 * value - 1) if self._alternates else value - self.kind.low
+        )
+        return position + self._first
+
+    def encode(self, value: Value) -> int:
+        return self._position(value) ^ self._origin
+
+    def decode(self, code: int) -> Value:
+        position = code ^ self._origin
+        if position == self._undefined:
+            return None
+        position = position - self._first
+        if self._alternates:
+            return position // 2 if position % 2 == 0 else -1 - position // 2
+        return position + self.kind.low
+
+    def width_for(self, code: int) -> int:
+        return max(code.bit_length(), min(self.usual_width, max(_NARROW_BITS, 2 * self.width)))
+
+
+class Layout:
+    def __init__(self, baseline: Mapping[Place, Value]) -> None:
+        self.baseline = baseline
+        self.slots: dict[Place, Slot] = {}
+        self.words = 1
+        self.registers = np.zeros(64, np.int64)
+        self.fields = np.zeros((64, 3), np.int64)
+        """For each register of a slot: its word, shift and mask."""
+        self.packed = np.zeros(0, np.int64)
+        """The registers of the slots that have bits."""
+        self.wanted: dict[Slot, int] = {}
+        """Slots that must be wider before the kernel runs again."""
+        self._register_count = 0
+        self._constants: dict[int, int] = {}
+        self._used = [0]
+        self.spare = self.new_register()
+
+    def new_register(self) -> int:
+        if self._register_count == len(self.registers):
+            self.registers = np.concatenate([self.registers, np.zeros_like(self.registers)])
+            self.fields = np.concatenate([self.fields, np.zeros_like(self.fields)])
+        self._register_count += 1
+        return self._register_count - 1
+
+    def constant(self, value: int) -> int:
+        """A register that always holds the value."""
+        if value not in self._constants:
+            register = self._constants[value] = self.new_register()
+            self.registers[register] = value
+        return self._constants[value]
+
+    def unchanged(self, place: Place) -> Value:
+        return self.baseline.get(place, place.blank)
+
+    def slot(self, place: Place) -> Slot:
+        if place not in self.slots:
+            kind, basics = place.type, (place, self.new_register(), self.unchanged(place))
+            self.slots[place] = OrdinalSlot(*basics, kind) if isinstance(kind, Ordinal) else Slot(*basics)
+        return self.slots[place]
+
+    def make_room(self, slot: Slot, code: int) -> None:
+        if code >> self.wanted.get(slot, slot.width):
+            self.wanted[slot] = slot.width_for(code)
+
+    def widen(self, rows: Int64s) -> Int64s | None:
+        """Give the wanted widths. If that changes the rows, return them as they now are."""
+        moves = self._place(self.wanted, list(self._used))
+        if len(moves[1]) > self.words:
+            widths = {slot: slot.width for slot in self.slots.values() if slot.width} | self.wanted
+            compact = self._place(widths, [0])
+            moves = compact if len(compact[1]) <= self.words else moves
+        (positions, self._used), self.wanted = moves, {}
+        moved = [
+            slot
+            for slot, (word, shift, _) in positions.items()
+            if slot.width and (word, shift) != (slot.word, slot.shift)
+        ]
+        changed = None
+        if moved or len(self._used) > self.words:
+            if len(self._used) > self.words:
+                self.words = len(self._used) + len(self._used) // 8
+            changed = np.zeros((len(rows), self.words), np.int64)
+            changed[:, : rows.shape[1]] = rows
+            for slot in moved:
+                changed[:, slot.word] &= ~(np.int64(slot.mask) << slot.shift)
+            for slot in moved:
+                changed[:, positions[slot][0]] |= slot.extract(rows) << positions[slot][1]
+        fresh = [slot.register for slot in positions if not slot.width]
+        self.packed = np.append(self.packed, fresh).astype(np.int64)
+        for slot, position in positions.items():
+            slot.word, slot.shift, slot.width = position
+            self.fields[slot.register] = slot.word, slot.shift, slot.mask
+        return changed
+
+    def _place(
+        self, widths: dict[Slot, int], used: list[int]
+    ) -> tuple[dict[Slot, tuple[int, int, int]], list[int]]:
+        """A word, shift and width for each slot, and the bits of each word that are then in use."""
+        for slot in widths:
+            if slot.word < len(used):
+                used[slot.word] &= ~(slot.mask << slot.shift)
+        positions = {}
+        word = 0
+        for slot, width in sorted(widths.items(), key=lambda item: -item[1]):
+            while used[word].bit_length() + width > WORD_BITS:
+                word += 1
+                used += [0] * (word == len(used))
+            positions[slot] = (word, used[word].bit_length(), width)
+            used[word] |= ((1 << width) - 1) << used[word].bit_length()
+            word = max(0, word - 4)
+        return positions, used
+
+    def encode(self, contents: Mapping[Place, Value]) -> dict[Slot, int]:
+        """The codes of a configuration that is given by its places that are not blank."""
+        values = {place: place.blank for place in self.baseline} | dict(contents)
+        slots = [self.slot(place) for place, value in values.items() if value != self.unchanged(place)]
+        codes = {slot: slot.encode(values[slot.place]) for slot in slots}
+        for slot, code in codes.items():
+            self.make_room(slot, code)
+        return codes
+
+    def pack(self, codes: Mapping[Slot, int]) -> Int64s:
+        words = [0] * self.words
+        for slot, code in codes.items():
+            words[slot.word] |= code << slot.shift
+        return np.array(words, np.uint64).view(np.int64)

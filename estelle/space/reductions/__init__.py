@@ -1,0 +1,1 @@
+"""Partial-order reduction: exploring one order of steps that are independent."""

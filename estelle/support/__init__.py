@@ -1,0 +1,1 @@
+"""What every layer uses: diagnostics, options, limits and the cache."""

@@ -1,0 +1,1 @@
+"""The public functions, in a module for each verb. Programs import them from `fcce`."""

@@ -1,1 +1,0 @@
-"""Replaying what a file of traces says, to tell which of them are legal."""

@@ -1,0 +1,1 @@
+"""Results for people to look at: text, charts, drawings and the report page."""

@@ -1,0 +1,130 @@
+"""The part of a graph that a tree shows: breadth-first from its roots, until there are enough nodes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from estelle.runtime.steps import Step
+from estelle.runtime.values import spell_step
+from estelle.space.findings import Findings
+from estelle.space.kernel.encoding import FAILED
+from generators.covering.view import View
+from generators.observable.interface import Points
+
+_OVERRUN = 20
+"""The nodes past the most that are drawn, so that the last configuration can have all its steps."""
+
+
+def step_lines(step: Step, points: Points, view: View) -> list[str]:
+    """What fired, and then what the outside gave and saw."""
+    if points.is_closed:
+        return [spell_step(step)]
+    # In a view, an edge stands for steps whose outputs may differ.
+    outputs = () if view.is_merged else (f"!{points.spell(message)}" for message in points.outputs(step))
+    inputs = (f"?{points.spell(message)}" for message in points.inputs(step))
+    return [spell_step(step, with_input=False), *inputs, *outputs]
+
+
+class Branch(NamedTuple):
+    kind: Literal["new", "duplicate", "cut", "fails"]
+    step: Step
+    target: int | None = None
+    """The number of a configuration."""
+    edge: int | None = None
+    """In the view."""
+
+    @property
+    def from_outside(self) -> bool:
+        return any(firing.input for firing in self.step)
+
+    @property
+    def failure(self) -> str:
+        failures = (firing.failure for firing in self.step)
+        return next((f"line {each.span.line}: {each.message}" for each in failures if each), "")
+
+
+@dataclass
+class Node:
+    number: int
+    """Of the configuration. In a view, of the first that looks like this."""
+    depth: int = 0
+    parent: int | None = None
+    branches: list[Branch] = field(default_factory=list)
+    is_frontier: bool = True
+    """It may have steps that are not among its branches."""
+    marks: list[str] = field(default_factory=list)
+
+
+class Outline:
+    def __init__(self, view: View, root: int | None, depth: int | None, most_nodes: int) -> None:
+        self.view, self.graph = view, view.graph
+        self.wanted = 0
+        """The search must expand this many configurations for all to be drawn that there is room for."""
+        self._room = most_nodes or 1 << 62
+        starts = range(view.digraph.initial_count) if root is None else [int(view.nodes[root])]
+        self.roots = [view.configuration(start) for start in starts[: self._room]]
+        self.omitted_roots = len(starts) - len(self.roots)
+        self.nodes = {number: Node(number) for number in self.roots}
+        self._room -= len(self.roots)
+        waiting = list(self.nodes.values())
+        for node in waiting:
+            self._expand(node, has_room=self._room > 0 and node.depth != depth)
+            waiting += [
+                self.nodes[b.target] for b in node.branches if b.kind == "new" and b.target is not None
+            ]
+
+    def _expand(self, node: Node, has_room: bool) -> None:
+        place = int(self.view.nodes[node.number])
+        is_known = place not in self._unexpanded
+        if not is_known:
+            self.wanted = max(self.wanted, node.number + 1)
+        most = self._room + _OVERRUN if has_room else 0
+        steps = list(islice(self._steps(place), most + 1))
+        node.is_frontier = len(steps) > most or not is_known
+        node.branches = [self._attached(branch, node) for branch in steps[:most]]
+        node.marks = [
+            mark if firsts[place] == node.number else f"{mark} in c{firsts[place]}"
+            for mark, firsts in self._marked.items()
+            if place in firsts
+        ]
+        self._room -= len(node.branches)
+
+    def _steps(self, place: int) -> Iterator[Branch]:
+        view, graph = self.view, self.graph
+        for edge in range(*view.digraph.offsets[place : place + 2]):
+            yield Branch(
+                "duplicate", view.step(edge), view.configuration(int(view.digraph.targets[edge])), edge
+            )
+        mine, seen = self._blocked_places == place, set()
+        for fate, number in np.unique([graph.blocked.fates[mine], graph.blocked.steps[mine]], axis=1).T:
+            branch = Branch("fails" if fate == FAILED else "cut", graph.space.steps[number])
+            if (look := (spell_step(branch.step), branch.failure)) not in seen:
+                seen.add(look)
+                yield branch
+
+    def _attached(self, branch: Branch, parent: Node) -> Branch:
+        if branch.target is None or branch.target in self.nodes:
+            return branch
+        self.nodes[branch.target] = Node(branch.target, parent.depth + 1, parent.number)
+        return branch._replace(kind="new")
+
+    @cached_property
+    def _blocked_places(self) -> np.ndarray:
+        return self.view.nodes[self.graph.blocked.sources]
+
+    @cached_property
+    def _unexpanded(self) -> set[int]:
+        return set(np.unique(self.view.nodes[self.graph.expanded :]).tolist())
+
+    @cached_property
+    def _marked(self) -> dict[str, dict[int, int]]:
+        """By mark and node of the view, the first configuration that has it."""
+        findings = Findings(self.graph)
+        return {
+            mark: dict(zip(self.view.nodes[numbers[::-1]].tolist(), numbers[::-1].tolist(), strict=True))
+            for mark, numbers in (("deadlock", findings.deadlocks), ("stalled", findings.stalled))
+        }

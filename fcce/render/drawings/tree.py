@@ -1,0 +1,198 @@
+"""`tree`: the reachability tree, in which a configuration that was seen before is a link."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from graphviz import Digraph
+
+from estelle.space.exploration import Graph
+from estelle.space.search import Search
+from estelle.support.diagnostics import InputError
+from estelle.support.settings import Stopped
+from fcce.findings import caveats, changes, graph_of, stop_reason
+from fcce.render.drawings import MOST_NODES
+from fcce.render.drawings.drawing import Drawing
+from fcce.render.drawings.outline import Branch, Node, Outline, step_lines
+from fcce.render.drawings.tree_picture import TreePicture
+from fcce.specification import Specification
+from fcce.wording import counted, spell_contents
+from generators.covering.view import View, view_of
+from generators.observable.interface import Points
+
+_FIRST_INSTALMENT = 16
+_MOST_INDENTS = 40
+
+
+class Tree(Drawing):
+    def __init__(self, outline: Outline, *, folded: bool = False) -> None:
+        self.outline, self.nodes, self.folded = outline, outline.nodes, folded
+        self.graph = outline.graph
+        self.name = self.graph.space.program.specification.name
+        self.points = Points(self.graph.space)
+        self.branches = [branch for node in self.nodes.values() for branch in node.branches]
+        self.frontier = [node.number for node in self.nodes.values() if node.is_frontier]
+        self.is_merged = outline.view.is_merged
+        is_short = outline.wanted or self.is_merged or self.graph.space.stopped_starting
+        self.stopped = stop_reason(self.graph) if is_short else None
+        """The limit that kept the search from something that would have been drawn."""
+        self.failed_starts = [f"line {d.span.line}: {d.message}" for d in self.graph.space.failed_starts]
+
+    @cached_property
+    def contents(self) -> dict[int, dict[str, str]]:
+        return {number: self.outline.view.shown(number) for number in self.nodes}
+
+    @property
+    def has_failures(self) -> bool:
+        return bool(self.failed_starts) or any(branch.kind == "fails" for branch in self.branches)
+
+    @property
+    def title(self) -> str:
+        settings = self.graph.space.program.settings
+        part = ", ".join(settings.components)
+        return f"Reachability {'graph' if self.folded else 'tree'} of {part and f'{part} in '}{self.name}"
+
+    def summary(self) -> list[str]:
+        """How much is shown, and all that keeps it from being the specification's whole graph."""
+        edges = sum(branch.edge is not None for branch in self.branches)
+        size = f"{counted(len(self.nodes), 'configuration')} and {counted(edges, 'edge')}"
+        omitted = self.outline.omitted_roots
+        is_whole = len(self.nodes) == self.outline.view.digraph.node_count and not self.graph.is_partial
+        if self.frontier:
+            size += f"; {len(self.frontier):,} on the frontier: go on with --from c{self.frontier[0]}"
+        elif is_whole:
+            size += ": the whole graph"
+        notes = [
+            size,
+            omitted and f"not shown: {counted(omitted, 'more initial configuration')}",
+            self.is_merged
+            and "a node stands for all that look alike in the view, and is named for the first",
+            *(f"initialisation fails at {failure}" for failure in dict.fromkeys(self.failed_starts)),
+            *caveats(self.graph, with_cut=is_whole),
+            self.stopped and f"PARTIAL: {self.stopped}",
+        ]
+        return [note for note in notes if isinstance(note, str)]
+
+    def step_lines(self, branch: Branch) -> list[str]:
+        return step_lines(branch.step, self.points, self.outline.view)
+
+    def dot(self) -> Digraph:
+        return TreePicture(self).dot
+
+    def lines(self) -> Iterator[str]:
+        yield from self._folded_lines() if self.folded else self._tree_lines()
+        yield ""
+        yield from self.summary()
+
+    def _folded_lines(self) -> Iterator[str]:
+        for node in self.nodes.values():
+            yield self._node_text(node, {})
+            yield from (f"  {self._arrow(b)} {self._end(b, '')}" for b in node.branches)
+
+    def _tree_lines(self) -> Iterator[str]:
+        roots = list(self.outline.roots)
+        for root in roots:
+            yield self._node_text(self.nodes[root], {})
+            waiting = self._below(self.nodes[root], "")
+            while waiting:
+                indent, is_last, parent, branch = waiting.pop()
+                twig = ("└" if is_last else "├") + ("╌" if branch.from_outside else "─")
+                start = f"{indent}{twig} {self._arrow(branch)}"
+                if branch.kind != "new" or branch.target is None:
+                    yield f"{start} {self._end(branch, '↑')}"
+                elif len(indent) == 3 * _MOST_INDENTS and self.nodes[branch.target].branches:
+                    roots.append(branch.target)
+                    yield f"{start} ↓c{branch.target}"
+                else:
+                    child = self.nodes[branch.target]
+                    yield f"{start} {self._node_text(child, self.contents[parent])}"
+                    waiting += self._below(child, indent + ("   " if is_last else "│  "))
+
+    @staticmethod
+    def _below(node: Node, indent: str) -> list[tuple[str, bool, int, Branch]]:
+        return [(indent, not place, node.number, branch) for place, branch in enumerate(node.branches[::-1])]
+
+    def _arrow(self, branch: Branch) -> str:
+        return f"{' '.join(self.step_lines(branch))} →"
+
+    @staticmethod
+    def _end(branch: Branch, link: str) -> str:
+        if branch.target is not None:
+            return f"{link}c{branch.target}"
+        return f"FAILS at {branch.failure}" if branch.kind == "fails" else "cut"
+
+    def _node_text(self, node: Node, before: dict[str, str]) -> str:
+        marks = "".join(f" [{mark}]" for mark in (*node.marks, *["frontier"] * node.is_frontier))
+        return (
+            f"c{node.number}{marks}  {spell_contents(changes(before, self.contents[node.number]))}".rstrip()
+        )
+
+    def data(self) -> dict[str, Any]:
+        return {
+            "specification": self.name,
+            "roots": self.outline.roots,
+            "nodes": [self._node_data(node) for node in self.nodes.values()],
+            "frontier": self.frontier,
+            "notes": self.summary(),
+            "partial": bool(self.stopped),
+            "stopped": self.stopped,
+        }
+
+    def _node_data(self, node: Node) -> dict[str, Any]:
+        steps = [
+            {
+                "step": " ".join(self.step_lines(branch)),
+                "kind": branch.kind,
+                "target": branch.target,
+                "environment": branch.from_outside,
+                "failure": branch.failure or None,
+            }
+            for branch in node.branches
+        ]
+        place = {"number": node.number, "depth": node.depth, "parent": node.parent}
+        state = {"contents": self.contents[node.number], "marks": node.marks, "frontier": node.is_frontier}
+        return place | state | {"steps": steps}
+
+
+def require_configuration(graph: Graph, number: int) -> None:
+    count = graph.configuration_count
+    if number >= count and graph.stopped:
+        raise Stopped(f"the search did not get to c{number}: {stop_reason(graph)}")
+    if not 0 <= number < count:
+        raise InputError(f"there is no c{number}: the graph has {counted(count, 'configuration')}, from c0")
+
+
+def tree_of(
+    view: View,
+    root: int | None = None,
+    depth: int | None = None,
+    nodes: int = MOST_NODES,
+    folded: bool = False,
+) -> Tree:
+    """The tree of a graph that was already explored."""
+    if root is not None:
+        require_configuration(view.graph, root)
+    return Tree(Outline(view, root, depth, nodes), folded=folded)
+
+
+def tree(
+    specification: Specification,
+    *,
+    root: int | None = None,
+    depth: int | None = None,
+    nodes: int = MOST_NODES,
+    folded: bool = False,
+    view: Sequence[str] = (),
+) -> Tree:
+    """About so many `nodes`, links included; 0 is all. Only a view makes it explore the whole graph."""
+    if view:
+        return tree_of(view_of(graph_of(specification), view), root, depth, nodes, folded)
+    search, wanted = Search(specification.space()), _FIRST_INSTALMENT + (root or 0)
+    while True:
+        graph = search.run(wanted).graph()
+        if search.is_over:
+            return tree_of(View(graph), root, depth, nodes, folded)
+        outline = Outline(View(graph), root, depth, nodes)
+        if not outline.wanted:
+            return Tree(outline, folded=folded)
+        wanted = max(outline.wanted, 2 * wanted)

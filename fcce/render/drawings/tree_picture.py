@@ -1,0 +1,158 @@
+"""A reachability tree, or its folded graph, for Graphviz."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from fcce.render.drawings import labels
+from fcce.render.drawings.labels import AMBER, BLUE, FAINT, INK, RED, Label, cell, finished, text, wrapped
+from fcce.render.drawings.outline import Branch, Node
+from fcce.wording import spell_contents
+
+if TYPE_CHECKING:
+    from fcce.render.drawings.tree import Tree
+
+_MOST_ROWS = 16
+_STRAIGHT = "1000"
+_DASHED = {"shape": "box", "style": "dashed,rounded", "margin": "0.03,0", "width": "0", "height": "0"}
+_TREE_LAYOUT = {"rankdir": "LR", "splines": "line", "nodesep": "0.08", "ranksep": "0.15"}
+_FOLDED_LAYOUT = {"nodesep": "0.35", "ranksep": "0.3"}
+
+
+class TreePicture:
+    """Ids, for pages: a configuration is `c7`, and what a branch adds starts with `c7-2`."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        first, *others = [*tree.contents.values()] or [{}]
+        self._constant = {n: v for n, v in first.items() if others and all(o.get(n) == v for o in others)}
+        notes = [*tree.summary(), *self._legend()]
+        self.dot = labels.new_graph(tree.title, notes, **_FOLDED_LAYOUT if tree.folded else _TREE_LAYOUT)
+        for node in tree.nodes.values():
+            self.dot.node(f"c{node.number}", finished(self._card(node)), id=f"c{node.number}")
+        for node in tree.nodes.values():
+            (self._add_arrows if tree.folded else self._add_twigs)(node)
+
+    def _legend(self) -> Iterator[str]:
+        tree = self._tree
+        kinds = {branch.kind for branch in tree.branches}
+        link = next((branch.target for branch in tree.branches if branch.kind == "duplicate"), None)
+        keys = {
+            "bold: what the step changed": "new" in kinds and not tree.folded,
+            f"↑c{link}: the same as c{link}, which is drawn once": link is not None and not tree.folded,
+            "dashed: an input from the environment": any(branch.from_outside for branch in tree.branches),
+            "?p.x: an input at p, !p.x: an output": not tree.points.is_closed,
+            "<…>: a queue, left out when empty": any(
+                "<>" in each.values() for each in tree.contents.values()
+            ),
+            "?: undefined": any("?" in value for each in tree.contents.values() for value in each.values()),
+            "cut: a bound stops the step": "cut" in kinds,
+        }
+        used = [key for key, applies in keys.items() if applies]
+        yield from ("  ·  ".join(used[first : first + 3]) for first in range(0, len(used), 3))
+        if constant := {name: value for name, value in self._constant.items() if value != "<>"}:
+            yield f"the same in every node: {spell_contents(constant)}"
+
+    def _card(self, node: Node) -> Label:
+        color, fill = labels.LINE, labels.PAPER
+        if any(mark.startswith("deadlock") for mark in node.marks):
+            color, fill = RED, labels.PALE_RED
+        elif node.is_frontier or node.marks:
+            color, fill = AMBER, labels.PALE_AMBER
+        elif node.number < self._tree.graph.space.initial_count:
+            color, fill = BLUE, labels.PALE_BLUE
+        is_initial = node.number < self._tree.graph.space.initial_count
+        marks = ", ".join([*["start"] * is_initial, *node.marks, *["frontier …"] * node.is_frontier])
+        heading = [cell(text(f"c{node.number}  ", bold=True)), cell(text(marks, color), "right")]
+        rows = self._rows(node)
+        return labels.card(labels.table([heading]), [labels.table(rows)] if rows else [], color, fill)
+
+    def _rows(self, node: Node) -> list[list[Label]]:
+        tree = self._tree
+        contents = tree.contents[node.number]
+        before = contents if node.parent is None or tree.folded else tree.contents[node.parent]
+        changed = {name for name, value in contents.items() if before.get(name) != value}
+        names = [
+            n for n, value in contents.items() if n in changed or (n not in self._constant and value != "<>")
+        ]
+        kept = set(sorted(names, key=lambda name: name not in changed)[:_MOST_ROWS])
+        rows = [
+            [
+                cell(text(f"{self._short(name)}  ", FAINT), valign="top"),
+                cell(
+                    labels.stack(
+                        wrapped(contents[name], BLUE if name in changed else INK, bold=name in changed)
+                    )
+                ),
+            ]
+            for name in names
+            if name in kept
+        ]
+        more = [[cell(text(f"and {len(names) - len(kept):,} more", FAINT), colspan=2)]]
+        return rows + more * (len(names) > len(kept))
+
+    def _short(self, name: str) -> str:
+        """The title names a single component, so its variables need not."""
+        components = self._tree.graph.space.program.settings.components
+        prefix = components[0].lower() if len(components) == 1 else self._tree.name.lower()
+        if name.lower() == prefix:
+            return "state"
+        return name[len(prefix) + 1 :] if name.lower().startswith(f"{prefix}.") else name
+
+    def _add_twigs(self, node: Node) -> None:
+        """Steps branch off one trunk, each with its name on its own arrow."""
+        names = [f"c{node.number}-{place}" for place in range(len(node.branches))]
+        with self.dot.subgraph(graph_attr={"rank": "same"}) as trunk:
+            for name in names:
+                trunk.node(f"{name}-fork", "", shape="point", width="0.01")
+            for upper, lower in pairwise(names):
+                trunk.edge(f"{upper}-fork", f"{lower}-fork", dir="none")
+        if names:
+            self.dot.edge(f"c{node.number}", f"{names[0]}-fork", dir="none", weight=_STRAIGHT)
+        for name, branch in zip(names, node.branches, strict=True):
+            style = _style(branch) | {"weight": _STRAIGHT}
+            self.dot.node(name, self._step_label([branch]), id=name, **_DASHED if branch.from_outside else {})
+            self.dot.edge(f"{name}-fork", name, id=f"{name}-in", dir="none", **style)
+            self.dot.edge(name, self._end(name, branch), id=f"{name}-out", **style)
+
+    def _add_arrows(self, node: Node) -> None:
+        """Steps with the same ends share an arrow."""
+        arrows: dict[tuple[str, bool], dict[str, Branch]] = {}
+        for place, branch in enumerate(node.branches):
+            name = f"c{node.number}-{place}"
+            arrows.setdefault((self._end(name, branch), branch.from_outside), {})[name] = branch
+        for (end, _), members in arrows.items():
+            branches = list(members.values())
+            label = self._step_label(branches)
+            self.dot.edge(f"c{node.number}", end, label, id="_".join(members), **_style(branches[0]))
+
+    def _end(self, name: str, branch: Branch) -> str:
+        if branch.kind == "new" or (branch.kind == "duplicate" and self._tree.folded):
+            return f"c{branch.target}"
+        if branch.kind == "fails":
+            cause = labels.stack(wrapped(branch.failure, RED))
+            label = labels.card(text("fails", RED, bold=True), [cause], RED, labels.PALE_RED)
+        else:
+            words = text("cut", FAINT) if branch.kind == "cut" else text(f"↑c{branch.target}", bold=True)
+            label = labels.stack([words], cellpadding=3)
+        self.dot.node(f"{name}-end", finished(label), id=f"{name}-end")
+        return f"{name}-end"
+
+    def _step_label(self, branches: list[Branch]) -> str:
+        lines = []
+        for branch in branches:
+            fired, *exchange = self._tree.step_lines(branch)
+            lines += wrapped(fired, {"fails": RED, "cut": FAINT}.get(branch.kind, INK))
+            lines += [line for message in exchange for line in wrapped(message, FAINT)]
+        if len(lines) > _MOST_ROWS:
+            lines[_MOST_ROWS:] = [text("…", FAINT)]
+        return finished(labels.stack([labels.stack(lines)], cellpadding=2))
+
+
+def _style(branch: Branch) -> dict[str, str]:
+    return {
+        "style": "dashed" if branch.from_outside else "solid",
+        "color": RED if branch.kind == "fails" else labels.LINE,
+    }

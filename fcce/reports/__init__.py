@@ -1,1 +1,0 @@
-"""The report page, and results as a notebook shows them."""

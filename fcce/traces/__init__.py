@@ -1,0 +1,1 @@
+"""Replaying what a file of traces says: which are legal, and what they cover."""

@@ -1,0 +1,205 @@
+"""From what a file says of a step or an interaction to a test of the engine's."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Any
+
+from estelle.model.types import Array, Ordinal, Record, Type
+from estelle.runtime.instances import Message
+from estelle.runtime.steps import Choice, Step
+from estelle.runtime.values import Cells, from_data, to_data
+from fcce.formats.notation import squeezed
+from fcce.formats.suite import ChoiceRecord, MessageRecord, StepRecord
+from fcce.formats.traces import LogRecord
+from fcce.wording import counted
+from generators.observable.following import Expected
+from generators.observable.interface import Points
+from generators.observable.logs import Observed, Shown
+from generators.observable.replay import Offer
+
+_OPAQUE = ("_",)
+"""The labels of a type left as `...`. Its one value stands for whatever a real system sends."""
+
+
+def _named(data: Any, kind: Type) -> Any:
+    """The data with the names of fields in place of their positions."""
+    if isinstance(kind, Ordinal) and kind.labels == _OPAQUE and data is not None:
+        return _OPAQUE[0]
+    if isinstance(kind, Array) and isinstance(data, list):
+        return [_named(element, kind.element) for element in data]
+    if not (isinstance(kind, Record) and isinstance(data, dict)):
+        return data
+    fields = {key: f for n, f in enumerate(kind.fields, 1) for key in (str(n), f.name.lower())}
+    named = {}
+    for key, value in data.items():
+        if field := fields.get(key.lower()):
+            named[field.name] = _named(value, field.type)
+        elif key.isdigit():
+            raise ValueError(f"{counted(len(data), 'value is', 'values are')} too many for {kind.name}")
+        else:
+            named[key] = value
+    return named
+
+
+def _is_value(data: Any, cells: Cells, kind: Type, *, is_real: bool = False) -> bool:
+    """Where the specification leaves a cell undefined, a real system may show anything."""
+    try:
+        pairs = zip(from_data(_named(data, kind), kind), cells, strict=True)
+        return all(given == cell or (is_real and cell is None) for given, cell in pairs)
+    except ValueError:
+        # An instance or a pointer is written down, but cannot be read back.
+        return squeezed(str(data)) == squeezed(str(to_data(cells, kind))) and kind.size == 1
+
+
+def _gives_values(record: MessageRecord) -> bool:
+    return "parameters" in record.model_fields_set
+
+
+class Expectations:
+    def __init__(self, points: Points) -> None:
+        self._points = points
+        self._observed = cache(self._observe)
+
+    # Messages.
+
+    def _is_message(self, record: MessageRecord, message: Message) -> bool:
+        kind, is_real = message.interaction.parameters, isinstance(record, LogRecord)
+        return (
+            record.interaction.lower() == message.interaction.name.lower()
+            and squeezed(record.point) in map(squeezed, (self._points.name(message.port), repr(message.port)))
+            and (
+                not _gives_values(record)
+                or _is_value(record.parameters, message.cells, kind, is_real=is_real)
+            )
+        )
+
+    def _are_messages(self, records: Sequence[MessageRecord], messages: list[Message]) -> bool:
+        return len(records) == len(messages) and all(map(self._is_message, records, messages))
+
+    def message(self, record: MessageRecord, *, is_input: bool) -> Message:
+        """A ValueError says what the specification lacks."""
+        blank = self._points.message(record.point, record.interaction, {}, is_input=is_input)
+        kind = blank.interaction.parameters
+        data = _named(record.parameters, kind)
+        given = {name.lower() for name in data}
+        message = blank._replace(cells=from_data(data, kind))
+        for field in kind.fields if _gives_values(record) else ():
+            if field.name.lower() not in given:
+                raise ValueError(f"{record.interaction} needs a value for {field.name}")
+        return message
+
+    def _offer(self, records: Sequence[MessageRecord]) -> Offer:
+        """Those that can be inputs. If one leaves its values open, the outside must choose."""
+        if self._points.is_closed:
+            return None
+        offered = []
+        for record in records:
+            try:
+                offered.append(self.message(record, is_input=True))
+            except ValueError:
+                continue
+            if offered[-1].cells and not _gives_values(record):
+                return None
+        return tuple(dict.fromkeys(offered))
+
+    def objection(self, record: StepRecord | LogRecord) -> str:
+        """What in a record the specification lacks in every configuration, if anything."""
+        if isinstance(record, LogRecord):
+            ways = {"input": [True], "output": [False], None: [True, False]}[record.direction]
+            objections = [self._lacking(record, is_input) for is_input in ways]
+            return objections[0] if all(objections) else ""
+        inputs = (self._lacking(message, True) for message in record.inputs)
+        return next(
+            filter(None, [*inputs, *(self._lacking(message, False) for message in record.outputs)]), ""
+        )
+
+    def _lacking(self, record: MessageRecord, is_input: bool) -> str:
+        try:
+            self.message(record, is_input=is_input)
+        except ValueError as error:
+            return str(error)
+        return ""
+
+    # Steps.
+
+    def step(self, record: StepRecord, *, is_typed: bool = False) -> Expected:
+        offered = self._offer(record.inputs) if "inputs" in record.model_fields_set else None
+        names = [squeezed(name) for name in record.fired]
+        return Expected(partial(self._is_step, record, names, is_typed), offered, is_refusal=not names)
+
+    def _is_step(self, record: StepRecord, names: list[str], is_typed: bool, step: Step) -> bool:
+        given, points = record.model_fields_set, self._points
+        return (
+            len(names) == len(step)
+            and _are_named(names, step)
+            and ("choices" not in given or _has_choices(record.choices, step, may_omit=is_typed))
+            and ("inputs" not in given or self._are_messages(record.inputs, points.inputs(step)))
+            and ("outputs" not in given or self._are_messages(record.outputs, points.outputs(step)))
+        )
+
+    # Logs.
+
+    def log_reader(self, interactions: Sequence[LogRecord]) -> Callable[[Sequence[int]], list[Observed]]:
+        """Runs are read backwards, as a step may also take inputs that follow, at other points."""
+        points = [None if record.direction == "output" else squeezed(record.point) for record in interactions]
+        rows: dict[tuple[int, ...], dict[int, Any]] = defaultdict(dict)
+        """For the inputs ahead and an entry: its meaning, the inputs from it on, and their row."""
+
+        def learn(ahead: tuple[int, ...], entry: int) -> tuple[Observed, tuple[int, ...], dict[int, Any]]:
+            later = (*(points[each] for each in ahead), points[entry])
+            inputs = () if points[entry] is None else (entry, *ahead[: later.index(points[entry])])
+            texts = (interactions[each].model_dump_json(exclude_unset=True) for each in (entry, *inputs))
+            rows[ahead][entry] = known = self._observed(*texts), inputs, rows[inputs]
+            return known
+
+        def read(entries: Sequence[int]) -> list[Observed]:
+            ahead: tuple[int, ...] = ()
+            log, row = [], rows[ahead]
+            for entry in reversed(entries):
+                symbol, ahead, row = row.get(entry) or learn(ahead, entry)
+                log.append(symbol)
+            return log[::-1]
+
+        return read
+
+    def _observe(self, *texts: str) -> Observed:
+        """By their text, so that runs and files share what was learnt of equal interactions."""
+        record, *inputs = map(LogRecord.model_validate_json, texts)
+
+        @cache
+        def fits(shown: Shown) -> bool:
+            direction = "input" if shown.is_input else "output"
+            return record.direction in (None, direction) and self._is_message(record, shown.message)
+
+        return Observed(fits, self._offer(inputs))
+
+
+def _answers_to(name: str, full: str) -> bool:
+    """A transition may go without its instance, or without the first parts of that instance's name."""
+    return f".{squeezed(full)}".endswith(f".{name}")
+
+
+def _are_named(names: list[str], step: Step) -> bool:
+    """In any order. A longer name fits no more firings than a tail of it, so it chooses first."""
+    left = [firing.name for firing in step]
+    for name in sorted(names, key=len, reverse=True):
+        fitting = [full for full in left if _answers_to(name, full)]
+        if not fitting:
+            return False
+        left.remove(min(fitting, key=len))
+    return True
+
+
+def _has_choices(records: Sequence[ChoiceRecord], step: Step, may_omit: bool) -> bool:
+    left = [(firing.name, choice) for firing in step for choice in firing.choices]
+    for record in records:
+        made = next((each for each in left if _is_about(record, *each)), None)
+        if made is None or not _is_value(record.value, made[1].cells, made[1].type):
+            return False
+        left.remove(made)
+    return may_omit or not left
+
+
+def _is_about(record: ChoiceRecord, firing: str, choice: Choice) -> bool:
+    return squeezed(record.name) == squeezed(choice.name) and _answers_to(squeezed(record.transition), firing)

@@ -1,0 +1,70 @@
+"""Where a trace leaves out the values of an input that has too many to try them all."""
+
+from functools import cache
+
+from estelle.analysis.comparisons import all_values
+from estelle.model.machines import Interaction, Transition
+from estelle.runtime.start import running_bodies
+from fcce.formats.notation import squeezed
+from fcce.formats.suite import MessageRecord, StepRecord
+from fcce.formats.traces import LogRecord
+from generators.observable.following import Front
+from generators.observable.replay import Replay
+
+DOUBT = "an input without values (give them, as in ?u.request(7)) was only tried with samples"
+
+
+def declared_name(name: str) -> str:
+    """A transition's name without its instance, in lower case."""
+    return squeezed(name).rpartition(".")[2]
+
+
+class Guesses:
+    def __init__(self, replay: Replay) -> None:
+        self._space = replay.space
+        self._program = replay.space.program
+        channels = {gate.type.channel for gate in replay.points.gates}
+        self._sampled = [
+            each for channel in channels for each in channel.interactions if self._is_sampled(each)
+        ]
+        self._takes_sample = cache(self._may_take_sample)
+
+    def _is_sampled(self, interaction: Interaction) -> bool:
+        is_narrowed = bool(self._program.settings.domains)
+        return any(is_narrowed or all_values(scalar) is None for _, scalar in interaction.parameters.cells())
+
+    def is_guess(self, record: StepRecord | LogRecord) -> bool:
+        if isinstance(record, LogRecord):
+            return record.direction != "output" and self._is_open(record)
+        if "inputs" in record.model_fields_set:
+            return any(map(self._is_open, record.inputs))
+        return any(self._takes_sample(declared_name(name)) for name in record.fired)
+
+    def _is_open(self, record: MessageRecord) -> bool:
+        names = (interaction.name.lower() for interaction in self._sampled)
+        return "parameters" not in record.model_fields_set and record.interaction.lower() in names
+
+    def _may_take_sample(self, name: str) -> bool:
+        running = running_bodies(self._program)
+        return any(
+            bool(self._sampled) if t.body not in running else t.when and t.when.interaction in self._sampled
+            for t in self._named(name)
+        )
+
+    def _named(self, name: str) -> list[Transition]:
+        return [each for each in self._program.specification.transitions if each.name.lower() == name]
+
+    def is_in_state(self, record: StepRecord | LogRecord, front: Front) -> bool:
+        """False if the control states forbid the step, whatever the values."""
+        configurations = list(map(self._space.configuration, front.configurations))
+        for name in record.fired if isinstance(record, StepRecord) else ():
+            allowed = [
+                transition.sources is None or configuration.read(instance.state) in transition.sources
+                for transition in self._named(declared_name(name))
+                for configuration in configurations
+                for instance in configuration.instances()
+                if instance.body is transition.body
+            ]
+            if allowed and not any(allowed):
+                return False
+        return True

@@ -1,0 +1,201 @@
+"""Replaying the traces of a file: which are legal, and why the others are not."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Literal, NamedTuple
+
+from estelle.runtime.steps import Step
+from estelle.runtime.values import spell_step
+from estelle.support.diagnostics import InputError, did_you_mean
+from estelle.support.settings import Stopped
+from fcce.formats.notation import spell_data, spell_record
+from fcce.formats.suite import Record, StepRecord, SuiteHeader
+from fcce.formats.traces import LogRecord, Trace, TraceFile
+from fcce.specification import Specification
+from fcce.traces.expectations import Expectations
+from fcce.traces.guesses import DOUBT, Guesses, declared_name
+from generators.covering.requirements import OUTSIDE
+from generators.observable.following import Expected, Fit, Front
+from generators.observable.logs import LogFollower
+from generators.scoring.scorer import Scorer
+
+Verdict = Literal["legal", "impossible", "undecided"]
+_LISTED = 20
+
+
+class Refusal(Record):
+    """The first step or interaction that no path explains."""
+
+    position: int
+    """From 1."""
+    line: int | None
+    step: str
+    configurations: list[int]
+    """The first few where the specification could be, of those in the explored graph."""
+    possible: list[str]
+    message: str
+
+
+class Judged(NamedTuple):
+    trace: Trace
+    verdict: Verdict
+    fit: Fit
+    is_planned: bool
+    """The file's numbers of configurations were used."""
+    refusal: Refusal | None
+    doubt: str | None
+    before_guess: Fit | None = None
+    """If the values of some input had to be guessed, the paths up to there."""
+
+
+class Judge:
+    def __init__(self, specification: Specification, scorer: Scorer, max_hidden: int) -> None:
+        self._specification = specification
+        self._scorer = scorer
+        self._replay = scorer.replay
+        self._expectations = Expectations(scorer.replay.points)
+        self._logs = LogFollower(scorer.replay, max_hidden)
+        self._declared = {transition.name.lower() for transition in specification.model.transitions}
+        self._expected: dict[tuple[str, bool], Expected] = {}
+        self._guesses = Guesses(scorer.replay)
+
+    def judge(self, file: TraceFile) -> Iterator[Judged]:
+        if file.is_typed:
+            self._require_known_names(file)
+        table = [self._expect(step, file.is_typed) for step in file.steps]
+        self._scorer.anticipate({each.offered for each in table}, sum(len(t.entries) for t in file.traces))
+        is_planned = self._has_same_graph(file.header)
+        records: Sequence[StepRecord | LogRecord] = file.interactions or file.steps
+        guesses = {n for n, each in enumerate(records) if self._guesses.is_guess(each)}
+        observed = self._expectations.log_reader(file.interactions)
+
+        def follow(trace: Trace, entries: Sequence[int]) -> Fit:
+            if file.interactions:
+                return self._logs.infer(observed(entries))
+            steps = list(map(table.__getitem__, entries))
+            if is_planned:
+                return self._scorer.follow_plan(steps, trace.start, trace.targets)
+            return self._scorer.follower.follow(steps)
+
+        for trace in file.traces:
+            fit, guess = follow(trace, trace.entries), None
+            if guesses and self._replay.space.program.inputs.sampled:
+                guess = next((n for n, entry in enumerate(trace.entries) if entry in guesses), None)
+            before = None if guess is None else follow(trace, trace.entries[:guess])
+            yield self._judged(file, trace, fit, is_planned, guess)._replace(before_guess=before)
+
+    def _expect(self, step: StepRecord, is_typed: bool) -> Expected:
+        key = step.model_dump_json(exclude={"target"}, exclude_unset=True), is_typed
+        if key not in self._expected:
+            self._expected[key] = self._expectations.step(step, is_typed=is_typed)
+        return self._expected[key]
+
+    def _require_known_names(self, file: TraceFile) -> None:
+        for entry, step in enumerate(file.steps):
+            for name in (name for name in step.fired if declared_name(name) not in self._declared):
+                trace = next(trace for trace in file.traces if entry in trace.entries)
+                place = f"{file.name}:{trace.lines[trace.entries.index(entry)]}"
+                hint = did_you_mean(declared_name(name), self._declared)
+                raise InputError(f"{place}: there is no transition {name}" + (hint and f"; {hint}"))
+
+    def _has_same_graph(self, header: SuiteHeader | None) -> bool:
+        ours = self._specification
+        settings = {"constants": ours.constants, "types": ours.types, **asdict(ours.settings)}
+        return bool(
+            header
+            and header.digest == ours.digest
+            and all(getattr(header.settings, name) == value for name, value in settings.items())
+        )
+
+    def _judged(self, file: TraceFile, trace: Trace, fit: Fit, is_planned: bool, guess: int | None) -> Judged:
+        if fit.refused is None:
+            # Only a log is followed on past a doubt.
+            is_followed = bool(file.interactions) or len(fit.layers) == len(trace.entries)
+            return Judged(trace, "legal" if is_followed else "undecided", fit, is_planned, None, fit.doubt)
+        assert fit.front
+        record = (file.interactions or file.steps)[trace.entries[fit.refused]]
+        objection, doubt = self._expectations.objection(record), fit.doubt
+        if guess is not None and guess <= fit.refused and self._guesses.is_in_state(record, fit.front):
+            doubt = doubt or DOUBT
+        # In a closed specification, the point that is lacking may be that of an instance yet to be made.
+        if objection and (self._replay.space.program.is_static or not self._replay.points.is_closed):
+            doubt = None
+        line = trace.lines[fit.refused] if trace.lines else None
+        refusal = self._refusal(record, fit.refused + 1, line, fit.front, objection, is_certain=not doubt)
+        return Judged(trace, "undecided" if doubt else "impossible", fit, is_planned, refusal, doubt)
+
+    # Saying why.
+
+    def _refusal(
+        self,
+        record: StepRecord | LogRecord,
+        position: int,
+        line: int | None,
+        front: Front,
+        objection: str,
+        *,
+        is_certain: bool,
+    ) -> Refusal:
+        located = map(self._scorer.locator.configuration, front.configurations[:_LISTED])
+        numbers = sorted(number for number in located if number != OUTSIDE)
+        possible: list[str] = []
+        with suppress(Stopped):
+            possible = self._possible(record, front)
+            objection = objection or self._failure(record, front)
+        for failure in self._replay.space.failed_starts[:1] if not front.nodes else ():
+            objection = f"initialisation fails at line {failure.span.line}: {failure.message}"
+        if isinstance(record, LogRecord):
+            text = spell_record(record)
+            told = f"interaction {position}, {text}, {'cannot happen' if is_certain else 'was not explained'}"
+        else:
+            text = _spell_claim(record)
+            told = f"step {position}, {text}, {'cannot' if is_certain else 'was not seen to'} fire"
+            told += f" in c{numbers[0]}" if len(numbers) == len(front.nodes) == 1 else ""
+        more = f" and {len(possible) - _LISTED:,} more" * (len(possible) > _LISTED)
+        listed = ", ".join(possible[:_LISTED]) or "nothing"
+        return Refusal(
+            position=position,
+            line=line,
+            step=text,
+            configurations=numbers,
+            possible=possible[:_LISTED],
+            message=f"{told}{objection and f' ({objection})'}; possible there: {listed}{more}",
+        )
+
+    def _possible(self, record: StepRecord | LogRecord, front: Front) -> list[str]:
+        points = self._replay.points
+        if isinstance(record, LogRecord):
+            return [
+                "!?"[shown.is_input] + points.spell(shown.message) for shown in self._logs.possible(front)
+            ]
+
+        def spell(step: Step) -> str:
+            if "outputs" in record.model_fields_set:
+                return f"{spell_step(step, with_input=False)} {points.exchange(step)}".rstrip()
+            return spell_step(step)
+
+        arcs = (arc for source in front.configurations for arc in self._replay.arcs(source))
+        return list(dict.fromkeys(spell(arc.step) for arc in arcs if arc.target >= 0))
+
+    def _failure(self, record: StepRecord | LogRecord, front: Front) -> str:
+        if isinstance(record, LogRecord):
+            return ""
+        expected = self._expectations.step(record, is_typed=True)
+        arcs = (arc for source in front.configurations for arc in self._replay.arcs(source, expected.offered))
+        failures = (firing.failure for arc in arcs if expected.fits(arc.step) for firing in arc.step)
+        failure = next(filter(None, failures), None)
+        return f"it fails at line {failure.span.line}: {failure.message}" if failure else ""
+
+
+def _spell_claim(step: StepRecord) -> str:
+    def firing(name: str) -> str:
+        made = ", ".join(f"{c.name} = {spell_data(c.value)}" for c in step.choices if c.transition == name)
+        return name + (made and f"({made})")
+
+    messages = [
+        spell_record(LogRecord.model_validate(dict(message) | {"direction": direction}))
+        for direction, some in (("input", step.inputs), ("output", step.outputs))
+        for message in some
+    ]
+    return " ".join([" + ".join(map(firing, step.fired)), *messages]).strip()

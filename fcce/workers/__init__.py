@@ -1,0 +1,1 @@
+"""Running a function on many items, in other processes or on a cluster."""

@@ -1,0 +1,146 @@
+"""Where mutants run: on this machine's cores, or on a Dask cluster. On both, each thread drives a Worker."""
+
+import os
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
+
+import cloudpickle
+
+from estelle.support.diagnostics import InputError
+from estelle.support.settings import Stopped
+from estelle.support.watch import Watch
+from fcce.workers.worker import Lost, Worker
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Submit = Callable[[Any], Any]
+"""From an item to a future."""
+_POLL_SECONDS = 0.1
+_CONNECT_SECONDS = 10
+_BLAMED = Lost("the cluster's workers died each time that they ran it")
+
+_workers: dict[tuple[str, int], Worker] = {}
+"""By run and thread, in whichever process has the threads."""
+
+
+def _call(run: str, pickled_function: bytes, seconds: float, item: object) -> Any:
+    key = run, threading.get_ident()
+    return _workers.setdefault(key, Worker(pickled_function, seconds)).call(item)
+
+
+def _dismiss(run: str) -> None:
+    for key in [key for key in list(_workers) if key[0] == run]:
+        if worker := _workers.pop(key, None):
+            worker.close()
+
+
+class Executor(ABC):
+    def map(
+        self, function: Callable[[Item], Result], items: Sequence[Item], seconds: float, watch: Watch
+    ) -> Generator[tuple[Item, Result | Lost], None, None]:
+        """Each item with its result, as they come. Raises Stopped when the watch says so."""
+        if not items:
+            return
+        done: SimpleQueue[tuple[Item, Any]] = SimpleQueue()
+        with self._running(os.urandom(8).hex(), cloudpickle.dumps(function), seconds) as submit:
+            futures = [submit(item) for item in items]
+            for item, future in zip(items, futures, strict=True):
+                future.add_done_callback(lambda future, item=item: done.put((item, future)))
+            left = len(items)
+            while left:
+                watch.poll()
+                with suppress(Empty):
+                    item, future = done.get(timeout=_POLL_SECONDS)
+                    left -= 1
+                    yield item, self._result(future)
+
+    @abstractmethod
+    def _running(
+        self, run: str, pickled_function: bytes, seconds: float
+    ) -> AbstractContextManager[Submit]: ...
+
+    def _result(self, future: Any) -> Any:
+        return future.result()
+
+
+class Cores(Executor):
+    def __init__(self, jobs: int | None = None) -> None:
+        usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self.jobs = jobs or usable or 1
+
+    @contextmanager
+    def _running(self, run: str, pickled_function: bytes, seconds: float) -> Iterator[Submit]:
+        threads = ThreadPoolExecutor(self.jobs)
+        try:
+            yield lambda item: threads.submit(_call, run, pickled_function, seconds, item)
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+            _dismiss(run)
+            threads.shutdown()
+            _dismiss(run)  # A thread may have been about to start its worker.
+
+
+class Cluster(Executor):
+    """Its machines need the same version of fcce."""
+
+    def __init__(self, address: str) -> None:
+        try:
+            import distributed
+        except ImportError:
+            raise InputError("--cluster needs Dask: pip install distributed") from None
+        self._dask, self._address = distributed, address
+
+    def map(
+        self, function: Callable[[Item], Result], items: Sequence[Item], seconds: float, watch: Watch
+    ) -> Generator[tuple[Item, Result | Lost], None, None]:
+        """Dask blames every task of a worker that dies, so each of those gets another chance alone."""
+        blamed = []
+        with closing(super().map(function, items, seconds, watch)) as results:
+            for item, result in results:
+                if result is _BLAMED:
+                    blamed.append(item)
+                else:
+                    yield item, result
+        for item in blamed:
+            yield from super().map(function, [item], seconds, watch)
+
+    @contextmanager
+    def _running(self, run: str, pickled_function: bytes, seconds: float) -> Iterator[Submit]:
+        try:
+            client = self._dask.Client(self._address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"--cluster: no scheduler answers at {self._address}: {error}") from None
+        with client:
+            # As a task and not as scattered data, it is made again if the workers that hold it die.
+            shared, futures = client.submit(bytes, pickled_function, pure=False), []
+
+            def submit(item: object) -> Any:
+                futures.append(
+                    client.submit(_call_pickled, run, shared, seconds, cloudpickle.dumps(item), pure=False)
+                )
+                return futures[-1]
+
+            try:
+                yield submit
+            finally:
+                with suppress(OSError):
+                    client.cancel(futures)
+                    client.run(_dismiss, run, on_error="ignore")
+
+    def _result(self, future: Any) -> Any:
+        try:
+            return future.result()
+        except self._dask.KilledWorker:
+            return _BLAMED
+        except (self._dask.CancelledError, ConnectionError) as error:
+            raise Stopped(f"the cluster gave up: {error}") from None
+
+
+def _call_pickled(run: str, pickled_function: bytes, seconds: float, pickled_item: bytes) -> Any:
+    """Dask would look inside an item that is a tuple."""
+    return _call(run, pickled_function, seconds, cloudpickle.loads(pickled_item))

@@ -1,0 +1,1 @@
+"""From a criterion's requirements to the sequences that meet them."""

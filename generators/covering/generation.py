@@ -1,0 +1,62 @@
+"""The one generator: the cheapest sequences that meet the requirements of any criteria."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from estelle.graph.digraph import Flags
+from estelle.space.exploration import Graph
+from generators.covering.model import Study
+from generators.covering.problems import GoalProblem, PathProblem, Problem
+from generators.covering.refusal_graph import plain
+from generators.sequences import Sequences
+
+
+class Generated(NamedTuple):
+    sequences: Sequences
+    lower_bound: int
+    covered: list[Flags]
+    """For each of the study's subjects."""
+
+
+def generate(study: Study, already: Sequence[Flags] | None = None) -> Generated:
+    """With `already`, the requirements that other sequences have met need no more."""
+    subjects, watch = study.subjects, study.graph.space.watch
+    covered = list(already or (np.zeros(subject.problem.count, np.bool_) for subject in subjects))
+    sequences, bound = Sequences.of([]), 0
+    for problem, members in _stages([subject.problem for subject in subjects]):
+        watch.announce(f"finding sequences for {', '.join(subjects[member].name for member in members)}")
+        met = np.concatenate([covered[member] for member in members])
+        if len(sequences):
+            met |= met_by(study.graph, problem, sequences)
+        wanted = np.concatenate([subjects[m].feasible & ~subjects[m].excluded for m in members]) & ~met
+        if wanted.any():
+            suite = problem.solve(wanted, study.options.max_length)
+            sequences = Sequences.joined([sequences, suite]) if len(sequences) else suite
+            bound = max(bound, suite.lower_bound)
+    covered = [
+        met | met_by(study.graph, subject.problem, sequences)
+        for met, subject in zip(covered, subjects, strict=True)
+    ]
+    return Generated(sequences, min(bound, _cost_of_leaving(study.graph)), covered)
+
+
+def met_by(graph: Graph, problem: Problem, sequences: Sequences) -> Flags:
+    return problem.met_by(plain(graph, sequences) if problem.takes_plain_paths else sequences)
+
+
+def _stages(problems: list[Problem]) -> Iterator[tuple[Problem, list[int]]]:
+    """Problems that can be solved as one are. Those with the least freedom go first."""
+    paths = {n: problem for n, problem in enumerate(problems) if isinstance(problem, PathProblem)}
+    goals = {n: problem for n, problem in enumerate(problems) if isinstance(problem, GoalProblem)}
+    if paths:
+        yield PathProblem.merged(list(paths.values())), list(paths)
+    yield from ((problem, [n]) for n, problem in enumerate(problems) if n not in paths and n not in goals)
+    if goals:
+        yield GoalProblem.merged(list(goals.values())), list(goals)
+
+
+def _cost_of_leaving(graph: Graph) -> int:
+    """The least that a sequence costs if it takes an edge which the search did not get to."""
+    return graph.depth(graph.expanded) + 2 if graph.expanded < graph.configuration_count else 1 << 62

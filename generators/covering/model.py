@@ -1,0 +1,143 @@
+"""A graph, explored as far as some criteria need, with their requirements and what became of each."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from estelle.graph.digraph import Flags
+from estelle.space.search import Search
+from estelle.space.space import Space
+from estelle.support.diagnostics import InputError, did_you_mean
+from estelle.support.settings import Stopped
+from generators.covering.problems import Problem
+from generators.covering.requirements import Criterion, Requirements
+from generators.options import Options
+from generators.sequences import Extent
+
+FIRST_INSTALMENT = 50_000
+"""A graph this small is always explored whole, as that gives the shortest suites."""
+_GROWTH = 4
+_INTERRUPTED = "interrupted"
+SALVAGED = 5_000
+"""The configurations that are kept after Ctrl-C: a suite for millions would take long to make and write."""
+
+
+class Status(IntEnum):
+    COVERED, MISSED, INFEASIBLE, UNKNOWN, EXCLUDED = range(5)
+
+
+class Subject:
+    """One criterion on the graph."""
+
+    def __init__(self, criterion: Criterion, requirements: Requirements) -> None:
+        self.name = criterion.name
+        self.sees_only_names = criterion.is_textual and not criterion.observes
+        """The names of the transitions that fired tell what was met."""
+        self.requirements = requirements
+
+    @cached_property
+    def problem(self) -> Problem:
+        self.require_countable()
+        return self.requirements.problem()
+
+    @cached_property
+    def feasible(self) -> Flags:
+        return self.problem.feasible()
+
+    @cached_property
+    def excluded(self) -> Flags:
+        requirements = self.requirements
+        ids = {name.lower() for name in requirements.options.exclude}
+        if not ids:
+            return np.zeros(requirements.count, np.bool_)
+        return np.array(
+            [requirements.describe(n).id.lower() in ids for n in range(requirements.count)], np.bool_
+        )
+
+    def require_countable(self) -> None:
+        count, extent = self.requirements.count, self.requirements.extent
+        if extent is Extent.INFINITE:
+            raise InputError(f"{self.name} is infinite, as the graph has a cycle; bound it with --max-length")
+        if extent is not Extent.EXACT:
+            ways = "raise --limit, or see less of the graph with --view control or --component"
+            raise Stopped(f"{self.name} has {extent.value} {count:,} requirements; {ways}")
+
+    def statuses(self, covered: Flags) -> NDArray[np.int8]:
+        """A Status for each requirement."""
+        statuses = np.full(len(covered), Status.MISSED, np.int8)
+        for number in np.flatnonzero(~self.feasible).tolist():
+            statuses[number] = Status.UNKNOWN if self.requirements.doubts(number) else Status.INFEASIBLE
+        statuses[covered] = Status.COVERED
+        statuses[self.excluded] = Status.EXCLUDED
+        return statuses
+
+    def reason(self, number: int, status: Status) -> str:
+        if status is Status.UNKNOWN:
+            return "not reached " + ", ".join(self.requirements.doubts(number))
+        return {Status.INFEASIBLE: "no sequence can meet it", Status.EXCLUDED: "set aside"}.get(status, "")
+
+
+def _beginning(search: Search) -> Search:
+    space = search.space
+    if len(space.configurations) <= SALVAGED:
+        return search
+    space.watch.limits = replace(space.watch.limits, configurations=SALVAGED)
+    small = Search(Space(space.program, space.watch)).run()
+    small.stopped = f"{_INTERRUPTED}, so only the first {SALVAGED:,} configurations were kept"
+    return small
+
+
+class Study:
+    def __init__(
+        self, space: Space, criteria: Sequence[Criterion], options: Options, *, salvages: bool = False
+    ) -> None:
+        """Ctrl-C during the search raises Stopped, or with `salvages`, leaves a small partial graph."""
+        self.options = options
+        search = Search(space)
+        may_stop = all(criterion.is_textual for criterion in criteria)
+        instalment = FIRST_INSTALMENT
+        while True:
+            search = search.run(instalment) if may_stop else search.run()
+            if search.stopped:
+                space.watch.lift()
+            if search.stopped == _INTERRUPTED:
+                if not salvages:
+                    raise Stopped(_INTERRUPTED)
+                search = _beginning(search)
+            self.graph = search.graph()
+            self.subjects = [Subject(each, each.requirements(self.graph, options)) for each in criteria]
+            if search.is_over or self._all_are_feasible():
+                break
+            instalment *= _GROWTH
+        self.stopped = None if may_stop and self._all_are_feasible() else search.stopped
+        """Why the requirements, or what is known of them, are incomplete."""
+        self._require_known_exclusions()
+
+    def _all_are_feasible(self) -> bool:
+        if self.options.per_instance and not self.graph.space.program.is_static:
+            return False  # Instances that are still to be created would bring requirements of their own.
+        return all((subject.feasible | subject.excluded).all() for subject in self.subjects)
+
+    def _require_known_exclusions(self) -> None:
+        if not self.options.exclude:
+            return
+        for subject in self.subjects:
+            subject.require_countable()
+        ids = {
+            s.requirements.describe(n).id.lower()
+            for s in self.subjects
+            for n in np.flatnonzero(s.excluded).tolist()
+        }
+        for name in self.options.exclude:
+            if name.lower() not in ids:
+                some = (
+                    s.requirements.describe(n).id
+                    for s in self.subjects
+                    for n in range(min(s.requirements.count, 2000))
+                )
+                hint = did_you_mean(name, some) or "`fcce requirements` lists them"
+                raise InputError(f"--exclude: no requirement has the id {name}; {hint}")

@@ -1,0 +1,110 @@
+"""What a suite must do, in terms that the algorithms for sequences understand."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from estelle.graph.digraph import Digraph, Flags, Int32s
+from generators.sequences import Goals, PathMatcher, Sequences, Suite, cover, cover_paths
+
+NONE = np.zeros(0, np.int32)
+
+
+class Problem(ABC):
+    """Requirements numbered below `count`. Sequences given and returned are those of the explored graph."""
+
+    count: int
+    takes_plain_paths = True
+    """If not, its sequences may also hold what `courses` describes."""
+
+    @abstractmethod
+    def feasible(self) -> Flags: ...
+
+    @abstractmethod
+    def met_by(self, sequences: Sequences) -> Flags: ...
+
+    @abstractmethod
+    def solve(self, wanted: Flags, max_length: int | None) -> Suite: ...
+
+
+@dataclass(eq=False)
+class GoalProblem(Problem):
+    """Taking `edges[i]` meets `edge_goals[i]`, and visiting `nodes[i]` meets `node_goals[i]`."""
+
+    digraph: Digraph
+    count: int
+    edge_goals: Int32s
+    edges: Int32s
+    node_goals: Int32s
+    nodes: Int32s
+
+    @classmethod
+    def merged(cls, problems: Sequence["GoalProblem"]) -> "GoalProblem":
+        """Problems on one graph as one, numbered one after another."""
+        if len(problems) == 1:
+            return problems[0]
+        *firsts, count = np.cumsum([0, *(problem.count for problem in problems)]).tolist()
+        return cls(
+            problems[0].digraph,
+            count,
+            np.concatenate([p.edge_goals + first for p, first in zip(problems, firsts, strict=True)]),
+            np.concatenate([p.edges for p in problems]),
+            np.concatenate([p.node_goals + first for p, first in zip(problems, firsts, strict=True)]),
+            np.concatenate([p.nodes for p in problems]),
+        )
+
+    def feasible(self) -> Flags:
+        met = np.zeros(self.count, np.bool_)
+        met[self.edge_goals] = met[self.node_goals] = True
+        return met
+
+    def met_by(self, sequences: Sequences) -> Flags:
+        taken = np.zeros(len(self.digraph.targets), np.bool_)
+        taken[sequences.edges] = True
+        visited = np.zeros(self.digraph.node_count, np.bool_)
+        visited[sequences.starts] = visited[self.digraph.targets[taken]] = True
+        met = np.zeros(self.count, np.bool_)
+        met[self.edge_goals[taken[self.edges]]] = met[self.node_goals[visited[self.nodes]]] = True
+        return met
+
+    def solve(self, wanted: Flags, max_length: int | None) -> Suite:
+        goals = Goals(self.count, self.edge_goals, self.edges, self.node_goals, self.nodes)
+        if not wanted.all():
+            on_edges, on_nodes = wanted[self.edge_goals], wanted[self.node_goals]
+            edge_part = self.edge_goals[on_edges], self.edges[on_edges]
+            goals = Goals(self.count, *edge_part, self.node_goals[on_nodes], self.nodes[on_nodes])
+        return cover(self.digraph, goals, max_length)
+
+
+@dataclass(eq=False)
+class PathProblem(Problem):
+    digraph: Digraph
+    paths: Sequences
+
+    def __post_init__(self) -> None:
+        self.count = len(self.paths)
+
+    @classmethod
+    def merged(cls, problems: Sequence["PathProblem"]) -> "PathProblem":
+        if len(problems) == 1:
+            return problems[0]
+        return cls(problems[0].digraph, Sequences.joined(problem.paths for problem in problems))
+
+    @cached_property
+    def _matcher(self) -> PathMatcher:
+        return PathMatcher(self.digraph, self.paths)
+
+    def feasible(self) -> Flags:
+        return np.ones(self.count, np.bool_)
+
+    def met_by(self, sequences: Sequences) -> Flags:
+        return self._matcher.covered(sequences)
+
+    def solve(self, wanted: Flags, max_length: int | None) -> Suite:
+        lengths = self.paths.lengths
+        offsets = np.append(0, np.cumsum(lengths[wanted]))
+        paths = Sequences(self.paths.starts[wanted], offsets, self.paths.edges[np.repeat(wanted, lengths)])
+        return cover_paths(self.digraph, paths, max_length)

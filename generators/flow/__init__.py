@@ -1,1 +1,0 @@
-"""Data flow: what the text allows (`summaries`, `associations`) and what a run does (`tracking`)."""

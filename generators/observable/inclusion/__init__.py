@@ -1,0 +1,1 @@
+"""The compiled check that one specification can show all that another can."""

@@ -1,0 +1,338 @@
+"""Whether one labelled graph, the follower, can show a word, or all that another graph, the lead, can.
+
+The follower is tracked as the set of nodes that it could be at. A search pairs each node of the lead with
+such sets, and drops a pair whose set includes one that the node already has, since a larger set can show
+all that a smaller can. A lazy follower is expanded on demand: the kernel lists the nodes that it wants,
+returns, and goes on from its `notes` when it is called again.
+
+In *lockstep*, hidden steps must be matched too, name for name. That keeps the sets tiny, and it is enough
+to prove that something can be shown, though not that it cannot. Where a search in lockstep is stuck
+it makes a detour, and where that fails too, the lead's path is only a suspect.
+"""
+
+from typing import NamedTuple
+
+from numpy import int8
+from numpy.typing import NDArray
+
+from estelle.graph.digraph import Int32s, Int64s
+from estelle.jit import compiled, helper
+
+# A label is a hash, whose lowest bits tell its kind. A QUEUED input comes from a component's peers.
+OUTPUT, INPUT, QUEUED, HIDDEN = range(4)
+KIND = 3
+FAILURE, SILENCE, DEADLOCK = 4, 8, 12
+NO_EDGE = -1
+
+# The start, the node before the FAILURE of initialisation, that after every FAILURE, and that after a
+# refusal which blocks.
+ROOT, FAILING_START, WRECK, BLOCKED = range(1, 9, 2)
+
+# A node's flags. Nodes that are not configurations lie inside a step, between two of its labels.
+EXPANDED, CONFIGURATION, STABLE, DEADLOCKED, WANTED = (1 << bit for bit in range(5))
+UNSEEN, ON_PATH, SETTLES, SPINS = range(4)
+
+WORK, STAMP, WANTS, POSITION, SIZE, PAIRS, POOLED, LABEL, EDGE = range(9)
+SHOWN, REFUTED, HUNGRY, EXHAUSTED, CROWDED = range(5)
+_WORK_A_PAIR = 8
+
+
+class Nodes(NamedTuple):
+    first: Int64s
+    last: Int64s
+    flags: NDArray[int8]
+    spinning: NDArray[int8]
+    marks: Int64s
+    current: Int32s
+    following: Int32s
+    wanted: Int32s
+    cursors: Int64s
+    labels: Int64s
+    """Of the edges, as are the targets. A step that was cut has a negative one."""
+    targets: Int32s
+
+
+class Job(NamedTuple):
+    notes: Int64s
+    lockstep: bool
+    lazy: bool
+    blocks: bool
+    most_work: int
+
+
+class Pairs(NamedTuple):
+    """A node of the lead with a set of the follower's, and how the pair was reached."""
+
+    nodes: Int32s
+    sets: Int64s
+    """Where each starts in the pool, just after its size."""
+    parents: Int32s
+    edges: Int64s
+    labels: Int64s
+    earlier: Int32s
+    """The pair before it that has the same node."""
+    latest: Int32s
+    """For each node of the lead."""
+    pool: Int32s
+    memo: Int64s
+    """Keys and values, of which a later one may push out an earlier: sets recur, with many nodes."""
+
+
+@helper
+def _admit(graph: Nodes, job: Job, node: int, size: int) -> int:
+    if node < 0 or graph.marks[node] == job.notes[STAMP]:
+        return size
+    graph.marks[node], graph.following[size] = job.notes[STAMP], node
+    return size + 1
+
+
+@helper
+def _after(graph: Nodes, job: Job, nodes: Int32s, start: int, count: int, label: int, lockstep: bool) -> int:
+    """Put where the label leads into `following`, marked. Gives its size, or -1 if nodes are wanted."""
+    job.notes[STAMP] += 1
+    size, stays = 0, label & KIND == HIDDEN and not lockstep
+    for position in range(start, start + count):
+        node, taken = nodes[position], False
+        if not stays:
+            for edge in range(graph.first[node], graph.last[node]):
+                if graph.labels[edge] == label:
+                    size, taken = _admit(graph, job, graph.targets[edge], size), True
+        # An input that waits in a queue is as good as lost only once nothing more has to happen.
+        refuses = CONFIGURATION if label & KIND == INPUT else STABLE if label & KIND == QUEUED else 0
+        if stays or (not taken and graph.flags[node] & refuses):
+            size = _admit(graph, job, BLOCKED if job.blocks and label & KIND == INPUT else node, size)
+    position, is_whole = 0, True
+    while position < size:
+        node = graph.following[position]
+        position += 1
+        if job.lazy and not graph.flags[node] & EXPANDED:
+            is_whole = False
+            if not graph.flags[node] & WANTED:
+                graph.flags[node], graph.wanted[job.notes[WANTS]] = WANTED, node
+                job.notes[WANTS] += 1
+        if not lockstep:
+            for edge in range(graph.first[node], graph.last[node]):
+                if graph.labels[edge] & KIND == HIDDEN:
+                    size = _admit(graph, job, graph.targets[edge], size)
+    job.notes[WORK] += 1 + count + size
+    return size if is_whole else -1
+
+
+@helper
+def _spins(graph: Nodes, start: int) -> bool:
+    """Whether hidden steps can go on for ever. `following` is the stack of a depth-first search."""
+    depth, node = 0, start
+    while True:
+        if graph.spinning[node] == UNSEEN:
+            graph.spinning[node], graph.cursors[node] = ON_PATH, graph.first[node]
+            graph.following[depth] = node
+            depth += 1
+        elif graph.spinning[node] != SETTLES:
+            for level in range(depth):
+                graph.spinning[graph.following[level]] = SPINS
+            return True
+        node = -1
+        while node < 0:
+            if depth == 0:
+                return False
+            top = graph.following[depth - 1]
+            edge = graph.cursors[top]
+            graph.cursors[top] += 1
+            if edge == graph.last[top]:
+                graph.spinning[top], depth = SETTLES, depth - 1
+            elif graph.labels[edge] & KIND == HIDDEN:
+                node = graph.targets[edge]
+
+
+@helper
+def _can_end(graph: Nodes, nodes: Int32s, start: int, count: int, label: int) -> bool:
+    """Whether one of the nodes shows SILENCE, or DEADLOCK."""
+    for position in range(start, start + count):
+        if graph.flags[nodes[position]] & (STABLE if label == SILENCE else DEADLOCKED):
+            return True
+        if label == SILENCE and _spins(graph, nodes[position]):
+            return True
+    return False
+
+
+@compiled
+def follow(graph: Nodes, job: Job, word: Int64s) -> int:
+    """Go on from the label at POSITION, where the follower is at the first SIZE nodes of `current`."""
+    notes = job.notes
+    while notes[POSITION] < len(word):
+        label = word[notes[POSITION]]
+        if label in (SILENCE, DEADLOCK):
+            return SHOWN if _can_end(graph, graph.current, 0, notes[SIZE], label) else REFUTED
+        if job.lockstep or label & KIND != HIDDEN or notes[POSITION] == 0:
+            size = _after(graph, job, graph.current, 0, notes[SIZE], label, job.lockstep)
+            if size <= 0:
+                return HUNGRY if size else REFUTED
+            if notes[WORK] > job.most_work:
+                return EXHAUSTED
+            for position in range(size):
+                graph.current[position] = graph.following[position]
+            notes[SIZE] = size
+        notes[POSITION] += 1
+    return SHOWN
+
+
+@helper
+def _mixed(one: int, other: int) -> int:
+    mixed = one * 0x5851F42D4C957F2D
+    mixed = ((mixed ^ mixed >> 32) + other) * 0x2545F4914F6CDD1D
+    return mixed ^ mixed >> 29
+
+
+@helper
+def _recall(pairs: Pairs, key: int) -> int:
+    """What was last remembered under the key, or 0."""
+    place = key & (len(pairs.memo) - 2)
+    return pairs.memo[place + 1] if pairs.memo[place] == key else 0
+
+
+@helper
+def _remember(pairs: Pairs, key: int, value: int) -> int:
+    place = key & (len(pairs.memo) - 2)
+    pairs.memo[place], pairs.memo[place + 1] = key, value
+    return value
+
+
+@helper
+def _after_with_detour(graph: Nodes, job: Job, pool: Int32s, start: int, label: int) -> int:
+    """Where lockstep leads nowhere, take hidden steps freely, and then try the label again."""
+    count = pool[start - 1]
+    for attempt in range(3):
+        size = _after(
+            graph, job, pool, start, count, HIDDEN if attempt == 1 else label, job.lockstep and attempt == 0
+        )
+        if attempt == 1 and size > 0:
+            start, count = job.notes[POOLED], size
+            for position in range(size):
+                pool[start + position] = graph.following[position]
+        elif size != 0 or not job.lockstep:
+            break
+    return size
+
+
+@helper
+def _set_after(graph: Nodes, job: Job, pairs: Pairs, nodes: int, label: int) -> int:
+    """The set where the label leads, or 0 for none, or -1 if nodes are wanted."""
+    known = _recall(pairs, _mixed(nodes, label))
+    if known:
+        return known
+    size = _after_with_detour(graph, job, pairs.pool, nodes, label)
+    if size <= 0:
+        return size
+    content = 0
+    for position in range(size):
+        content += _mixed(graph.following[position] + 1, -1)
+    known = _recall(pairs, content)
+    if not known:
+        known = _remember(pairs, content, job.notes[POOLED] + 1)
+        pairs.pool[known - 1], job.notes[POOLED] = size, known + size
+        for position in range(size):
+            pairs.pool[known + position] = graph.following[position]
+    return _remember(pairs, _mixed(nodes, label), known)
+
+
+@helper
+def _is_part(graph: Nodes, job: Job, pairs: Pairs, part: int, whole: int) -> bool:
+    pool = pairs.pool
+    if part == whole or pool[part - 1] > pool[whole - 1]:
+        return part == whole
+    known = _recall(pairs, _mixed(-part, whole))
+    if not known:
+        job.notes[STAMP] += 1
+        job.notes[WORK] += pool[whole - 1]
+        for position in range(whole, whole + pool[whole - 1]):
+            graph.marks[pool[position]] = job.notes[STAMP]
+        position = part
+        while position < part + pool[part - 1] and graph.marks[pool[position]] == job.notes[STAMP]:
+            position += 1
+        known = _remember(pairs, _mixed(-part, whole), 1 if position == part + pool[part - 1] else -1)
+    return known > 0
+
+
+@helper
+def _add(graph: Nodes, job: Job, pairs: Pairs, node: int, nodes: int) -> bool:
+    """Pair the lead's node with the set, unless it has a part of that already."""
+    notes, pair = job.notes, pairs.latest[node]
+    while pair >= 0:
+        if _is_part(graph, job, pairs, pairs.sets[pair], nodes):
+            return False
+        notes[WORK] += 1
+        pair = pairs.earlier[pair]
+    pair = notes[PAIRS]
+    pairs.nodes[pair], pairs.sets[pair] = node, nodes
+    pairs.earlier[pair], pairs.latest[node] = pairs.latest[node], pair
+    notes[PAIRS] += 1
+    notes[WORK] += _WORK_A_PAIR
+    return True
+
+
+@helper
+def _takes(graph: Nodes, node: int, label: int) -> bool:
+    edge = graph.first[node]
+    while edge < graph.last[node] and graph.labels[edge] != label:
+        edge += 1
+    return bool(edge < graph.last[node])
+
+
+@helper
+def _visit(lead: Nodes, graph: Nodes, job: Job, pairs: Pairs, inputs: Int64s, pair: int) -> int:
+    """Try each edge of the pair's node, and then each input that the node refuses."""
+    notes, node, outcome = job.notes, pairs.nodes[pair], SHOWN
+    degree = lead.last[node] - lead.first[node]
+    for move in range(degree + (len(inputs) if lead.flags[node] & CONFIGURATION else 0)):
+        if move < degree:
+            edge = lead.first[node] + move
+            label, target = lead.labels[edge], lead.targets[edge]
+        else:
+            edge, label = NO_EDGE, inputs[move - degree]
+            target = -1 if _takes(lead, node, label) else BLOCKED if job.blocks else node
+        if target < 0:
+            continue
+        if notes[PAIRS] == len(pairs.nodes) or notes[POOLED] + len(graph.marks) >= len(pairs.pool):
+            return CROWDED
+        nodes = pairs.sets[pair]
+        if job.lockstep or label & KIND != HIDDEN or node == ROOT:
+            nodes = _set_after(graph, job, pairs, nodes, label)
+        if nodes == 0:
+            notes[LABEL], notes[EDGE] = label, edge
+            return REFUTED
+        if nodes < 0:
+            outcome = HUNGRY
+        elif _add(graph, job, pairs, target, nodes):
+            added = notes[PAIRS] - 1
+            pairs.parents[added], pairs.edges[added], pairs.labels[added] = pair, edge, label
+    return outcome
+
+
+@compiled
+def include(lead: Nodes, graph: Nodes, job: Job, pairs: Pairs, inputs: Int64s, ways_to_end: int) -> int:
+    """Breadth-first from the pair at POSITION, which is left at the one that REFUTED, by LABEL and EDGE.
+
+    With one way to end, only a stable lead must be matched by silence. With two, so must one that spins,
+    and a deadlock by a deadlock.
+    """
+    notes = job.notes
+    pair, end, hungry = notes[POSITION], notes[PAIRS], -1
+    while pair < (notes[PAIRS] if hungry < 0 else end):
+        node, start = pairs.nodes[pair], pairs.sets[pair]
+        notes[POSITION], notes[EDGE] = pair, NO_EDGE
+        for label in range(SILENCE, SILENCE + 4 * ways_to_end, 4) if node != ROOT else range(0):
+            ends = lead.flags[node] & (STABLE if label == SILENCE else DEADLOCKED) != 0
+            ends = ends or (label == SILENCE and ways_to_end == 2 and _spins(lead, node))
+            if ends and not _can_end(graph, pairs.pool, start, pairs.pool[start - 1], label):
+                notes[LABEL] = label
+                return REFUTED
+        outcome = EXHAUSTED if notes[WORK] > job.most_work else _visit(lead, graph, job, pairs, inputs, pair)
+        if outcome == HUNGRY and hungry < 0:
+            # The pairs that are waiting go on, so that all that they want is expanded at once.
+            hungry, end = pair, notes[PAIRS]
+        elif outcome not in (SHOWN, HUNGRY):
+            notes[POSITION] = pair if outcome == REFUTED or hungry < 0 else hungry
+            return outcome
+        pair += 1
+    notes[POSITION] = hungry
+    return SHOWN if hungry < 0 else HUNGRY

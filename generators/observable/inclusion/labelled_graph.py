@@ -1,0 +1,189 @@
+"""A Space as the labelled graph that the kernel reads.
+
+Configuration c is node 2c. A step with several labels is a chain through odd nodes, and so is the start.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from estelle.graph.digraph import Int32s, Int64s
+from estelle.runtime.steps import Refusal, Step
+from estelle.space.kernel.encoding import CUT, FAILED
+from estelle.space.search import Search
+from estelle.space.space import Space, Successors
+from generators.observable.inclusion import kernel as k
+from generators.observable.inclusion.encoding import START, Interface, Observer, Walk
+
+_NODE_ARRAYS = k.Nodes._fields[:-2]
+_TYPES: tuple[Any, ...] = (
+    np.int64,
+    np.int64,
+    np.int8,
+    np.int8,
+    np.int64,
+    np.int32,
+    np.int32,
+    np.int32,
+    np.int64,
+)
+_TYPES += (np.int64, np.int32)
+
+
+class Behaviour:
+    """Nothing but the start is known until it is explored or expanded."""
+
+    def __init__(self, space: Space, interface: Interface) -> None:
+        self.space = space
+        self.observer = Observer(space, interface)
+        given = ((event, self.observer.message(event)) for event in interface.inputs)
+        self.inputs = {interface.input_label(event): message for event, message in given if message}
+        self.nodes = k.Nodes(*(np.zeros(0, kind) for kind in _TYPES))
+        self.notes = np.zeros(k.EDGE + 1, np.int64)
+        self.edge_count = self.rounds = 0
+        self.is_whole = self.is_cut = False
+        self._offered = tuple(self.inputs.values())
+        self._edge_steps = np.zeros(0, np.int32)
+        self._next_odd = k.BLOCKED + 2
+        self._step_labels = self._step_starts = self._step_lengths = np.zeros(0, np.int64)
+        self._step_is_firm = np.zeros(0, np.bool_)
+        self._add_start()
+
+    @property
+    def is_exact(self) -> bool:
+        """Every step is known, so that what is not here cannot happen."""
+        return self.is_whole and not self.is_cut
+
+    def explore(self, most: int) -> "Behaviour":
+        """Breadth-first, until `most` configurations are expanded. Only for one that is new."""
+        space = self.space
+        with space.offering(self._offered):
+            search = Search(space).run(most)
+        space.watch.poll()
+        self.exploration = search.exploration()
+        self.is_whole, self.is_cut = not self.exploration.is_partial, self.exploration.cut_count > 0
+        offsets, targets, steps = search.successors()
+        count = offsets[search.expanded]
+        found = Successors(offsets[: search.expanded + 1], targets[:count], steps[:count])
+        self._add(np.arange(search.expanded, dtype=np.int32), found)
+        return self
+
+    def expand_wanted(self) -> None:
+        wanted = self.nodes.wanted[: self.notes[k.WANTS]] // 2
+        self._add(wanted, self.space.successors(wanted, self._offered))
+        self.notes[k.WANTS], self.rounds = 0, self.rounds + 1
+
+    def forget_wanted(self) -> None:
+        self.nodes.flags[self.nodes.wanted[: self.notes[k.WANTS]]] = self.notes[k.WANTS] = 0
+
+    def is_identical(self, other: "Behaviour") -> bool:
+        """Both are whole, and equal node for node and label for label."""
+        if not (self.is_whole and other.is_whole and self.edge_count == other.edge_count):
+            return False
+        ours, theirs, nodes = self.nodes, other.nodes, max(self._node_count, other._node_count)
+        pairs: list[tuple[Any, Any, int]] = [
+            (ours.last, theirs.last, nodes),
+            (ours.flags, theirs.flags, nodes),
+        ]
+        pairs += [
+            (ours.labels, theirs.labels, self.edge_count),
+            (ours.targets, theirs.targets, self.edge_count),
+        ]
+        return all(np.array_equal(one[:length], another[:length]) for one, another, length in pairs)
+
+    def walk(self, moves: list[tuple[int, int]]) -> Walk:
+        """From edges with their labels, the first of which leaves ROOT. A step that was begun is finished."""
+        start = here = self._end_of(moves[0][0])
+        steps: list[tuple[Step, int]] = []
+        for edge, label in moves[1:]:
+            if edge == k.NO_EDGE:
+                steps.append((Refusal.of(self.inputs[label]), here))
+            elif self._edge_steps[edge] >= 0:
+                here = self._end_of(edge)
+                steps.append((self.space.steps[self._edge_steps[edge]], here))
+        return Walk(start, steps)
+
+    def _end_of(self, edge: int) -> int:
+        node = self.nodes.targets[edge]
+        while node % 2 and node != k.WRECK:
+            node = self.nodes.targets[self.nodes.first[node]]
+        return FAILED if node == k.WRECK else int(node) // 2
+
+    @property
+    def _node_count(self) -> int:
+        return max(2 * len(self.space.configurations), self._next_odd)
+
+    def _add_start(self) -> None:
+        starts, fails = np.arange(self.space.initial_count, dtype=np.int32), bool(self.space.failed_starts)
+        labels = np.append(self.observer.start_labels(starts), np.array([START] * fails + [k.FAILURE]))
+        targets = np.append(2 * starts, [k.FAILING_START] * fails + [k.WRECK])
+        count = len(labels)
+        self._append_edges(labels, targets, np.full(count, -1))
+        odd = [k.ROOT, k.FAILING_START, k.WRECK]
+        self.nodes.first[odd], self.nodes.last[odd] = [0, count - 1, 0], [count - 1, count, 0]
+        self.nodes.flags[odd], self.nodes.flags[k.BLOCKED] = k.EXPANDED, k.EXPANDED | k.STABLE
+
+    def _add(self, sources: Int32s, successors: Successors) -> None:
+        offsets, targets, steps = successors
+        self._label_new_steps()
+        ends = np.where(targets >= 0, 2 * targets, np.where(targets == CUT, -1, k.WRECK))
+        labels, lasts = self._step_labels[self._step_starts[steps]], np.arange(len(steps))
+        first_edge, first_odd, edge_steps = self.edge_count, self._next_odd, steps
+        more = np.where(targets == CUT, 0, self._step_lengths[steps] - 1)
+        if len(long := np.flatnonzero(more)):
+            labels, ends, lasts[long] = self._chained(labels, ends, steps[long], long, more[long])
+            edge_steps = np.append(steps, np.full(len(labels) - len(steps), -1))
+        if self.observer.interface.weak:
+            labels[lasts[targets >= 0]] ^= self.observer.fingerprints(targets[targets >= 0])
+        self._append_edges(labels, ends, edge_steps)
+        nodes, odd = self.nodes, slice(first_odd, self._next_odd, 2)
+        nodes.first[odd] = np.arange(first_edge + len(steps), self.edge_count)
+        nodes.last[odd], nodes.flags[odd] = nodes.first[odd] + 1, k.EXPANDED
+        firm_steps = np.append(0, np.cumsum(self._step_is_firm[steps]))[offsets]
+        flags = k.STABLE * (firm_steps[1:] == firm_steps[:-1]) + k.DEADLOCKED * (offsets[1:] == offsets[:-1])
+        nodes.first[2 * sources], nodes.last[2 * sources] = (
+            first_edge + offsets[:-1],
+            first_edge + offsets[1:],
+        )
+        nodes.flags[2 * sources] = flags + k.EXPANDED + k.CONFIGURATION
+
+    def _chained(
+        self, labels: Int64s, ends: Int32s, steps: Int32s, long: Int64s, more: Int64s
+    ) -> tuple[Int64s, Int32s, Int64s]:
+        """The edges with `more` behind each that is `long`, and where the last of each chain is."""
+        stops = np.cumsum(more)
+        starts, links = stops - more, np.arange(stops[-1])
+        odd = self._next_odd + 2 * links
+        self._next_odd += 2 * len(links)
+        further_labels = self._step_labels[np.repeat(self._step_starts[steps] + 1 - starts, more) + links]
+        further_ends = odd + 2
+        further_ends[stops - 1] = ends[long]
+        ends[long] = odd[starts]
+        return np.append(labels, further_labels), np.append(ends, further_ends), len(labels) + stops - 1
+
+    def _label_new_steps(self) -> None:
+        if fresh := self.space.steps[len(self._step_lengths) :]:
+            labels = [self.observer.labels(step) for step in fresh]
+            self._step_labels = np.append(self._step_labels, [each for some in labels for each in some])
+            self._step_lengths = np.append(self._step_lengths, [len(some) for some in labels])
+            self._step_starts = np.cumsum(self._step_lengths) - self._step_lengths
+            self._step_is_firm = np.append(self._step_is_firm, [any(f.firm for f in step) for step in fresh])
+
+    def _append_edges(self, labels: Int64s, targets: Int32s, steps: Int32s) -> None:
+        nodes, end = self.nodes, self.edge_count + len(labels)
+        if self._node_count > len(nodes.first):
+            size = max(256, 3 * self._node_count // 2)
+            nodes = nodes._replace(**{name: grown(getattr(nodes, name), size) for name in _NODE_ARRAYS})
+        if end > len(nodes.labels):
+            size = max(1024, 3 * end // 2)
+            nodes = nodes._replace(labels=grown(nodes.labels, size), targets=grown(nodes.targets, size))
+            self._edge_steps = grown(self._edge_steps, size)
+        added = slice(self.edge_count, end)
+        nodes.labels[added], nodes.targets[added], self._edge_steps[added] = labels, targets, steps
+        self.nodes, self.edge_count = nodes, end
+
+
+def grown(array: np.ndarray, size: int) -> np.ndarray:
+    larger = np.zeros(size, array.dtype)
+    larger[: len(array)] = array
+    return larger

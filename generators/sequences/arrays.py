@@ -1,0 +1,86 @@
+"""Sequences of a graph as flat arrays, and a suite: sequences with what is known of their cost."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Self
+
+import numpy as np
+
+from estelle.graph.digraph import Digraph, Int32s, Int64s
+
+
+@dataclass(frozen=True, eq=False)
+class Sequences:
+    """Sequence i leaves the initial node `starts[i]` by `edges[offsets[i] : offsets[i + 1]]`."""
+
+    starts: Int32s
+    offsets: Int64s
+    edges: Int32s
+
+    @classmethod
+    def of(cls, sequences: Iterable[tuple[int, Sequence[int] | Int32s]]) -> Self:
+        pairs = list(sequences)
+        return cls(
+            np.array([start for start, _ in pairs], np.int32),
+            np.cumsum([0, *(len(edges) for _, edges in pairs)], dtype=np.int64),
+            np.fromiter(chain.from_iterable(edges for _, edges in pairs), np.int32),
+        )
+
+    @classmethod
+    def joined(cls, batches: Iterable["Sequences"]) -> Self:
+        parts: list[Sequences] = [cls.of([]), *batches]
+        return cls(
+            np.concatenate([part.starts for part in parts]),
+            np.concatenate([[0], *(part.lengths for part in parts)]).cumsum(),
+            np.concatenate([part.edges for part in parts]),
+        )
+
+    @classmethod
+    def from_moves(cls, graph: Digraph, moves: Int32s) -> Self:
+        """The inverse of `moves`."""
+        is_start = moves >= len(graph.targets)
+        places = np.append(np.flatnonzero(is_start), len(moves))
+        return cls(moves[is_start] - len(graph.targets), places - np.arange(len(places)), moves[~is_start])
+
+    def moves(self, graph: Digraph) -> Int32s:
+        """All sequences end to end, where a start at node n is written as the edge count plus n."""
+        return np.insert(self.edges, self.offsets[:-1], self.starts + len(graph.targets))
+
+    @property
+    def lengths(self) -> Int64s:
+        return np.diff(self.offsets)
+
+    @property
+    def cost(self) -> int:
+        """Steps plus sequences."""
+        return len(self.edges) + len(self.starts)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, index: int) -> tuple[int, Int32s]:
+        index = range(len(self))[index]
+        return int(self.starts[index]), self.edges[self.offsets[index] : self.offsets[index + 1]]
+
+    def __iter__(self) -> Iterator[tuple[int, Int32s]]:
+        return (self[index] for index in range(len(self)))
+
+
+@dataclass(frozen=True, eq=False)
+class Suite(Sequences):
+    """Sequences that meet every goal but `unmet`. None that do so cost less than `lower_bound`."""
+
+    lower_bound: int
+    unmet: Int64s
+    """The goals that no sequence of the allowed length can meet, in order."""
+
+    @property
+    def optimal(self) -> bool:
+        """Whether the cost is proved least. A suite may be the cheapest without a proof."""
+        return self.cost == self.lower_bound
+
+
+def make_suite(graph: Digraph, moves: Int32s, lower_bound: int, unmet: Int64s) -> Suite:
+    found = Sequences.from_moves(graph, moves)
+    return Suite(found.starts, found.offsets, found.edges, lower_bound, unmet)

@@ -1,0 +1,1 @@
+"""Choosing what a tester does next. Nothing here talks to an implementation."""
