@@ -12,11 +12,11 @@ import fcce
 from benchmarks.measure import print_table
 from fcce.files import read_source
 from fcce.formats.mealy_dot import read_mealy
-from generators.complete.machine import Machine, Word
+from generators.complete.machine import Mealy, Word
 from tests.complete.machines import single_faults, survivors
 
 
-def tables(path: Path) -> tuple[Machine, list[str]]:
+def tables(path: Path) -> tuple[Mealy, list[str]]:
     """Straight from the DOT file, which must give every state every input once. With the inputs' labels."""
     drawn = read_mealy(read_source(path))
     states = list(dict.fromkeys([drawn.start, *drawn.captions]))
@@ -25,7 +25,7 @@ def tables(path: Path) -> tuple[Machine, list[str]]:
     edges = {(edge.source, edge.input): edge for edge in drawn.edges}
     rows = [[edges[state, given] for given in inputs] for state in states]
     targets = [[states.index(edge.target) for edge in row] for row in rows]
-    return Machine(targets, [[outputs.index(edge.output) for edge in row] for row in rows]), inputs
+    return Mealy(targets, [[outputs.index(edge.output) for edge in row] for row in rows]), inputs
 
 
 def rows(path: Path) -> Iterator[list[str]]:

@@ -42,7 +42,7 @@ def traces(folder: Path) -> Iterator[tuple[str, fcce.Specification, Path]]:
     yield "JSON, 744 edges", station, folder / "station.json"
 
     simulation = fcce.simulate(station, steps=2 * STEPS)
-    shown = " ".join(simulation.replay.points.exchange(arc.step) for arc in simulation.runs[0].walk.arcs)
+    shown = " ".join(simulation.replay.interface.exchange(arc.step) for arc in simulation.walks[0].arcs())
     lines = shown.replace(" ?", "\n?").replace(" !", "\n!").split("\n")
     (folder / "log").write_text("\n".join(lines[:STEPS]))
     yield "log with hidden steps, 744 edges", station, folder / "log"

@@ -10,12 +10,13 @@ if TYPE_CHECKING:
     from estelle.support.diagnostics import Source as Source
     from estelle.support.settings import Limits as Limits
     from estelle.support.settings import Settings as Settings
-    from estelle.support.settings import Stopped as Stopped
+    from estelle.support.stops import Stopped as Stopped
     from fcce.api.compare import Comparison as Comparison
     from fcce.api.compare import compare as compare
     from fcce.api.complete import generate_complete as generate_complete
     from fcce.api.draw import draw as draw
-    from fcce.api.generate import Suite as Suite
+    from fcce.api.explore import explore as explore
+    from fcce.api.generate import extend as extend
     from fcce.api.generate import generate as generate
     from fcce.api.graph import ReachabilityGraph as ReachabilityGraph
     from fcce.api.graph import graph as graph
@@ -23,34 +24,33 @@ if TYPE_CHECKING:
     from fcce.api.import_mealy import import_mealy as import_mealy
     from fcce.api.mutate import mutants as mutants
     from fcce.api.mutate import mutate as mutate
+    from fcce.api.regress import Regression as Regression
     from fcce.api.regress import regress as regress
     from fcce.api.report import Report as Report
     from fcce.api.report import report as report
+    from fcce.api.requirements import RequirementList as RequirementList
+    from fcce.api.requirements import requirements as requirements
+    from fcce.api.run import Run as Run
+    from fcce.api.run import run as run
+    from fcce.api.score import score as score
     from fcce.api.simulate import Simulation as Simulation
     from fcce.api.simulate import simulate as simulate
-    from fcce.coverage import RequirementList as RequirementList
-    from fcce.coverage import requirements as requirements
-    from fcce.extension import extend as extend
+    from fcce.api.tree import tree as tree
     from fcce.findings import Analysis as Analysis
-    from fcce.findings import explore as explore
     from fcce.formats.reading import read_suite as read_suite
     from fcce.formats.reading import read_traces as read_traces
-    from fcce.mutation.options import MutationOptions as MutationOptions
     from fcce.mutation.results import Mutation as Mutation
-    from fcce.regression.results import Regression as Regression
     from fcce.render.drawings.drawing import Drawing as Drawing
     from fcce.render.drawings.tree import Tree as Tree
-    from fcce.render.drawings.tree import tree as tree
     from fcce.runner.adapters import Adapter as Adapter
-    from fcce.runner.options import RunOptions as RunOptions
     from fcce.runner.player import Player as Player
-    from fcce.runner.runner import Run as Run
-    from fcce.runner.runner import run as run
     from fcce.specification import Specification as Specification
     from fcce.specification import load as load
+    from fcce.suites import Suite as Suite
     from fcce.traces.scoring import Score as Score
-    from fcce.traces.scoring import score as score
+    from generators.options import MutationOptions as MutationOptions
     from generators.options import Options as Options
+    from generators.options import RunOptions as RunOptions
 else:
     # The imports above are the one list of what is public.
     _HOMES = {

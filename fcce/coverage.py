@@ -1,35 +1,35 @@
-"""`requirements`: what criteria ask of a specification."""
+"""The coverage model of a specification, and the records that tell what became of its requirements."""
 
 from collections.abc import Iterable, Iterator
 from functools import reduce
+from itertools import islice
 from operator import or_
 from typing import Any
 
 import numpy as np
 
-from estelle.support.diagnostics import InputError
+from estelle.graph.digraph import Flags
+from estelle.support.diagnostics import OptionError
 from fcce.findings import caveats, stop_reason
 from fcce.formats.suite import CriterionRecord, RequirementRecord
-from fcce.records import requirement_records
-from fcce.specification import Specification, require_start
-from generators.covering.model import Status, Study, Subject
+from fcce.specification import Specification
+from generators.covering.model import CoverageModel, Status, Subject
 from generators.criteria import criterion_named
-from generators.observable.interface import Points
+from generators.observable.interface import Interface
 from generators.options import MUTATION, Options
-from generators.sequences import Extent
 
 Criteria = str | Iterable[str]
-DEFAULT_CRITERION = "all-transitions"
+MAX_LISTED = 1000
 
 
-def study(
+def coverage_model(
     specification: Specification, criteria: Criteria, options: Options, *, salvages: bool = False
-) -> Study:
+) -> CoverageModel:
     chosen = dict.fromkeys(map(criterion_named, [criteria] if isinstance(criteria, str) else criteria))
     if not chosen:
-        raise InputError("name at least one criterion")
+        raise OptionError("criteria", "name at least one criterion")
     observed = reduce(or_, (criterion.observes for criterion in chosen))
-    return Study(specification.space(observed=observed), list(chosen), options, salvages=salvages)
+    return CoverageModel(specification.space(observed=observed), list(chosen), options, salvages=salvages)
 
 
 def apart_from_mutation(criteria: Criteria) -> tuple[list[str], bool]:
@@ -39,53 +39,37 @@ def apart_from_mutation(criteria: Criteria) -> tuple[list[str], bool]:
     return others, len(others) < len(names)
 
 
-def why_partial(studied: Study) -> str | None:
-    return studied.stopped and stop_reason(studied.graph)
+def limits_of(model: CoverageModel) -> dict[str, Any]:
+    """The fields of a Result that rests on the model."""
+    graph = model.graph
+    stop = model.stopped and stop_reason(graph)
+    return {"open_points": Interface(graph.space).names, "caveats": caveats(graph), "stop": stop}
 
 
-class RequirementList:
-    """Counts at once, and the requirements themselves as they are asked for."""
-
-    def __init__(self, studied: Study) -> None:
-        self.study = studied
-        self.criteria = [_counted(subject) for subject in studied.subjects]
-        self.open_points = Points(studied.graph.space).names
-        self.caveats = caveats(studied.graph)
-        cut_short = (
-            s.name for s in studied.subjects if s.requirements.extent in (Extent.MORE, Extent.AT_LEAST)
+def requirement_records(
+    subject: Subject, covered: Flags, missed: str, why: str = ""
+) -> Iterator[RequirementRecord]:
+    """Of those that are not covered. The feasible ones get the status `missed`, and the reason `why`."""
+    statuses = subject.statuses(covered)
+    for number in map(int, np.flatnonzero(statuses != Status.COVERED)):
+        status = Status(statuses[number])
+        word, reason = (
+            (missed, why)
+            if status is Status.MISSED
+            else (status.name.lower(), subject.reason(number, status))
         )
-        self.stopped = why_partial(studied) or next(
-            (f"--limit was reached for {name}" for name in cut_short), None
-        )
-
-    def of(self, criterion: str) -> Iterator[RequirementRecord]:
-        """Nothing, if they could not be counted."""
-        subject = next(subject for subject in self.study.subjects if subject.name == criterion)
-        if subject.requirements.extent is Extent.EXACT:
-            every = np.ones(subject.requirements.count, np.bool_)
-            yield from requirement_records(subject, subject.statuses(~every), every, ("feasible", ""))
-
-    def __iter__(self) -> Iterator[RequirementRecord]:
-        return (requirement for criterion in self.criteria for requirement in self.of(criterion.name))
+        described = subject.requirements.describe(number)._asdict()
+        yield RequirementRecord.model_validate(described | {"status": word, "reason": reason})
 
 
-def _counted(subject: Subject) -> CriterionRecord:
-    count, extent, notes = subject.requirements.count, subject.requirements.extent, subject.requirements.notes
-    if extent is not Extent.EXACT:
-        words = extent.value if extent is Extent.INFINITE else f"{extent.value} {count:,}"
-        return CriterionRecord(name=subject.name, extent=words, notes=notes)
-    statuses = subject.statuses(np.zeros(count, np.bool_))
-    unmet = (Status.INFEASIBLE, Status.UNKNOWN, Status.EXCLUDED)
-    counts = {status.name.lower(): int(np.count_nonzero(statuses == status)) for status in unmet}
-    return CriterionRecord.model_validate(
-        {"name": subject.name, "requirements": count, "notes": notes} | counts
-    )
+def status_counts(subject: Subject, covered: Flags) -> dict[str, Any]:
+    statuses = subject.statuses(covered)
+    counts = {status.name.lower(): int(np.count_nonzero(statuses == status)) for status in Status}
+    return {"name": subject.name, "requirements": len(covered), "notes": subject.requirements.notes, **counts}
 
 
-def requirements(
-    specification: Specification, criteria: Criteria = DEFAULT_CRITERION, **options: Any
-) -> RequirementList:
-    """The keywords are the fields of Options."""
-    studied = study(specification, criteria, Options(**options))
-    require_start(studied.graph.space)
-    return RequirementList(studied)
+def criterion_record(subject: Subject, covered: Flags, why_missed: str = "") -> CriterionRecord:
+    counts = status_counts(subject, covered)
+    lacking = min(MAX_LISTED, counts["requirements"] - counts["covered"])
+    uncovered = islice(requirement_records(subject, covered, "missed", why_missed), lacking)
+    return CriterionRecord(**counts, uncovered=list(uncovered))

@@ -1,25 +1,27 @@
-"""`explore`: the size of a graph, and what is wrong in it."""
+"""The size of a graph and what is wrong in it, put into words."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from estelle.runtime.values import spell_interaction, spell_step
 from estelle.space.exploration import Exploration, Graph
 from estelle.space.findings import FailingStep, Findings, UnspecifiedReception
 from estelle.space.search import Search
-from estelle.support.settings import Stopped
-from fcce.formats import JSON_VERSION
+from estelle.support.stops import Cause, Stop, Stopped
+from fcce.results import Result
 from fcce.specification import Specification
+from fcce.templating import render
 from fcce.wording import counted
-from generators.observable.interface import Points
+from generators.observable.interface import Interface
 
 MAX_EXAMPLES = 5
 MAX_TRAIL_STEPS = 1000
 GONE = "gone"
+SAMPLED = "inputs were sampled; --domain lists other values"
 
 
 @dataclass(frozen=True)
-class TrailStep:
+class ExplainedStep:
     fired: str
     target: int
     changes: dict[str, str]
@@ -27,13 +29,13 @@ class TrailStep:
 
 
 @dataclass(frozen=True)
-class Trail:
-    """A shortest sequence to a configuration."""
+class Explanation:
+    """A Walk in words."""
 
     omitted: int
     """The steps of a very long one that come before `start`."""
     start: int
-    steps: list[TrailStep]
+    steps: list[ExplainedStep]
     end: dict[str, str]
 
 
@@ -44,12 +46,12 @@ class Finding:
     message: str
     line: int | None
     configuration: int | None
-    trail: Trail | None
+    trail: Explanation | None
     excerpt: str = ""
 
 
 @dataclass(frozen=True)
-class DeadTransition:
+class DeadRecord:
     name: str
     body: str
     line: int
@@ -58,8 +60,8 @@ class DeadTransition:
     reason: str
 
 
-@dataclass(frozen=True)
-class Analysis:
+@dataclass
+class Analysis(Result):
     specification: str
     configurations: int
     edges: int
@@ -72,35 +74,18 @@ class Analysis:
     errors: list[Finding]
     findings: list[Finding]
     """The nearest few of each other kind."""
-    dead: list[DeadTransition]
-    open_points: list[str]
-    caveats: list[str]
-    stopped: str | None
-    source: Specification = field(repr=False, compare=False)
-
-    @property
-    def partial(self) -> bool:
-        return self.stopped is not None
+    dead: list[DeadRecord]
 
     @property
     def dead_transitions(self) -> list[str]:
         return [transition.name for transition in self.dead]
 
-    def to_json(self) -> dict[str, Any]:
-        plain = {name: value for name, value in vars(self).items() if name != "source"}
-        lists = {name: list(map(asdict, plain[name])) for name in ("errors", "findings", "dead")}
-        derived = {"dead_transitions": self.dead_transitions, "partial": self.partial}
-        return {"version": JSON_VERSION, **plain, **lists, **derived}
+    def data(self) -> dict[str, Any]:
+        own = {name: value for name, value in asdict(self).items() if name != "stop"}
+        return own | {"dead_transitions": self.dead_transitions}
 
     def _repr_html_(self) -> str:
-        from fcce.render.page.notebook import analysis_html
-
-        return analysis_html(self)
-
-
-def explore(specification: Specification) -> Analysis:
-    """Search the whole graph, without keeping its edges."""
-    return analyse(specification, Search(specification.space(), keep_edges=False).run().exploration())
+        return render("analysis", analysis=self)
 
 
 def graph_of(specification: Specification) -> Graph:
@@ -110,15 +95,15 @@ def graph_of(specification: Specification) -> Graph:
     return graph
 
 
-def analyse(specification: Specification, exploration: Exploration) -> Analysis:
+def analyse(exploration: Exploration) -> Analysis:
     findings, space = Findings(exploration), exploration.space
     stopped, receptions, no_return = stop_reason(exploration), None, None
     try:
         with space.watch.interruptible():
             space.watch.poll()
             receptions, no_return = findings.unspecified_receptions, findings.no_return
-    except Stopped as stop:
-        stopped = stopped or str(stop)
+    except Stopped as error:
+        stopped = stopped or error.stop
     space.watch.lift()
     examples = [
         *(
@@ -130,9 +115,9 @@ def analyse(specification: Specification, exploration: Exploration) -> Analysis:
     ]
     if no_return is not None:
         examples.append(_finding(exploration, "no return", "no path leads back to the start", no_return))
-    points, undecided = Points(space), stopped or not findings.decides_return
+    points, undecided = Interface(space), stopped or not findings.decides_return
     return Analysis(
-        specification=specification.name,
+        specification=space.program.specification.name,
         configurations=exploration.configuration_count,
         edges=exploration.edge_count,
         deadlocks=len(findings.deadlocks),
@@ -140,10 +125,10 @@ def analyse(specification: Specification, exploration: Exploration) -> Analysis:
         unspecified_receptions=None if receptions is None else sum(each.occurrences for each in receptions),
         cut=exploration.cut_count,
         returns_to_start=None if no_return is None and undecided else no_return is None,
-        errors=[failure(exploration, failing) for failing in findings.failing_steps],
+        errors=failures(exploration),
         findings=examples,
         dead=[
-            DeadTransition(
+            DeadRecord(
                 transition.name,
                 transition.body.name,
                 transition.span.line,
@@ -154,17 +139,19 @@ def analyse(specification: Specification, exploration: Exploration) -> Analysis:
         ],
         open_points=[repr(gate) for gate, far in points.gates.items() if far.is_open],
         caveats=caveats(exploration),
-        stopped=stopped,
-        source=specification,
+        stop=stopped,
     )
 
 
-def stop_reason(exploration: Exploration) -> str | None:
+def stop_reason(exploration: Exploration) -> Stop | None:
     """Which limit ended the search, and what made the graph so large."""
-    if not exploration.stopped or exploration.stopped.startswith("--max-branching"):
-        return exploration.stopped
+    stop = exploration.stopped
+    if not stop or stop.cause is Cause.BRANCHING:
+        return stop
     culprits = ", ".join(f"{name} ({count:,})" for name, count in exploration.culprits())
-    return exploration.stopped + (culprits and f"; the most values in a sample: {culprits}")
+    opening = "" if stop.limit else str(stop)
+    parts = [opening, culprits and f"the most values in a sample: {culprits}"]
+    return stop._replace(detail="; ".join(filter(None, parts)))
 
 
 def caveats(exploration: Exploration, *, with_cut: bool = True) -> list[str]:
@@ -176,7 +163,7 @@ def caveats(exploration: Exploration, *, with_cut: bool = True) -> list[str]:
     remarks = {
         f"{counted(cut, 'step was', 'steps were')} cut: results hold within {exploration.bounds}": cut
         and with_cut,
-        "inputs were sampled; --domain lists other values": program.inputs.sampled,
+        SAMPLED: program.inputs.sampled,
         freedom: settings.components,
         "stubborn sets left out some orders of independent steps": "stubborn" in settings.reductions,
         "dead values were made undefined": "dead-values" in settings.reductions,
@@ -190,18 +177,18 @@ def changes(before: dict[str, str], after: dict[str, str]) -> dict[str, str]:
     return changed | {name: GONE for name in gone if name.rpartition(".")[0] not in gone}
 
 
-def trail_to(exploration: Exploration, target: int) -> Trail:
+def trail_to(exploration: Exploration, target: int) -> Explanation:
     space = exploration.space
-    start, moves = exploration.path_to(target, MAX_TRAIL_STEPS)
-    steps, here = [], space.configuration(start)
+    walk = exploration.walk_to(target, MAX_TRAIL_STEPS)
+    steps, here = [], space.configuration(walk.start)
     before = here.describe(with_large=False)
-    for step, number in moves:
+    for _, step, number in walk.arcs():
         earlier, here = here, space.configuration(number)
         after = here.describe(with_large=False)
         changed = changes(before, after) | here.large_changes(earlier)
-        steps.append(TrailStep(spell_step(step), number, changed))
+        steps.append(ExplainedStep(spell_step(step), number, changed))
         before = after
-    return Trail(exploration.depth(start), start, steps, here.describe())
+    return Explanation(exploration.depth(walk.start), walk.start, steps, here.describe())
 
 
 def _finding(exploration: Exploration, kind: str, message: str, configuration: int) -> Finding:
@@ -213,7 +200,12 @@ def _reception(exploration: Exploration, reception: UnspecifiedReception) -> Fin
     return _finding(exploration, "unspecified reception", message, reception.nearest)
 
 
-def failure(exploration: Exploration, failing: FailingStep) -> Finding:
+def failures(exploration: Exploration) -> list[Finding]:
+    """The failing steps, one for each line."""
+    return [_failure(exploration, failing) for failing in Findings(exploration).failing_steps]
+
+
+def _failure(exploration: Exploration, failing: FailingStep) -> Finding:
     diagnostic, source, firing = failing
     who = spell_step((firing,)) if firing else "initialisation"
     trail = None if source is None else trail_to(exploration, source)

@@ -6,19 +6,23 @@ import hashlib
 import runpy
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from estelle.checker.specification import check
 from estelle.model import machines
 from estelle.support import text_limits
 from estelle.support.diagnostics import Diagnostic, InputError, Source, SourceError
-from estelle.support.settings import Limits, Settings, Stopped
+from estelle.support.settings import Limits, Settings, Substitutions
+from estelle.support.stops import Stopped
 from estelle.support.watch import Watch
 from estelle.syntax.parser import parse
 from fcce.files import DEFAULT_ENCODING, PathLike, read_source
+from fcce.keywords import SettingsKeywords
 
 if TYPE_CHECKING:
+    from estelle.runtime.facts import Observed
     from estelle.runtime.program import Program
     from estelle.space.space import Space
 
@@ -30,7 +34,7 @@ _IDLE_SEARCH = 100_000
 class Specification:
     """What `load` returns, and what every other function takes."""
 
-    model: machines.Specification = field(repr=False)
+    model: machines.Model = field(repr=False)
     settings: Settings = field(default_factory=Settings)
     limits: Limits = field(default_factory=Limits)
     constants: Mapping[str, str] = field(default_factory=dict)
@@ -52,6 +56,16 @@ class Specification:
         """Tells whether two files have the same text."""
         return hashlib.sha256(self.model.source.text.encode()).hexdigest()[:16]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It goes to another process as its text."""
+        options = {name: getattr(self, name) for name in ("constants", "types", "primitives", "limits")}
+        source = self.model.source
+        return partial(load, **options, **vars(self.settings)), (Source(source.name, source.text),)
+
+    def check(self, source: Source) -> machines.Model:
+        """Another text, with the same constants, types and primitives. Raises InputError."""
+        return check(parse(source), self.constants, self.types, supplied=self.primitives)
+
     def with_settings(self, **changes: Any) -> Specification:
         return replace(self, settings=replace(self.settings, **changes))
 
@@ -61,8 +75,7 @@ class Specification:
         Idle timeouts go too, unless no bound is ever met: where one cuts a firm step they fire, and without
         it they could not.
         """
-        reductions = tuple(name for name in self.settings.reductions if name != "stubborn")
-        whole = self.with_settings(reductions=reductions)
+        whole = self.with_settings(reductions=self.settings.order_keeping_reductions)
         is_idle = self.settings.timeouts == "idle" and (keeps_timeouts or whole._is_never_cut())
         return whole.with_settings(
             queue_bound=None, max_instances=None, timeouts="idle" if is_idle else "any"
@@ -77,16 +90,16 @@ class Specification:
         search = Search(space, keep_edges=False).run()
         return not (search.stopped or search.exploration().cut_count)
 
-    def program(self, **options: Any) -> Program:
+    def program(self, *, prints: bool = False, observed: Observed | None = None) -> Program:
         from estelle.codegen.functions import translated
 
-        return translated(self.model, self.settings, self.primitives, **options)
+        return translated(self.model, self.settings, self.primitives, prints=prints, observed=observed)
 
-    def space(self, **options: Any) -> Space:
-        """A new, unexplored state space. The options are those of Program."""
+    def space(self, *, prints: bool = False, observed: Observed | None = None) -> Space:
+        """A new, unexplored state space."""
         from estelle.space.space import Space
 
-        return Space(self.program(**options), self.watcher(self.limits))
+        return Space(self.program(prints=prints, observed=observed), self.watcher(self.limits))
 
 
 def load(
@@ -97,18 +110,17 @@ def load(
     primitives: PathLike | Primitives | None = None,
     encoding: str = DEFAULT_ENCODING,
     limits: Limits | None = None,
-    **settings: Any,
+    **settings: Unpack[SettingsKeywords],
 ) -> Specification:
     """Read and check a specification. Further keywords are the fields of Settings. Raises InputError."""
+    chosen, texts = Settings.of(settings), {name: str(value) for name, value in (constants or {}).items()}
+    given = Substitutions(texts, dict(types or {}))
     if not isinstance(source, Source):
         source = read_source(source, encoding, text_limits.SOURCE_CHARACTERS)
-    texts = {name: str(value) for name, value in (constants or {}).items()}
     if primitives is not None and not isinstance(primitives, Mapping):
         primitives = {name: value for name, value in run_python(primitives).items() if callable(value)}
-    model = check(parse(source), texts, types or {}, supplied=primitives or ())
-    return Specification(
-        model, Settings(**settings), limits or Limits(), texts, types or {}, primitives or {}
-    )
+    model = check(parse(source), given.constants, given.types, supplied=primitives or ())
+    return Specification(model, chosen, limits or Limits(), given.constants, given.types, primitives or {})
 
 
 def require_start(space: Space) -> None:
@@ -118,8 +130,18 @@ def require_start(space: Space) -> None:
     if space.failed_starts:
         raise SourceError(*space.failed_starts)
     if space.stopped_starting:
-        raise Stopped(space.stopped_starting)
+        raise Stopped(*space.stopped_starting)
     raise InputError(f"{space.program.specification.source.name}: initialisation has no outcome")
+
+
+def require_open(space: Space) -> None:
+    """For work that needs a point for an implementation to stand at."""
+    require_start(space)
+    if not any(space.configuration(number).gates() for number in range(space.initial_count)):
+        raise InputError(
+            f"{space.program.specification.name} is closed: it has no open point for an implementation to "
+            "stand at; name the instance under test with --component, for gen as well as for run"
+        )
 
 
 def run_python(path: PathLike) -> dict[str, Any]:

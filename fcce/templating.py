@@ -3,13 +3,13 @@
 from functools import cache
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from fcce.wording import counted, percentage, spell_contents
 
 
 @cache
-def _environment() -> Environment:
+def _environment() -> Any:
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
     environment = Environment(
         loader=PackageLoader("fcce"),
         autoescape=True,
@@ -25,4 +25,4 @@ def _environment() -> Environment:
 
 
 def render(template: str, **values: Any) -> str:
-    return _environment().get_template(f"{template}.html.jinja").render(values)
+    return str(_environment().get_template(f"{template}.html.jinja").render(values))

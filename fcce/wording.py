@@ -1,8 +1,50 @@
-"""Figures and contents in words, the same on a terminal, in a picture and on a page."""
+"""Figures, options and stops in words, the same on a terminal, in a picture and on a page."""
+
+from collections.abc import Collection
+from itertools import islice
+
+from estelle.support.stops import Cause, Stop
+
+_FLAGS = {
+    "constants": "const",
+    "types": "type",
+    "components": "component",
+    "domains": "domain",
+    "reductions": "reduce",
+    "criteria": "criterion",
+    "configurations": "max-configurations",
+    "branching": "max-branching",
+    "memory": "max-memory",
+    "seconds": "max-time",
+}
+_ADVICE = {
+    Cause.PATHS: "raise --limit, or see less of the graph with --view control or --component",
+    Cause.WORDS: "raise --limit, or lower --extra-states, --const or --domain",
+    Cause.HIDDEN_STEPS: "see --max-hidden and --timeouts idle",
+}
+
+
+def flag_of(option: str) -> str:
+    return "-k" if option == "k" else f"--{_FLAGS.get(option, option.replace('_', '-'))}"
+
+
+def spell_stop(stop: Stop) -> str:
+    cause, detail, limit = stop
+    if limit is not None:
+        size = {Cause.MEMORY: f"{limit / 2**20:,.0f} MB", Cause.TIME: f"{limit:g} s"}.get(cause, f"{limit:,}")
+        return f"{flag_of(cause.value)} of {size} was reached" + (detail and f"; {detail}")
+    if cause is Cause.BRANCHING:
+        return f"{flag_of(cause.value)}: {detail}"
+    return f"{stop}; {_ADVICE[cause]}" if cause in _ADVICE else str(stop)
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(names: Collection[str], most: int) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(islice(names, most)) + more
 
 
 def percentage(value: float) -> str:

@@ -1,29 +1,98 @@
-"""What tunes criteria and the suites made for them."""
+"""What tunes criteria, mutation and test runs."""
 
 from dataclasses import dataclass
+from os import PathLike
 from typing import Literal
 
+from estelle.support.options import Declared, option
+
 Granularity = Literal["variable", "field", "element", "cell"]
+Unspecified = Literal["ignore", "block"]
 
 MUTATION = "mutation"
 """The criterion whose requirements are mutants, and so are not found in a graph."""
-MUTATION_BUDGET = 250_000
-"""The configurations of each specification that a comparison searches. Its other limits are in proportion."""
-MAX_HIDDEN = 20_000
-"""The configurations that are searched between two interactions of a log, by default."""
+DEFAULT_CRITERION = "all-transitions"
+LONGEST_WAIT = 1_000_000
+"""Seconds. Locks and selectors refuse much more."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReplayOptions(Declared):
+    """How sequences are followed, by every command that reads or makes them."""
+
+    unspecified: Unspecified = option(
+        "ignore",
+        "An input that no transition takes is dropped, or else blocks its point and ends the sequence.",
+    )
+    max_hidden: int = option(
+        20_000, "The most configurations to search between two interactions of a log.", least=10
+    )
+
+    @property
+    def blocks(self) -> bool:
+        return self.unspecified == "block"
 
 
 @dataclass(frozen=True)
-class Options:
-    k: int = 2
-    limit: int = 100_000
-    """The most paths that a path criterion may have."""
-    max_length: int | None = None
-    view: tuple[str, ...] = ()
-    """`control`, then the variables that also tell configurations apart."""
-    exclude: tuple[str, ...] = ()
-    per_instance: bool = False
-    granularity: Granularity = "variable"
-    """What the written and the read cells of an interaction between rules must share."""
-    unspecified: Literal["ignore", "block"] = "ignore"
-    """What an input that no transition takes does: nothing, or end the sequence."""
+class Options(ReplayOptions):
+    """What decides a criterion's requirements, and the suite that is made for them."""
+
+    k: int = option(2, "The k of all-paths-k-c0 and all-paths-k-configurations.", least=1)
+    limit: int = option(100_000, "The most paths that a path criterion may have.", least=1)
+    max_length: int | None = option(None, "The most steps in a sequence.")
+    view: tuple[str, ...] = option(
+        (),
+        "Tell configurations apart only by control states, queued names and these.",
+        "control[,VARIABLE...]",
+    )
+    exclude: tuple[str, ...] = option((), "Set a requirement aside.", "ID")
+    per_instance: bool = option(False, "Give each instance of a body requirements of its own.")
+    granularity: Granularity = option(
+        "variable", "What written and read cells must share, for all-action-... and all-message-..."
+    )
+
+
+@dataclass(frozen=True)
+class MutationOptions(ReplayOptions):
+    """Which mutants run, how they are judged, and where."""
+
+    strategy: str = option(
+        "all", "all, random:N, selective:N, restricted, essential, wong, or a list of operators.", "NAME"
+    )
+    seed: int = option(0, "For the strategy random.", most=2**64)
+    weak: bool = option(False, "Any step that differs kills a mutant.")
+    observe: tuple[str, ...] = option((), "See its outputs too.", "POINT")
+    budget: int = option(250_000, "The most configurations to search for a mutant.", least=1, most=10**8)
+    timeout: float = option(60, "For one mutant.", "SECONDS", least=0.01, most=LONGEST_WAIT)
+    jobs: int | None = option(None, "Mutants at once; by default one for each core.", least=1, most=1024)
+    cluster: str | None = option(None, "Run mutants on the Dask scheduler at this address.", "ADDRESS")
+    journal: str | PathLike[str] | None = option(
+        None, "Keep verdicts in this file as they come, and resume from those that it has.", "FILE"
+    )
+
+
+@dataclass(frozen=True)
+class RunOptions(ReplayOptions):
+    """How long a run waits, and how hard it tries."""
+
+    timeout: float = option(
+        1, "How long an output that is due may take.", "SECONDS", least=1e-6, most=LONGEST_WAIT
+    )
+    time_factor: float = option(1, "Multiplies the specification's delays.", "FACTOR", least=1e-12)
+    retries: int = option(3, "How often an inconclusive test is tried again.")
+    shrink_time: float = option(20, "For finding shorter failures, in all.", "SECONDS")
+    steps: int = option(10_000, "The most inputs, outputs and waits that an online run plans.", least=1)
+
+    @property
+    def pause(self) -> float:
+        """Long enough for most outputs that should not come to show where they belong. It proves nothing."""
+        return self.timeout / 20
+
+    @property
+    def hang(self) -> float:
+        """An implementation that owes an answer for so long has hung."""
+        return max(10 * self.timeout, 2.0)
+
+    @property
+    def start_up(self) -> float:
+        return max(self.hang, 10.0)

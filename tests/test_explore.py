@@ -146,7 +146,7 @@ def test_inputs_select_one_variant():
     [
         ({"domains": {"iten": "1"}}, "did you mean item"),
         ({"domains": {"item": "5"}}, "outside 10..99"),
-        ({"components": ("t",)}, "no such instance"),
+        ({"components": ("t",)}, "creates no instance"),
     ],
 )
 def test_a_flag_that_fits_nothing_is_refused(settings, told):

@@ -4,7 +4,7 @@ import pytest
 
 import fcce
 from estelle.space.search import Search
-from estelle.support.settings import Stopped
+from estelle.support.stops import Stopped
 from generators.covering import model as study
 from tests.support import CASES, SPECS
 

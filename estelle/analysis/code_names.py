@@ -10,7 +10,7 @@ from estelle.analysis.reach import own_code, reachable, reachable_from
 from estelle.analysis.regions import Site
 from estelle.model import code
 from estelle.model.code import Expression, Node, Routine, Statement
-from estelle.model.machines import Body, Specification, Transition
+from estelle.model.machines import Body, Model, Transition
 
 _LONGEST_SLUG = 40
 _LONGEST_QUOTATION = 70
@@ -34,7 +34,7 @@ _PHRASES = {
 Branch = tuple[Statement, bool | int]
 
 
-class Name(NamedTuple):
+class CodeName(NamedTuple):
     id: str
     """Unique in the body that declares it, and made from its text, not its position."""
     text: str
@@ -84,9 +84,9 @@ def _guards(transitions: Iterable[Transition]) -> Iterator[Expression]:
     return (guard for t in transitions for guard in (t.guard, *(t.rivals or ())) if guard)
 
 
-class Sites:
-    def __init__(self, specification: Specification) -> None:
-        self._names: dict[Site, Name] = {}
+class CodeNames:
+    def __init__(self, specification: Model) -> None:
+        self._names: dict[Site, CodeName] = {}
         self._homes: dict[Site, Body] = {}
         self._declared: dict[Body, list[Routine]] = {}
         everything = [t for body in specification.bodies for t in (*body.initializers, *body.transitions)]
@@ -121,33 +121,35 @@ class Sites:
                         else heading[:_LONGEST_QUOTATION] + "..."
                     )
                     name += f"~{taken[name]}" * (taken[name] > 1)
-                    self._names[node] = Name(name, f"`{shown}` in {unit}", node.span.line)
+                    self._names[node] = CodeName(name, f"`{shown}` in {unit}", node.span.line)
                     self._homes[node] = body
         for transition in transitions:
-            self._names[transition] = Name(
+            self._names[transition] = CodeName(
                 short_name(transition), short_name(transition), transition.span.line
             )
 
-    def __getitem__(self, site: Site) -> Name:
+    def __getitem__(self, site: Site) -> CodeName:
         return self._names[site]
 
-    def seen_from(self, site: Site, body: Body) -> Name:
+    def seen_from(self, site: Site, body: Body) -> CodeName:
         """With the name of the body that declares it, if that is another."""
         name, home = self[site], self._homes.get(site, body)
         return (
-            name if home is body else Name(f"{home.name}.{name.id}", f"{name.text} of {home.name}", name.line)
+            name
+            if home is body
+            else CodeName(f"{home.name}.{name.id}", f"{name.text} of {home.name}", name.line)
         )
 
-    def branch(self, node: Statement, outcome: bool | int) -> Name:
+    def branch(self, node: Statement, outcome: bool | int) -> CodeName:
         name = self[node]
         if not isinstance(node, code.Case):
             word = _WORDS[type(node)][outcome]
-            return Name(f"{name.id}:{word}", f"{name.text} {_PHRASES[word]}", name.line)
+            return CodeName(f"{name.id}:{word}", f"{name.text} {_PHRASES[word]}", name.line)
         arm = node.arms[outcome] if outcome < len(node.arms) else None
         labels = ", ".join(dict.fromkeys(label.span.phrase for label in arm.labels)) if arm else "otherwise"
         word = arm.labels[0].type.spell(arm.labels[0].value) if arm else labels  # type: ignore[attr-defined]
         word = word if re.fullmatch(r"-?\w+", word) else str(arm and arm.labels[0].value)
-        return Name(f"{name.id}:{word}", f"{name.text} takes the arm {labels}", (arm or node).span.line)
+        return CodeName(f"{name.id}:{word}", f"{name.text} takes the arm {labels}", (arm or node).span.line)
 
     def _code(self, body: Body) -> list[Node]:
         """What its transitions can run, and its routines that nothing calls, in the order of the text."""
@@ -170,4 +172,4 @@ class Sites:
         return [written[start] for start in sorted(written)]
 
 
-sites_of = lru_cache(maxsize=4)(Sites)
+sites_of = lru_cache(maxsize=4)(CodeNames)

@@ -5,7 +5,7 @@ from functools import cache, partial
 from estelle.checker import clauses, denoters, modules, transitions
 from estelle.checker.compatibility import innermost
 from estelle.checker.declarations import Declarations
-from estelle.checker.scopes import BODIES, STATES, Entry, Scope, States
+from estelle.checker.scopes import BODIES, STATES, Entry, NamedStates, Scope
 from estelle.model.code import Storage
 from estelle.model.machines import Body, Header, Point
 from estelle.model.types import Type
@@ -64,7 +64,7 @@ def _enter(
                 declarations.enter_variables(node, _module_type)
             case tree.States():
                 for word in node.names:
-                    scope.declare(word, States((len(scope.body.states),), is_set=False), STATES)
+                    scope.declare(word, NamedStates((len(scope.body.states),), is_set=False), STATES)
                     scope.body.states.append(word.text)
             case tree.StateSet():
                 entries.append(scope.declare(node.name, partial(_state_set, scope, node), STATES))
@@ -100,6 +100,6 @@ def _module_type(scope: Scope, node: tree.Type) -> Type:
     return type_
 
 
-def _state_set(scope: Scope, node: tree.StateSet) -> States:
+def _state_set(scope: Scope, node: tree.StateSet) -> NamedStates:
     with scope.nested(node.span):
-        return States(clauses.states(scope, node.members), is_set=True)
+        return NamedStates(clauses.states(scope, node.members), is_set=True)

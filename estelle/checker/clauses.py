@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from estelle.checker import denoters, expressions, links
 from estelle.checker.compatibility import is_number, plain_value
-from estelle.checker.scopes import STATES, Refused, Scope, States
+from estelle.checker.scopes import STATES, NamedStates, Refused, Scope
 from estelle.model import code
 from estelle.model.machines import Delay, When
 from estelle.model.types import INTEGER
@@ -22,7 +22,7 @@ _BINDERS = {"any": 0, "when": 1}
 
 
 @dataclass(eq=False)
-class Clause:
+class InheritedClause:
     node: tree.Clause
     group: int
     beneath: object
@@ -42,7 +42,7 @@ class Stack:
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self.clauses: list[Clause] = []
+        self.clauses: list[InheritedClause] = []
         self._groups = 0
 
     def push(self, group: list[tree.Clause]) -> None:
@@ -55,15 +55,17 @@ class Stack:
             for rival in self.in_force:
                 if rival.node.keyword == node.keyword != "any":
                     self._report_twice(node, rival)
-            self.clauses.append(Clause(node, self._groups, self.clauses[-1] if self.clauses else self))
+            self.clauses.append(
+                InheritedClause(node, self._groups, self.clauses[-1] if self.clauses else self)
+            )
 
     @property
-    def in_force(self) -> list[Clause]:
+    def in_force(self) -> list[InheritedClause]:
         """Of several clauses of one kind, other than `any`, only the latest counts."""
         latest = {clause.node.keyword: clause for clause in self.clauses}
         return [c for c in self.clauses if c.node.keyword == "any" or c is latest[c.node.keyword]]
 
-    def _report_twice(self, node: tree.Clause, rival: Clause) -> None:
+    def _report_twice(self, node: tree.Clause, rival: InheritedClause) -> None:
         keyword, line = node.keyword, rival.node.span.line
         hint = "write `trans` before it to inherit no clauses" if rival.group != self._groups else ""
         if hint and keyword != "provided":  # A second guard could be meant to add to the first.
@@ -93,7 +95,7 @@ class Stack:
         return scope
 
 
-def _check(scope: Scope, clause: Clause, bound: set[code.Variable]) -> None:
+def _check(scope: Scope, clause: InheritedClause, bound: set[code.Variable]) -> None:
     clause.checked, clause.failed, clause.value, clause.uses = True, True, None, set()
     read: list[code.Expression | None] = []
     with suppress(Refused):
@@ -128,12 +130,12 @@ def states(scope: Scope, words: list[tree.Word]) -> tuple[int, ...]:
     indices: list[int] = []
     for word in words:
         with suppress(Refused):
-            indices += scope.expect(word, States, STATES).indices
+            indices += scope.expect(word, NamedStates, STATES).indices
     return tuple(dict.fromkeys(indices))
 
 
 def _target(scope: Scope, word: tree.Word) -> int:
-    named = scope.expect(word, States, STATES)
+    named = scope.expect(word, NamedStates, STATES)
     if named.is_set:
         scope.refuse(word.span, f"`to` needs one state, and `{word.text}` is a set of states")
     return named.indices[0]

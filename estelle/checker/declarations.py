@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from estelle.checker import constants, denoters, expressions, statements
 from estelle.checker.compatibility import congruent, innermost
-from estelle.checker.scopes import LABELS, Entry, Label, Refused, Scope
+from estelle.checker.scopes import LABELS, Entry, GotoLabel, Refused, Scope
 from estelle.model.code import Block, Compound, Constant, Routine, Storage, Variable
 from estelle.model.machines import Header
 from estelle.model.types import Type
@@ -192,7 +192,7 @@ def block(scope: Scope, nodes: list[tree.Node], compound: tree.Compound) -> Bloc
         if isinstance(node, tree.Labels):
             final = statements.final_labels(compound)
             for word in map(statements.label_name, node.labels):
-                scope.declare(word, Label(checked if word.key in final else None), LABELS)
+                scope.declare(word, GotoLabel(checked if word.key in final else None), LABELS)
         else:
             declarations.enter(node)
     checked.variables, checked.routines = declarations.resolve()

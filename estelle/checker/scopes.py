@@ -42,21 +42,21 @@ class RequiredRoutine(NamedTuple):
     name: str
 
 
-class States(NamedTuple):
+class NamedStates(NamedTuple):
     """A state, or a set of them."""
 
     indices: tuple[int, ...]
     is_set: bool
 
 
-class Label(NamedTuple):
+class GotoLabel(NamedTuple):
     ends: Block | None
     """The block at whose end it stands, if it does."""
 
 
 Meaning = (
-    Constant | Type | Variable | FieldInScope | Routine | RequiredRoutine | Label
-    | Channel | Point | Body | States
+    Constant | Type | Variable | FieldInScope | Routine | RequiredRoutine | GotoLabel
+    | Channel | Point | Body | NamedStates
 )  # fmt: skip
 
 _NOUNS: dict[type, str] = {
@@ -70,8 +70,8 @@ _NOUNS: dict[type, str] = {
     Channel: "a channel",
     Point: "an interaction point",
     Body: "a body",
-    States: "a state",
-    Label: "a label",
+    NamedStates: "a state",
+    GotoLabel: "a label",
 }
 
 
@@ -210,7 +210,7 @@ class Scope:
         if meaning is None:
             raise Refused
         if entry.body is not self.body:
-            if isinstance(meaning, Variable | Point | States):
+            if isinstance(meaning, Variable | Point | NamedStates):
                 message = f"`{word.text}` is {noun(type(meaning))} of the outer body `{entry.body.name}`"
                 hint = "a body cannot use the variables, points or states around it"
                 self.refuse(word.span, message, hint)

@@ -7,7 +7,7 @@ from types import MappingProxyType
 from estelle.checker import bodies, calls, effects, modules
 from estelle.checker.scopes import Context, RequiredRoutine, Scope
 from estelle.model.code import Constant
-from estelle.model.machines import Body, Header, ModuleClass, Specification
+from estelle.model.machines import Body, Header, Model, ModuleClass
 from estelle.model.types import BOOLEAN, CHAR, INTEGER, MAXINT, REAL
 from estelle.support import text_limits
 from estelle.support.collector import uncollected
@@ -24,7 +24,7 @@ def check(
     types: Mapping[str, str] = _NONE,
     *,
     supplied: Collection[str] = (),
-) -> Specification:
+) -> Model:
     """Resolve names and types, and apply the static rules.
 
     `constants` and `types` are the texts of `--const` and `--type` by name, and `supplied` names the routines
@@ -54,7 +54,7 @@ def check(
     if failed:
         raise SourceError(*diagnostics)
     declared = {key: type_ for key, (_, type_) in context.types.items()}
-    return Specification(tree.span.source, root, timescale, diagnostics, context.primitives, declared)
+    return Model(tree.span.source, root, timescale, diagnostics, context.primitives, declared)
 
 
 def _by_key(texts: Mapping[str, str]) -> dict[str, str]:

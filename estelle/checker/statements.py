@@ -5,7 +5,7 @@ from contextlib import suppress
 from estelle.checker import calls, denoters, expressions, links
 from estelle.checker.compatibility import host
 from estelle.checker.expressions import condition
-from estelle.checker.scopes import LABELS, UNKNOWN, FieldInScope, Label, Refused, Scope
+from estelle.checker.scopes import LABELS, UNKNOWN, FieldInScope, GotoLabel, Refused, Scope
 from estelle.model import code
 from estelle.model.types import Ordinal, Record
 from estelle.syntax import tree
@@ -43,7 +43,7 @@ def sequence(scope: Scope, nodes: list[tree.Statement]) -> list[code.Statement]:
 
 def _unlabelled(scope: Scope, node: tree.Labelled) -> tree.Statement:
     with suppress(Refused):
-        scope.expect(label_name(node.label), Label, LABELS)
+        scope.expect(label_name(node.label), GotoLabel, LABELS)
     return node.statement
 
 
@@ -174,7 +174,7 @@ def _record_variable(scope: Scope, node: tree.Expression) -> code.Expression:
 
 
 def _goto(scope: Scope, node: tree.Goto) -> code.Goto:
-    block = scope.expect(label_name(node.label), Label, LABELS).ends
+    block = scope.expect(label_name(node.label), GotoLabel, LABELS).ends
     if block is None:
         message = "a `goto` may lead only to the end of a routine or a transition"
         scope.refuse(node.span, message, f"put `{node.label.text}:` just before the block's last `end`")

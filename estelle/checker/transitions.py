@@ -4,7 +4,7 @@ from collections import defaultdict
 from math import prod
 
 from estelle.checker import declarations
-from estelle.checker.clauses import Clause, Stack
+from estelle.checker.clauses import InheritedClause, Stack
 from estelle.checker.scopes import Scope
 from estelle.model import code
 from estelle.model.machines import Delay, Transition, When
@@ -76,7 +76,7 @@ def _transition(stack: Stack, node: tree.Transition, name: str) -> Transition:
     return transition
 
 
-def _limit_choices(scope: Scope, transition: Transition, clause: Clause) -> None:
+def _limit_choices(scope: Scope, transition: Transition, clause: InheritedClause) -> None:
     types = (choice.type for choice in transition.choices)
     sizes = [len(type_.values) for type_ in types if isinstance(type_, Ordinal) and type_.low < type_.high]
     # Each size is at least 2, so the first few settle it.
@@ -129,12 +129,12 @@ class _Guards:
 
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self.siblings: dict[object, dict[Clause, tuple[code.Expression, set[code.Variable]]]] = defaultdict(
-            dict
+        self.siblings: dict[object, dict[InheritedClause, tuple[code.Expression, set[code.Variable]]]] = (
+            defaultdict(dict)
         )
-        self.otherwise: list[tuple[Transition, Clause]] = []
+        self.otherwise: list[tuple[Transition, InheritedClause]] = []
 
-    def note(self, transition: Transition, clauses: list[Clause]) -> None:
+    def note(self, transition: Transition, clauses: list[InheritedClause]) -> None:
         for clause in clauses:
             if isinstance(clause.value, code.Expression):
                 self.siblings[clause.beneath].setdefault(clause, (clause.value, clause.uses))
@@ -142,7 +142,7 @@ class _Guards:
                 self.otherwise.append((transition, clause))
 
     def find_rivals(self) -> None:
-        firsts: dict[object, Clause] = {}
+        firsts: dict[object, InheritedClause] = {}
         for transition, clause in self.otherwise:
             span, siblings = clause.node.span, self.siblings[clause.beneath].values()
             transition.rivals = [guard for guard, _ in siblings]

@@ -9,7 +9,7 @@ from estelle.analysis.comparisons import comparisons, is_sampled
 from estelle.codegen.listing import Listing
 from estelle.codegen.observing import observing
 from estelle.codegen.translator import Translator
-from estelle.model.machines import Specification
+from estelle.model.machines import Model
 from estelle.runtime import links, pascal
 from estelle.runtime.facts import Observed
 from estelle.runtime.program import FILENAME, Comparand, Function, Functions, Program
@@ -21,14 +21,16 @@ _FRAMES_A_CALL = 20
 
 
 def translated(
-    specification: Specification,
+    specification: Model,
     settings: Settings,
     primitives: Mapping[str, Function] | None = None,
     *,
     prints: bool = False,
-    observed: Observed = Observed.NOTHING,
+    observed: Observed | None = None,
 ) -> Program:
-    program = Program(specification, settings, primitives, prints=prints, observed=observed)
+    program = Program(
+        specification, settings, primitives, prints=prints, observed=observed or Observed.NOTHING
+    )
     sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_CALL_DEPTH * _FRAMES_A_CALL))
     listing, bodies = Listing(specification.root.span), specification.bodies
     translator = observing(observed, listing) if observed else Translator(listing)

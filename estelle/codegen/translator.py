@@ -31,9 +31,6 @@ class Translator(Expressions):
             with self.out.function(names.setdefault("guard", self.out.fresh("guard")), bound):
                 self.guard(transition)
         if delay := transition.delay:
-            with self.out.function(names.setdefault("waits", self.out.fresh("waits")), bound):
-                most = self.value(delay.most) if delay.most else "1"
-                self.out.emit(f"return {self.value(delay.least)} > 0 or {most} > 0")
             with self.out.function(names.setdefault("delay", self.out.fresh("delay")), bound):
                 self.out.emit(f"return {self.value(delay.least)}, {self.value(delay.most or delay.least)}")
         return names

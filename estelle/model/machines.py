@@ -144,7 +144,7 @@ class Body:
 
 
 @dataclass(eq=False)
-class Specification:
+class Model:
     source: Source
     root: Body
     """The specification's own declarations, under its name."""

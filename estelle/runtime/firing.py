@@ -13,20 +13,15 @@ from estelle.runtime.heap import plain
 from estelle.runtime.instances import OFFERED, Instance, Message, Port, Value
 from estelle.runtime.pascal import Failure
 from estelle.runtime.program import Program
-from estelle.runtime.run import Binding, Journal, Run, any_values
-from estelle.runtime.steps import Firing, Step
+from estelle.runtime.run import Binding, Execution, Journal, any_values
+from estelle.runtime.steps import Firing, Step, Window
 from estelle.runtime.store import Reader, Store
 
 
 class Outcome(NamedTuple):
     step: Step
     store: Store
-    timed: bool = False
     picks: tuple[object, ...] = ()
-
-    @property
-    def firm(self) -> bool:
-        return any(firing.firm for firing in self.step)
 
 
 class Attempt(NamedTuple):
@@ -54,21 +49,20 @@ class Trial:
         self.attempt = attempt
         self.transition = attempt.transition
         self.functions = program.functions[attempt.transition]
-        self.run = Run(program, attempt.instance, store, Journal(chooser))
+        self.run = Execution(program, attempt.instance, store, Journal(chooser))
         self.bound: list[Binding] = []
         self.taken: Message | None = None
         self.input: Message | None = None
 
     def outcome(self) -> Outcome | None:
-        run, failure = self.run, None
-        firm = False
-        timed = self.transition.delay is not None
+        run, failure, firm = self.run, None, False
+        delay = Window(0, 0) if self.transition.delay else None  # Until its bounds are known.
         try:
             self.bind()
             if not run.holds(self.transition, self.bound):
                 return None
-            timed = bool(self.functions.waits and run.evaluate(self.functions.waits, self.bound))
-            firm = not (timed or self.input)
+            delay = self._window()
+            firm = not (delay or self.input)
             run.perform(self.transition, self.bound)
             run.store.settle_queues()
             run.store.cut |= self._overpopulates()
@@ -76,7 +70,15 @@ class Trial:
             return None
         except Failure as raised:
             failure = raised
-        return Outcome((self.firing(failure, firm),), run.store, timed, run.journal.chooser.picks)
+        return Outcome((self.firing(failure, firm, delay),), run.store, run.journal.chooser.picks)
+
+    def _window(self) -> Window | None:
+        """None if the transition does not wait: it has no `delay`, or no bound above zero."""
+        if not (self.functions.delay and self.transition.delay):
+            return None
+        least, most = (max(0, int(bound)) for bound in self.run.evaluate(self.functions.delay, self.bound))
+        window = Window(least, most if self.transition.delay.most else None)
+        return None if window == (0, 0) else window
 
     def probe(self, earlier: set[Step]) -> Outcome | None:
         """What the guard shows, unless an earlier way of choosing showed the same."""
@@ -91,7 +93,7 @@ class Trial:
         earlier.add(step)
         return Outcome(step, Store(self.run.store.source, None))
 
-    def firing(self, failure: Failure | None, firm: bool) -> Firing:
+    def firing(self, failure: Failure | None, firm: bool, delay: Window | None = None) -> Firing:
         journal = self.run.journal
         return Firing(
             self.attempt.instance,
@@ -106,6 +108,7 @@ class Trial:
             facts=() if failure else tuple(journal.facts),
             failure=self.run.program.diagnose(failure, self.transition) if failure else None,
             firm=firm,
+            delay=delay,
         )
 
     def bind(self) -> None:
@@ -141,7 +144,9 @@ class Trial:
         compared: dict[int, list[Value]] = {}
         for offsets, kind, function in self.functions.comparands:
             # A scratch run, so that looking leaves no trace. What cannot be evaluated yet adds no sample.
-            scratch = Run(self.run.program, self.run.instance, self.run.store.copy(), Journal(Chooser()))
+            scratch = Execution(
+                self.run.program, self.run.instance, self.run.store.copy(), Journal(Chooser())
+            )
             with suppress(Failure, Disabled, NameError):
                 value = scratch.evaluate(function, self.bound)
                 for distance, cell in enumerate(plain(value if is_structured(kind) else [value])):
@@ -163,7 +168,10 @@ class Trial:
 
 
 def supplied(
-    run: Run, gate: Port, interaction: Interaction, compared: Callable[[], dict[int, list[Value]]] = dict
+    run: Execution,
+    gate: Port,
+    interaction: Interaction,
+    compared: Callable[[], dict[int, list[Value]]] = dict,
 ) -> Message:
     """The input that the outside hands over in this run."""
     offered: tuple[Message, ...] | None = run.store.source.read(OFFERED)
@@ -197,7 +205,7 @@ class Supply(NamedTuple):
             store = Store(source, program.settings.queue_bound)
             with suppress(Disabled):
                 message = supplied(
-                    Run(program, port.instance, store, Journal(chooser)), self.gate, interaction
+                    Execution(program, port.instance, store, Journal(chooser)), self.gate, interaction
                 )
                 if not port.instance.body.external:
                     store.append(Message(port, interaction, message.cells))

@@ -7,12 +7,12 @@ from math import prod
 
 from estelle.analysis.comparisons import all_values
 from estelle.checker.constants import value_of
-from estelle.model.machines import Interaction, PointType, Specification
+from estelle.model.machines import Interaction, Model, PointType
 from estelle.model.types import INTEGER, Ordinal, Real, SetType, Type, Variant, VariantPart
 from estelle.runtime.instances import Value
 from estelle.runtime.variants import variant_parts
 from estelle.support.diagnostics import InputError, did_you_mean
-from estelle.support.settings import Stopped
+from estelle.support.stops import Cause, Stopped
 
 MAX_SAMPLED_COMBINATIONS = 256
 MAX_COMBINATIONS = 1_000_000
@@ -38,14 +38,14 @@ def _samples(scalar: Type, compared: list[Value]) -> list[Value]:
 
 
 class Inputs:
-    def __init__(self, specification: Specification, domains: Mapping[str, str]) -> None:
+    def __init__(self, specification: Model, domains: Mapping[str, str]) -> None:
         self.sampled = False
         """Some value that the outside could have sent was not tried."""
         self._listed: dict[tuple[Interaction, int], list[Value]] = {}
         for name, text in domains.items():
             self._list(specification, name, text)
 
-    def _list(self, specification: Specification, name: str, text: str) -> None:
+    def _list(self, specification: Model, name: str, text: str) -> None:
         known: set[str] = set()
         for interaction in _interactions(specification):
             for offset, (path, scalar) in enumerate(interaction.parameters.cells()):
@@ -81,7 +81,10 @@ class Inputs:
             self.sampled |= count < prod(map(len, shape))
             tried += count
             if tried > MAX_COMBINATIONS:
-                raise Stopped(f"{interaction.name} has more than {MAX_COMBINATIONS:,} combinations of values")
+                raise Stopped(
+                    Cause.OTHER,
+                    f"{interaction.name} has more than {MAX_COMBINATIONS:,} combinations of values",
+                )
             yield from rows
 
 
@@ -145,7 +148,7 @@ def _selections(columns: Columns, start: int, part: VariantPart) -> list[Columns
     return shapes
 
 
-def _interactions(specification: Specification) -> list[Interaction]:
+def _interactions(specification: Model) -> list[Interaction]:
     kinds = (kind for body in specification.bodies for point in body.points for _, kind in point.type.cells())
     channels = dict.fromkeys(kind.channel for kind in kinds if isinstance(kind, PointType))
     return [interaction for channel in channels for interaction in channel.interactions]

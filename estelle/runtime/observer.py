@@ -14,7 +14,7 @@ from estelle.runtime import predicates
 from estelle.runtime.facts import UNSEEN, Cell, Judged, Queued, Read, Wrote
 from estelle.runtime.instances import Instance, Value
 from estelle.runtime.pascal import Failure, Memory
-from estelle.runtime.run import Cells, Journal, Run
+from estelle.runtime.run import Cells, Execution, Journal
 from estelle.runtime.variants import VariantRecord
 
 Source = tuple[Cell, int]
@@ -22,7 +22,7 @@ Operand = tuple[Callable[[], Any], bool]
 """Gives its value, and whether it is harmless to ask for that when Pascal would not."""
 
 
-def observer_of(run: Run) -> Observer:
+def observer_of(run: Execution) -> Observer:
     if run.journal.observer is None:
         run.journal.observer = Observer(run.journal)
     return run.journal.observer
@@ -31,7 +31,7 @@ def observer_of(run: Run) -> Observer:
 class Watched:
     """Memory as one site uses it. What the site writes is computed from the sources after `base`."""
 
-    def __init__(self, run: Run, memory: Memory, site: Site | None, base: int) -> None:
+    def __init__(self, run: Execution, memory: Memory, site: Site | None, base: int) -> None:
         self.instance, self.memory, self.site, self.base = run.instance, memory, site, base
         self._observer = observer_of(run)
 
@@ -79,7 +79,7 @@ class Observer:
 
     # Predicates.
 
-    def judge(self, run: Run, predicate: Expression, operands: list[Operand]) -> bool:
+    def judge(self, run: Execution, predicate: Expression, operands: list[Operand]) -> bool:
         symbols: list[str] = []
 
         def look(is_needed: bool) -> str:
@@ -109,7 +109,7 @@ class Observer:
     def receive(self, parameters: list[Variable], memories: list[Memory]) -> None:
         self._parameters |= {id(m): (m, p) for p, m in zip(parameters, memories, strict=True)}
 
-    def follow(self, run: Run, pointer: int, node: Expression, target: Type) -> Memory:
+    def follow(self, run: Execution, pointer: int, node: Expression, target: Type) -> Memory:
         cells = run.heap.follow(pointer, node)
         self._heap[id(cells)] = cells, run.instance, target, pointer
         return cells
@@ -191,7 +191,7 @@ class Observer:
     # Interactions.
 
     def output(
-        self, run: Run, node: Output, port: Any, arguments: list[Callable[[], tuple[Value, ...]]]
+        self, run: Execution, node: Output, port: Any, arguments: list[Callable[[], tuple[Value, ...]]]
     ) -> None:
         cells: tuple[Value, ...] = ()
         sources = []
@@ -203,7 +203,7 @@ class Observer:
         if receiver := self._journal.outputs[-1].receiver:
             self._journal.facts.append(Queued(receiver, node, tuple(sources)))
 
-    def restructured(self, run: Run) -> None:
+    def restructured(self, run: Execution) -> None:
         self.change(*run.store.upheavals)
         run.store.upheavals.clear()
         self._writers.clear()

@@ -15,7 +15,7 @@ from estelle.runtime.steps import Choice
 from estelle.support.diagnostics import Diagnostic, SourceError
 
 if TYPE_CHECKING:
-    from estelle.runtime.run import Run
+    from estelle.runtime.run import Execution
 
 _REPEATS = 20
 """Of a primitive's first call, to catch one that draws random numbers or keeps a state."""
@@ -41,7 +41,7 @@ class Primitives:
         if missing:
             raise SourceError(*missing)
 
-    def call(self, run: Run, routine: Routine, arguments: list[Any]) -> Value:
+    def call(self, run: Execution, routine: Routine, arguments: list[Any]) -> Value:
         data, references = [], []
         for formal, argument in zip(routine.parameters, arguments, strict=True):
             if not isinstance(formal, Variable):

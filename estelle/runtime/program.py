@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from estelle.analysis.dead_values import stale_cells
 from estelle.analysis.reach import reachable, restructures
 from estelle.model import code
-from estelle.model.machines import Specification, Transition
+from estelle.model.machines import Model, Transition
 from estelle.model.types import Ordinal, Type
 from estelle.runtime import pascal
 from estelle.runtime.facts import Observed
@@ -35,7 +35,6 @@ class Functions(NamedTuple):
     comparands: list[Comparand]
     port: Function | None = None
     guard: Function | None = None
-    waits: Function | None = None
     delay: Function | None = None
     """The bounds of the delay. With `*`, both are the lower one."""
 
@@ -45,7 +44,7 @@ class Program:
 
     def __init__(
         self,
-        specification: Specification,
+        specification: Model,
         settings: Settings,
         primitives: Mapping[str, Function] | None = None,
         *,

@@ -52,7 +52,7 @@ class Journal:
 class Cells:
     """An instance's variables, as Memory."""
 
-    def __init__(self, run: Run, instance: Instance) -> None:
+    def __init__(self, run: Execution, instance: Instance) -> None:
         self.places = instance.cells
         self._run = run
 
@@ -63,7 +63,7 @@ class Cells:
         self._run.write(self.places[offset], value)
 
 
-class Run:
+class Execution:
     def __init__(self, program: Program, instance: Instance, store: Store, journal: Journal) -> None:
         self.program = program
         self.instance = instance
@@ -260,7 +260,7 @@ class Run:
         self.journal.births.append(child)
         self.store.written.update(zip(child.cells, parameters, strict=False))
         self.enter()
-        Run(self.program, child, self.store, self.journal).initialize()
+        Execution(self.program, child, self.store, self.journal).initialize()
         self.journal.depth -= 1
         memory[offset] = child
 

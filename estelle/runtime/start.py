@@ -13,9 +13,9 @@ from estelle.runtime.chooser import Disabled, each_way
 from estelle.runtime.instances import Instance, Place, Port, Value
 from estelle.runtime.pascal import Failure
 from estelle.runtime.program import Program
-from estelle.runtime.run import Journal, Run
+from estelle.runtime.run import Execution, Journal
 from estelle.runtime.store import Reader, Store, Void
-from estelle.support.diagnostics import Diagnostic, InputError, did_you_mean
+from estelle.support.diagnostics import Diagnostic, OptionError, did_you_mean
 
 
 class Start(NamedTuple):
@@ -38,7 +38,7 @@ def starts(program: Program) -> Iterator[Start]:
         store, journal = Store(Void(), None), Journal(chooser)
         try:
             with suppress(Disabled):
-                Run(program, program.root, store, journal).initialize()
+                Execution(program, program.root, store, journal).initialize()
                 _open_loose_points(program, store)
                 contents = store.changes()
                 yield Start(_select(program, store) if program.settings.components else contents, journal)
@@ -157,4 +157,4 @@ def require_components(program: Program) -> None:
     for wanted in program.settings.components:
         if _as_named(wanted) not in map(str.lower, names):
             hint = did_you_mean(wanted, names) or f"there are: {', '.join(names[1:21] or names)}"
-            raise InputError(f"--component {wanted}: initialisation creates no such instance; {hint}")
+            raise OptionError("components", f"initialisation creates no instance {wanted}", hint)

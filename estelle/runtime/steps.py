@@ -26,6 +26,14 @@ class Sent(NamedTuple):
     """The open point, or the component's point, by which it left: set if the output is observable."""
 
 
+class Window(NamedTuple):
+    """The bounds of a `delay`, in the specification's timescale."""
+
+    least: int
+    most: int | None
+    """None for `*`."""
+
+
 class Firing(NamedTuple):
     """One transition of one instance, with all that it chose, took and sent."""
 
@@ -49,6 +57,8 @@ class Firing(NamedTuple):
     failure: Diagnostic | None = None
     firm: bool = False
     """It waited for neither time nor input."""
+    delay: Window | None = None
+    """Set if it waited for time."""
 
     @property
     def name(self) -> str:
@@ -78,3 +88,17 @@ class Refusal(tuple[Firing, ...]):
 
     def __hash__(self) -> int:
         return hash(self.message)
+
+
+def given(step: Step) -> tuple[Message, ...]:
+    """What the outside hands over in a step."""
+    return (step.message,) if isinstance(step, Refusal) else tuple(f.input for f in step if f.input)
+
+
+def is_firm(step: Step) -> bool:
+    """Something in it waits for neither time nor input, so its source cannot last."""
+    return any(firing.firm for firing in step)
+
+
+def failure_of(step: Step) -> Diagnostic | None:
+    return next((firing.failure for firing in step if firing.failure), None)

@@ -11,6 +11,7 @@ from estelle.support.diagnostics import did_you_mean
 
 Cells = Sequence[Value]
 UNDEFINED = "?"
+_OPAQUE = "_"
 
 
 def _elements(cells: Cells, array: Array) -> list[Cells]:
@@ -90,6 +91,31 @@ def to_data(cells: Cells, kind: Type, case: Callable[[str], str] = str) -> Any:
         case Real() | Pointer():
             return cells[0]
     return str(cells[0])
+
+
+def normalised(data: Any, kind: Type) -> Any:
+    """Data as people and real systems give it, made fit for `from_data`. Raises ValueError.
+
+    Fields may go by their positions, from `1`. Anything stands for the one value of a type left as `...`.
+    """
+    if isinstance(kind, Ordinal) and kind.labels == (_OPAQUE,) and data is not None:
+        return _OPAQUE
+    if isinstance(kind, Array) and isinstance(data, list):
+        return [normalised(element, kind.element) for element in data]
+    if not (isinstance(kind, Record) and isinstance(data, dict)):
+        return data
+    known = {key: field for n, field in enumerate(kind.fields, 1) for key in (str(n), field.name.lower())}
+    named = {}
+    for key, value in data.items():
+        if field := known.get(str(key).lower()):
+            named[field.name] = normalised(value, field.type)
+        elif str(key).isdigit():
+            raise ValueError(
+                f"{len(data)} {'value is' if len(data) == 1 else 'values are'} too many for {kind.name}"
+            )
+        else:
+            named[key] = value
+    return named
 
 
 def from_data(data: Any, kind: Type) -> tuple[Value, ...]:

@@ -13,18 +13,14 @@ from estelle.runtime.steps import Step
 from estelle.space.kernel.arrays import CUTS, EDGES
 from estelle.space.probes import Guards
 from estelle.space.space import ConfigurationId, Space, Successors
+from estelle.space.walks import Walk
+from estelle.support.stops import Stop
 
 _CULPRIT_SAMPLE = 1 << 16
 
 
-class Path(NamedTuple):
-    start: ConfigurationId
-    moves: list[tuple[Step, ConfigurationId]]
-    """Each step with its target."""
-
-
 class Exploration:
-    def __init__(self, space: Space, expanded: int, stopped: str | None) -> None:
+    def __init__(self, space: Space, expanded: int, stopped: Stop | None) -> None:
         self.space = space
         self.expanded = expanded
         """Configurations from this number on are the frontier: some of their steps are not known."""
@@ -56,11 +52,12 @@ class Exploration:
     def depth(self, target: ConfigurationId) -> int:
         return len(self._ancestry(target)) - 1
 
-    def path_to(self, target: ConfigurationId, most_steps: int | None = None) -> Path:
+    def walk_to(self, target: ConfigurationId, most_steps: int | None = None) -> Walk:
         """A shortest sequence, or only its last steps."""
         chain = self._ancestry(target)[None if most_steps is None else -1 - most_steps :]
-        steps = [self.space.steps[number] for number in self._steps_along(chain)]
-        return Path(chain[0], list(zip(steps, chain[1:], strict=True)))
+        return Walk(
+            self.space, chain[0], np.array(self._steps_along(chain), np.int32), np.array(chain[1:], np.int32)
+        )
 
     def _steps_along(self, chain: list[ConfigurationId]) -> list[int]:
         offsets, targets, steps = self.space.successors(chain[:-1])
@@ -84,7 +81,7 @@ class Exploration:
             f"in a search that stopped at c{self.configuration_count - 1}": self.is_partial,
             f"with {self.bounds}": self.cut_count,
             "with sampled inputs": program.inputs.sampled,
-            "with --timeouts idle": settings.timeouts == "idle" and is_timed,
+            "with idle timeouts": settings.timeouts == "idle" and is_timed,
             "with only components running": settings.components,
             "with stubborn sets": self.space.omits_steps,
         }
@@ -113,7 +110,7 @@ class Blocked(NamedTuple):
 
 
 class Graph(Exploration):
-    def __init__(self, space: Space, expanded: int, stopped: str | None, successors: Successors) -> None:
+    def __init__(self, space: Space, expanded: int, stopped: Stop | None, successors: Successors) -> None:
         super().__init__(space, expanded, stopped)
         offsets, targets, steps = successors
         blocked = np.flatnonzero(targets < 0)
@@ -140,11 +137,7 @@ class Graph(Exploration):
 
     def _steps_along(self, chain: list[ConfigurationId]) -> list[int]:
         offsets, targets, _ = self.digraph
-        return [
-            int(
-                self.edge_steps[
-                    offsets[source] + np.argmax(targets[offsets[source] : offsets[source + 1]] == target)
-                ]
-            )
-            for source, target in pairwise(chain)
-        ]
+        edges = (
+            offsets[a] + np.argmax(targets[offsets[a] : offsets[a + 1]] == b) for a, b in pairwise(chain)
+        )
+        return [int(self.edge_steps[edge]) for edge in edges]

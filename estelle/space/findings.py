@@ -12,7 +12,7 @@ from estelle.runtime.start import running_bodies
 from estelle.runtime.steps import Firing
 from estelle.space.exploration import Exploration
 from estelle.space.kernel.encoding import CUT, DEADLOCKED, FAILED, STALLED
-from estelle.space.prospects import Liveness, liveness
+from estelle.space.prospects import Prospects, prospects
 from estelle.space.space import ConfigurationId
 from estelle.support.diagnostics import Diagnostic
 
@@ -79,8 +79,8 @@ class Findings:
         ]
 
     @cached_property
-    def _liveness(self) -> Liveness:
-        return liveness(self.exploration)
+    def _prospects(self) -> Prospects:
+        return prospects(self.exploration)
 
     @property
     def decides_return(self) -> bool:
@@ -90,13 +90,13 @@ class Findings:
     @property
     def no_return(self) -> ConfigurationId | None:
         """The nearest configuration from which the system cannot return to its start, if that is decided."""
-        return self._liveness.no_return if self.decides_return else None
+        return self._prospects.no_return if self.decides_return else None
 
     @cached_property
     def unspecified_receptions(self) -> list[UnspecifiedReception]:
         """One for each queue, point and interaction, nearest first."""
         found: dict[object, UnspecifiedReception] = {}
-        for queue, numbers in self._liveness.receptions:
+        for queue, numbers in self._prospects.receptions:
             slot = self._space.layout.slot(queue)
             codes = slot.extract(self._space.configurations.rows[numbers])
             distinct, firsts, counts = np.unique(codes, return_index=True, return_counts=True)

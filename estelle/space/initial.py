@@ -5,23 +5,23 @@ from estelle.runtime.instances import Port
 from estelle.runtime.links import Outside
 from estelle.runtime.program import Program
 from estelle.runtime.start import Start, starts
-from estelle.support.settings import Stopped
+from estelle.support.stops import Cause, Stop, Stopped
 from estelle.support.watch import Watch
 
 
-def initial_outcomes(program: Program, watch: Watch) -> tuple[list[Start], str | None]:
+def initial_outcomes(program: Program, watch: Watch) -> tuple[list[Start], Stop | None]:
     """With the reason why some are missing, if they are."""
     outcomes: list[Start] = []
     limit = watch.limits.branching
     try:
         for start in starts(program):
             if 0 < limit == len(outcomes):
-                raise Stopped(f"--max-branching: initialisation has more than {limit:,} outcomes")
+                raise Stopped(Cause.BRANCHING, f"initialisation has more than {limit:,} outcomes")
             outcomes.append(start)
             if len(outcomes) > 1:
                 watch.poll()
-    except Stopped as stop:
-        return outcomes, str(stop)
+    except Stopped as stopped:
+        return outcomes, stopped.stop
     return outcomes, None
 
 

@@ -5,23 +5,27 @@ reached it and the one to its lowest-numbered successor, and those mostly suffic
 from where everything can happen. Only the configurations that are left over are expanded again.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from estelle.graph.components import components
 from estelle.graph.digraph import Flags, Int32s, Int64s
 from estelle.jit import compiled, compiled_bare
 from estelle.runtime.instances import Kind, Place
 from estelle.runtime.steps import Step
 from estelle.space.exploration import Exploration
 from estelle.space.kernel.encoding import CUT, FAILED
-from estelle.space.space import ConfigurationId, Successors
+from estelle.space.space import ConfigurationId
 
 _QUEUES_A_PASS = 62
 _MAX_SWEEPS = 48
 _CHUNK = 1 << 15
 _SLICE = 1 << 18
+_SETTLED = -4
+"""In place of a target from which the start is known to be reachable."""
 
 
 class Reception(NamedTuple):
@@ -31,13 +35,13 @@ class Reception(NamedTuple):
     configurations: Int64s
 
 
-class Liveness(NamedTuple):
+class Prospects(NamedTuple):
     no_return: ConfigurationId | None
     """The nearest configuration from which no initial one can be reached."""
     receptions: list[Reception]
 
 
-def liveness(exploration: Exploration) -> Liveness:
+def prospects(exploration: Exploration) -> Prospects:
     """The frontier of a partial search gets the benefit of the doubt."""
     space, count = exploration.space, exploration.configuration_count
     layout = space.layout
@@ -46,7 +50,7 @@ def liveness(exploration: Exploration) -> Liveness:
     exits = space.configurations.exits[: exploration.expanded]
     is_start_entered = exits.view(np.uint32).min(initial=space.initial_count) < space.initial_count
     if not (queues or exploration.is_partial or is_start_entered):
-        return Liveness(space.initial_count if count > space.initial_count else None, [])
+        return Prospects(space.initial_count if count > space.initial_count else None, [])
     space.watch.announce("looking for ways back to the start")
     settled = _settled(exploration, with_start=space.initial_count == 1 or not queues)
     rest = np.flatnonzero(~settled).astype(np.int32)
@@ -57,7 +61,7 @@ def liveness(exploration: Exploration) -> Liveness:
     receptions = []
     for start in range(0, len(queues), _QUEUES_A_PASS):
         receptions += _receptions(exploration, queues[start : start + _QUEUES_A_PASS], settled, remainder)
-    return Liveness(int(stuck[0]) if len(stuck) else None, receptions)
+    return Prospects(int(stuck[0]) if len(stuck) else None, receptions)
 
 
 def _settled(exploration: Exploration, with_start: bool) -> Flags:
@@ -120,60 +124,45 @@ class _Remainder:
 
     def __init__(self, exploration: Exploration, nodes: Int32s) -> None:
         self.nodes = nodes
-        self._successors: Successors = exploration.space.successors(nodes)
-        self._positions = np.full(exploration.configuration_count if len(nodes) else 0, -1, np.int32)
-        self._positions[nodes] = np.arange(len(nodes))
+        self._offsets, targets, self._steps = exploration.space.successors(nodes)
+        positions = np.full(exploration.configuration_count if len(nodes) else 0, _SETTLED, np.int32)
+        positions[nodes] = np.arange(len(nodes))
+        self._targets = np.where(targets >= 0, positions[np.maximum(targets, 0)], targets)
+
+    @cached_property
+    def _components(self) -> tuple[Int32s, Int32s]:
+        return components(self._offsets, self._targets)
 
     def reachable(self, step_bits: Int64s, own_bits: Flags | Int64s, settled_bits: int) -> Int64s:
         """For each node, the union of the bits of all nodes and steps that it can reach."""
         bits = np.zeros(len(self.nodes), np.int64) | own_bits
-        if len(bits):
-            offsets, targets, steps = self._successors
-            scratch = np.zeros((5, len(bits) + 1), np.int64)
-            _propagate(offsets, targets, steps, self._positions, step_bits, settled_bits, bits, scratch)
-        return bits
+        if not len(bits):
+            return bits
+        _gather(self._offsets, self._targets, self._steps, *self._components, step_bits, settled_bits, bits)
+        return bits[self._components[0]]
 
 
 @compiled
-def _propagate(
+def _gather(
     offsets: Int64s,
     targets: Int32s,
     steps: Int32s,
-    positions: Int32s,
+    component: Int32s,
+    order: Int32s,
     step_bits: Int64s,
     settled_bits: int,
     bits: Int64s,
-    scratch: Int64s,
 ) -> None:
-    """Tarjan's algorithm: the members of a strongly connected component all reach the same."""
-    order, low, cursor, path, pending = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
-    finished = len(bits) + 1
-    visited = waiting = 0
-    for root in range(len(bits)):
-        depth, path[0] = (0 if order[root] == 0 else -1), root
-        while depth >= 0:
-            node = path[depth]
-            if order[node] == 0:
-                visited += 1
-                order[node], low[node], cursor[node] = visited, visited, offsets[node]
-                pending[waiting] = node
-                waiting += 1
-            edge = cursor[node]
-            if edge == offsets[node + 1]:
-                depth -= 1
-                while low[node] == order[node] and low[node] != finished:
-                    waiting -= 1
-                    bits[pending[waiting]], low[pending[waiting]] = bits[node], finished
-                continue
-            target = positions[targets[edge]] if targets[edge] >= 0 else node
-            if target >= 0 and order[target] == 0:
-                depth += 1
-                path[depth] = target
-                continue
-            bits[node] |= step_bits[steps[edge]] | (bits[target] if target >= 0 else settled_bits)
-            if target >= 0 and low[target] < low[node]:
-                low[node] = low[target]
-            cursor[node] += 1
+    """The members of a component all reach the same, so their bits are gathered at the one that names it."""
+    for node in order:
+        found = bits[node]
+        for edge in range(offsets[node], offsets[node + 1]):
+            found |= step_bits[steps[edge]]
+            if targets[edge] >= 0:
+                found |= bits[component[targets[edge]]]
+            elif targets[edge] == _SETTLED:
+                found |= settled_bits
+        bits[component[node]] |= found
 
 
 def _receptions(

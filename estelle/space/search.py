@@ -10,7 +10,7 @@ from estelle.space.kernel.arrays import EDGES, EXPANDED, INSERTED, Batch
 from estelle.space.kernel.entry import EXPAND, INSERT
 from estelle.space.space import Space, Successors, joined
 from estelle.space.storage import MAX_CONFIGURATIONS
-from estelle.support.settings import Stopped
+from estelle.support.stops import Cause, Stop, Stopped
 
 WIDE_FRONTIER = 4096
 
@@ -39,10 +39,10 @@ class Search:
                         self._run(up_to, inserter)
                 finally:
                     self._await_insertion()
-        except Stopped as stop:
-            self.stopped = str(stop)
+        except Stopped as stopped:
+            self.stopped = stopped.stop
         except MemoryError:
-            self.stopped = "the machine has no more memory"
+            self.stopped = Stop(Cause.OTHER, "the machine has no more memory")
         return self
 
     def _run(self, up_to: int, inserter: ThreadPoolExecutor) -> None:

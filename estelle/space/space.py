@@ -23,7 +23,7 @@ from estelle.space.reductions.stubborn import stubborn_sets
 from estelle.space.schedule import Schedule
 from estelle.space.storage import Configurations, new_batch, restarted
 from estelle.support.diagnostics import Diagnostic
-from estelle.support.settings import Stopped
+from estelle.support.stops import Cause, Stopped
 from estelle.support.watch import Watch
 
 ConfigurationId = int
@@ -201,7 +201,7 @@ class Space:
             elif reason == e.TOO_MANY_STEPS:
                 source = batch.sources[batch.progress[EXPANDED]]
                 steps = f"c{source} has more than {machine.max_branching:,} steps"
-                raise Stopped(f"--max-branching: {steps}; {self.forest.widest_choice()}")
+                raise Stopped(Cause.BRANCHING, f"{steps}; {self.forest.widest_choice()}")
             if self.is_stale or reason not in (e.UNKNOWN_BRANCH, e.SCRATCH_FULL):
                 return reason
 
@@ -211,7 +211,7 @@ class Space:
 
     def require_room(self, reason: int) -> None:
         if reason == e.TABLE_FULL:
-            raise Stopped(f"--max-configurations of {self.configurations.limit:,} was reached")
+            raise Stopped(Cause.CONFIGURATIONS, limit=self.configurations.limit)
 
     def collect(self, batch: Batch) -> Successors:
         """A copy of what was inserted, with one number for each step."""
@@ -275,8 +275,8 @@ class Space:
         self.reserve(count + 1)
         try:
             self.require_room(self.insert(batch))
-        except Stopped as stop:
-            self.stopped_starting = str(stop)
+        except Stopped as stopped:
+            self.stopped_starting = stopped.stop
         self.configurations.totals[1:] = 0
         self.configurations.parents[:] = -1
         return list(islice(zip(outcomes, batch.targets.tolist(), strict=False), batch.ends[1]))

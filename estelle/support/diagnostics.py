@@ -82,6 +82,17 @@ class InputError(Exception):
     """Something that the user gave cannot be used. The message is complete and needs no traceback."""
 
 
+class OptionError(InputError):
+    """The value of an option cannot be used. The command line calls the option by its flag."""
+
+    def __init__(self, option: str, problem: str, hint: str = "") -> None:
+        super().__init__(option, problem, hint)
+        self.option, self.problem, self.hint = option, problem, hint
+
+    def __str__(self) -> str:
+        return f"{self.option}: {self.problem}" + (self.hint and f"; {self.hint}")
+
+
 class SourceError(InputError):
     """A text has errors at known places. `diagnostics` holds its warnings too."""
 
@@ -91,6 +102,11 @@ class SourceError(InputError):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.diagnostics))
+
+
+def squeezed(name: str) -> str:
+    """The form in which names are compared."""
+    return "".join(name.split()).lower()
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

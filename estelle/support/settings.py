@@ -1,35 +1,47 @@
-"""What decides a specification's graph, and what stops a search of it."""
+"""What completes a specification's text, what decides its graph, and what stops a search of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
+from estelle.support.options import Declared, option
+
+Timeouts = Literal["any", "idle"]
 Reduction = Literal["stubborn", "dead-values"]
 
 
 @dataclass(frozen=True)
-class Settings:
-    """The same specification and settings always give the same graph, numbered alike."""
-
-    queue_bound: int | None = 2
-    max_instances: int | None = 4
-    timeouts: Literal["any", "idle"] = "any"
-    closed: bool = False
-    components: tuple[str, ...] = ()
-    domains: dict[str, str] = field(default_factory=dict)
-    """The values that the outside tries, such as `0,5..7`, by the name of a parameter or a type."""
-    reductions: tuple[Reduction, ...] = ()
+class Substitutions(Declared):
+    constants: dict[str, str] = option({}, "Give or override a constant.", "NAME=VALUE")
+    types: dict[str, str] = option({}, "Say what a type left as ... is, as in payload=0..1.", "NAME=TYPE")
 
 
 @dataclass(frozen=True)
-class Limits:
-    """Reaching one of these makes a result partial. Zero is no limit."""
+class Settings(Declared):
+    """The same specification and settings always give the same graph, numbered alike."""
 
-    configurations: int = 2_000_000
-    branching: int = 100_000
-    memory: int | None = None
-    """Bytes. None is half of the machine's."""
-    seconds: float = 0
+    queue_bound: int | None = option(2, "Cut steps that append to a queue this long.", least=1)
+    max_instances: int | None = option(4, "Cut steps that give a parent more children of one body.", least=1)
+    timeouts: Timeouts = option(
+        "any", "When delayed transitions may fire: at any time, or only when nothing else can."
+    )
+    closed: bool = option(False, "Make no point open.")
+    components: tuple[str, ...] = option((), "Run only this instance, in a free environment.", "INSTANCE")
+    domains: dict[str, str] = option({}, "The values that inputs try, as in size=0,5..7.", "NAME=VALUES")
+    reductions: tuple[Reduction, ...] = option((), "Explore less.")
+
+    @property
+    def order_keeping_reductions(self) -> tuple[Reduction, ...]:
+        """Stubborn sets leave out orders of steps, which a tester or a trace may show."""
+        return tuple(name for name in self.reductions if name != "stubborn")
 
 
-class Stopped(Exception):
-    """Work was given up at a limit. The message says which."""
+@dataclass(frozen=True)
+class Limits(Declared):
+    """Reaching one of these makes a result partial. Zero is no limit. Memory is in bytes."""
+
+    configurations: int = option(2_000_000, "Stop here; 0 is no limit.")
+    branching: int = option(100_000, "The most steps from one configuration.")
+    memory: int | None = option(
+        None, "Such as 500M or 4G; by default half the machine's.", "SIZE", most=2**62
+    )
+    seconds: float = option(0, "0 is no limit.", "SECONDS")

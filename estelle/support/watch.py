@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from estelle.support.settings import Limits, Stopped
+from estelle.support.settings import Limits
+from estelle.support.stops import Cause, Stopped
 
 _INTERVAL = 0.1
 
@@ -23,9 +24,9 @@ class Watch:
         """Raises Stopped if the work should end. Cheap enough to call thousands of times a second."""
         now = time.monotonic()
         if self._interrupted:
-            raise Stopped("interrupted")
+            raise Stopped(Cause.INTERRUPT)
         if 0 < self.limits.seconds < now - self._started:
-            raise Stopped(f"--max-time of {self.limits.seconds:g} s was reached")
+            raise Stopped(Cause.TIME, limit=self.limits.seconds)
         if now >= self._next_look:
             self._next_look = now + _INTERVAL
             self.afford(0)
@@ -43,7 +44,7 @@ class Watch:
 
         limit = psutil.virtual_memory().total // 2 if self.limits.memory is None else self.limits.memory
         if 0 < limit < psutil.Process().memory_info().rss + more_bytes:
-            raise Stopped(f"--max-memory of {limit / 2**20:,.0f} MB was reached")
+            raise Stopped(Cause.MEMORY, limit=limit)
 
     def lift(self) -> None:
         """Once work has stopped, let what it found be put together."""

@@ -1,23 +1,23 @@
 """`compare`: what each criterion costs, and how much of the others its suite covers."""
 
 from copy import copy
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Unpack
 
-from fcce.api.generate import Suite
-from fcce.api.mutate import mutation_scores
-from fcce.coverage import Criteria, study, why_partial
-from fcce.findings import caveats
-from fcce.formats import JSON_VERSION
+from fcce.coverage import Criteria, coverage_model, criterion_record, limits_of
 from fcce.formats.suite import CriterionRecord
+from fcce.keywords import CriterionKeywords, MutationKeywords
+from fcce.mutation.campaign import Campaign
 from fcce.mutation.results import Tally
-from fcce.records import criterion_record
+from fcce.mutation.trial import Finish
+from fcce.results import Result
 from fcce.specification import Specification, require_start
+from fcce.suites import Suite
 from generators.covering import generation
-from generators.covering.model import Study, Subject
+from generators.covering.model import CoverageModel, Subject
 from generators.criteria import CRITERIA
-from generators.observable.interface import Points
-from generators.options import Options
+from generators.mutation.comparison import Verdict
+from generators.options import MutationOptions, Options
 
 DEFAULT_CRITERIA = [
     "all-configurations",
@@ -26,10 +26,11 @@ DEFAULT_CRITERIA = [
 ]
 """All but the path criteria, which most graphs have too many paths for."""
 _COUNTS = {"name", "requirements", "covered", "missed", "infeasible", "unknown", "excluded"}
+_SHARES = ("covered", "coverage", "coverage_without_unknown")
 
 
-@dataclass(frozen=True)
-class Contender:
+@dataclass
+class Entrant:
     """One criterion, with the suite that was made for it alone."""
 
     suite: Suite
@@ -40,68 +41,60 @@ class Contender:
 
     @property
     def criterion(self) -> CriterionRecord:
-        return self.suite.header.criteria[0]
+        return self.suite.criteria[0]
 
-    def to_json(self) -> dict[str, Any]:
-        covers = {
-            name: {
-                "covered": each.covered,
-                "coverage": each.coverage,
-                "coverage_without_unknown": each.coverage_without_unknown,
-            }
-            for name, each in self.covers.items()
-        }
-        mutation = {"mutation": self.mutation.to_json()} if self.mutation else {}
-        size = {
-            "sequences": len(self.suite),
-            "steps": self.suite.step_count,
-            "optimal": self.suite.header.optimal,
-        }
+    def data(self) -> dict[str, Any]:
+        suite, mutation = self.suite, {"mutation": self.mutation.data()} if self.mutation else {}
+        covers = {name: {key: getattr(each, key) for key in _SHARES} for name, each in self.covers.items()}
+        size = {"sequences": len(suite), "steps": suite.step_count, "optimal": suite.header.optimal}
         return self.criterion.model_dump(include=_COUNTS) | size | {"covers": covers} | mutation
 
 
-class Comparison:
-    def __init__(self, specification: Specification, studied: Study) -> None:
-        require_start(studied.graph.space)
-        self.study = studied
-        self.contenders = [_contender(specification, studied, subject) for subject in studied.subjects]
-        self.open_points = Points(studied.graph.space).names
-        self.caveats = caveats(studied.graph)
-        self.stopped = why_partial(studied)
-        self._specification = specification
+class Comparison(Result):
+    def __init__(self, specification: Specification, model: CoverageModel) -> None:
+        require_start(model.graph.space)
+        self.contenders = [_entrant(specification, model, subject) for subject in model.subjects]
+        super().__init__(**limits_of(model))
+        self._specification, self._unspecified = specification, model.options.unspecified
 
-    def run_mutants(self, **options: Any) -> None:
-        """Give each contender its mutation score. The keywords are the fields of MutationOptions."""
-        suites, unspecified = [each.suite for each in self.contenders], self.study.options.unspecified
-        tallies, stopped = mutation_scores(self._specification, suites, unspecified=unspecified, **options)
-        self.contenders = [replace(c, mutation=t) for c, t in zip(self.contenders, tallies, strict=True)]
-        self.stopped = self.stopped or stopped
+    def run_mutants(self, **options: Unpack[MutationKeywords]) -> None:
+        """Give each contender its mutation score, from one run of the mutants."""
+        campaign = Campaign(
+            self._specification, MutationOptions.of({"unspecified": self._unspecified, **options})
+        )
+        finishes = campaign.run(campaign.chosen(), [each.suite.walks for each in self.contenders]).values()
+        first = 0
+        for each in self.contenders:
+            places, first = range(first, first + len(each.suite)), first + len(each.suite)
+            each.mutation = Tally.of(_verdict_within(finish, places) for finish in finishes)
+        self.stop = self.stop or campaign.stop
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "version": JSON_VERSION,
-            "criteria": [contender.to_json() for contender in self.contenders],
-            "open_points": self.open_points,
-            "caveats": self.caveats,
-            "partial": bool(self.stopped),
-            "stopped": self.stopped,
-        }
+    def data(self) -> dict[str, Any]:
+        return {"criteria": [each.data() for each in self.contenders]}
 
 
-def _contender(specification: Specification, studied: Study, subject: Subject) -> Contender:
-    alone = copy(studied)
+def _verdict_within(finish: Finish, places: range) -> Verdict:
+    if any(place in places for place in finish.killers):
+        return Verdict.KILLED
+    if any(place in places for place in finish.undecided):
+        return Verdict.UNKNOWN
+    return Verdict.LIVE if finish.killers or finish.killing else finish.verdict
+
+
+def _entrant(specification: Specification, model: CoverageModel, subject: Subject) -> Entrant:
+    alone = copy(model)
     alone.subjects = [subject]
     generated = generation.generate(alone)
     covers = {}
-    for other in studied.subjects:
-        studied.graph.space.watch.announce(f"scoring the suite of {subject.name} for {other.name}")
-        met = generation.met_by(studied.graph, other.problem, generated.sequences)
+    for other in model.subjects:
+        model.graph.space.watch.announce(f"scoring the suite of {subject.name} for {other.name}")
+        met = generation.met_by(model.graph, other.problem, generated.sequences)
         covers[other.name] = criterion_record(other, met)
-    return Contender(Suite(specification, alone, generated), covers)
+    return Entrant(Suite.generated(specification, alone, generated), covers)
 
 
 def compare(
-    specification: Specification, criteria: Criteria = DEFAULT_CRITERIA, **options: Any
+    specification: Specification, criteria: Criteria = DEFAULT_CRITERIA, **options: Unpack[CriterionKeywords]
 ) -> Comparison:
-    """All on one graph. The keywords are the fields of Options."""
-    return Comparison(specification, study(specification, criteria, Options(**options)))
+    """All on one graph."""
+    return Comparison(specification, coverage_model(specification, criteria, Options.of(options)))

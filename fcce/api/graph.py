@@ -10,15 +10,15 @@ import numpy as np
 
 from estelle.space.findings import Findings
 from fcce.files import PathLike, replacing
-from fcce.findings import Finding, caveats, failure, graph_of, stop_reason
-from fcce.formats import JSON_VERSION
+from fcce.findings import Finding, caveats, failures, graph_of, stop_reason
 from fcce.render.drawings import MOST_NODES
 from fcce.render.drawings.outline import step_lines
 from fcce.render.drawings.tree import Tree, require_configuration, tree_of
+from fcce.results import Result
 from fcce.specification import Specification
 from fcce.wording import counted
 from generators.covering.view import View, view_of
-from generators.observable.interface import Points
+from generators.observable.interface import Interface
 
 if TYPE_CHECKING:
     import networkx
@@ -35,7 +35,7 @@ class Edge(NamedTuple):
     """It needs an input from the outside."""
 
 
-class ReachabilityGraph:
+class ReachabilityGraph(Result):
     """Configurations go by their numbers. In a view, each stands for all the later ones that look like it."""
 
     def __init__(self, view: View) -> None:
@@ -44,10 +44,10 @@ class ReachabilityGraph:
         self.configuration_count = view.digraph.node_count
         self.edge_count = len(view.digraph.targets)
         self.initial = [view.configuration(node) for node in range(view.digraph.initial_count)]
-        self.caveats = caveats(self._graph)
-        self.stopped = stop_reason(self._graph)
-        """Why the graph is partial, if it is."""
-        self._points = Points(self._graph.space)
+        self._points = Interface(self._graph.space)
+        super().__init__(
+            open_points=self._points.names, caveats=caveats(self._graph), stop=stop_reason(self._graph)
+        )
         self._label = cache(self._spell)
 
     def _spell(self, number: int) -> str:
@@ -67,7 +67,7 @@ class ReachabilityGraph:
     @property
     def errors(self) -> list[Finding]:
         """Failing steps, one for each line. They are no edges."""
-        return [failure(self._graph, failing) for failing in Findings(self._graph).failing_steps]
+        return failures(self._graph)
 
     @property
     def frontier(self) -> list[int]:
@@ -101,7 +101,7 @@ class ReachabilityGraph:
         """Nodes have `contents`, `initial`, `deadlock` and `frontier`; edges, `step` and `environment`."""
         import networkx
 
-        exported = networkx.MultiDiGraph(name=self.name, partial=bool(self.stopped))
+        exported = networkx.MultiDiGraph(name=self.name, partial=self.partial)
         marks = {
             "initial": set(self.initial),
             "deadlock": set(self.deadlocks),
@@ -133,14 +133,16 @@ class ReachabilityGraph:
         with replacing(path) as file:
             file.writelines(self.aut_pieces())
 
-    def to_json(self) -> dict[str, Any]:
-        size = {"configurations": self.configuration_count, "edges": self.edge_count}
-        limits = {"caveats": self.caveats, "partial": bool(self.stopped), "stopped": self.stopped}
-        return {"version": JSON_VERSION, "specification": self.name, **size, **limits}
+    def data(self) -> dict[str, Any]:
+        return {
+            "specification": self.name,
+            "configurations": self.configuration_count,
+            "edges": self.edge_count,
+        }
 
     def __repr__(self) -> str:
         size = f"{counted(self.configuration_count, 'configuration')}, {counted(self.edge_count, 'edge')}"
-        return f"<graph of {self.name}: {size}{', partial' * bool(self.stopped)}>"
+        return f"<graph of {self.name}: {size}{', partial' * self.partial}>"
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
         return self.tree()._repr_mimebundle_() | {"text/plain": repr(self)}

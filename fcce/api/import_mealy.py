@@ -9,8 +9,8 @@ from pathlib import PurePath
 from estelle.support import text_limits
 from estelle.support.diagnostics import InputError, Source, did_you_mean
 from fcce.files import DEFAULT_ENCODING, PathLike, read_source, replacing
-from fcce.formats.labels import declaration, identifiers, quoted
-from fcce.formats.mealy_dot import MAX_CHARACTERS, Edge, MealyMachine, read_mealy
+from fcce.formats.identifiers import declaration, identifiers, quoted
+from fcce.formats.mealy_dot import MAX_CHARACTERS, MealyEdge, MealyMachine, read_mealy
 
 _TEMPLATE = """\
 {{ The Mealy machine of {origin}.{silence} }}
@@ -111,7 +111,7 @@ def _interactions(names: dict[str, str], inputs: Collection[str], outputs: Colle
 def _transitions(
     machine: MealyMachine, states: dict[str, str], names: dict[str, str], outputs: Collection[str]
 ) -> Iterator[str]:
-    leaving: dict[str, list[tuple[Edge, str]]] = {node: [] for node in states}
+    leaving: dict[str, list[tuple[MealyEdge, str]]] = {node: [] for node in states}
     alternatives = Counter[str]()
     for edge in machine.edges:
         title = f"{states[edge.source]}_{names[edge.input]}"

@@ -1,29 +1,67 @@
-"""`regress`."""
+"""`regress`: which tests an edit of a specification concerns, and which are missing."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
-from dataclasses import fields, replace
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Unpack
 
+import numpy as np
+
+from estelle.space.walks import Walk
 from estelle.support.diagnostics import InputError
-from estelle.support.settings import Stopped
-from fcce.coverage import DEFAULT_CRITERION, Criteria, apart_from_mutation
-from fcce.formats.traces import TraceFile
-from fcce.mutation.campaign import Campaign
-from fcce.mutation.options import MutationOptions
-from fcce.mutation.sequences import Test
+from fcce.coverage import Criteria
+from fcce.formats.suite import SequenceRecord
+from fcce.formats.traces import Trace
+from fcce.keywords import SuiteKeywords
 from fcce.regression.examining import ChangeRecord, Examiner
-from fcce.regression.results import Regression, Tests
+from fcce.regression.reducing import Reducer
 from fcce.regression.versions import Versions
+from fcce.results import Result
 from fcce.specification import Specification
-from fcce.traces.scoring import Traces, score, trace_files
-from fcce.wording import counted
-from generators.mutation.mutants import Mutant
-from generators.mutation.strategies import Kills, Strategy, effective_tests
-from generators.observable.inclusion.search import Answer
-from generators.options import Options
-from generators.regression.selection import minimised, prioritised
+from fcce.suites import Suite
+from fcce.traces.sources import Traces, trace_files
+from generators.observable.interface import Interface
+from generators.observable.prediction import Prediction
+from generators.options import DEFAULT_CRITERION, MutationOptions, Options
+from generators.regression.metrics import Metrics
+
+
+@dataclass(repr=False)
+class Regression(Result):
+    changes: list[ChangeRecord]
+    tests: list[str]
+    obsolete: dict[str, str]
+    """With what each uses that the new version lacks. They are in none of the lists below."""
+    traversing: list[str]
+    revealing: list[str]
+    undecided: list[str]
+    """Traversing ones that may or may not be revealing."""
+    selected: list[str]
+    """In the order to run them."""
+    notes: list[str]
+    selection: Suite
+    """The selected tests as they were."""
+    updated: Suite
+    """For the new version: the selected tests with what it makes of their inputs, and the new sequences."""
+
+    @property
+    def added(self) -> list[SequenceRecord]:
+        return list(self.updated)[len(self.selected) :]
+
+    @property
+    def metrics(self) -> Metrics:
+        """Over the tests that are not obsolete."""
+        usable = [name for name in self.tests if name not in self.obsolete]
+        return Metrics.of(usable, set(self.revealing), set(self.selected))
+
+    def data(self) -> dict[str, Any]:
+        lists = ("tests", "obsolete", "traversing", "revealing", "undecided", "selected", "notes")
+        return {
+            "changes": [change.model_dump(mode="json") for change in self.changes],
+            **{name: list(getattr(self, name)) for name in lists},
+            "why_obsolete": self.obsolete,
+            "metrics": self.metrics._asdict(),
+            "new_sequences": [sequence.model_dump(mode="json") for sequence in self.added],
+        }
 
 
 def regress(
@@ -36,138 +74,65 @@ def regress(
     minimise: bool = False,
     prioritise: bool = False,
     examine: bool = True,
-    **keywords: Any,
+    **keywords: Unpack[SuiteKeywords],
 ) -> Regression:
     """Select among tests of the old version. Minimising and prioritising go by the criteria, on that version.
 
     With `examine`, each change is told apart, and gets a new sequence if no selected test reveals it.
-    Further keywords are the fields of Options and of MutationOptions.
     """
-    own, shared = ({each.name for each in fields(kind)} for kind in (MutationOptions, Options))
-    tuning = MutationOptions(**{name: value for name, value in keywords.items() if name in own})
-    options = {name: value for name, value in keywords.items() if name in shared or name not in own}
-    files = trace_files(traces)
-    versions = Versions(old, new, files, tuning)
+    options, tuning = Options.of(keywords, MutationOptions), MutationOptions.of(keywords, Options)
+    versions = Versions(old, new, files := trace_files(traces), tuning)
     tests = versions.tests
-    _require_distinct_ids(tests)
+    name, uses = Counter(test.id for test in tests).most_common(1)[0]
+    if uses > 1:
+        raise InputError(f"{uses} sequences have the id {name}, so a selection could not tell them apart")
     obsolete = {test.id: why for test in tests if (why := versions.obsolescence(test))}
-    usable = [test for test in tests if test.id not in obsolete]
     versions.watch.announce("finding the tests that meet a change")
-    traversing = {test.id for test in usable if versions.traverses(test)}
-    answers = {test.id: versions.answer(test) for test in usable}
-    revealing = [name for name, answer in answers.items() if answer is Answer.REFUTED]
-    wanted = traversing.union(revealing)
-    reducer = _Reducer(old, files, tests, [n for n, test in enumerate(tests) if test.id in wanted], tuning)
-    if selective_mutation:
+    usable = [test for test in tests if test.id not in obsolete]
+    fates = {test.id: versions.newer.fails(versions.probe(test), versions.older) for test in usable}
+    traversing = [
+        test.id for test in usable if fates[test.id] is Prediction.FAILS or versions.traverses(test)
+    ]
+    revealing, wanted = [name for name in traversing if fates[name] is Prediction.FAILS], set(traversing)
+
+    reducer = Reducer(old, tests, [place for place, test in enumerate(tests) if test.id in wanted], tuning)
+    if selective_mutation and reducer.places:
         reducer.keep_effective()
-    if minimise or prioritise:
-        reducer.by_coverage(criteria, options, minimise=minimise, prioritise=prioritise)
+    if (minimise or prioritise) and reducer.places:
+        reducer.measure(files, criteria, options)
+        if minimise:
+            reducer.minimise()
+        if prioritise:
+            reducer.prioritise()
     selected = [tests[place] for place in reducer.places]
+
     updated = list(map(versions.updated, selected))
-    examiner, changes = Examiner(versions, updated, set(revealing)), versions.difference.changes
+    examiner, changes = Examiner(versions, updated, set(revealing)), versions.edits.changes
     records = examiner.examine(changes) if examine else list(map(ChangeRecord.of, changes))
+    traces_given = [trace for file in files for trace in file.traces]
+    as_they_were = [_with_numbers(tests[place], traces_given[place]) for place in reducer.places]
+    old_points, new_points = (Interface(each.space()).names for each in (old, new))
+    plain = Options(unspecified=tuning.unspecified)
     return Regression(
         changes=records,
         tests=[test.id for test in tests],
         obsolete=obsolete,
-        traversing=[name for name in answers if name in traversing],
+        traversing=traversing,
         revealing=revealing,
-        undecided=[name for name in answers if name in traversing and answers[name] is Answer.UNDECIDED],
+        undecided=[name for name in traversing if fates[name] is Prediction.UNDECIDED],
         selected=[test.id for test in selected],
         notes=reducer.notes,
-        stopped=examiner.stopped or reducer.stopped,
-        selection=_as_they_were(Tests.of(old, Options(**options), selected), files, reducer.places),
-        updated=Tests.of(versions.new, Options(unspecified=tuning.unspecified), updated + examiner.added),
+        selection=Suite(old, options, as_they_were, open_points=old_points),
+        updated=Suite(
+            versions.new, plain, updated + examiner.added, has_targets=False, open_points=new_points
+        ),
+        open_points=new_points,
+        stop=examiner.stop or reducer.stop,
     )
 
 
-def _require_distinct_ids(tests: Sequence[Test]) -> None:
-    name, uses = Counter(test.id for test in tests).most_common(1)[0]
-    if uses > 1:
-        raise InputError(f"{uses} sequences have the id {name}, so a selection could not tell them apart")
-
-
-def _as_they_were(replayed: Tests, files: list[TraceFile], places: list[int]) -> Tests:
-    """A suite's own records keep the numbers that pick among paths which look alike."""
-    if len(files) > 1 or not (header := files[0].header) or files[0].interactions:
-        return replayed
-    records, kept = list(files[0].sequences()), {"digest": header.digest, "settings": header.settings}
-    return replace(
-        replayed, header=replayed.header.model_copy(update=kept), sequences=[records[n] for n in places]
-    )
-
-
-class _Reducer:
-    """Narrows and orders `places`, the selected among the tests."""
-
-    def __init__(
-        self,
-        old: Specification,
-        files: list[TraceFile],
-        tests: list[Test],
-        places: list[int],
-        tuning: MutationOptions,
-    ) -> None:
-        self._old, self._files, self._tests, self._tuning = old, files, tests, tuning
-        self._strategy = Strategy.named(tuning.strategy)
-        self.places = places
-        self.notes: list[str] = []
-        self.stopped: str | None = None
-
-    @cached_property
-    def _mutants_and_kills(self) -> tuple[list[Mutant], Kills]:
-        """The strategy's mutants, and for each the places of the tests that kill it."""
-        campaign, strategy, places = Campaign(self._old, self._tuning), self._strategy, self.places
-        needs_all = strategy.kind == "restricted"
-        run = campaign.mutants if needs_all else campaign.chosen(strategy)
-        outcomes = campaign.run(run, [[self._tests[place]] for place in places], searches=False)
-        if campaign.stopped:
-            raise Stopped(campaign.stopped)
-        kills = {name: [places[n] for n in each.killers] for name, each in outcomes.items()}
-        if unsure := sum(bool(each.undecided) for each in outcomes.values()):
-            self.notes.append(f"for {counted(unsure, 'mutant')}, only the kills that were decided count")
-        chosen = strategy.select(run, kills) if needs_all else run
-        return chosen, {mutant.id: kills[mutant.id] for mutant in chosen}
-
-    def keep_effective(self) -> None:
-        if self.places:
-            chosen, kills = self._mutants_and_kills
-            before, self.places = len(self.places), effective_tests(chosen, kills)
-            mutants = counted(len(chosen), "mutant")
-            self.notes.append(f"selective mutation kept {len(self.places):,} of {before:,}, by {mutants}")
-
-    def by_coverage(
-        self, criteria: Criteria, options: dict[str, Any], *, minimise: bool, prioritise: bool
-    ) -> None:
-        if not self.places:
-            return
-        covered = self._coverage(criteria, options)
-        if minimise:
-            before, (kept, bound) = len(self.places), minimised(*self._table(covered))
-            self.places = [self.places[number] for number in kept]
-            proof = (
-                "the fewest possible"
-                if len(kept) == bound
-                else f"not proved fewest; it takes at least {bound:,}"
-            )
-            self.notes.append(f"minimising kept {len(kept):,} of {before:,}, {proof}")
-        if prioritise:
-            self.places = [self.places[number] for number in prioritised(*self._table(covered))]
-
-    def _table(self, covered: dict[int, set[Hashable]]) -> tuple[list[set[Hashable]], list[int]]:
-        return [covered[place] for place in self.places], [self._tests[place].cost for place in self.places]
-
-    def _coverage(self, criteria: Criteria, options: dict[str, Any]) -> dict[int, set[Hashable]]:
-        names, counts_kills = apart_from_mutation(criteria)
-        covered: dict[int, set[Hashable]] = {place: set() for place in self.places}
-        for mutant, killers in self._mutants_and_kills[1].items() if counts_kills else ():
-            for place in covered.keys() & killers:
-                covered[place].add(mutant)
-        if names:
-            scored = score(self._old, self._files, names, max_hidden=self._tuning.max_hidden, **options)
-            self.stopped = scored.stopped
-            for place, requirements in covered.items():
-                for criterion, met in enumerate(scored.sequences[place].met):
-                    counts = ~scored.study.subjects[criterion].excluded[met]
-                    requirements.update((criterion, number) for number in met[counts].tolist())
-        return covered
+def _with_numbers(test: Walk, trace: Trace) -> Walk:
+    """A suite's own numbers pick among paths that look alike, so they are kept. A negative one is unknown."""
+    given = trace.targets if len(trace.targets) == len(test.steps) else [None] * len(test.steps)
+    targets = np.array([-1 if target is None else target for target in given], np.int64)
+    return test._replace(targets=targets.clip(-1, 2**31 - 1).astype(np.int32), outcome=trace.outcome)

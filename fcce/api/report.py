@@ -1,28 +1,29 @@
 """`report`: one page, which needs no other file and no network."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import Any
+from typing import Any, Unpack
 
 from markupsafe import Markup
 
-from fcce.coverage import DEFAULT_CRITERION, Criteria, apart_from_mutation, study
+from fcce.api.mutate import mutate
+from fcce.coverage import Criteria, apart_from_mutation, coverage_model
 from fcce.files import PathLike, replacing
-from fcce.formats import JSON_VERSION
+from fcce.keywords import CriterionKeywords, MutationKeywords
 from fcce.records import settings_record
 from fcce.render.page.evidence import Evidence, generated, scored
-from fcce.render.page.sections import SECTIONS, Section
+from fcce.render.page.sections import SECTIONS, PageSection, mutants
+from fcce.results import Result
 from fcce.specification import Specification
 from fcce.templating import render
-from fcce.traces.scoring import Traces, trace_files
-from generators.options import MAX_HIDDEN, Options
+from fcce.traces.sources import Traces, trace_files
+from generators.options import DEFAULT_CRITERION, Options
 
 
 @dataclass(repr=False)
-class Report:
+class Report(Result):
     evidence: Evidence
-    sections: list[Section]
+    sections: list[PageSection]
     """More can be added before the page is made."""
 
     @property
@@ -31,7 +32,7 @@ class Report:
 
     def html(self) -> str:
         evidence = self.evidence
-        settings = settings_record(evidence.specification, evidence.study.options)
+        settings = settings_record(evidence.specification, evidence.model.options)
         return render(
             "page",
             evidence=evidence,
@@ -46,18 +47,15 @@ class Report:
         with replacing(path) as file:
             file.write(page)
 
-    def to_json(self) -> dict[str, Any]:
+    def data(self) -> dict[str, Any]:
         evidence = self.evidence
         return {
-            "version": JSON_VERSION,
             "criteria": [each.model_dump(mode="json", exclude_none=True) for each in evidence.criteria],
             "sequences": evidence.sequence_count,
             "steps": evidence.step_count,
             "impossible": evidence.impossible,
             "analysis": evidence.analysis.to_json(),
             "omissions": self.omissions,
-            "partial": bool(evidence.stopped),
-            "stopped": evidence.stopped,
         }
 
 
@@ -70,28 +68,28 @@ def report(
     traces: Traces | None = None,
     criteria: Criteria = DEFAULT_CRITERION,
     *,
-    max_hidden: int = MAX_HIDDEN,
-    mutation: Mapping[str, Any] | None = None,
-    **options: Any,
+    mutation: MutationKeywords | None = None,
+    **options: Unpack[CriterionKeywords],
 ) -> Report:
-    """On the traces, or without any on a generated suite. Further keywords are the fields of Options.
+    """On the traces, or without any on a generated suite.
 
-    The criterion `mutation` adds the mutants that survive, and `mutation` holds its MutationOptions.
+    The criterion `mutation` adds the mutants that survive, and `mutation` holds the options for that.
     """
     given = None if traces is None else trace_files(traces)
     criteria, has_mutants = apart_from_mutation(criteria)
     if has_mutants and not criteria:
         criteria = DEFAULT_CRITERION
-    studied = study(specification, criteria, Options(**options))
-    evidence = (
-        generated(specification, studied)
-        if given is None
-        else scored(specification, studied, given, max_hidden)
-    )
-    studied.graph.space.watch.announce("making the page")
-    made = Report(evidence, [section(evidence) for section in SECTIONS])
+    model = coverage_model(specification, criteria, Options.of(options))
+    evidence = generated(specification, model) if given is None else scored(specification, model, given)
+    model.graph.space.watch.announce("making the page")
+    sections = [section(evidence) for section in SECTIONS]
     if has_mutants:
-        from fcce.render.page.mutation import add_mutants
-
-        add_mutants(made, max_hidden=max_hidden, **(mutation or {}))
-    return made
+        replaying: MutationKeywords = {
+            "unspecified": model.options.unspecified,
+            "max_hidden": model.options.max_hidden,
+        }
+        tried = mutate(specification, evidence.traces, **replaying | (mutation or {}))
+        evidence.stop = evidence.stop or tried.stop
+        sections.insert(1, mutants(tried))
+    limits = {"open_points": evidence.open_points, "caveats": evidence.analysis.caveats}
+    return Report(evidence, sections, **limits, stop=evidence.stop)

@@ -10,10 +10,10 @@ from typing import NoReturn
 
 import click
 
-from estelle.support.diagnostics import InputError, SourceError
-from estelle.support.settings import Stopped
+from estelle.support.diagnostics import InputError, OptionError, SourceError
+from estelle.support.stops import Stopped
 from fcce.cli.terminal import Exit, complain, say_json, session
-from fcce.formats import JSON_VERSION
+from fcce.wording import flag_of, spell_stop
 
 COMMANDS = [
     "check",
@@ -37,6 +37,11 @@ COMMANDS = [
 
 
 _KILLED_BY_SIGPIPE = 141
+_LISTINGS = {
+    "criteria": "`fcce criteria` lists them",
+    "exclude": "`fcce requirements` lists them",
+    "strategy": "`fcce mutate --operators` lists them",
+}
 
 
 class _ClosedPipe(Exception):
@@ -50,9 +55,9 @@ class _Commands(click.Group):
             sys.stdout.flush()
         except BrokenPipeError:
             raise _ClosedPipe from None
-        except Stopped as stop:
+        except Stopped as stopped:
             if ctx.meta.get("as_json"):
-                say_json({"version": JSON_VERSION, "partial": True, "stopped": str(stop)})
+                say_json({"partial": True, "stopped": spell_stop(stopped.stop)})
             raise
         return code
 
@@ -65,10 +70,10 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+    "fcce", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
 )
 @click.version_option(package_name="fcce")
-def fcce() -> None:
+def commands() -> None:
     """Analyse Estelle specifications, and generate, score and run tests for them.
 
     Start with: fcce gen SPEC --criterion all-transitions
@@ -79,17 +84,20 @@ def execute(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and give its exit code."""
     try:
         with session():
-            return int(fcce.main(arguments, "fcce", standalone_mode=False) or Exit.FINE)
+            return int(commands.main(arguments, "fcce", standalone_mode=False) or Exit.FINE)
     except click.ClickException as error:
         error.show()
+        return Exit.BAD_INPUT
+    except OptionError as error:
+        hint = error.hint or _LISTINGS.get(error.option, "")
+        complain(f"error: {flag_of(error.option)}: {error.problem}{hint and f'; {hint}'}")
         return Exit.BAD_INPUT
     except InputError as error:
         complain(str(error) if isinstance(error, SourceError) else f"error: {error}")
         return Exit.BAD_INPUT
-    except (Stopped, MemoryError, click.Abort, KeyboardInterrupt) as stop:
-        complain(
-            f"stopped: {'out of memory' if isinstance(stop, MemoryError) else str(stop) or 'interrupted'}"
-        )
+    except (Stopped, MemoryError, click.Abort, KeyboardInterrupt) as error:
+        other = "out of memory" if isinstance(error, MemoryError) else "interrupted"
+        complain(f"stopped: {spell_stop(error.stop) if isinstance(error, Stopped) else other}")
         return Exit.PARTIAL
     except _ClosedPipe:
         # What is still buffered would fail again at exit.

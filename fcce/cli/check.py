@@ -1,9 +1,9 @@
 import click
 
 from estelle.support.diagnostics import Diagnostic, SourceError
-from fcce.cli.options import INPUT, Flags, json_option, shared_flags
-from fcce.cli.terminal import counted, say, say_json
-from fcce.formats import JSON_VERSION
+from fcce.cli.flags import INPUT, Flags, json_option, shared_flags
+from fcce.cli.terminal import say, say_json
+from fcce.wording import counted
 
 
 @click.command()
@@ -40,4 +40,4 @@ def _say_diagnostics(diagnostics: list[Diagnostic]) -> None:
         ]
         for severity in ("error", "warning")
     }
-    say_json({"version": JSON_VERSION, **lists})
+    say_json({**lists})

@@ -1,38 +1,32 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from fcce.cli.mutation_flags import mutation_flags
-from fcce.cli.options import INPUT, Flags, json_option, shared_flags
+import fcce
+from fcce.cli.flags import INPUT, Flags, json_option, shared_flags
 from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_table
-
-if TYPE_CHECKING:
-    from fcce.api.compare import Comparison, Contender
-    from fcce.formats.suite import CriterionRecord
+from generators.options import MutationOptions, Options
 
 
 @click.command()
-@shared_flags(criteria=True)
+@shared_flags(Options, MutationOptions, criteria=True, without=["max_hidden"])
 @click.argument("spec", type=INPUT)
 @click.option("--no-mutation", is_flag=True, help="Leave out the mutation scores, which take the longest.")
-@mutation_flags
 @json_option
-def command(spec: str, no_mutation: bool, as_json: bool, mutation: dict[str, Any], flags: Flags) -> Exit:
+def command(spec: str, no_mutation: bool, as_json: bool, flags: Flags) -> Exit:
     """Compare what criteria cost and cover.
 
     Each gets a suite of its own, which is scored for all the others. Without --criterion, all but the path
     criteria are compared.
     """
-    if no_mutation and mutation:
-        raise click.UsageError(f"--{next(iter(mutation))} does nothing with --no-mutation")
-    specification = flags.load(spec)
-    from fcce.api.compare import DEFAULT_CRITERIA, compare
-
-    result = compare(specification, flags.criteria(DEFAULT_CRITERIA), **flags.options())
-    if not (no_mutation or result.stopped):
-        result.run_mutants(**mutation)
+    if no_mutation and flags.mutation:
+        raise click.UsageError(f"--{next(iter(flags.mutation))} does nothing with --no-mutation")
+    criteria = [flags.criteria] if "criteria" in flags.given else []
+    result = fcce.compare(flags.load(spec), *criteria, **flags.keywords(Options))
+    if not (no_mutation or result.partial):
+        result.run_mutants(**flags.mutation)
     for error in (errors := result.contenders[0].suite.errors):
         complain(error.excerpt)
     if as_json:
@@ -41,25 +35,25 @@ def command(spec: str, no_mutation: bool, as_json: bool, mutation: dict[str, Any
         _say_costs(result)
         _say_coverage(result)
         _say_mutation(result)
-        say_limits(result.open_points, result.caveats, result.stopped)
+        say_limits(result)
     return Exit.of(partial=result.stopped, finding=errors)
 
 
-def _say_costs(result: Comparison) -> None:
+def _say_costs(result: fcce.Comparison) -> None:
     unmet = [
         name
         for name in ("infeasible", "unknown", "excluded", "missed")
         if name == "infeasible" or any(getattr(each.criterion, name) for each in result.contenders)
     ]
 
-    def row(each: Contender) -> list[object]:
+    def row(each: Any) -> list[object]:
         counts = (getattr(each.criterion, name) for name in ("name", "requirements", *unmet))
         return [*counts, len(each.suite), each.suite.step_count]
 
     say_table(["criterion", "requirements", *unmet, "sequences", "steps"], map(row, result.contenders))
 
 
-def _say_coverage(result: Comparison) -> None:
+def _say_coverage(result: fcce.Comparison) -> None:
     say("\nPer cent of each column's feasible requirements that the suite in each row covers:")
     rows = [
         [f"{number:>2} {each.criterion.name}", *map(_share, each.covers.values())]
@@ -69,7 +63,7 @@ def _say_coverage(result: Comparison) -> None:
     say()
 
 
-def _say_mutation(result: Comparison) -> None:
+def _say_mutation(result: fcce.Comparison) -> None:
     columns = ("mutants", "killed", "live", "equivalent", "extending", "unknown")
     rows = [
         [each.criterion.name, *(getattr(tally, name) for name in columns), tally.spelled_score]
@@ -81,7 +75,7 @@ def _say_mutation(result: Comparison) -> None:
         say()
 
 
-def _share(criterion: CriterionRecord) -> str:
+def _share(criterion: Any) -> str:
     """Whole numbers keep the table narrow. Only all is 100, and only none is 0."""
     if not (criterion.covered or criterion.missed):
         return "-"

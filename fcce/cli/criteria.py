@@ -1,8 +1,7 @@
 import click
 
-from fcce.cli.options import json_option
+from fcce.cli.flags import json_option
 from fcce.cli.terminal import say_json, say_table
-from fcce.formats import JSON_VERSION
 from generators.options import MUTATION
 
 
@@ -16,6 +15,6 @@ def command(as_json: bool) -> None:
     summaries[MUTATION] = "kill every mutant that can be killed; `fcce mutate` lists and scores them"
     if as_json:
         criteria = [{"name": name, "summary": summary} for name, summary in summaries.items()]
-        say_json({"version": JSON_VERSION, "criteria": criteria})
+        say_json({"criteria": criteria})
     else:
         say_table(["", ""], summaries.items(), left=2)

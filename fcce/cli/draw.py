@@ -2,7 +2,7 @@ import click
 
 from fcce.api.draw import KINDS, draw
 from fcce.cli.drawings import chosen_format, format_option, put
-from fcce.cli.options import INPUT, Flags, json_option, output_option, shared_flags
+from fcce.cli.flags import INPUT, Flags, json_option, output_option, shared_flags
 
 
 @click.command()

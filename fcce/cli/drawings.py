@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fcce.cli.options import Command
+from fcce.cli.flags import Command
 from fcce.cli.terminal import say, say_json, stream
 from fcce.render.drawings.formats import FORMATS, format_of
 

@@ -2,10 +2,9 @@ import click
 
 from estelle.support.data import SPECS
 from estelle.support.diagnostics import InputError, did_you_mean
-from fcce.cli.options import json_option, output_option
+from fcce.cli.flags import json_option, output_option
 from fcce.cli.terminal import say, say_json, say_table, stream
 from fcce.files import replacing
-from fcce.formats import JSON_VERSION
 
 
 @click.command()
@@ -26,7 +25,7 @@ def command(name: str | None, output: str | None, as_json: bool) -> None:
             listed = [
                 {"name": key, "summary": summaries[key], "path": str(file)} for key, file in examples.items()
             ]
-            say_json({"version": JSON_VERSION, "examples": listed})
+            say_json({"examples": listed})
         else:
             say_table(["", ""], summaries.items(), left=2)
             say("\nTo copy one: fcce examples abp -o abp.stl")
@@ -41,6 +40,6 @@ def command(name: str | None, output: str | None, as_json: bool) -> None:
         with replacing(output) as file:
             file.write(text)
     elif as_json:
-        say_json({"version": JSON_VERSION, "name": key, "text": text})
+        say_json({"name": key, "text": text})
     else:
         stream([text])

@@ -4,12 +4,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fcce.cli.options import INPUT, Flags, json_option, shared_flags
-from fcce.cli.terminal import Exit, counted, say, say_json, say_limits
-from fcce.wording import spell_contents as spell_contents
+import fcce
+from fcce.cli.flags import INPUT, Flags, json_option, shared_flags
+from fcce.cli.terminal import Exit, say, say_json, say_limits
+from fcce.wording import counted, spell_contents
 
 if TYPE_CHECKING:
-    from fcce.findings import Analysis, Finding
+    from fcce.findings import Finding
 
 _SHOWN_STEPS = 60
 
@@ -21,10 +22,7 @@ _SHOWN_STEPS = 60
 @json_option
 def command(spec: str, allow_deadlock: bool, as_json: bool, flags: Flags) -> Exit:
     """Find deadlocks, failing steps and dead transitions."""
-    specification = flags.load(spec)
-    from fcce.findings import explore
-
-    analysis = explore(specification)
+    analysis = fcce.explore(flags.load(spec))
     if as_json:
         say_json(analysis.to_json())
     else:
@@ -34,7 +32,7 @@ def command(spec: str, allow_deadlock: bool, as_json: bool, flags: Flags) -> Exi
     )
 
 
-def _say_analysis(analysis: Analysis) -> None:
+def _say_analysis(analysis: fcce.Analysis) -> None:
     shown: set[int | None] = set()
     for finding in (*analysis.errors, *analysis.findings):
         say_finding(finding, with_trail=finding.configuration not in shown)
@@ -59,7 +57,7 @@ def _say_analysis(analysis: Analysis) -> None:
     }
     for name, figure in figures.items():
         say(f"  {name:<24} {figure}")
-    say_limits(analysis.open_points, analysis.caveats, analysis.stopped)
+    say_limits(analysis)
 
 
 def say_finding(finding: Finding, *, with_trail: bool = True) -> None:

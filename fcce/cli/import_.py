@@ -1,8 +1,9 @@
 import click
 
-from fcce.cli.options import INPUT, encoding_option, json_option, output_option, protect_inputs
-from fcce.cli.terminal import counted, say, say_json, stream
-from fcce.formats import JSON_VERSION
+import fcce
+from fcce.cli.flags import INPUT, encoding_option, json_option, output_option, protect_inputs
+from fcce.cli.terminal import say, say_json, stream
+from fcce.wording import counted
 
 
 @click.command("import")
@@ -17,15 +18,13 @@ def command(
 ) -> None:
     """Turn a Mealy machine in DOT into a specification."""
     protect_inputs(click.get_current_context())
-    from fcce.api.import_mealy import import_mealy
-
-    imported = import_mealy(model, silence=silence, start=start, encoding=encoding)
+    imported = fcce.import_mealy(model, silence=silence, start=start, encoding=encoding)
     if output:
         imported.save(output)
     if as_json:
         counts = {"states": imported.states, "transitions": imported.transitions}
         labels = {"inputs": imported.inputs, "outputs": imported.outputs}
-        say_json({"version": JSON_VERSION, **counts, **labels, "text": imported.source.text})
+        say_json({**counts, **labels, "text": imported.source.text})
     elif output:
         sizes = imported.states, imported.transitions, len(imported.inputs), len(imported.outputs)
         say(", ".join(map(counted, sizes, ["state", "transition", "input", "output"])))

@@ -5,17 +5,19 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from random import Random
 
+from estelle.runtime.steps import failure_of
 from estelle.runtime.values import spell_step
+from estelle.space.walks import Arc
 from estelle.support.diagnostics import InputError, Source
-from estelle.support.settings import Stopped
-from fcce.api.simulate import Simulation
-from fcce.cli.explore import spell_contents
+from estelle.support.stops import Stopped
+from fcce.api.simulate import Simulation, limitless
 from fcce.cli.terminal import say
 from fcce.findings import changes
 from fcce.formats.names import read_names
+from fcce.specification import Specification
 from fcce.traces.expectations import Expectations
-from generators.observable.replay import Arc
-from generators.strategies.random_walk import Walk, failure_of
+from fcce.wording import spell_contents, spell_stop
+from generators.strategies.random_walk import Walker
 
 _LISTED = 40
 _HELP = """\
@@ -36,13 +38,13 @@ def quoted(printed: str) -> str:
     return "".join(f"       | {line}\n" for line in printed.removesuffix("\n").split("\n")) if printed else ""
 
 
-class Session:
+class Prompt:
     def __init__(
-        self, simulation: Simulation, seed: int, output: str | None, inputs: Sequence[str | None]
+        self, specification: Specification, seed: int, output: str | None, inputs: Sequence[str | None]
     ) -> None:
-        self._simulation = simulation
-        self._replay = simulation.replay
-        self._expectations = Expectations(simulation.replay.points)
+        self._specification, self._replay = specification, limitless(specification)
+        self._runs: list[Walker] = []
+        self._expectations = Expectations(self._replay.interface)
         self._random = Random(seed)
         self._output = output
         self._inputs = [Path(path) for path in inputs if path]
@@ -58,22 +60,26 @@ class Session:
         }
 
     @property
-    def _walk(self) -> Walk:
-        return self._simulation.runs[-1].walk
+    def _walk(self) -> Walker:
+        return self._runs[-1]
 
-    def run(self) -> None:
+    def _simulation(self) -> Simulation:
+        return Simulation(self._specification, self._replay, self._runs)
+
+    def run(self) -> Simulation:
         if not self._replay.space.starts:
-            return
+            return self._simulation()
         say("Type a step's number or name, or: random, undo, list, show, history, new, save, help, quit")
         line = "new"
         while line.lower() not in ("q", "quit", "exit"):
             try:
                 self._obey(line)
             except (InputError, Stopped) as error:
-                say(str(error), fg="red")
+                say(spell_stop(error.stop) if isinstance(error, Stopped) else str(error), fg="red")
             except KeyboardInterrupt:
                 say("interrupted")
             line = self._ask()
+        return self._simulation()
 
     def _ask(self) -> str:
         try:
@@ -101,7 +107,9 @@ class Session:
         return self._replay.space.configuration(self._walk.here).describe()
 
     def _spell(self, arc: Arc) -> str:
-        return f"{spell_step(arc.step, with_input=False)}  {self._replay.points.exchange(arc.step)}".rstrip()
+        return (
+            f"{spell_step(arc.step, with_input=False)}  {self._replay.interface.exchange(arc.step)}".rstrip()
+        )
 
     def _list(self, most: int | None = _LISTED) -> None:
         enabled = self._walk.enabled
@@ -117,7 +125,7 @@ class Session:
         if failure := failure_of(arc.step):
             say(f"{printed}{spell_step(arc.step)} fails, and is not taken\n{failure}", fg="red")
             return
-        self._walk.take(arc)
+        self._walk.arcs.append(arc)
         say(f"{len(self._walk.arcs):>5}. {self._spell(arc)}", bold=True)
         say(f"{printed}       {spell_contents(changes(before, self._contents())) or 'nothing changed'}")
 
@@ -164,11 +172,13 @@ class Session:
     def _new(self, outcome: str) -> None:
         count = len(self._replay.space.starts)
         number = _number(outcome, count)
-        if self._simulation.runs and not self._walk.arcs:
-            self._simulation.runs.pop()
-        walk = self._simulation.begin(number - 1)
+        if self._runs and not self._walk.arcs:
+            self._runs.pop()
+        self._runs.append(
+            walk := Walker(self._replay, f"r{len(self._runs) + 1}", *self._replay.space.starts[number - 1])
+        )
         others = f", outcome {number} of {count:,} of initialisation (`new N` picks another)" * (count > 1)
-        say(f"{self._simulation.runs[-1].id} from c{walk.origin}{others}", bold=True)
+        say(f"{self._runs[-1].id} from c{walk.origin}{others}", bold=True)
         sys.stdout.write(quoted("".join(walk.start.journal.printed)))
         self._show()
         self._list()
@@ -178,7 +188,7 @@ class Session:
             raise InputError("name a file, as in: save traces.json")
         if Path(path).exists() and any(Path(path).samefile(each) for each in self._inputs):
             raise InputError(f"{path} is an input of this command, so it cannot be the output too")
-        self._simulation.save(path)
+        self._simulation().save(path)
         say(f"written to {path}")
 
 

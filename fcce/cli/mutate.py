@@ -2,29 +2,27 @@ from __future__ import annotations
 
 import csv
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from fcce.cli.mutation_flags import mutation_flags
-from fcce.cli.options import (
+import fcce
+from fcce.cli.flags import (
     INPUT,
     Flags,
     comma_names,
     fail_under_option,
     json_option,
-    max_hidden_option,
+    output_option,
     shared_flags,
 )
-from fcce.cli.recorded import load_with_traces
 from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_table
-from fcce.formats import JSON_VERSION
+from fcce.files import replacing
 from fcce.wording import counted, percentage
+from generators.options import MutationOptions
 
 if TYPE_CHECKING:
-    from fcce.mutation.results import Judged, Mutation
-    from fcce.specification import Specification
+    from fcce.mutation.results import Mutation, Tried
 
 _VERDICTS = ("killed", "live", "equivalent", "extending", "unknown")
 _SHOWN = 10
@@ -40,7 +38,7 @@ def _list_operators(context: click.Context, _option: click.Parameter, is_asked: 
 
 
 @click.command()
-@shared_flags()
+@shared_flags(MutationOptions)
 @click.argument("spec", type=INPUT)
 @click.argument("suites", type=INPUT, nargs=-1, metavar="[SUITE]...")
 @click.option(
@@ -62,22 +60,11 @@ def _list_operators(context: click.Context, _option: click.Parameter, is_asked: 
     callback=_list_operators,
     help="List the operators.",
 )
-@click.option(
-    "--matrix",
-    type=click.Path(dir_okay=False, writable=True),
-    help="Try every sequence on every mutant, and write the kills as CSV.",
-)
+@output_option("Try every sequence on every mutant, and write the kills as CSV.", names=["--matrix"])
 @click.option(
     "--compare-strategies", "compares", is_flag=True, help="Tell what each strategy saves and loses."
 )
 @fail_under_option("Make the exit code 1 if the score is lower.")
-@mutation_flags
-@click.option(
-    "--unspecified",
-    type=click.Choice(["ignore", "block"], case_sensitive=False),
-    help="An input that no transition takes is dropped, or else ends the sequence.  [default: ignore]",
-)
-@max_hidden_option
 @json_option
 def command(
     spec: str,
@@ -87,11 +74,8 @@ def command(
     lists: bool,
     matrix: str | None,
     compares: bool,
-    fail_under: float,
-    unspecified: str | None,
-    max_hidden: int,
+    fail_under: float | None,
     as_json: bool,
-    mutation: dict[str, Any],
     flags: Flags,
 ) -> Exit:
     """Measure how many small faults a suite would find.
@@ -99,23 +83,15 @@ def command(
     Each mutant that no sequence kills is searched: it is live, equivalent, extending or unknown.
     """
     shown = _checked(show, matrix, bool(suites))
-    specification, files, _, _ = load_with_traces(flags, spec, suites)
+    flags = flags.with_traces(suites)
+    specification, options, mark = flags.load(spec), flags.keywords(MutationOptions), fail_under or 0
     if lists:
-        return _list(specification, only, mutation, as_json)
-    from fcce.api.mutate import mutate
+        return _list(specification, only, options, as_json)
     from generators.mutation.strategies import COMPARED
 
-    recorded = (file.header.settings.unspecified for file in files if file.header)
-    mutation["unspecified"] = unspecified or min(recorded, default="ignore")
-    rivals = list(dict.fromkeys([*COMPARED, mutation.pop("strategy", "all")])) if compares else []
-    result = mutate(
-        specification,
-        files or None,
-        matrix=bool(matrix),
-        compare=rivals,
-        only=only,
-        max_hidden=max_hidden,
-        **mutation,
+    rivals = list(dict.fromkeys([*COMPARED, options.pop("strategy", "all")])) if compares else []
+    result = fcce.mutate(
+        specification, flags.files or None, matrix=bool(matrix), compare=rivals, only=only, **options
     )
     if matrix:
         _write_matrix(result, matrix)
@@ -123,32 +99,30 @@ def command(
         say_json(result.to_json())
     else:
         _say_mutation(result, _VERDICTS if only else shown)
-    _warn(result, "journal" in mutation)
-    if result.score < fail_under:
-        complain(f"the score of {percentage(result.score)} is under the mark of {fail_under:g}%")
-    return Exit.of(partial=result.stopped, finding=result.score < fail_under)
+    _warn(result, "journal" in options)
+    if result.score < mark:
+        complain(f"the score of {percentage(result.score)} is under the mark of {mark:g}%")
+    return Exit.of(partial=result.stopped, finding=result.score < mark)
 
 
 def _checked(show: Sequence[str], matrix: str | None, has_suites: bool) -> Sequence[str]:
     """The verdicts to show. What is wrong is refused before the long run, not after."""
     if matrix and not has_suites:
         raise click.UsageError("--matrix needs a suite")
-    if matrix and not Path(matrix).parent.is_dir():
-        raise click.BadParameter(f"there is no folder {Path(matrix).parent}", param_hint="--matrix")
     names = [name.lower() for name in show]
     for name in set(names) - {"all", *_VERDICTS}:
         raise click.BadParameter(f"{name} is not one of all, {', '.join(_VERDICTS)}", param_hint="--show")
     return _VERDICTS if "all" in names else names
 
 
-def _list(specification: Specification, only: Sequence[str], mutation: dict[str, Any], as_json: bool) -> Exit:
-    from fcce.api.mutate import mutants
-
-    found = mutants(specification, mutation.get("strategy", "all"), mutation.get("seed", 0), only)
+def _list(
+    specification: fcce.Specification, only: Sequence[str], mutation: dict[str, Any], as_json: bool
+) -> Exit:
+    found = fcce.mutants(specification, mutation.get("strategy", "all"), mutation.get("seed", 0), only)
     source = specification.model.source
     if as_json:
-        listed = [each.to_json(source) for each in found]
-        say_json({"version": JSON_VERSION, "mutants": len(found), "results": listed})
+        listed = [each.data(source) for each in found]
+        say_json({"mutants": len(found), "results": listed})
     else:
         for each in found:
             say(each.diff(source, context=3))
@@ -157,8 +131,6 @@ def _list(specification: Specification, only: Sequence[str], mutation: dict[str,
 
 
 def _write_matrix(result: Mutation, path: str) -> None:
-    from fcce.files import replacing
-
     heading, *rows = result.matrix()
     with replacing(path) as file:
         # A spreadsheet would take an id that starts with a sign for a formula.
@@ -182,20 +154,21 @@ def _say_mutation(result: Mutation, shown: Sequence[str]) -> None:
         say()
         _say_strategies(result)
     say(f"\n{result.tally}", bold=True)
-    say_limits(result.open_points, result.caveats, result.stopped)
+    say_limits(result)
     if not (result.sequences or result.strategies or shown):
         say("No sequence was given. `fcce gen SPEC --criterion mutation` makes one that kills the live ones.")
 
 
-def _say_mutants(result: Mutation, listed: Iterable[Judged], most_steps: int | None) -> None:
+def _say_mutants(result: Mutation, listed: Iterable[Tried], most_steps: int | None) -> None:
     for mutant, outcome in listed:
         say(f"{mutant.id}: {result.verdict_text(outcome)}", bold=True)
         for line in result.changed_lines(mutant):
             say(f"  {line}", fg="red" if line.startswith("-") else "green")
-        if witness := outcome.witness:
-            say("  this would kill it:" if witness.kills else "  only the mutant can do this:")
-            skipped = max(0, len(witness.steps) - (most_steps or len(witness.steps)))
-            for line in [f"({counted(skipped, 'step')} first)"] * bool(skipped) + witness.steps[skipped:]:
+        if (lines := outcome.difference) is not None:
+            say("  this would kill it:" if outcome.killing else "  only the mutant can do this:")
+            if skipped := max(0, len(lines) - (most_steps or len(lines))):
+                say(f"    ({counted(skipped, 'step')} first)")
+            for line in lines[skipped:]:
                 say(f"    {line}")
         say()
 

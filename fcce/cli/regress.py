@@ -1,21 +1,17 @@
 from __future__ import annotations
 
-from collections.abc import Collection
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from fcce.cli.mutation_flags import mutation_flags
-from fcce.cli.options import INPUT, Flags, json_option, max_hidden_option, output_option, shared_flags
-from fcce.cli.recorded import load_with_traces
+import fcce
+from fcce.cli.flags import INPUT, Flags, json_option, output_option, shared_flags
 from fcce.cli.terminal import Exit, complain, say, say_json, say_table
-from fcce.wording import counted, percentage
-from generators.options import MUTATION
+from fcce.wording import counted, listed, percentage
+from generators.options import MUTATION, MutationOptions, Options
 
 if TYPE_CHECKING:
     from fcce.regression.examining import ChangeRecord
-    from fcce.regression.results import Regression
 
 _SHOWN = 12
 _EFFECTS = {
@@ -23,6 +19,7 @@ _EFFECTS = {
     "new sequence": "revealed only by the new",
     "unobservable": "cannot be observed",
     "narrowing": "only removes a choice, so no test is sure to reveal it",
+    "widening": "only adds a choice, which an implementation need not take",
     "failing": "leads to a failing step",
     "unknown": "unknown",
     "unexamined": "",
@@ -30,7 +27,7 @@ _EFFECTS = {
 
 
 @click.command()
-@shared_flags(criteria=True)
+@shared_flags(Options, MutationOptions, criteria=True)
 @click.argument("old", type=INPUT)
 @click.argument("new", type=INPUT)
 @click.argument("suite", type=INPUT)
@@ -42,8 +39,6 @@ _EFFECTS = {
     "--prioritise", "--prioritize", is_flag=True, help="Order the tests by the coverage that they add."
 )
 @click.option("--select-only", is_flag=True, help="Do not examine each change or look for new sequences.")
-@mutation_flags
-@max_hidden_option
 @json_option
 def command(
     old: str,
@@ -53,7 +48,6 @@ def command(
     updated: str | None,
     select_only: bool,
     as_json: bool,
-    mutation: dict[str, Any],
     flags: Flags,
     **choices: Any,
 ) -> Exit:
@@ -61,15 +55,11 @@ def command(
 
     The criteria and settings that the suite recorded are the defaults.
     """
-    if output and updated and Path(output).resolve() == Path(updated).resolve():
-        raise click.UsageError("--output and --updated name the same file")
-    before, files, criteria, options = load_with_traces(flags, old, [suite])
-    _require_use(flags, criteria, mutation, choices)
-    after = load_with_traces(flags, new, [suite]).specification
-    from fcce.api.regress import regress
-
-    result = regress(
-        before, after, files, criteria, examine=not select_only, **choices, **options, **mutation
+    flags = flags.with_traces([suite])
+    _require_use(flags, choices)
+    before, after, options = flags.load(old), flags.load(new), flags.keywords(Options, MutationOptions)
+    result = fcce.regress(
+        before, after, flags.files, flags.criteria, examine=not select_only, **choices, **options
     )
     written = [
         (tests, path) for tests, path in ((result.selection, output), (result.updated, updated)) if path
@@ -81,7 +71,7 @@ def command(
     else:
         _say_regression(result)
         for tests, path in written:
-            say(f"{counted(len(tests.sequences), 'sequence')} written to {path}")
+            say(f"{counted(len(tests), 'sequence')} written to {path}")
         if result.added and not updated:
             say("--updated FILE writes the selected tests for NEW, with the new sequences")
     if dropped := set(result.revealing) - set(result.selected):
@@ -91,19 +81,17 @@ def command(
     return Exit.of(partial=result.stopped, finding=any(each.status == "failing" for each in result.changes))
 
 
-def _require_use(
-    flags: Flags, criteria: Collection[str], mutation: dict[str, Any], choices: dict[str, Any]
-) -> None:
+def _require_use(flags: Flags, choices: dict[str, Any]) -> None:
     """A flag must not be ignored."""
     uses_criteria = choices["minimise"] or choices["prioritise"]
     if "criteria" in flags.given and not uses_criteria:
         raise click.UsageError("--criterion needs --minimise or --prioritise")
-    if not (choices["selective_mutation"] or (uses_criteria and MUTATION in map(str.lower, criteria))):
-        for name in sorted(mutation.keys() - {"budget", "observe"}):
+    if not (choices["selective_mutation"] or (uses_criteria and MUTATION in map(str.lower, flags.criteria))):
+        for name in sorted(flags.mutation.keys() - {"budget", "observe"}):
             raise click.UsageError(f"--{name} needs --selective-mutation or --criterion {MUTATION}")
 
 
-def _say_regression(result: Regression) -> None:
+def _say_regression(result: fcce.Regression) -> None:
     if result.changes:
         say_table(["line", "change", "effect"], map(_row, result.changes), left=3)
     else:
@@ -111,7 +99,7 @@ def _say_regression(result: Regression) -> None:
     say(f"\n{counted(len(result.tests), 'test')}")
     kinds = ["obsolete", "traversing", "revealing", *["undecided"] * bool(result.undecided), "selected"]
     groups = {kind: getattr(result, kind) for kind in kinds}
-    say_table(["", "", ""], ([kind, len(ids), _listed(ids)] for kind, ids in groups.items()), left=3)
+    say_table(["", "", ""], ([kind, len(ids), listed(ids, _SHOWN)] for kind, ids in groups.items()), left=3)
     names = ["reduction", "precision", "recall", "Rothermel-Harrold precision"]
     figures = ("undefined" if value is None else percentage(value) for value in result.metrics)
     say(", ".join(f"{name} {figure}" for name, figure in zip(names, figures, strict=True)), bold=True)
@@ -125,13 +113,9 @@ def _say_regression(result: Regression) -> None:
 def _row(change: ChangeRecord) -> list[str]:
     parts = f" ({', '.join(change.parts)})" * bool(change.parts)
     remark = change.remark and f"({change.remark})"
-    effect = " ".join(filter(None, [_EFFECTS[change.status], _listed(change.sequences), remark]))
+    effect = " ".join(filter(None, [_EFFECTS[change.status], listed(change.sequences, _SHOWN), remark]))
     return [
         str(change.new_line or f"old {change.old_line}"),
         f"{change.kind} {change.subject}{parts}",
         effect,
     ]
-
-
-def _listed(ids: Collection[str]) -> str:
-    return ", ".join(list(ids)[:_SHOWN]) + f" and {len(ids) - _SHOWN:,} more" * (len(ids) > _SHOWN)

@@ -1,43 +1,35 @@
-from typing import Any
+from typing import Any, cast
 
 import click
 
-from fcce.cli.mutation_flags import mutation_flags, require_mutants
-from fcce.cli.options import INPUT, Flags, json_option, max_hidden_option, output_option, shared_flags
-from fcce.cli.recorded import load_with_traces
+import fcce
+from fcce.cli.flags import INPUT, Flags, json_option, output_option, shared_flags
 from fcce.cli.requirements import say_criteria
 from fcce.cli.terminal import Exit, complain, say, say_json, say_limits
+from generators.options import MutationOptions, Options
 
 _SHOWN_COMPLAINTS = 5
 
 
 @click.command()
-@shared_flags(criteria=True)
+@shared_flags(Options, MutationOptions, criteria=True)
 @click.argument("spec", type=INPUT)
 @click.argument("traces", type=INPUT, nargs=-1)
 @output_option("Write the page to this file.", required=True)
-@max_hidden_option
-@mutation_flags
 @json_option
-def command(
-    spec: str,
-    traces: tuple[str, ...],
-    output: str,
-    max_hidden: int,
-    as_json: bool,
-    mutation: dict[str, Any],
-    flags: Flags,
-) -> Exit:
+def command(spec: str, traces: tuple[str, ...], output: str, as_json: bool, flags: Flags) -> Exit:
     """Write a page of coverage, findings, the graph and the sequences.
 
     It scores TRACES, or without any, generates a suite. The criterion mutation adds the surviving mutants.
     """
-    require_mutants(mutation, flags.criteria())
-    specification, files, criteria, options = load_with_traces(flags, spec, traces)
-    from fcce.api.report import report
+    flags.require_mutants()
+    flags = flags.with_traces(traces)
+    specification, mutation = flags.load(spec), cast(Any, flags.mutation)
     from fcce.render.drawings.drawing import NO_DOT, has_dot
 
-    made = report(specification, files or None, criteria, max_hidden=max_hidden, mutation=mutation, **options)
+    made = fcce.report(
+        specification, flags.files or None, flags.criteria, mutation=mutation, **flags.keywords(Options)
+    )
     made.save(output)
     evidence, analysis = made.evidence, made.evidence.analysis
     for complaint in (
@@ -50,8 +42,8 @@ def command(
     if as_json:
         say_json(made.to_json())
     else:
-        say_criteria([criterion.model_copy(update={"uncovered": []}) for criterion in evidence.criteria])
-        say_limits(evidence.open_points, analysis.caveats, evidence.stopped)
+        say_criteria(evidence.criteria, 0)
+        say_limits(made)
         for omission in made.omissions:
             say(f"left out: {omission}")
         say(f"written to {output}")

@@ -3,35 +3,26 @@ from __future__ import annotations
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from fcce.cli.options import INPUT, Command, Flags, json_option, output_option, shared_flags
-from fcce.cli.recorded import load_with_traces
+import fcce
+from fcce.cli.flags import INPUT, Flags, json_option, output_option, shared_flags
 from fcce.cli.requirements import say_criteria
 from fcce.cli.terminal import Exit, say, say_json, say_limits
-from fcce.runner.options import RunOptions
 from fcce.wording import counted
-
-if TYPE_CHECKING:
-    from fcce.runner.results import RunRecord
+from generators.options import Options, RunOptions
 
 _SHOWN_A_VERDICT = 5
 _SHOWN_UNCOVERED = 5
 _COLOURS = {"inconclusive": "yellow", "error": "red", "failed": "red"}
 
 
-def _tuning(flag: str, kind: Any, metavar: str, help: str) -> Callable[[Command], Command]:
-    default = getattr(RunOptions, flag[2:].replace("-", "_"))
-    return click.option(flag, type=kind, default=default, show_default=True, metavar=metavar, help=help)
-
-
 @click.command()
-@shared_flags(criteria=True)
+@shared_flags(RunOptions, Options, criteria=True, without=["max_hidden"])
 @click.argument("spec", type=INPUT)
 @click.argument("suite", type=INPUT, required=False)
 @click.option("--adapter", metavar="FILE.py:CLASS", help="The implementation, in this process.")
@@ -41,11 +32,6 @@ def _tuning(flag: str, kind: Any, metavar: str, help: str) -> Callable[[Command]
 @click.option("--against", type=INPUT, help="Another specification, played as the implementation.")
 @click.option("--seed", type=int, default=0, show_default=True, help="For the choices of --against.")
 @click.option("--online", is_flag=True, help="Take no suite: choose each input from what is still uncovered.")
-@_tuning("--steps", click.IntRange(1), "N", "The most inputs, outputs and waits that --online plans.")
-@_tuning("--timeout", click.FLOAT, "SECONDS", "How long an output that is due may take.")
-@_tuning("--time-factor", click.FLOAT, "FACTOR", "Multiplies the specification's delays.")
-@_tuning("--retries", click.IntRange(0), "N", "How often an inconclusive test is tried again.")
-@_tuning("--shrink-time", click.FloatRange(0), "SECONDS", "For finding shorter failures, in all.")
 @click.option("--no-coverage", is_flag=True, help="Only give verdicts, which needs no graph.")
 @output_option("Write the verdicts to this file as JUnit XML.", names=("--junit",))
 @output_option("Write what was sent and heard to this file, for score.", names=("--log",))
@@ -63,7 +49,6 @@ def command(
     log: str | None,
     as_json: bool,
     flags: Flags,
-    **tuning: Any,
 ) -> Exit:
     """Run tests against an implementation.
 
@@ -73,25 +58,19 @@ def command(
         raise click.UsageError("give either a SUITE, which `fcce gen SPEC -o suite.json` writes, or --online")
     if sum(each is not None for each in (adapter, program, against)) != 1:
         raise click.UsageError("name the implementation with one of --adapter, --command and --against")
-    _require_distinct([junit, log, adapter and adapter.rpartition(":")[0]])
-    specification, files, criteria, options = load_with_traces(flags, spec, [suite] if suite else [])
-    from fcce.runner.player import Player
-    from fcce.runner.runner import run
-
-    tuning["unspecified"] = options.pop("unspecified")
-    player = None
-    if against:
-        recorded = files[0].header.settings.model_dump() if files and files[0].header else None
-        player = Player(flags.load(against, recorded), seed, RunOptions(**tuning))
+    flags = flags.with_traces([suite] if suite else [])
+    specification, criteria = flags.load(spec), None if no_coverage else flags.criteria
+    player = (
+        fcce.Player(flags.load(against), seed, RunOptions(**flags.keywords(RunOptions))) if against else None
+    )
     with redirect_stdout(sys.stderr), _ending_gently():  # What an adapter prints is no result.
-        result = run(
+        result = fcce.run(
             specification,
-            None if online else files,
+            None if online else flags.files,
             adapter=player or adapter,
             command=program,
-            criteria=None if no_coverage else criteria,
-            **options,
-            **tuning,
+            criteria=criteria,
+            **flags.keywords(Options, RunOptions),
         )
     if junit:
         result.save_junit(junit)
@@ -99,17 +78,11 @@ def command(
         result.save_log(log)
     record = result.record
     if as_json:
-        say_json(record.model_dump(mode="json", exclude_none=True))
+        say_json(result.to_json())
     else:
-        _say_run(record, online)
+        _say_run(result, online)
     finding = record.failed or record.errors
     return Exit.of(partial=record.partial or (record.inconclusive and not finding), finding=finding)
-
-
-def _require_distinct(paths: list[str | None]) -> None:
-    resolved = [Path(path).resolve() for path in paths if path]
-    if len(set(resolved)) < len(resolved):
-        raise click.UsageError("--junit, --log and --adapter must name different files")
 
 
 @contextmanager
@@ -127,7 +100,8 @@ def _ending_gently() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
-def _say_run(record: RunRecord, online: bool) -> None:
+def _say_run(result: fcce.Run, online: bool) -> None:
+    record = result.record
     for verdict, colour in _COLOURS.items():
         alike: dict[tuple[object, ...], list[Any]] = {}
         for test in sorted(record.tests, key=lambda test: len(test.sequence) + test.omitted):
@@ -140,17 +114,16 @@ def _say_run(record: RunRecord, online: bool) -> None:
         if more := sum(map(len, list(alike.values())[_SHOWN_A_VERDICT:])):
             say(f"and {more:,} more with this verdict, which --json and --junit list\n")
     if record.criteria and (record.failed or record.errors):
-        say_criteria([criterion.model_copy(update={"uncovered": []}) for criterion in record.criteria])
+        say_criteria(record.criteria, 0)
         say("Tests that failed or broke are not credited.")
     elif record.criteria:
         say_criteria(record.criteria, _SHOWN_UNCOVERED)
-    say_limits(record.open_points, record.caveats, record.stopped)
-    counts = [
-        f"{record.passed:,} passed",
-        f"{record.failed:,} failed",
-        f"{record.inconclusive:,} inconclusive",
+    say_limits(result)
+    counts = [f"{getattr(record, verdict):,} {verdict}" for verdict in ("passed", "failed", "inconclusive")]
+    others = [
+        record.errors and counted(record.errors, "error"),
+        record.not_run and f"{len(record.not_run):,} not run",
     ]
-    counts += [counted(record.errors, "error")] * bool(record.errors)
-    say(", ".join(counts + [f"{len(record.not_run):,} not run"] * bool(record.not_run)), bold=True)
+    say(", ".join([*counts, *map(str, filter(None, others))]), bold=True)
     if record.inconclusive and not online:
         say("An implementation with choices of its own seldom keeps to a long plan: try --online.")

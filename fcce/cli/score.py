@@ -1,40 +1,33 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import click
 
-from fcce.cli.options import INPUT, Flags, fail_under_option, json_option, max_hidden_option, shared_flags
-from fcce.cli.recorded import load_with_traces
+import fcce
+from fcce.cli.flags import INPUT, Flags, fail_under_option, json_option, shared_flags
 from fcce.cli.requirements import say_criteria
 from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_table
 from fcce.wording import counted, percentage
-
-if TYPE_CHECKING:
-    from fcce.traces.scoring import Score
+from generators.options import Options
 
 _SHOWN_COMPLAINTS = 20
 
 
 @click.command()
-@shared_flags(criteria=True)
+@shared_flags(Options, criteria=True)
 @click.argument("spec", type=INPUT)
 @click.argument("traces", type=INPUT, nargs=-1, required=True)
 @fail_under_option("Make the exit code 1 if any criterion's coverage is lower.")
-@max_hidden_option
 @json_option
 def command(
-    spec: str, traces: tuple[str, ...], fail_under: float, max_hidden: int, as_json: bool, flags: Flags
+    spec: str, traces: tuple[str, ...], fail_under: float | None, as_json: bool, flags: Flags
 ) -> Exit:
     """Measure what suites, typed sequences or logs cover.
 
     The criteria and settings that a suite recorded are the defaults.
     """
-    specification, files, criteria, options = load_with_traces(flags, spec, traces)
-    from fcce.traces.scoring import score
-
-    result = score(specification, files, criteria, max_hidden=max_hidden, **options)
-    low = [criterion for criterion in result.criteria if criterion.coverage < fail_under]
+    flags = flags.with_traces(traces)
+    result = fcce.score(flags.load(spec), flags.files, flags.criteria, **flags.keywords(Options))
+    low = [criterion for criterion in result.criteria if criterion.coverage < (fail_under or 0)]
     if as_json:
         say_json(result.to_json() | {"under_the_mark": [criterion.name for criterion in low]})
     else:
@@ -44,13 +37,12 @@ def command(
     return Exit.of(partial=result.stopped, finding=low or result.impossible)
 
 
-def complaints(result: Score) -> list[str]:
-    told = list(filter(None, (sequence.complaint for sequence in result.sequences)))
-    more = len(told) - _SHOWN_COMPLAINTS
-    return told[:_SHOWN_COMPLAINTS] + [f"and {counted(more, 'more sequence')}"] * (more > 0)
+def complaints(result: fcce.Score) -> list[str]:
+    shown, more = result.complaints[:_SHOWN_COMPLAINTS], len(result.complaints) - _SHOWN_COMPLAINTS
+    return [*shown, f"and {counted(more, 'more sequence')}"] if more > 0 else shown
 
 
-def say_score(result: Score) -> None:
+def say_score(result: fcce.Score) -> None:
     for complaint in complaints(result):
         say(f"{complaint}\n", fg="red")
     say_criteria(result.criteria)
@@ -64,9 +56,9 @@ def say_score(result: Score) -> None:
     }
     size = f"{counted(len(result.sequences), 'sequence')}, {counted(result.steps, 'step')}"
     say("; ".join([size, *(remark for remark, applies in remarks.items() if applies)]), bold=True)
-    say_limits(result.open_points, result.caveats, result.stopped)
+    say_limits(result)
 
 
-def _row(name: str, result: Score) -> list[object]:
+def _row(name: str, result: fcce.Score) -> list[object]:
     shares = (f"{c.covered:,} ({percentage(c.coverage)})" for c in result.criteria)
     return [name, len(result.sequences), result.steps, *shares]

@@ -14,8 +14,7 @@ import click
 
 from estelle.support.settings import Limits
 from estelle.support.watch import Watch
-from fcce.wording import counted as counted
-from fcce.wording import percentage as percentage
+from fcce.results import JSON_VERSION, Result
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -29,7 +28,7 @@ class Exit(IntEnum):
         return cls.PARTIAL if partial else cls.FINDING if finding else cls.FINE
 
 
-class _Progress(logging.Handler):
+class _StatusLine(logging.Handler):
     """One line that says what is going on, on a terminal only. It is cleared before anything is printed."""
 
     def __init__(self) -> None:
@@ -60,7 +59,7 @@ class _Progress(logging.Handler):
         self.watches[-1].interrupt()
 
 
-_progress = _Progress()
+_progress = _StatusLine()
 
 
 def watcher(limits: Limits) -> Watch:
@@ -94,8 +93,8 @@ def stream(pieces: Iterable[str]) -> None:
     sys.stdout.writelines(pieces)
 
 
-def say_json(result: object) -> None:
-    stream([json.dumps(result, indent=1), "\n"])
+def say_json(keys: dict[str, Any]) -> None:
+    stream([json.dumps({"version": JSON_VERSION, **keys}, indent=1), "\n"])
 
 
 def complain(text: str) -> None:
@@ -120,9 +119,9 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, left
     say("\n".join(line.rstrip() for line in capture.get().splitlines()))
 
 
-def say_limits(open_points: Sequence[str], caveats: Iterable[str], stopped: str | None) -> None:
-    say(f"open points: {', '.join(open_points) or 'none'}")
-    for caveat in caveats:
+def say_limits(result: Result) -> None:
+    say(f"open points: {', '.join(result.open_points) or 'none'}")
+    for caveat in result.caveats:
         say(f"note: {caveat}")
-    if stopped:
-        say(f"PARTIAL: {stopped}", fg="yellow", bold=True)
+    if result.stopped:
+        say(f"PARTIAL: {result.stopped}", fg="yellow", bold=True)

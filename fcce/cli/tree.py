@@ -1,18 +1,18 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 import click
 
+import fcce
+from estelle.support.options import options_of
 from fcce.cli.drawings import chosen_format, format_option, put
-from fcce.cli.options import INPUT, Flags, json_option, output_option, shared_flags, view_option
-from fcce.cli.terminal import Exit, complain, counted, say, say_json, stream
+from fcce.cli.flags import INPUT, Flags, flag_for, json_option, output_option, shared_flags
+from fcce.cli.terminal import Exit, complain, say, say_json, stream
 from fcce.render.drawings import MOST_NODES
 from fcce.render.drawings.formats import FORMATS
-
-if TYPE_CHECKING:
-    from fcce.specification import Specification
+from fcce.wording import counted
+from generators.options import Options
 
 _FORMATS = (*FORMATS, "aut")
 
@@ -39,7 +39,7 @@ def _configuration(_context: click.Context, _option: click.Parameter, text: str 
     metavar="N",
     help=f"Stop at about so many nodes, links included; 0 is no limit.  [default: {MOST_NODES}]",
 )
-@view_option
+@flag_for(options_of(Options)["view"])
 @json_option
 def command(
     spec: str,
@@ -49,7 +49,7 @@ def command(
     root: int | None,
     depth: int | None,
     nodes: int | None,
-    view: tuple[str, ...],
+    view: tuple[str, ...] | None,
     as_json: bool,
     flags: Flags,
 ) -> Exit:
@@ -58,20 +58,17 @@ def command(
     if format == "aut":
         if (root, depth, nodes) != (None, None, None):
             raise click.UsageError(".aut is the whole graph, so it takes no --from, --depth or --max-nodes")
-        return _export(flags.load(spec), view, output, as_json)
-    specification = flags.load(spec)
-    from fcce.render.drawings.tree import tree
-
+        return _export(flags.load(spec), view or (), output, as_json)
     most = MOST_NODES if nodes is None else nodes
-    drawn = tree(specification, root=root, depth=depth, nodes=most, folded=folded, view=view)
+    drawn = fcce.tree(flags.load(spec), root=root, depth=depth, nodes=most, folded=folded, view=view or ())
     put(drawn, format, output, as_json, drawn.summary())
     return Exit.of(partial=drawn.stopped, finding=drawn.has_failures)
 
 
-def _export(specification: Specification, view: tuple[str, ...], output: str | None, as_json: bool) -> Exit:
-    from fcce.api.graph import graph
-
-    whole = graph(specification, view=view)
+def _export(
+    specification: fcce.Specification, view: tuple[str, ...], output: str | None, as_json: bool
+) -> Exit:
+    whole = fcce.graph(specification, view=view)
     if not output:
         stream(whole.aut_pieces())
     else:

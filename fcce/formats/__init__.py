@@ -1,4 +1,10 @@
 """The files that fcce reads and writes."""
 
-JSON_VERSION = 1
-"""Of every object that `--json` prints."""
+SUITE_FORMATS = {
+    "json": (".json",),
+    "text": (".txt",),
+    "mermaid": (".mmd", ".mermaid"),
+    "csv": (".csv",),
+    "pytest": (".py",),
+}
+"""Each with its suffixes. Only JSON can be read back."""

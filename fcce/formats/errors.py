@@ -36,7 +36,8 @@ def explain(error: Exception) -> str:
         case ValidationError():
             first = error.errors()[0]
             where = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"])
-            return f"{where.lstrip('.')}{': ' * bool(where)}{first['msg'][:1].lower()}{first['msg'][1:]}"
+            problem = first["msg"].removeprefix("Value error, ")
+            return f"{where.lstrip('.')}{where and ': '}{problem[:1].lower()}{problem[1:]}"
         case json.JSONDecodeError():
             return f"this is not JSON: {error.msg.removesuffix(' at').lower()}"
         case RecursionError():

@@ -26,7 +26,7 @@ _ESCAPES = {'"': '"', "\\": "\\", "n": "\n", "l": "\n", "r": "\n"}
 Statement = dict[str, Any]
 
 
-class Edge(NamedTuple):
+class MealyEdge(NamedTuple):
     source: str
     input: str
     output: str
@@ -37,7 +37,7 @@ class MealyMachine(NamedTuple):
     captions: dict[str, str]
     """What a drawing calls each node."""
     start: str
-    edges: list[Edge]
+    edges: list[MealyEdge]
 
 
 class _Arrow(NamedTuple):
@@ -53,14 +53,14 @@ def read_mealy(source: Source, start: str | None = None) -> MealyMachine:
     captions: dict[str, str] = {}
     arrows = list(_arrows(_graph(source), source, captions, ""))
     degrees = Counter(node for arrow in arrows for node in (arrow.source, arrow.target))
-    marks, edges = [], list[Edge]()
+    marks, edges = [], list[MealyEdge]()
     for arrow in arrows:
         if arrow.source.lower().startswith("__start") or not (
             _lines(arrow.label) or degrees[arrow.source] > 1
         ):
             marks.append(arrow)
         else:
-            edges += (Edge(arrow.source, *exchange, arrow.target) for exchange in _exchanges(arrow))
+            edges += (MealyEdge(arrow.source, *exchange, arrow.target) for exchange in _exchanges(arrow))
     if not edges:
         raise InputError(f"{source.name} has no edge with a label of the form input/output")
     used = {node for edge in edges for node in (edge.source, edge.target)} | {mark.target for mark in marks}

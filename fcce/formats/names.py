@@ -23,10 +23,10 @@ _SYNTAX = "write the names of transitions between commas or spaces, a sequence a
 
 
 def read_names(source: Source) -> TraceFile:
-    return _Reader(source).read()
+    return _NameReader(source).read()
 
 
-class _Reader:
+class _NameReader:
     """A sequence ends with its line, or if it is in brackets, with them."""
 
     def __init__(self, source: Source) -> None:

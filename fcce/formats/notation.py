@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from estelle.support.diagnostics import squeezed
 from fcce.formats.errors import parse_json
 from fcce.formats.traces import LogRecord
 
@@ -33,12 +34,7 @@ _TOKEN = re.compile(
 )
 
 
-def squeezed(name: str) -> str:
-    """The form in which names are compared."""
-    return "".join(name.split()).lower()
-
-
-class _Reader:
+class _ValueReader:
     def __init__(self, text: str) -> None:
         self._tokens = [(m.lastgroup, m[m.lastgroup or 0]) for m in _TOKEN.finditer(text)][::-1]
 
@@ -85,7 +81,7 @@ class _Reader:
 
 def read_arguments(text: str) -> list[tuple[str, Any]]:
     """From a text such as `(1, seq: 0)`. Raises ValueError."""
-    return _Reader(text[1:]).items(")", 0)
+    return _ValueReader(text[1:]).items(")", 0)
 
 
 def read_interaction(text: str) -> LogRecord:

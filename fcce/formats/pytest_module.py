@@ -1,9 +1,7 @@
 """A suite as a pytest module that needs no other file: the specification and the sequences are in it."""
 
+import json
 from collections.abc import Iterable, Iterator
-
-from fcce.api.generate import Suite
-from fcce.runner.behaviour import require_open
 
 _OPENING = '''"""Conformance tests, written by `fcce gen --format pytest`.
 
@@ -22,18 +20,16 @@ def suite(request):
 '''
 
 
-def _literal(name: str, pieces: Iterable[str]) -> Iterator[str]:
+def _literal(name: str, text: str) -> Iterator[str]:
     yield f"\n{name} = (\n"
-    for piece in pieces:
-        yield from (f"    {line!r}\n" for line in piece.splitlines(keepends=True))
+    yield from (f"    {line!r}\n" for line in text.splitlines(keepends=True))
     yield ")\n"
 
 
-def pytest_pieces(suite: Suite) -> Iterator[str]:
-    require_open(suite.specification, suite.graph.space)
+def pytest_pieces(ids: Iterable[str], specification: str, suite: str) -> Iterator[str]:
     yield _OPENING
-    for number in range(1, len(suite) + 1):
-        yield f'\n\ndef test_t{number}(suite):\n    suite.check("t{number}")\n'
+    for number, name in enumerate(ids, 1):
+        yield f"\n\ndef test_t{number}(suite):\n    suite.check({json.dumps(name)})\n"
     yield "\n"
-    yield from _literal("SPECIFICATION", [suite.specification.model.source.text])
-    yield from _literal("SUITE", ["".join(suite.json_pieces())])
+    yield from _literal("SPECIFICATION", specification)
+    yield from _literal("SUITE", suite)

@@ -1,30 +1,32 @@
 """The suite file, which is also the trace file. Every version that was released must stay readable."""
 
-from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
-_Positive = Annotated[int, Field(ge=1, lt=2**31)]
+from estelle.support.diagnostics import OptionError
+from estelle.support.options import Option, options_of
+from estelle.support.settings import Settings, Substitutions
+from generators.options import Options
 
 
-class Record(BaseModel):
+class Stored(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class MessageRecord(Record):
+class MessageRecord(Stored):
     point: str
     interaction: str
     parameters: dict[str, Any] = {}
 
 
-class ChoiceRecord(Record):
+class ChoiceRecord(Stored):
     transition: str
     name: str
     value: Any
 
 
-class StepRecord(Record):
+class StepRecord(Stored):
     fired: list[str]
     choices: list[ChoiceRecord] = []
     inputs: list[MessageRecord] = []
@@ -33,7 +35,7 @@ class StepRecord(Record):
     """The number of the configuration, in the graph that the suite's settings give."""
 
 
-class SequenceRecord(Record):
+class SequenceRecord(Stored):
     id: str
     start: int | None = None
     outcome: int = Field(default=0, ge=0)
@@ -41,36 +43,31 @@ class SequenceRecord(Record):
     steps: list[StepRecord]
 
 
-class RunRecord(SequenceRecord):
+class SimulatedRecord(SequenceRecord):
     """A sequence that `simulate` made."""
 
     ending: str | None = None
     printed: str = ""
 
 
-class SettingsRecord(Record):
-    """All that decides the graph and the requirements."""
+def _stored(option: Option) -> tuple[Any, Any]:
+    def checked(value: object) -> Any:
+        try:
+            return option.checked(value)
+        except OptionError as error:
+            raise ValueError(error.problem) from None
 
-    constants: dict[str, str] = {}
-    types: dict[str, str] = {}
-    queue_bound: _Positive | None = 2
-    max_instances: _Positive | None = 4
-    timeouts: Literal["any", "idle"] = "any"
-    closed: bool = False
-    components: tuple[str, ...] = ()
-    domains: dict[str, str] = {}
-    reductions: tuple[Literal["stubborn", "dead-values"], ...] = ()
-    k: _Positive = 2
-    limit: _Positive = 100_000
-    max_length: Annotated[int, Field(ge=0, lt=2**31)] | None = None
-    view: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    per_instance: bool = False
-    granularity: Literal["variable", "field", "element", "cell"] = "variable"
-    unspecified: Literal["ignore", "block"] = "ignore"
+    return Annotated[option.annotation, BeforeValidator(checked)], option.default
 
 
-class RequirementRecord(Record):
+RECORDED = options_of(Substitutions) | options_of(Settings) | options_of(Options)
+"""All that decides the graph and the requirements."""
+del RECORDED["max_hidden"]
+_FIELDS: dict[str, Any] = {name: _stored(option) for name, option in RECORDED.items()}
+SettingsRecord: Any = create_model("SettingsRecord", __base__=Stored, __module__=__name__, **_FIELDS)
+
+
+class RequirementRecord(Stored):
     id: str
     text: str
     lines: tuple[int, ...] = ()
@@ -78,7 +75,7 @@ class RequirementRecord(Record):
     reason: str = ""
 
 
-class CriterionRecord(Record):
+class CriterionRecord(Stored):
     """A count that is not known is left out."""
 
     name: str
@@ -108,7 +105,7 @@ class CriterionRecord(Record):
         return 100 * covered / (covered + lacking) if lacking else 100.0
 
 
-class CompletenessRecord(Record):
+class CompletenessRecord(Stored):
     """Every implementation with at most `states + extra_states` states that differs on these inputs fails."""
 
     states: int
@@ -119,7 +116,7 @@ class CompletenessRecord(Record):
     claim: str
 
 
-class SuiteHeader(Record):
+class SuiteHeader(Stored):
     version: Literal[1] = 1
     specification: str = ""
     digest: str = ""
@@ -141,26 +138,3 @@ class SuiteHeader(Record):
 
 class SuiteFile(SuiteHeader):
     sequences: list[SequenceRecord]
-
-
-def step_opening(step: StepRecord) -> str:
-    """A step's JSON up to where its target goes, so that equal steps are serialised once."""
-    return step.model_dump_json(exclude={"target"})[:-1] + ',"target":'
-
-
-def suite_text(
-    header: SuiteHeader, sequences: Iterable[tuple[SequenceRecord, Iterable[str]]]
-) -> Iterator[str]:
-    """A SuiteFile in pieces, a step a line. Each sequence comes without steps, and then with their JSON."""
-    yield header.model_dump_json(indent=1, exclude_none=True)[:-2] + ',\n "sequences": ['
-    for number, (sequence, steps) in enumerate(sequences):
-        opening = sequence.model_dump_json(exclude={"steps"} if sequence.outcome else {"steps", "outcome"})
-        yield "," * bool(number) + "\n  " + opening[:-1] + ',"steps":['
-        for position, text in enumerate(steps):
-            yield "," * bool(position) + "\n   " + text
-        yield "]}"
-    yield "\n ]\n}\n"
-
-
-STEP_SEPARATOR = ",\n   "
-"""What may join the JSON of several steps into one piece."""

@@ -1,1 +1,1 @@
-"""`mutate`: how many small faults some sequences would find, and sequences that find the rest."""
+"""Running mutants against sequences, in workers, and making sequences that kill the survivors."""

@@ -8,24 +8,32 @@ from itertools import accumulate, pairwise
 
 from estelle.runtime.start import running_bodies
 from estelle.space.search import Search
+from estelle.space.space import Space
+from estelle.space.walks import Walk
 from estelle.support.diagnostics import InputError, did_you_mean
-from estelle.support.settings import Stopped
-from fcce.mutation.journal import Journal
-from fcce.mutation.options import MutationOptions
-from fcce.mutation.sequences import Reader, Test, retraced
-from fcce.mutation.trial import NOT_RUN, Outcome, Recipe, Task, Trial
+from estelle.support.stops import Stop, Stopped
+from fcce.coverage import coverage_model
+from fcce.formats.traces import TraceFile
+from fcce.mutation.journal import VerdictJournal
+from fcce.mutation.trial import NOT_RUN, Finish, MutantTrial, Task
 from fcce.specification import Specification, require_start
+from fcce.suites import Suite
+from fcce.traces.replaying import Replayer
+from fcce.traces.scoring import Scoring
+from fcce.traces.sources import Traces, trace_files
 from fcce.workers.executors import Cluster, Cores
 from fcce.workers.worker import Lost
-from generators.mutation.comparison import Contender, Verdict
+from generators.mutation.comparison import Verdict
 from generators.mutation.mutants import Mutant, mutants
 from generators.mutation.strategies import Strategy
-from generators.observable.inclusion.encoding import Observer
+from generators.observable.inclusion.contender import Contender, Probe, tester_for
+from generators.observable.inclusion.encoding import Encoder
 from generators.observable.replay import Replay
-from generators.options import Options
+from generators.options import MutationOptions, Options
 
-Outcomes = dict[str, Outcome]
+Finishes = dict[str, Finish]
 """By the mutant's id."""
+
 _GRACE_SECONDS = 2
 """A worker has twice its time and this, to stop by itself."""
 
@@ -33,31 +41,30 @@ _GRACE_SECONDS = 2
 class Campaign:
     def __init__(self, specification: Specification, options: MutationOptions) -> None:
         self.watch = watch = specification.watcher(specification.limits)
-        # All the work shares one watch, and stubborn sets would leave out orders that can be observed.
-        reductions = specification.unbounded(keeps_timeouts=True).settings.reductions
-        specification = specification.with_settings(reductions=reductions)
-        self.specification = specification = replace(specification, watcher=lambda _: watch)
+        specification = specification.with_settings(
+            reductions=specification.settings.order_keeping_reductions
+        )
+        self.specification = replace(specification, watcher=lambda _: watch)  # All the work shares one watch.
         self.options = replace(
             options, budget=min(options.budget, watch.limits.configurations or options.budget)
         )
-        self.reader = Reader(specification, Options(unspecified=options.unspecified), options.max_hidden)
+        self.strategy = Strategy.named(options.strategy)
         self.executor = Cluster(options.cluster) if options.cluster else Cores(options.jobs)
-        self.recipe = Recipe.of(specification)
-        self.space = specification.space()
+        self.space = self.specification.space()
         require_start(self.space)
-        self.stopped: str | None = None
+        self.stop: Stop | None = None
         """Why some mutants were not run."""
 
     @cached_property
     def mutants(self) -> list[Mutant]:
         bodies = running_bodies(self.space.program)
-        return mutants(self.specification.model, bodies, self.recipe.check, self.watch)
+        return mutants(self.specification.model, bodies, self.specification.check, self.watch)
 
-    def chosen(self, strategy: Strategy) -> list[Mutant]:
-        if strategy.kind == "restricted":
+    def chosen(self) -> list[Mutant]:
+        if self.strategy.kind == "restricted":
             advice = "`fcce mutate SPEC --compare-strategies` names its operators, which --strategy takes"
             raise InputError(f"the strategy restricted is known only once all mutants have run; {advice}")
-        return strategy.select(self.mutants, {}, self.options.seed)
+        return self.strategy.select(self.mutants, {}, self.options.seed)
 
     def named(self, ids: Sequence[str]) -> list[Mutant]:
         known = {mutant.id.lower(): mutant for mutant in self.mutants}
@@ -67,6 +74,17 @@ class Campaign:
                 raise InputError(f"there is no mutant {name}; {hint}")
         return [known[name] for name in dict.fromkeys(map(str.lower, ids))]
 
+    def tests(self, traces: Traces) -> list[Walk]:
+        """Raises InputError if the specification itself cannot show one: it would kill every mutant."""
+        if isinstance(traces, Suite) and traces.specification.model is self.specification.model:
+            return list(traces.walks)
+        return self._replayer.walks(files) if (files := trace_files(traces)) else []
+
+    @cached_property
+    def _replayer(self) -> Replayer:
+        options = Options.of(vars(self.options), MutationOptions)
+        return Scoring(self.specification, coverage_model(self.specification, "all-states", options)).replayer
+
     @cached_property
     def search(self) -> Search:
         search = Search(self.space).run(self.options.budget)
@@ -74,80 +92,67 @@ class Campaign:
         return search
 
     @cached_property
-    def _blank_trial(self) -> Trial:
-        options, program = self.options, self.space.program
-        size = self.search.expanded
-        interface = Contender.interface_of(
-            program, observe=options.observe, weak=options.weak, watch=self.watch, budget=options.budget
-        )
-        interface = replace(interface, blocks=options.unspecified == "block")
-        Contender(program, interface).warm_up()
-        return Trial(self.recipe, interface, options.budget, options.timeout, size)
+    def _blank_trial(self) -> MutantTrial:
+        options, size = self.options, self.search.expanded
+        tester = tester_for([self.space.program], options, self.watch)
+        Contender(self.space.program, tester, None, options.budget).warm_up()
+        return MutantTrial(self.specification, tester, options.budget, options.timeout, size)
 
-    def trial(self, groups: Sequence[Sequence[Test]]) -> Trial:
+    def trial(self, groups: Sequence[Sequence[Walk]]) -> MutantTrial:
         """A mutant is tried on each group's sequences in turn, until one of that group kills it."""
         blank, tests = self._blank_trial, [test for group in groups for test in group]
-        observer = cache(lambda space: Observer(space, blank.interface))
-        inputs = (event for test in tests for event in observer(test.space).inputs_of(test.walk))
-        words = [observer(test.space).word(test.walk) for test in tests]
+        encoder = cache(lambda space: Encoder(space, blank.tester))
+        inputs = (label for test in tests for label in encoder(test.space).inputs_of(test))
+        probes = [Probe.of(test, encoder(test.space)) for test in tests]
         places = [range(*ends) for ends in pairwise(accumulate(map(len, groups), initial=0))]
-        return replace(blank, interface=blank.interface.giving(inputs), words=words, groups=places)
+        return replace(blank, tester=blank.tester.giving(inputs), probes=probes, groups=places)
 
     def run(
-        self, chosen: Sequence[Mutant], groups: Sequence[Sequence[Test]], *, searches: bool = True
-    ) -> Outcomes:
+        self, chosen: Sequence[Mutant], groups: Sequence[Sequence[Walk]], *, searches: bool = True
+    ) -> Finishes:
         """If it is stopped, those that were not run are unknown."""
         trial = self.trial(groups)
-        journal, tasks = Journal(self.options.journal, trial), [Task(mutant, searches) for mutant in chosen]
-        found = {task.mutant.id: outcome for task in tasks if (outcome := journal.get(task))}
-        waiting = [] if self.stopped else [task for task in tasks if task.mutant.id not in found]
+        journal, tasks = (
+            VerdictJournal(self.options.journal, trial),
+            [Task(each, searches) for each in chosen],
+        )
+        found = {task.mutant.id: finish for task in tasks if (finish := journal.get(task))}
+        waiting = [] if self.stop else [task for task in tasks if task.mutant.id not in found]
         watch, seconds = self.watch, 2 * trial.seconds + _GRACE_SECONDS
         watch.activity = f"running {len(waiting):,} mutants"
         try:
             with watch.interruptible(), closing(self.executor.map(trial, waiting, seconds, watch)) as results:
                 for task, result in results:
-                    outcome = found[task.mutant.id] = (
-                        trial.lost(*result) if isinstance(result, Lost) else result
-                    )
-                    journal.add(task, outcome)
+                    found[task.mutant.id] = trial.lost(*result) if isinstance(result, Lost) else result
+                    journal.add(task, found[task.mutant.id])
                     watch.activity = f"running mutants: {len(found):,} of {len(tasks):,}"
-        except Stopped as stop:
-            self.stopped = str(stop)
+        except Stopped as stopped:
+            self.stop = stopped.stop
             self.watch.lift()
         return {mutant.id: found.get(mutant.id) or trial.lost(NOT_RUN) for mutant in chosen}
 
-    def _witnesses(
-        self, outcomes: Outcomes, replay: Replay, most_steps: int | None
-    ) -> tuple[list[Test], dict[str, int]]:
-        """The distinct sequences that kill the live mutants, and for each mutant the place of its own."""
-        tests: list[Test] = []
-        places: dict[str, int] = {}
-        own = {}
-        for name, outcome in outcomes.items():
-            witness = outcome.witness
-            if not (witness and witness.kills and witness.start >= 0):
-                continue
-            if most_steps is None or len(witness.turns) <= most_steps:
-                own[name] = places.setdefault(witness.model_dump_json(exclude={"steps"}), len(places))
-                if len(tests) < len(places):
-                    tests.append(Test(f"w{len(places)}", replay.space, retraced(witness, replay)))
-        return tests, own
-
     def adequate_pool(
-        self, outcomes: Outcomes, replay: Replay, most_steps: int | None = None
-    ) -> tuple[list[Test], Outcomes]:
-        """The witnesses as a suite, and the outcomes that it gives, with every kill."""
-        tests, own = self._witnesses(outcomes, replay, most_steps)
-        open_cases = {
-            name for name, each in outcomes.items() if each.verdict in (Verdict.LIVE, Verdict.UNKNOWN)
+        self, before: Finishes, space: Space, most_steps: int | None = None
+    ) -> tuple[list[Walk], Finishes]:
+        """The sequences that the search found, in a space with its bounds, and every kill that they make."""
+        found = {
+            name: killing
+            for name, finish in before.items()
+            if (killing := finish.killing) and (most_steps is None or len(killing.steps) <= most_steps)
         }
-        chosen = [
-            mutant for mutant in self.mutants if mutant.id in open_cases and not outcomes[mutant.id].is_lost
-        ]
-        after = dict(outcomes)
-        for name, outcome in self.run(
-            chosen if tests else [], [[test] for test in tests], searches=False
-        ).items():
-            if killers := sorted({*outcome.killers, *([own[name]] if name in own else [])}):
-                after[name] = Outcome(verdict=Verdict.KILLED, killers=killers)
+        distinct = {killing.model_dump_json(): killing for killing in found.values()}
+        places = {text: place for place, text in enumerate(distinct)}
+        records = (each.model_copy(update={"id": f"w{n}"}) for n, each in enumerate(distinct.values(), 1))
+        tests = Replayer(self.specification, Replay(space), self.options).walks([TraceFile.of(records)])
+        is_open = {
+            n
+            for n, each in before.items()
+            if each.verdict in (Verdict.LIVE, Verdict.UNKNOWN) and not each.is_lost
+        }
+        chosen = [mutant for mutant in self.mutants if mutant.id in is_open and tests]
+        after = dict(before)
+        for name, finish in self.run(chosen, [[test] for test in tests], searches=False).items():
+            own = [places[found[name].model_dump_json()]] if name in found and finish.is_lost else []
+            if killers := sorted({*finish.killers, *own}):
+                after[name] = Finish(verdict=Verdict.KILLED, killers=killers)
         return tests, after

@@ -4,59 +4,53 @@ import hashlib
 import inspect
 import json
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 
 from estelle.support.diagnostics import InputError
 from fcce.files import PathLike
-from fcce.mutation.trial import Outcome, Task, Trial
+from fcce.mutation.trial import Finish, MutantTrial, Task
 
 _HEADING = b'{"fcce": "mutation journal", "version": 1}\n'
 
 
-def _fingerprint(trial: Trial) -> bytes:
+_RULES = 2
+"""Raised whenever a release would judge a mutant differently, so that older verdicts are made again."""
+
+
+def _fingerprint(trial: MutantTrial) -> bytes:
     """Of all that decides a verdict, so that those of another run are never taken for this one's."""
-    recipe, interface = trial.recipe, trial.interface
-    code = []
-    for name, primitive in sorted(recipe.primitives.items()):
+    given, code = trial.specification, []
+    for name, primitive in sorted(given.primitives.items()):
         with suppress(OSError, TypeError):
             code.append((name, Path(inspect.getfile(primitive)).read_bytes()))
-    seen = asdict(interface) | {"inner": sorted(interface.inner)}
-    facts = (
-        recipe.text,
-        recipe.constants,
-        recipe.types,
-        code,
-        recipe.settings,
-        seen,
-        trial.budget,
-        trial.groups,
-    )
-    digest = hashlib.sha256(repr((facts, [len(word) for word in trial.words])).encode(errors="replace"))
-    for word in trial.words:
-        digest.update(word.tobytes())
-    return digest.digest()
+    seen = vars(trial.tester) | {"inner": sorted(trial.tester.inner)}
+    text = given.model.source.text, given.constants, given.types, code, given.settings
+    words = [probe.word.codes for probe in trial.probes]
+    facts = _RULES, text, seen, trial.budget, trial.groups, list(map(len, words))
+    return hashlib.sha256(
+        b"".join([repr(facts).encode(errors="replace"), *(w.tobytes() for w in words)])
+    ).digest()
 
 
-class Journal:
+class VerdictJournal:
     """With no path it keeps nothing. One file can serve several runs, and is only ever added to."""
 
-    def __init__(self, path: PathLike | None, trial: Trial) -> None:
+    def __init__(self, path: PathLike | None, trial: MutantTrial) -> None:
         self._path = path
         self._fingerprint = _fingerprint(trial) if path else b""
-        self._known: dict[str, Outcome] = {}
+        self._known: dict[str, Finish] = {}
         if path:
             self._read(Path(path))
 
-    def get(self, task: Task) -> Outcome | None:
+    def get(self, task: Task) -> Finish | None:
         return self._known.get(self._key(task))
 
-    def add(self, task: Task, outcome: Outcome) -> None:
+    def add(self, task: Task, outcome: Finish) -> None:
         if self._path and not outcome.is_lost:
             entry = {
                 "key": self._key(task),
                 "id": task.mutant.id,
-                **outcome.model_dump(exclude_defaults=True),
+                **outcome.model_dump(mode="json", exclude_unset=True),
             }
             self._append(json.dumps(entry).encode() + b"\n")
 
@@ -76,7 +70,7 @@ class Journal:
         for line in lines:
             with suppress(ValueError, LookupError, TypeError):  # A run that was killed leaves half a line.
                 entry = json.loads(line)
-                self._known[entry["key"]] = Outcome.model_validate(entry)
+                self._known[entry["key"]] = Finish.model_validate(entry)
         return self._append(b"" if content.endswith(b"\n") else b"\n")
 
     def _append(self, line: bytes) -> None:

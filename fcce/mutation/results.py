@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from fcce.formats import JSON_VERSION
-from fcce.formats.suite import Record
-from fcce.mutation.trial import NOT_RUN, Outcome
+from fcce.formats.suite import Stored
+from fcce.mutation.trial import NOT_RUN, Finish
+from fcce.results import Result
 from fcce.specification import Specification
-from fcce.wording import counted, percentage
+from fcce.wording import counted, listed, percentage
 from generators.mutation.comparison import Verdict
 from generators.mutation.mutants import Mutant
 from generators.mutation.operators import OPERATORS
 
 
-class Tally(Record):
+class Tally(Stored):
     mutants: int
     killed: int = 0
     live: int = 0
@@ -46,7 +46,7 @@ class Tally(Record):
     def spelled_score(self) -> str:
         return percentage(self.score) if self.killable else "none can be killed"
 
-    def to_json(self) -> dict[str, Any]:
+    def data(self) -> dict[str, Any]:
         return self.model_dump() | {"score": self.score}
 
     def __str__(self) -> str:
@@ -55,12 +55,12 @@ class Tally(Record):
         return f"{counted(self.mutants, 'mutant')}: {counts}; {score}"
 
 
-class Judged(NamedTuple):
+class Tried(NamedTuple):
     mutant: Mutant
-    outcome: Outcome
+    outcome: Finish
 
 
-class StrategyScore(Record):
+class StrategyScore(Stored):
     name: str
     operators: list[str]
     mutants: int
@@ -75,17 +75,21 @@ class StrategyScore(Record):
 
 
 @dataclass(repr=False)
-class Mutation:
+class Mutation(Result):
     specification: Specification
-    mutants: list[Judged]
+    mutants: list[Tried]
     sequences: list[str]
     """Their ids. An outcome's killers are places in this."""
     has_matrix: bool
     """Every killer of a mutant is known, and not only the first."""
     strategy: str
-    open_points: list[str]
-    stopped: str | None
     strategies: Sequence[StrategyScore] = ()
+
+    def __post_init__(self) -> None:
+        excused = Counter(o.reason for _, o in self.having(Verdict.EQUIVALENT, Verdict.EXTENDING) if o.reason)
+        unknown = Counter(outcome.reason for _, outcome in self.having(Verdict.UNKNOWN))
+        told = [f"{n:,} equivalent or extending: {why}" for why, n in excused.items()]
+        self.caveats = told + [f"{n:,} unknown: {why}" for why, n in unknown.most_common(5)]
 
     @cached_property
     def tally(self) -> Tally:
@@ -101,18 +105,11 @@ class Mutation:
         verdicts = {name: [o.verdict for m, o in self.mutants if name in m.operators] for name in OPERATORS}
         return {name: Tally.of(some) for name, some in verdicts.items() if some}
 
-    def having(self, *verdicts: str) -> list[Judged]:
+    def having(self, *verdicts: str) -> list[Tried]:
         return [judged for judged in self.mutants if judged.outcome.verdict in verdicts]
 
     @property
-    def caveats(self) -> list[str]:
-        bounded = Counter(o.reason for _, o in self.having(Verdict.EQUIVALENT, Verdict.EXTENDING) if o.reason)
-        unknown = Counter(outcome.reason for _, outcome in self.having(Verdict.UNKNOWN))
-        told = [f"{n:,} are equivalent or extending within the bounds: {why}" for why, n in bounded.items()]
-        return told + [f"{n:,} unknown: {why}" for why, n in unknown.most_common(5)]
-
-    @property
-    def lost(self) -> list[Judged]:
+    def lost(self) -> list[Tried]:
         """Those that ran out of time, or took their worker with them."""
         return [each for each in self.mutants if each.outcome.is_lost and each.outcome.reason != NOT_RUN]
 
@@ -121,10 +118,9 @@ class Mutation:
         lines = mutant.diff(self.specification.model.source).split("\n")[2:]
         return [f"{line[0]} {line[1:].strip()}" for line in lines if line[0] != "@" and line[1:].strip()]
 
-    def verdict_text(self, outcome: Outcome) -> str:
+    def verdict_text(self, outcome: Finish) -> str:
         if outcome.killers:
-            names = [self.sequences[place] for place in outcome.killers]
-            return f"killed by {', '.join(names[:5])}" + f" and {len(names) - 5:,} more" * (len(names) > 5)
+            return f"killed by {listed([self.sequences[place] for place in outcome.killers], 5)}"
         if not outcome.reason:
             return outcome.verdict
         return f"{outcome.verdict}{':' if outcome.verdict is Verdict.UNKNOWN else ','} {outcome.reason}"
@@ -141,27 +137,22 @@ class Mutation:
                     cells[place] = mark
             yield [mutant.id, outcome.verdict, *cells]
 
-    def to_json(self) -> dict[str, Any]:
+    def data(self) -> dict[str, Any]:
         results = [
-            mutant.to_json(self.specification.model.source)
+            mutant.data(self.specification.model.source)
             | {"verdict": outcome.verdict, "reason": outcome.reason}
             | {"killers": [self.sequences[place] for place in outcome.killers]}
-            | {"witness": outcome.witness and outcome.witness.steps}
+            | {"witness": outcome.difference}
             for mutant, outcome in self.mutants
         ]
         return {
-            "version": JSON_VERSION,
-            **self.tally.to_json(),
+            **self.tally.data(),
             "strategy": self.strategy,
             "sequences": self.sequences,
             "matrix": self.has_matrix,
-            "operators": [{"name": name} | tally.to_json() for name, tally in self.by_operator.items()],
+            "operators": [{"name": name} | tally.data() for name, tally in self.by_operator.items()],
             "strategies": [each.model_dump() for each in self.strategies],
             "results": results,
-            "open_points": self.open_points,
-            "caveats": self.caveats,
-            "partial": bool(self.stopped),
-            "stopped": self.stopped,
         }
 
     def __repr__(self) -> str:

@@ -1,1 +1,1 @@
-"""`regress`: which tests an edit of a specification concerns, and which are missing."""
+"""Two versions of a specification side by side, and what each change between them does."""

@@ -7,24 +7,26 @@ from collections.abc import Collection, Sequence
 from itertools import count
 from typing import Literal
 
-from estelle.support.settings import Stopped
-from fcce.formats.suite import Record
-from fcce.mutation.sequences import Test
+from estelle.space.walks import Walk
+from estelle.support.stops import Stop, Stopped
+from fcce.formats.suite import Stored
 from fcce.regression.versions import Versions
-from generators.mutation.comparison import Comparison, Verdict, compare
-from generators.observable.inclusion.search import Answer
+from generators.mutation.comparison import NARROWER, Difference, Verdict, compare
+from generators.observable.prediction import Prediction
 from generators.regression.changes import Change
 
-Status = Literal["revealed", "new sequence", "unobservable", "narrowing", "failing", "unknown", "unexamined"]
+Effect = Literal[
+    "revealed", "new sequence", "unobservable", "narrowing", "widening", "failing", "unknown", "unexamined"
+]
 
 
-class ChangeRecord(Record):
+class ChangeRecord(Stored):
     kind: str
     subject: str
     parts: tuple[str, ...]
     old_line: int | None
     new_line: int | None
-    status: Status = "unexamined"
+    status: Effect = "unexamined"
     sequences: tuple[str, ...] = ()
     """The selected or new ones that reveal it."""
     remark: str = ""
@@ -36,14 +38,14 @@ class ChangeRecord(Record):
 
 
 class Examiner:
-    def __init__(self, versions: Versions, updated: Sequence[Test], revealing: Collection[str]) -> None:
+    def __init__(self, versions: Versions, updated: Sequence[Walk], revealing: Collection[str]) -> None:
         """`updated` holds the selected tests, as sequences of the new version."""
         self._versions, self._revealing = versions, revealing
-        self._words = [(test.id, versions.word(test)) for test in updated]
+        self._probes = [(test.id, versions.probe(test)) for test in updated]
         taken = {test.id for test in versions.tests}
         self._ids = (name for number in count(1) if (name := f"n{number}") not in taken)
-        self.added: list[Test] = []
-        self.stopped: str | None = None
+        self.added: list[Walk] = []
+        self.stop: Stop | None = None
 
     def examine(self, changes: Sequence[Change]) -> list[ChangeRecord]:
         """If it is stopped, the rest are unexamined."""
@@ -57,8 +59,8 @@ class Examiner:
                     watch.poll()
                     if change.undone:
                         records[number] = self._examined(records[number], change.undone(), len(changes) == 1)
-        except Stopped as stop:
-            self.stopped = str(stop)
+        except Stopped as stopped:
+            self.stop = stopped.stop
         return records
 
     def _examined(self, record: ChangeRecord, undone: str, is_only: bool) -> ChangeRecord:
@@ -68,10 +70,11 @@ class Examiner:
         rival, remarks = variant or versions.older, [] if variant or is_only else ["with the other changes"]
         names = [
             name
-            for name, word in self._words
-            if (not variant and name in self._revealing) or rival.shows(word) is Answer.REFUTED
+            for name, probe in self._probes
+            if (not variant and name in self._revealing)
+            or rival.fails(probe, versions.newer) is Prediction.FAILS
         ]
-        status: Status = "revealed"
+        status: Effect = "revealed"
         if not names:
             status, remark = self._judged(compare(versions.newer, rival))
             names = [self.added[-1].id] if status == "new sequence" else []
@@ -82,18 +85,15 @@ class Examiner:
             update={"status": status, "sequences": tuple(names), "remark": "; ".join(remarks)}
         )
 
-    def _judged(self, found: Comparison) -> tuple[Status, str]:
-        if found.verdict is not Verdict.LIVE:
-            others: dict[Verdict, Status] = {
-                Verdict.EQUIVALENT: "unobservable",
-                Verdict.EXTENDING: "narrowing",
-            }
-            return others.get(found.verdict, "unknown"), ", ".join(found.doubts)
-        assert found.witness and found.observer
-        space, (start, moves) = found.observer.space, found.witness
-        failures = space.failed_starts if start < 0 else [f.failure for step, _ in moves[-1:] for f in step]
-        if failure := next(filter(None, failures), None):
+    def _judged(self, found: Difference) -> tuple[Effect, str]:
+        remark = ", ".join(each for each in found.remarks if each != NARROWER)
+        if found.lacking and (failure := found.lacking.failure):
             return "failing", f"line {failure.span.line}: {failure.message}"
-        self.added.append(test := Test(next(self._ids), space, found.witness))
-        self._words.append((test.id, self._versions.word(test)))
+        if found.verdict is Verdict.EQUIVALENT:
+            return "widening" if found.lacking else "unobservable", remark
+        if found.verdict is not Verdict.LIVE:
+            return "narrowing" if found.verdict is Verdict.EXTENDING else "unknown", remark
+        assert found.witness
+        self.added.append(test := found.witness._replace(id=next(self._ids)))
+        self._probes.append((test.id, self._versions.probe(test)))
         return "new sequence", ""

@@ -10,15 +10,19 @@ from traceback import extract_tb
 from typing import Any, Protocol
 
 from estelle.support.diagnostics import InputError, did_you_mean
-from fcce.runner.options import LONGEST_WAIT, RunOptions
 from fcce.specification import run_python
+from generators.options import LONGEST_WAIT, RunOptions
 
 Data = dict[str, Any]
 """A message: `point`, `interaction` and `parameters`."""
 
 
 class Adapter(Protocol):
-    """An implementation in Python. It may also have a `close()`."""
+    """An implementation in Python.
+
+    It may also have a `close()`, and `keeps_order = True` if it receives the outputs of different points in
+    the order in which they were made.
+    """
 
     def reset(self) -> None: ...
 
@@ -36,11 +40,13 @@ class Hung(Broken):
     """It owed an answer for too long."""
 
 
-class Link(Protocol):
+class Connection(Protocol):
     """The way to an implementation. No call lasts for ever; each may raise Broken."""
 
     is_prompt: bool
     """It says when nothing is coming, so silence takes no time."""
+    keeps_order: bool
+    """Known once it is reset: outputs come in the order in which they were made, at whatever points."""
 
     def reset(self) -> None:
         """Starts the implementation if it is not running."""
@@ -70,7 +76,7 @@ def load_adapter(name: str) -> Callable[[], Adapter]:
     return factory
 
 
-class _Worker(threading.Thread):
+class _Caller(threading.Thread):
     """Makes all the calls to one adapter, so that the runner can walk away from one that never returns."""
 
     def __init__(self) -> None:
@@ -110,19 +116,20 @@ class _Worker(threading.Thread):
 
 class InProcess:
     def __init__(self, factory: Callable[[], Adapter], options: RunOptions) -> None:
-        self.is_prompt = True
+        self.is_prompt, self.keeps_order = True, False
         self._factory = factory
         self._options = options
-        self._worker: _Worker | None = None
+        self._worker: _Caller | None = None
         self._adapter: Any = None
 
     def _call(self, name: str, call: Callable[[], Any], limit: float) -> Any:
-        self._worker = self._worker or _Worker()
+        self._worker = self._worker or _Caller()
         return self._worker.call(name, call, limit)
 
     def reset(self) -> None:
         if self._adapter is None:
             self._adapter = self._call("constructor", self._factory, self._options.start_up)
+            self.keeps_order = getattr(self._adapter, "keeps_order", False) is True
         self._call("reset", lambda: self._adapter.reset(), self._options.start_up)
 
     def send(self, message: Data) -> None:

@@ -2,26 +2,25 @@
 
 import numpy as np
 
+from estelle.support.stops import Stop
+from fcce.coverage import criterion_record
 from fcce.formats.suite import CriterionRecord
-from fcce.records import criterion_record
 from fcce.runner.session import Session
 from fcce.traces.scoring import Scoring
 
 
 class Coverage:
     def __init__(self, scoring: Scoring) -> None:
-        self.scorer = scoring.scorer
-        self.graph = scoring.study.graph
-        self.subjects = scoring.study.subjects
+        self.scorer, self.graph, self.subjects = scoring.scorer, scoring.model.graph, scoring.model.subjects
         self.covered = [np.zeros(subject.requirements.count, np.bool_) for subject in self.subjects]
-        self.doubt: str | None = None
+        self.doubt: Stop | None = None
         """Why more may have run than is credited."""
 
     def credit(self, session: Session) -> None:
         """An implementation that fails or breaks may not have been where its earlier outputs suggested."""
         if session.ending and session.ending.verdict != "inconclusive":
             return
-        fit = session.tracker.fit()
+        fit = session.oracle.fit()
         self.doubt = self.doubt or fit.doubt
         for covered, met in zip(self.covered, self.scorer.met(fit), strict=True):
             covered[met] = True

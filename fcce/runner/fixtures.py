@@ -3,18 +3,17 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import fields
 from typing import Any
 
 import pytest
 
 from estelle.support.diagnostics import InputError, Source
-from estelle.support.settings import Settings
+from estelle.support.options import options_of
+from estelle.support.settings import Settings, Substitutions
 from fcce.formats.reading import read_traces
-from fcce.runner.options import RunOptions
-from fcce.runner.runner import Runner, link_to
-from fcce.runner.suites import Planner
+from fcce.runner.runner import Runner, connection_to
 from fcce.specification import load
+from generators.options import RunOptions
 
 _VARIABLES = {"adapter": str, "command": str, "primitives": str, "timeout": float, "time_factor": float}
 
@@ -23,8 +22,9 @@ class OpenSuite:
     def __init__(self, specification_text: str, suite_text: str, options: dict[str, Any]) -> None:
         file = read_traces(Source("SUITE", suite_text))
         assert file.header
-        names = ["constants", "types", *(field.name for field in fields(Settings))]
-        settings = file.header.settings.model_dump(include=set(names))
+        settings = file.header.settings.model_dump(
+            include={*options_of(Substitutions), *options_of(Settings)}
+        )
         primitives = options.pop("primitives", None)
         specification = load(Source("SPECIFICATION", specification_text), primitives=primitives, **settings)
         implementation = options.pop("adapter", None), options.pop("command", None)
@@ -33,20 +33,19 @@ class OpenSuite:
                 "name the implementation with FCCE_ADAPTER, FCCE_COMMAND or a fixture fcce_options"
             )
         options.setdefault("unspecified", file.header.settings.unspecified)
-        chosen = RunOptions(**options)
-        self._runner = Runner(specification, link_to(*implementation, chosen), chosen)
-        self._planner = Planner(self._runner.behaviour, file)
-        self._traces = {trace.id: trace for trace in file.traces}
+        chosen = RunOptions.of(options)
+        self._runner = Runner(specification, connection_to(*implementation, chosen), chosen)
+        self._walks = {walk.id: walk for walk in self._runner.walks(file)}
 
     def check(self, name: str) -> None:
-        test = self._runner.test(self._planner.plan(self._traces[name]))
+        test = self._runner.attempt(self._walks[name])
         if test.verdict == "inconclusive":
             pytest.skip(f"inconclusive: {test.reason}")
         if test.verdict != "passed":
             pytest.fail(f"{test.verdict}: {test.explanation()}", pytrace=False)
 
     def close(self) -> None:
-        self._runner.bench.link.close()
+        self._runner.bench.connection.close()
 
 
 def open_suite(request: pytest.FixtureRequest, specification: str, suite: str) -> Iterator[OpenSuite]:

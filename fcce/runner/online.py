@@ -8,14 +8,14 @@ import numpy as np
 
 from estelle.runtime.steps import Refusal
 from estelle.space.space import ConfigurationId
-from fcce.runner.behaviour import Reaction
+from estelle.space.walks import Arc
 from fcce.runner.coverage import Coverage
-from fcce.runner.plans import Attempt, actions_of
-from fcce.runner.session import Bench, Send, Session
+from fcce.runner.plans import PlanFollower
+from fcce.runner.session import Bench, Session
 from generators.covering.requirements import OUTSIDE
-from generators.observable.following import Link, Node
-from generators.observable.replay import Arc
-from generators.strategies.routes import Router
+from generators.observable.actions import Send, actions_of
+from generators.observable.following import Link, Situation
+from generators.strategies.routes import Route, Router
 
 _SEARCH = 200_000
 _TRIES_A_RETRY = 4
@@ -35,7 +35,8 @@ class Explorer:
         self._most_tries = 1 + _TRIES_A_RETRY * bench.options.retries
         self._wanted = self._uncovered()
         steps = coverage.graph.space.steps  # The criteria have added the refusals that they need.
-        self._router = Router(bench.behaviour, tuple(s.message for s in steps if isinstance(s, Refusal)))
+        refusable = () if bench.options.blocks else tuple(s.message for s in steps if isinstance(s, Refusal))
+        self._router = Router(bench.replay, refusable)
         self._arcs: dict[int, Arc] = {}
         self._advanced = cache(self._advance_all)
         self.steps_left = bench.options.steps
@@ -63,36 +64,36 @@ class Explorer:
 
     def _explore(self, session: Session) -> None:
         """It steers by the simplest explanation of the events. Only scoring says what is certain."""
-        tracker, since, anchor = session.tracker, 0, None
+        oracle, since, anchor = session.oracle, 0, None
         monitors: Monitors = ()
         while self.steps_left > 0:
             session.settle()
-            first, links = tracker.witness(since)
+            first, links = oracle.explanation(since)
             if first != anchor:
-                first, links = tracker.witness()
+                first, links = oracle.explanation()
                 monitors = self._begin(first.configuration)
             monitors = self._along(monitors, links)
-            since, anchor = len(tracker.events), tracker.likeliest
+            since, anchor = len(oracle.events), oracle.likeliest
             start = (anchor.configuration, monitors)
             route = self._router.route([start], self._towards_a_goal, _SEARCH) if self._wanted else None
             if route is None:
                 return
             self._try(session, monitors, route)
 
-    def _try(self, session: Session, monitors: Monitors, route: list[Reaction]) -> None:
+    def _try(self, session: Session, monitors: Monitors, route: Route) -> None:
         goals: frozenset[Goal] = frozenset()
-        for reaction in route:
-            monitors, goals, _ = self._advance(monitors, reaction.source, reaction.arc)
-        actions = actions_of(self._bench.behaviour, route)
+        for source, arc in route:
+            monitors, goals, _ = self._advance(monitors, source, arc)
+        actions = actions_of(self._bench.replay, route, self._bench.options.blocks)
         is_race = any(isinstance(action, Send) and action.is_racing for action in actions)
         for goal in goals & self._wanted:
             self._tries[goal] += 2 * _TRIES_A_RETRY if is_race else 1
             if self._tries[goal] >= self._most_tries:
                 self._wanted.remove(goal)
-        attempt = Attempt(session, actions)
+        attempt = PlanFollower(session, actions)
         try:
             if attempt.follow():
-                self._router.misses.update((reaction.source, reaction.arc.number) for reaction in route)
+                self._router.misses.update((source, arc.number) for source, arc in route)
         finally:
             self.steps_left -= 1 + attempt.done
 
@@ -112,9 +113,9 @@ class Explorer:
                 self._wanted -= goals
         return monitors
 
-    def _towards_a_goal(self, monitors: Hashable, reaction: Reaction) -> tuple[Hashable, bool] | None:
+    def _towards_a_goal(self, monitors: Hashable, source: int, arc: Arc) -> tuple[Hashable, bool] | None:
         assert isinstance(monitors, tuple)
-        after, goals, is_in_graph = self._advance(monitors, reaction.source, reaction.arc)
+        after, goals, is_in_graph = self._advance(monitors, source, arc)
         return (after, not goals.isdisjoint(self._wanted)) if is_in_graph else None
 
     def _advance(self, monitors: Monitors, source: int, arc: Arc) -> tuple[Monitors, frozenset[Goal], bool]:
@@ -124,7 +125,7 @@ class Explorer:
     def _advance_all(
         self, monitors: Monitors, source: int, number: int, target: int
     ) -> tuple[Monitors, frozenset[Goal], bool]:
-        scorer, link = self._coverage.scorer, Link(Node(source), self._arcs[number], Node(target))
+        scorer, link = self._coverage.scorer, Link(Situation(source), self._arcs[number], Situation(target))
         pairs = zip(self._coverage.subjects, monitors, strict=True)
         seen = [scorer.advance(subject.requirements, state, link) for subject, state in pairs]
         goals = frozenset((n, each) for n, (_, met) in enumerate(seen) for each in met)

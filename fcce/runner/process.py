@@ -17,7 +17,7 @@ import psutil
 
 from estelle.support.diagnostics import InputError
 from fcce.runner.adapters import Broken, Data, Hung
-from fcce.runner.options import RunOptions
+from generators.options import RunOptions
 
 MAX_UNREAD = 1 << 22
 """Bytes of output, in one line or many, that the runner has not asked for yet."""
@@ -158,7 +158,7 @@ class Child:
 
 class Subprocess:
     def __init__(self, command: str | Sequence[str], options: RunOptions) -> None:
-        self.is_prompt = False
+        self.is_prompt = self.keeps_order = False
         self._words = split_command(command)
         self._options = options
         self._child: Child | None = None
@@ -185,6 +185,7 @@ class Subprocess:
                 raise Broken(self.child.explain(f"floods: {count:,} outputs came after reset"))
             if line.get("ready") is True:
                 self.is_prompt, self._unanswered, self._is_asked = line.get("sync") is True, 0, False
+                self.keeps_order = line.get("ordered") is True
                 if is_new:
                     self.child.note_descendants()
                 return

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from fcce.formats.suite import CriterionRecord, Record
+from fcce.formats.suite import CriterionRecord, Stored
 
-Verdict = Literal["passed", "failed", "inconclusive", "error"]
+TestVerdict = Literal["passed", "failed", "inconclusive", "error"]
 _SHOWN_EXPECTED = 12
 
 
@@ -13,11 +13,11 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 
-class TestRecord(Record):
+class TestRecord(Stored):
     __test__ = False  # Or pytest would try to collect it.
 
     id: str
-    verdict: Verdict
+    verdict: TestVerdict
     attempts: int
     inputs: int
     """Of the last attempt."""
@@ -45,7 +45,7 @@ class TestRecord(Record):
         return printable("\n".join(lines + [self.note] * bool(self.note)))
 
 
-class RunRecord(Record):
+class RunRecord(Stored):
     version: Literal[1] = 1
     specification: str
     passed: int

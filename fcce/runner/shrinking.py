@@ -1,12 +1,12 @@
 """Looking for fewer inputs that end in the same verdict. Each candidate is really run."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from estelle.space.space import ConfigurationId
-from estelle.support.settings import Stopped
-from fcce.runner.plans import actions_of
-from fcce.runner.session import Action, Bench, Send, Session, Wait
+from estelle.support.stops import Stopped
+from fcce.runner.session import Bench, Session
+from generators.observable.actions import Action, Send, Wait, actions_of
 from generators.strategies.routes import Router
 
 _ROUTE_SEARCH = 20_000
@@ -68,19 +68,19 @@ class Shrinker:
                 yield actions[:first] + actions[first + length :]
 
     def _route(self, goal: ConfigurationId) -> Candidate | None:
-        behaviour = self._bench.behaviour
-        if goal in behaviour.replay.initial:
+        replay = self._bench.replay
+        if goal in replay.initial:
             return ()
         if goal not in self._routes:
-            starts = [(start, None) for start in behaviour.replay.initial]
-            route = Router(behaviour).route(
-                starts, lambda _, step: (None, step.arc.target == goal), _ROUTE_SEARCH
+            starts = [(start, None) for start in replay.initial]
+            route = Router(replay).route(starts, lambda _, __, arc: (None, arc.target == goal), _ROUTE_SEARCH)
+            self._routes[goal] = (
+                None if route is None else _plain(actions_of(replay, route, self._bench.options.blocks))
             )
-            self._routes[goal] = None if route is None else _plain(iter(actions_of(behaviour, route)))
         return self._routes[goal]
 
 
-def _plain(actions: Iterator[Action]) -> Candidate:
+def _plain(actions: Iterable[Action]) -> Candidate:
     """Only what the tester does, without what it hopes for."""
     return tuple(
         each._replace(is_racing=False) if isinstance(each, Send) else Wait(each.delay)

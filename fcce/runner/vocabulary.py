@@ -1,45 +1,65 @@
-"""Between the specification's messages and the plain data that adapters exchange."""
+"""Between a specification's labels and times, and the plain data and seconds that adapters deal in."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
-from estelle.runtime.instances import Message
-from fcce.formats.labels import original_labels
+from estelle.support.diagnostics import InputError
+from fcce.formats.identifiers import original_labels
 from fcce.records import message_record
 from fcce.runner.adapters import Broken, Data
-from fcce.specification import Specification
-from generators.observable.interface import Points
+from generators.observable.interface import Interface
+from generators.observable.labels import Label, Sign
 
 _KEYS = {"point", "interaction", "parameters"}
+_UNITS = {
+    ("hour", "h"): 3600.0,
+    ("minute", "min"): 60.0,
+    ("second", "sec", "s"): 1.0,
+    ("millisecond", "msec", "ms"): 1e-3,
+    ("microsecond", "usec", "us"): 1e-6,
+}
+_SECONDS = {name + plural: size for names, size in _UNITS.items() for name in names for plural in ("s", "")}
 
 
 class Vocabulary:
-    """The interactions of an imported machine go by their original labels."""
+    """The interactions of an imported machine go by their original texts."""
 
-    def __init__(self, specification: Specification, points: Points) -> None:
-        self._points = points
-        self._labels = original_labels(specification.model.source.text)
+    def __init__(self, interface: Interface, time_factor: float) -> None:
+        self._interface, model = interface, interface.space.program.specification
+        self._texts = original_labels(model.source.text)
         self._names: dict[str, list[str]] = {}
-        for name, label in self._labels.items():
-            self._names.setdefault(label, []).append(name)
+        for name, text in self._texts.items():
+            self._names.setdefault(text, []).append(name)
+        unit = (model.timescale or "seconds").lower()
+        if unit not in _SECONDS and any(transition.delay for transition in model.transitions):
+            known = ", ".join(f"{names[0]}s" for names in _UNITS)
+            raise InputError(f"{model.source.name}: run cannot wait in timescale {unit}; it knows {known}")
+        self.seconds_a_unit = _SECONDS.get(unit, 1.0) * time_factor
 
-    def data(self, message: Message) -> Data:
-        data = dict(message_record(message, self._points))
-        return data | {"interaction": self._labels.get(data["interaction"].lower(), data["interaction"])}
+    def data(self, label: Label) -> Data:
+        message = self._interface.message(label)
+        assert message
+        data = dict(message_record(message, self._interface))
+        return data | {"interaction": self._texts.get(label.interaction, data["interaction"])}
 
-    def message(self, data: object, *, is_input: bool = False) -> Message:
+    def label(self, data: object, sign: Sign) -> Label:
         """Raises Broken if it is no message at all, and ValueError if it is none of the specification's."""
         if not (
             isinstance(data, Mapping)
             and data.keys() <= _KEYS
             and isinstance(point := data.get("point"), str)
-            and isinstance(label := data.get("interaction"), str)
+            and isinstance(text := data.get("interaction"), str)
             and isinstance(parameters := data.get("parameters", {}), Mapping)
         ):
             raise Broken(f"{data!r:.100} is no message, which has a point, an interaction and parameters")
-        *others, last = self._names.get(label, [label])
-        for name in others:  # An input and an output may share a label.
-            try:
-                return self._points.message(point, name, parameters, is_input=is_input)
-            except ValueError:
-                continue
-        return self._points.message(point, last, parameters, is_input=is_input)
+
+        def named(name: str) -> Label:
+            return self._interface.label(
+                sign, self._interface.read(point, name, parameters, is_input=sign is Sign.INPUT)
+            )
+
+        *others, last = self._names.get(text, [text])
+        for name in others:  # An input and an output may share a text.
+            with suppress(ValueError):
+                return named(name)
+        return named(last)

@@ -5,48 +5,25 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
-from estelle.model.types import Array, Ordinal, Record, Type
+from estelle.model.types import Type
 from estelle.runtime.instances import Message
 from estelle.runtime.steps import Choice, Step
-from estelle.runtime.values import Cells, from_data, to_data
-from fcce.formats.notation import squeezed
+from estelle.runtime.values import Cells, from_data, normalised, to_data
+from estelle.support.diagnostics import squeezed
 from fcce.formats.suite import ChoiceRecord, MessageRecord, StepRecord
 from fcce.formats.traces import LogRecord
-from fcce.wording import counted
 from generators.observable.following import Expected
-from generators.observable.interface import Points
-from generators.observable.logs import Observed, Shown
+from generators.observable.interface import Interface
+from generators.observable.labels import Label, values_match
+from generators.observable.logs import Logged
 from generators.observable.replay import Offer
-
-_OPAQUE = ("_",)
-"""The labels of a type left as `...`. Its one value stands for whatever a real system sends."""
-
-
-def _named(data: Any, kind: Type) -> Any:
-    """The data with the names of fields in place of their positions."""
-    if isinstance(kind, Ordinal) and kind.labels == _OPAQUE and data is not None:
-        return _OPAQUE[0]
-    if isinstance(kind, Array) and isinstance(data, list):
-        return [_named(element, kind.element) for element in data]
-    if not (isinstance(kind, Record) and isinstance(data, dict)):
-        return data
-    fields = {key: f for n, f in enumerate(kind.fields, 1) for key in (str(n), f.name.lower())}
-    named = {}
-    for key, value in data.items():
-        if field := fields.get(key.lower()):
-            named[field.name] = _named(value, field.type)
-        elif key.isdigit():
-            raise ValueError(f"{counted(len(data), 'value is', 'values are')} too many for {kind.name}")
-        else:
-            named[key] = value
-    return named
 
 
 def _is_value(data: Any, cells: Cells, kind: Type, *, is_real: bool = False) -> bool:
-    """Where the specification leaves a cell undefined, a real system may show anything."""
+    """With `is_real`, the data is what a real system showed. Otherwise it must name the very value."""
     try:
-        pairs = zip(from_data(_named(data, kind), kind), cells, strict=True)
-        return all(given == cell or (is_real and cell is None) for given, cell in pairs)
+        given = from_data(normalised(data, kind), kind)
+        return values_match(given, cells) if is_real else given == tuple(cells)
     except ValueError:
         # An instance or a pointer is written down, but cannot be read back.
         return squeezed(str(data)) == squeezed(str(to_data(cells, kind))) and kind.size == 1
@@ -57,8 +34,8 @@ def _gives_values(record: MessageRecord) -> bool:
 
 
 class Expectations:
-    def __init__(self, points: Points) -> None:
-        self._points = points
+    def __init__(self, interface: Interface) -> None:
+        self._interface = interface
         self._observed = cache(self._observe)
 
     # Messages.
@@ -67,7 +44,8 @@ class Expectations:
         kind, is_real = message.interaction.parameters, isinstance(record, LogRecord)
         return (
             record.interaction.lower() == message.interaction.name.lower()
-            and squeezed(record.point) in map(squeezed, (self._points.name(message.port), repr(message.port)))
+            and squeezed(record.point)
+            in map(squeezed, (self._interface.name(message.port), repr(message.port)))
             and (
                 not _gives_values(record)
                 or _is_value(record.parameters, message.cells, kind, is_real=is_real)
@@ -79,19 +57,17 @@ class Expectations:
 
     def message(self, record: MessageRecord, *, is_input: bool) -> Message:
         """A ValueError says what the specification lacks."""
-        blank = self._points.message(record.point, record.interaction, {}, is_input=is_input)
-        kind = blank.interaction.parameters
-        data = _named(record.parameters, kind)
-        given = {name.lower() for name in data}
-        message = blank._replace(cells=from_data(data, kind))
+        message = self._interface.read(record.point, record.interaction, record.parameters, is_input=is_input)
+        kind = message.interaction.parameters
+        given = normalised(record.parameters, kind)
         for field in kind.fields if _gives_values(record) else ():
-            if field.name.lower() not in given:
+            if field.name not in given:
                 raise ValueError(f"{record.interaction} needs a value for {field.name}")
         return message
 
     def _offer(self, records: Sequence[MessageRecord]) -> Offer:
         """Those that can be inputs. If one leaves its values open, the outside must choose."""
-        if self._points.is_closed:
+        if self._interface.is_closed:
             return None
         offered = []
         for record in records:
@@ -129,7 +105,7 @@ class Expectations:
         return Expected(partial(self._is_step, record, names, is_typed), offered, is_refusal=not names)
 
     def _is_step(self, record: StepRecord, names: list[str], is_typed: bool, step: Step) -> bool:
-        given, points = record.model_fields_set, self._points
+        given, points = record.model_fields_set, self._interface
         return (
             len(names) == len(step)
             and _are_named(names, step)
@@ -140,20 +116,20 @@ class Expectations:
 
     # Logs.
 
-    def log_reader(self, interactions: Sequence[LogRecord]) -> Callable[[Sequence[int]], list[Observed]]:
+    def log_reader(self, interactions: Sequence[LogRecord]) -> Callable[[Sequence[int]], list[Logged]]:
         """Runs are read backwards, as a step may also take inputs that follow, at other points."""
         points = [None if record.direction == "output" else squeezed(record.point) for record in interactions]
         rows: dict[tuple[int, ...], dict[int, Any]] = defaultdict(dict)
         """For the inputs ahead and an entry: its meaning, the inputs from it on, and their row."""
 
-        def learn(ahead: tuple[int, ...], entry: int) -> tuple[Observed, tuple[int, ...], dict[int, Any]]:
+        def learn(ahead: tuple[int, ...], entry: int) -> tuple[Logged, tuple[int, ...], dict[int, Any]]:
             later = (*(points[each] for each in ahead), points[entry])
             inputs = () if points[entry] is None else (entry, *ahead[: later.index(points[entry])])
             texts = (interactions[each].model_dump_json(exclude_unset=True) for each in (entry, *inputs))
             rows[ahead][entry] = known = self._observed(*texts), inputs, rows[inputs]
             return known
 
-        def read(entries: Sequence[int]) -> list[Observed]:
+        def read(entries: Sequence[int]) -> list[Logged]:
             ahead: tuple[int, ...] = ()
             log, row = [], rows[ahead]
             for entry in reversed(entries):
@@ -163,16 +139,17 @@ class Expectations:
 
         return read
 
-    def _observe(self, *texts: str) -> Observed:
+    def _observe(self, *texts: str) -> Logged:
         """By their text, so that runs and files share what was learnt of equal interactions."""
         record, *inputs = map(LogRecord.model_validate_json, texts)
 
         @cache
-        def fits(shown: Shown) -> bool:
-            direction = "input" if shown.is_input else "output"
-            return record.direction in (None, direction) and self._is_message(record, shown.message)
+        def fits(label: Label) -> bool:
+            message = self._interface.message(label)
+            is_its_way = record.direction in (None, label.sign.name.lower())
+            return bool(is_its_way and message and self._is_message(record, message))
 
-        return Observed(fits, self._offer(inputs))
+        return Logged(fits, self._offer(inputs))
 
 
 def _answers_to(name: str, full: str) -> bool:

@@ -5,13 +5,16 @@ from functools import cache
 from estelle.analysis.comparisons import all_values
 from estelle.model.machines import Interaction, Transition
 from estelle.runtime.start import running_bodies
-from fcce.formats.notation import squeezed
+from estelle.support.diagnostics import squeezed
+from estelle.support.stops import Cause, Stop
 from fcce.formats.suite import MessageRecord, StepRecord
 from fcce.formats.traces import LogRecord
 from generators.observable.following import Front
 from generators.observable.replay import Replay
 
-DOUBT = "an input without values (give them, as in ?u.request(7)) was only tried with samples"
+GUESSED = Stop(
+    Cause.OTHER, "an input without values (give them, as in ?u.request(7)) was only tried with samples"
+)
 
 
 def declared_name(name: str) -> str:
@@ -23,7 +26,7 @@ class Guesses:
     def __init__(self, replay: Replay) -> None:
         self._space = replay.space
         self._program = replay.space.program
-        channels = {gate.type.channel for gate in replay.points.gates}
+        channels = {gate.type.channel for gate in replay.interface.gates}
         self._sampled = [
             each for channel in channels for each in channel.interactions if self._is_sampled(each)
         ]

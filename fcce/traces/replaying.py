@@ -2,29 +2,32 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from typing import Literal, NamedTuple
 
-from estelle.runtime.steps import Step
+from estelle.runtime.steps import Step, failure_of
 from estelle.runtime.values import spell_step
+from estelle.space.walks import Walk
 from estelle.support.diagnostics import InputError, did_you_mean
-from estelle.support.settings import Stopped
+from estelle.support.stops import Stop, Stopped
 from fcce.formats.notation import spell_data, spell_record
-from fcce.formats.suite import Record, StepRecord, SuiteHeader
+from fcce.formats.suite import StepRecord, Stored, SuiteHeader
 from fcce.formats.traces import LogRecord, Trace, TraceFile
 from fcce.specification import Specification
 from fcce.traces.expectations import Expectations
-from fcce.traces.guesses import DOUBT, Guesses, declared_name
+from fcce.traces.guesses import GUESSED, Guesses, declared_name
+from fcce.wording import listed, spell_stop
 from generators.covering.requirements import OUTSIDE
-from generators.observable.following import Expected, Fit, Front
+from generators.observable.following import Expected, Fit, Front, StepFollower
 from generators.observable.logs import LogFollower
+from generators.observable.replay import Replay
+from generators.options import ReplayOptions
 from generators.scoring.scorer import Scorer
 
-Verdict = Literal["legal", "impossible", "undecided"]
+Legality = Literal["legal", "impossible", "undecided"]
 _LISTED = 20
 
 
-class Refusal(Record):
+class RefusalRecord(Stored):
     """The first step or interaction that no path explains."""
 
     position: int
@@ -37,34 +40,69 @@ class Refusal(Record):
     message: str
 
 
-class Judged(NamedTuple):
+class Replayed(NamedTuple):
     trace: Trace
-    verdict: Verdict
+    verdict: Legality
     fit: Fit
     is_planned: bool
     """The file's numbers of configurations were used."""
-    refusal: Refusal | None
-    doubt: str | None
+    refusal: RefusalRecord | None
+    doubt: Stop | None
     before_guess: Fit | None = None
     """If the values of some input had to be guessed, the paths up to there."""
 
 
-class Judge:
-    def __init__(self, specification: Specification, scorer: Scorer, max_hidden: int) -> None:
-        self._specification = specification
-        self._scorer = scorer
-        self._replay = scorer.replay
-        self._expectations = Expectations(scorer.replay.points)
-        self._logs = LogFollower(scorer.replay, max_hidden)
+class Replayer:
+    """Believes nothing that a file claims. With a scorer, a suite's numbers pick among the paths that fit."""
+
+    def __init__(
+        self,
+        specification: Specification,
+        replay: Replay,
+        options: ReplayOptions,
+        scorer: Scorer | None = None,
+    ) -> None:
+        self._specification, self.replay, self._scorer = specification, replay, scorer
+        self.follower = scorer.follower if scorer else StepFollower(replay, blocks=options.blocks)
+        self._expectations = Expectations(replay.interface)
+        self._logs = LogFollower(replay, options.max_hidden)
         self._declared = {transition.name.lower() for transition in specification.model.transitions}
         self._expected: dict[tuple[str, bool], Expected] = {}
-        self._guesses = Guesses(scorer.replay)
+        self._guesses = Guesses(replay)
 
-    def judge(self, file: TraceFile) -> Iterator[Judged]:
+    def walks(self, files: Sequence[TraceFile]) -> list[Walk]:
+        """One path for each trace. Raises InputError for one that the specification itself cannot follow."""
+        walks = []
+        for file in files:
+            for trace, verdict, fit, _, refusal, doubt, _ in self.replayed(file):
+                if len(fit.layers) < len(trace.entries) and not self._ends_in_failure(file, trace, fit):
+                    line = f":{refusal.line}" if refusal and refusal.line else ""
+                    why = (
+                        refusal.message
+                        if refusal and verdict == "impossible"
+                        else doubt and spell_stop(doubt)
+                    )
+                    problem = f"{trace.id} cannot be followed in the specification itself: {why}"
+                    raise InputError(f"{file.name or 'the sequences'}{line}: {problem}")
+                walks.append(
+                    self.follower.walk(fit, f"{file.name}: {trace.id}" if len(files) > 1 else trace.id)
+                )
+        return walks
+
+    def _ends_in_failure(self, file: TraceFile, trace: Trace, fit: Fit) -> bool:
+        """Version 1 suites for mutation may end in a failing step. The test is then what comes before it."""
+        is_last = bool(file.header) and fit.refused == len(trace.entries) - 1
+        return bool(is_last and fit.front and self._failure(file.steps[trace.entries[-1]], fit.front))
+
+    def replayed(self, file: TraceFile) -> Iterator[Replayed]:
+        self.replay.space.watch.announce(f"replaying {file.name or 'sequences'}")
         if file.is_typed:
             self._require_known_names(file)
         table = [self._expect(step, file.is_typed) for step in file.steps]
-        self._scorer.anticipate({each.offered for each in table}, sum(len(t.entries) for t in file.traces))
+        if self._scorer:
+            self._scorer.anticipate(
+                {each.offered for each in table}, sum(len(t.entries) for t in file.traces)
+            )
         is_planned = self._has_same_graph(file.header)
         records: Sequence[StepRecord | LogRecord] = file.interactions or file.steps
         guesses = {n for n, each in enumerate(records) if self._guesses.is_guess(each)}
@@ -74,13 +112,13 @@ class Judge:
             if file.interactions:
                 return self._logs.infer(observed(entries))
             steps = list(map(table.__getitem__, entries))
-            if is_planned:
+            if is_planned and self._scorer:
                 return self._scorer.follow_plan(steps, trace.start, trace.targets)
-            return self._scorer.follower.follow(steps)
+            return self.follower.follow(steps)
 
         for trace in file.traces:
             fit, guess = follow(trace, trace.entries), None
-            if guesses and self._replay.space.program.inputs.sampled:
+            if guesses and self.replay.space.program.inputs.sampled:
                 guess = next((n for n, entry in enumerate(trace.entries) if entry in guesses), None)
             before = None if guess is None else follow(trace, trace.entries[:guess])
             yield self._judged(file, trace, fit, is_planned, guess)._replace(before_guess=before)
@@ -101,29 +139,28 @@ class Judge:
 
     def _has_same_graph(self, header: SuiteHeader | None) -> bool:
         ours = self._specification
-        settings = {"constants": ours.constants, "types": ours.types, **asdict(ours.settings)}
-        return bool(
-            header
-            and header.digest == ours.digest
-            and all(getattr(header.settings, name) == value for name, value in settings.items())
-        )
+        settings = {"constants": ours.constants, "types": ours.types, **vars(ours.settings)}
+        is_same_text = bool(header and header.digest == ours.digest)
+        return is_same_text and all(getattr(header and header.settings, n) == v for n, v in settings.items())
 
-    def _judged(self, file: TraceFile, trace: Trace, fit: Fit, is_planned: bool, guess: int | None) -> Judged:
+    def _judged(
+        self, file: TraceFile, trace: Trace, fit: Fit, is_planned: bool, guess: int | None
+    ) -> Replayed:
         if fit.refused is None:
             # Only a log is followed on past a doubt.
             is_followed = bool(file.interactions) or len(fit.layers) == len(trace.entries)
-            return Judged(trace, "legal" if is_followed else "undecided", fit, is_planned, None, fit.doubt)
+            return Replayed(trace, "legal" if is_followed else "undecided", fit, is_planned, None, fit.doubt)
         assert fit.front
         record = (file.interactions or file.steps)[trace.entries[fit.refused]]
         objection, doubt = self._expectations.objection(record), fit.doubt
         if guess is not None and guess <= fit.refused and self._guesses.is_in_state(record, fit.front):
-            doubt = doubt or DOUBT
+            doubt = doubt or GUESSED
         # In a closed specification, the point that is lacking may be that of an instance yet to be made.
-        if objection and (self._replay.space.program.is_static or not self._replay.points.is_closed):
+        if objection and (self.replay.space.program.is_static or not self.replay.interface.is_closed):
             doubt = None
         line = trace.lines[fit.refused] if trace.lines else None
         refusal = self._refusal(record, fit.refused + 1, line, fit.front, objection, is_certain=not doubt)
-        return Judged(trace, "undecided" if doubt else "impossible", fit, is_planned, refusal, doubt)
+        return Replayed(trace, "undecided" if doubt else "impossible", fit, is_planned, refusal, doubt)
 
     # Saying why.
 
@@ -136,14 +173,16 @@ class Judge:
         objection: str,
         *,
         is_certain: bool,
-    ) -> Refusal:
-        located = map(self._scorer.locator.configuration, front.configurations[:_LISTED])
+    ) -> RefusalRecord:
+        located = (
+            map(self._scorer.locator.configuration, front.configurations[:_LISTED]) if self._scorer else ()
+        )
         numbers = sorted(number for number in located if number != OUTSIDE)
         possible: list[str] = []
         with suppress(Stopped):
             possible = self._possible(record, front)
             objection = objection or self._failure(record, front)
-        for failure in self._replay.space.failed_starts[:1] if not front.nodes else ():
+        for failure in self.replay.space.failed_starts[:1] if not front.nodes else ():
             objection = f"initialisation fails at line {failure.span.line}: {failure.message}"
         if isinstance(record, LogRecord):
             text = spell_record(record)
@@ -152,39 +191,35 @@ class Judge:
             text = _spell_claim(record)
             told = f"step {position}, {text}, {'cannot' if is_certain else 'was not seen to'} fire"
             told += f" in c{numbers[0]}" if len(numbers) == len(front.nodes) == 1 else ""
-        more = f" and {len(possible) - _LISTED:,} more" * (len(possible) > _LISTED)
-        listed = ", ".join(possible[:_LISTED]) or "nothing"
-        return Refusal(
+        instead = listed(possible, _LISTED) or "nothing"
+        return RefusalRecord(
             position=position,
             line=line,
             step=text,
             configurations=numbers,
             possible=possible[:_LISTED],
-            message=f"{told}{objection and f' ({objection})'}; possible there: {listed}{more}",
+            message=f"{told}{objection and f' ({objection})'}; possible there: {instead}",
         )
 
     def _possible(self, record: StepRecord | LogRecord, front: Front) -> list[str]:
-        points = self._replay.points
+        points = self.replay.interface
         if isinstance(record, LogRecord):
-            return [
-                "!?"[shown.is_input] + points.spell(shown.message) for shown in self._logs.possible(front)
-            ]
+            return list(map(points.spell, self._logs.possible(front)))
 
         def spell(step: Step) -> str:
             if "outputs" in record.model_fields_set:
                 return f"{spell_step(step, with_input=False)} {points.exchange(step)}".rstrip()
             return spell_step(step)
 
-        arcs = (arc for source in front.configurations for arc in self._replay.arcs(source))
+        arcs = (arc for source in front.configurations for arc in self.replay.arcs(source))
         return list(dict.fromkeys(spell(arc.step) for arc in arcs if arc.target >= 0))
 
     def _failure(self, record: StepRecord | LogRecord, front: Front) -> str:
         if isinstance(record, LogRecord):
             return ""
         expected = self._expectations.step(record, is_typed=True)
-        arcs = (arc for source in front.configurations for arc in self._replay.arcs(source, expected.offered))
-        failures = (firing.failure for arc in arcs if expected.fits(arc.step) for firing in arc.step)
-        failure = next(filter(None, failures), None)
+        arcs = (arc for source in front.configurations for arc in self.replay.arcs(source, expected.offered))
+        failure = next(filter(None, (failure_of(arc.step) for arc in arcs if expected.fits(arc.step))), None)
         return f"it fails at line {failure.span.line}: {failure.message}" if failure else ""
 
 

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import cloudpickle
 
 from estelle.support.diagnostics import InputError
-from estelle.support.settings import Stopped
+from estelle.support.stops import Cause, Stopped
 from estelle.support.watch import Watch
 from fcce.workers.worker import Lost, Worker
 
@@ -138,7 +138,7 @@ class Cluster(Executor):
         except self._dask.KilledWorker:
             return _BLAMED
         except (self._dask.CancelledError, ConnectionError) as error:
-            raise Stopped(f"the cluster gave up: {error}") from None
+            raise Stopped(Cause.OTHER, f"the cluster gave up: {error}") from None
 
 
 def _call_pickled(run: str, pickled_function: bytes, seconds: float, pickled_item: bytes) -> Any:

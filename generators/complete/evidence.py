@@ -2,27 +2,27 @@
 
 from collections.abc import Iterator
 
-from generators.complete.machine import Machine, Word
+from generators.complete.machine import Mealy, Word
 
 Test = list[int]
 
 
-class Node:
+class Prefix:
     """Words that lead to one state in every implementation that passes."""
 
     __slots__ = ("children", "ends", "is_identified", "parent", "state", "symbol")
 
-    def __init__(self, state: int, parent: "Node | None" = None, symbol: int = -1) -> None:
+    def __init__(self, state: int, parent: "Prefix | None" = None, symbol: int = -1) -> None:
         self.state = state
         """Of the specification."""
         self.parent, self.symbol = parent, symbol
         """A node of the basis has no parent."""
-        self.children: dict[int, Node] = {}
+        self.children: dict[int, Prefix] = {}
         self.ends: list[Test] = []
         """The tests that end here, and so can go on from here."""
         self.is_identified = False
 
-    def follow(self, word: Word) -> tuple["Node", Word]:
+    def follow(self, word: Word) -> tuple["Prefix", Word]:
         """As far as tests have gone, and the rest of the word."""
         node = self
         for position, symbol in enumerate(word):
@@ -31,9 +31,9 @@ class Node:
             node = node.children[symbol]
         return node, ()
 
-    def leaves(self) -> Iterator[tuple[Word, "Node"]]:
+    def leaves(self) -> Iterator[tuple[Word, "Prefix"]]:
         """Only for a node that no cycle can be reached from."""
-        pending: list[tuple[Word, Node]] = [((), self)]
+        pending: list[tuple[Word, Prefix]] = [((), self)]
         while pending:
             word, node = pending.pop()
             if not node.children:
@@ -41,19 +41,19 @@ class Node:
             pending += [((*word, symbol), child) for symbol, child in node.children.items()]
 
 
-class Evidence:
+class ObservationTree:
     """The basis has a node for each state, joined by the verified transitions. Trees hang from it."""
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Mealy) -> None:
         self.machine = machine
         self.tests: list[Test] = []
-        self.basis = [Node(state) for state in machine.states]
+        self.basis = [Prefix(state) for state in machine.states]
         self.begun: dict[tuple[int, int], None] = {}
         """The transitions, by state and input, from which a tree hangs."""
         self._arrivals: list[dict[int, int]] = [{} for _ in machine.states]
         """For each state, the input of a verified transition from each other state."""
         self._access = machine.access_words()
-        self._ways: dict[int, tuple[Node | None, Word]] = {}
+        self._ways: dict[int, tuple[Prefix | None, Word]] = {}
         reached_by = {word: state for state, word in self._access.items()}
         for word in reached_by:
             if word:
@@ -69,7 +69,7 @@ class Evidence:
         self._arrivals[target].setdefault(state, symbol)
         self._ways.clear()
 
-    def way_to(self, node: Node) -> tuple[Node | None, Word]:
+    def way_to(self, node: Prefix) -> tuple[Prefix | None, Word]:
         """The nearest end of a test, or None for a new test, and the word from there."""
         climbed = []
         while node.parent and not node.ends:
@@ -80,7 +80,7 @@ class Evidence:
         origin, word = (node, ()) if node.ends else self._ways[node.state]
         return origin, (*word, *reversed(climbed))
 
-    def _way_in_basis(self, state: int) -> tuple[Node | None, Word]:
+    def _way_in_basis(self, state: int) -> tuple[Prefix | None, Word]:
         words: dict[int, Word] = {state: ()}
         for place in (queue := [state]):
             if len(words[place]) > len(self._access[state]):
@@ -93,7 +93,7 @@ class Evidence:
                     queue.append(source)
         return None, self._access[state]
 
-    def cost(self, node: Node, word: Word) -> int:
+    def cost(self, node: Prefix, word: Word) -> int:
         """Of making some test apply the word at the node."""
         node, rest = node.follow(word)
         if not rest:
@@ -101,7 +101,7 @@ class Evidence:
         origin, way = self.way_to(node)
         return (origin is None) + len(way) + len(rest)
 
-    def apply(self, node: Node, word: Word) -> Node:
+    def apply(self, node: Prefix, word: Word) -> Prefix:
         """Make some test apply the word at the node. Gives where that leads."""
         node, rest = node.follow(word)
         if not rest:
@@ -115,11 +115,11 @@ class Evidence:
                 self._ways.clear()
         test += way + rest
         for symbol in rest:
-            node = self._hang(Node(self.machine.targets[node.state][symbol], node, symbol), node)
+            node = self._hang(Prefix(self.machine.targets[node.state][symbol], node, symbol), node)
         node.ends.append(test)
         return node
 
-    def _hang(self, child: Node, parent: Node) -> Node:
+    def _hang(self, child: Prefix, parent: Prefix) -> Prefix:
         parent.children[child.symbol], child.parent = child, parent
         if not parent.parent:
             self.begun[parent.state, child.symbol] = None
@@ -141,7 +141,7 @@ class Evidence:
                 else:
                     self._hang(child, kept)
 
-    def answers_otherwise(self, node: Node, state: int, word: Word) -> bool:
+    def answers_otherwise(self, node: Prefix, state: int, word: Word) -> bool:
         """Whether the node has been seen to give outputs for the word that the state does not."""
         targets, outputs = self.machine
         for symbol in word:
@@ -152,7 +152,7 @@ class Evidence:
             node, state = node.children[symbol], targets[state][symbol]
         return False
 
-    def are_apart(self, node: Node, other: Node) -> bool:
+    def are_apart(self, node: Prefix, other: Prefix) -> bool:
         """Whether some word has been seen to give different outputs. `node` must not reach a cycle."""
         outputs, pending = self.machine.outputs, [(node, other)]
         while pending:

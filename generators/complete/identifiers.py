@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from estelle.graph.digraph import Flags
-from generators.complete.machine import Machine, Word
+from generators.complete.machine import Mealy, Word
 
 StateSet = int
 """A bit for each state."""
@@ -31,14 +31,14 @@ def _packed(flags: Flags) -> StateSet:
     return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
 
-class Choice(NamedTuple):
+class Opening(NamedTuple):
     word: Word
     later: int
     """About how many steps the states that it leaves will take."""
 
 
 class Identifiers:
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Mealy) -> None:
         self.machine = machine
         self._targets = np.array(machine.targets, np.int32).T.copy()
         self._outputs = np.array(machine.outputs, np.int32).T.copy()
@@ -138,10 +138,10 @@ class Identifiers:
             steps, rivals = steps + self._return_costs[state] + len(word), rivals & ~self.told(state, word)
         return steps
 
-    def _choices(self, state: int, rivals: StateSet) -> list[Choice]:
+    def _choices(self, state: int, rivals: StateSet) -> list[Opening]:
         """The most promising words to begin with."""
         best = nlargest(_WEIGHED, self._merits(state, rivals), key=itemgetter(0))
         choices = [
-            Choice(word, self.cost(state, rivals & ~self.told(state, word))) for merit, word in best if merit
+            Opening(word, self.cost(state, rivals & ~self.told(state, word))) for merit, word in best if merit
         ]
         return sorted(choices, key=lambda choice: len(choice.word) + choice.later)[:_CHOICES]

@@ -7,7 +7,7 @@ Word = tuple[int, ...]
 """Inputs, by number."""
 
 
-class Machine(NamedTuple):
+class Mealy(NamedTuple):
     """Both tables go by state and then by input, and have no gaps. State 0 is the start."""
 
     targets: list[list[int]]
@@ -31,7 +31,7 @@ class Machine(NamedTuple):
                     queue.append(target)
         return words
 
-    def minimal(self) -> "Machine":
+    def minimal(self) -> "Mealy":
         """The machine with the fewest states that behaves alike, numbered nearest first."""
         reached = list(self.access_words())
 
@@ -46,7 +46,7 @@ class Machine(NamedTuple):
             classes = finer
             finer = numbered((classes[s], *(classes[t] for t in self.targets[s])) for s in reached)
         members = {number: state for state, number in classes.items()}.values()
-        return Machine(
+        return Mealy(
             [[classes[target] for target in self.targets[state]] for state in members],
             [self.outputs[state] for state in members],
         )

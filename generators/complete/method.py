@@ -14,9 +14,9 @@ from math import inf
 from random import Random
 
 from estelle.support.watch import Watch
-from generators.complete.evidence import Evidence, Node
+from generators.complete.evidence import ObservationTree, Prefix
 from generators.complete.identifiers import Identifiers, StateSet, members
-from generators.complete.machine import Machine, Word
+from generators.complete.machine import Mealy, Word
 
 _EFFORT = 4_000
 """Nodes to identify and pairs of states to tell apart, over all attempts."""
@@ -27,7 +27,7 @@ _FORESIGHT = 3_000
 """Transitions compared at each turn, times the states, since each takes a search of the basis."""
 
 
-def complete_words(machine: Machine, extra_states: int = 0, watch: Watch | None = None) -> list[Word]:
+def complete_words(machine: Mealy, extra_states: int = 0, watch: Watch | None = None) -> list[Word]:
     """For a minimal machine: the cheapest suite of several attempts, which is the same on every run."""
     identifiers = Identifiers(machine)
     nodes = len(machine.states) * len(machine.inputs) ** (extra_states + 1)
@@ -40,7 +40,7 @@ class _Attempt:
     def __init__(self, identifiers: Identifiers, extra_states: int, seed: int, watch: Watch) -> None:
         self.identifiers = identifiers
         self.machine = identifiers.machine
-        self.evidence = Evidence(self.machine)
+        self.evidence = ObservationTree(self.machine)
         self.extra_states = extra_states
         self.watch = watch
         self.random = Random(seed)
@@ -100,7 +100,7 @@ class _Attempt:
                     self._separate(node, other)
         evidence.verify(state, symbol)
 
-    def _identify(self, node: Node) -> None:
+    def _identify(self, node: Prefix) -> None:
         """Show a node to be apart from the basis nodes of all other states."""
         if node.is_identified:
             return
@@ -117,7 +117,7 @@ class _Attempt:
             rivals &= ~self.identifiers.told(state, word)
         node.is_identified = True
 
-    def _options(self, node: Node, rivals: StateSet) -> Iterator[tuple[Word, int]]:
+    def _options(self, node: Prefix, rivals: StateSet) -> Iterator[tuple[Word, int]]:
         """Words to go on with, each with the steps that would be left: new ones, and those begun."""
         identifiers, state = self.identifiers, node.state
         yield from identifiers.choices(state, rivals)
@@ -127,7 +127,7 @@ class _Attempt:
                 if told := rivals & identifiers.told(state, option):
                     yield option, identifiers.cost(state, rivals ^ told)
 
-    def _cheapest(self, node: Node, rivals: StateSet) -> Word:
+    def _cheapest(self, node: Prefix, rivals: StateSet) -> Word:
         best, least = Word(), inf
         priced = (
             (self.evidence.cost(node, word) + later, word) for word, later in self._options(node, rivals)
@@ -157,7 +157,7 @@ class _Attempt:
         self._shown[state, word] = shown
         return shown
 
-    def _separate(self, node: Node, other: Node) -> None:
+    def _separate(self, node: Prefix, other: Prefix) -> None:
         evidence, identifiers = self.evidence, self.identifiers
         if evidence.are_apart(node, other):
             return

@@ -7,7 +7,7 @@ import numpy as np
 
 from estelle.graph.digraph import Flags
 from estelle.space.exploration import Graph
-from generators.covering.model import Study
+from generators.covering.model import CoverageModel
 from generators.covering.problems import GoalProblem, PathProblem, Problem
 from generators.covering.refusal_graph import plain
 from generators.sequences import Sequences
@@ -17,29 +17,29 @@ class Generated(NamedTuple):
     sequences: Sequences
     lower_bound: int
     covered: list[Flags]
-    """For each of the study's subjects."""
+    """For each of the model's subjects."""
 
 
-def generate(study: Study, already: Sequence[Flags] | None = None) -> Generated:
+def generate(model: CoverageModel, already: Sequence[Flags] | None = None) -> Generated:
     """With `already`, the requirements that other sequences have met need no more."""
-    subjects, watch = study.subjects, study.graph.space.watch
+    subjects, watch = model.subjects, model.graph.space.watch
     covered = list(already or (np.zeros(subject.problem.count, np.bool_) for subject in subjects))
     sequences, bound = Sequences.of([]), 0
     for problem, members in _stages([subject.problem for subject in subjects]):
         watch.announce(f"finding sequences for {', '.join(subjects[member].name for member in members)}")
         met = np.concatenate([covered[member] for member in members])
         if len(sequences):
-            met |= met_by(study.graph, problem, sequences)
+            met |= met_by(model.graph, problem, sequences)
         wanted = np.concatenate([subjects[m].feasible & ~subjects[m].excluded for m in members]) & ~met
         if wanted.any():
-            suite = problem.solve(wanted, study.options.max_length)
+            suite = problem.solve(wanted, model.options.max_length)
             sequences = Sequences.joined([sequences, suite]) if len(sequences) else suite
             bound = max(bound, suite.lower_bound)
     covered = [
-        met | met_by(study.graph, subject.problem, sequences)
+        met | met_by(model.graph, subject.problem, sequences)
         for met, subject in zip(covered, subjects, strict=True)
     ]
-    return Generated(sequences, min(bound, _cost_of_leaving(study.graph)), covered)
+    return Generated(sequences, min(bound, _cost_of_leaving(model.graph)), covered)
 
 
 def met_by(graph: Graph, problem: Problem, sequences: Sequences) -> Flags:

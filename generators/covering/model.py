@@ -1,4 +1,4 @@
-"""A graph, explored as far as some criteria need, with their requirements and what became of each."""
+"""The coverage model: a graph, explored as far as some criteria need, with their requirements."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from estelle.graph.digraph import Flags
 from estelle.space.search import Search
 from estelle.space.space import Space
-from estelle.support.diagnostics import InputError, did_you_mean
-from estelle.support.settings import Stopped
+from estelle.support.diagnostics import OptionError, did_you_mean
+from estelle.support.stops import INTERRUPTED, Cause, Stop, Stopped
 from generators.covering.problems import Problem
 from generators.covering.requirements import Criterion, Requirements
 from generators.options import Options
@@ -21,7 +21,6 @@ from generators.sequences import Extent
 FIRST_INSTALMENT = 50_000
 """A graph this small is always explored whole, as that gives the shortest suites."""
 _GROWTH = 4
-_INTERRUPTED = "interrupted"
 SALVAGED = 5_000
 """The configurations that are kept after Ctrl-C: a suite for millions would take long to make and write."""
 
@@ -61,10 +60,9 @@ class Subject:
     def require_countable(self) -> None:
         count, extent = self.requirements.count, self.requirements.extent
         if extent is Extent.INFINITE:
-            raise InputError(f"{self.name} is infinite, as the graph has a cycle; bound it with --max-length")
+            raise OptionError("max_length", f"without it {self.name} is infinite, as the graph has a cycle")
         if extent is not Extent.EXACT:
-            ways = "raise --limit, or see less of the graph with --view control or --component"
-            raise Stopped(f"{self.name} has {extent.value} {count:,} requirements; {ways}")
+            raise Stopped(Cause.PATHS, f"{self.name} has {extent.value} {count:,} requirements")
 
     def statuses(self, covered: Flags) -> NDArray[np.int8]:
         """A Status for each requirement."""
@@ -87,11 +85,13 @@ def _beginning(search: Search) -> Search:
         return search
     space.watch.limits = replace(space.watch.limits, configurations=SALVAGED)
     small = Search(Space(space.program, space.watch)).run()
-    small.stopped = f"{_INTERRUPTED}, so only the first {SALVAGED:,} configurations were kept"
+    small.stopped = Stop(
+        Cause.INTERRUPT, f"interrupted, so only the first {SALVAGED:,} configurations were kept"
+    )
     return small
 
 
-class Study:
+class CoverageModel:
     def __init__(
         self, space: Space, criteria: Sequence[Criterion], options: Options, *, salvages: bool = False
     ) -> None:
@@ -104,9 +104,9 @@ class Study:
             search = search.run(instalment) if may_stop else search.run()
             if search.stopped:
                 space.watch.lift()
-            if search.stopped == _INTERRUPTED:
+            if search.stopped == INTERRUPTED:
                 if not salvages:
-                    raise Stopped(_INTERRUPTED)
+                    raise Stopped(Cause.INTERRUPT)
                 search = _beginning(search)
             self.graph = search.graph()
             self.subjects = [Subject(each, each.requirements(self.graph, options)) for each in criteria]
@@ -139,5 +139,4 @@ class Study:
                     for s in self.subjects
                     for n in range(min(s.requirements.count, 2000))
                 )
-                hint = did_you_mean(name, some) or "`fcce requirements` lists them"
-                raise InputError(f"--exclude: no requirement has the id {name}; {hint}")
+                raise OptionError("exclude", f"no requirement has the id {name}", did_you_mean(name, some))

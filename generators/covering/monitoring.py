@@ -16,18 +16,18 @@ from estelle.runtime.steps import Firing, Step
 from estelle.space.probes import Probes
 from generators.covering.problems import NONE, GoalProblem, Problem
 from generators.covering.product import Budget, OverBudget, ProductProblem, goals_by_kind, monitored
-from generators.covering.refusal_graph import Course, outcomes
+from generators.covering.refusal_graph import RefusalGraph, outcomes
 from generators.covering.requirements import Move, Requirements
-from generators.sequences import Sequences, Suite
+from generators.sequences import Sequences, Solution
 from generators.sequences.goals import spans
 
 JOINT_BUDGET = Budget(edges=60_000, reactions=4_000)
 _FAR = 1 << 40
 
 
-def _course(monitor: Requirements) -> Course:
+def _course(monitor: Requirements) -> RefusalGraph:
     blocks = monitor.options.unspecified == "block"
-    return Course(monitor.graph, refuses=monitor.watches_guards, blocks=blocks)
+    return RefusalGraph(monitor.graph, refuses=monitor.watches_guards, blocks=blocks)
 
 
 def forgetful_problem(monitor: Requirements) -> Problem:
@@ -91,7 +91,7 @@ def _with_guards(
 
 @dataclass(eq=False)
 class _OnCourse(Problem):
-    course: Course
+    course: RefusalGraph
     inner: ProductProblem
     starts: Int32s
     """The number in a sequence of each of the product's initial nodes."""
@@ -109,7 +109,7 @@ class _OnCourse(Problem):
         placed = self.course.placed(sequences)
         return self.inner.met_by(Sequences(self.entries[placed.starts], placed.offsets, placed.edges))
 
-    def solve(self, wanted: Flags, max_length: int | None) -> Suite:
+    def solve(self, wanted: Flags, max_length: int | None) -> Solution:
         suite = self.inner.solve(wanted, max_length)
         return replace(suite, starts=self.starts[suite.starts], edges=self.course.named(suite.edges))
 
@@ -137,7 +137,7 @@ def _essences(monitor: Requirements) -> tuple[Int32s, list[Step]]:
     return np.array(labels, np.int32), [tuple(filter(None, map(known.__getitem__, kind))) for kind in kinds]
 
 
-def _on_course(monitor: Requirements, course: Course, budget: Budget | None = None) -> _OnCourse:
+def _on_course(monitor: Requirements, course: RefusalGraph, budget: Budget | None = None) -> _OnCourse:
     labels, steps = _essences(monitor)
     kinds: dict[tuple[int, Hashable, tuple[int, ...]], int] = {}
     entries = []
@@ -163,7 +163,7 @@ def _on_course(monitor: Requirements, course: Course, budget: Budget | None = No
 class _InParts(Problem):
     takes_plain_paths = False
 
-    def __init__(self, monitor: Requirements, course: Course, parts: Iterable[_OnCourse]) -> None:
+    def __init__(self, monitor: Requirements, course: RefusalGraph, parts: Iterable[_OnCourse]) -> None:
         self.count = monitor.count
         self._monitor, self._course = monitor, course
         self._costs = np.full(self.count, _FAR)
@@ -208,7 +208,7 @@ class _InParts(Problem):
                 see(state, more, at_node(target))
         return np.isin(np.arange(self.count), list(met))
 
-    def solve(self, wanted: Flags, max_length: int | None) -> Suite:
+    def solve(self, wanted: Flags, max_length: int | None) -> Solution:
         if max_length is not None:
             unmet, wanted = wanted & (self._costs > max_length + 1), wanted & (self._costs <= max_length + 1)
         else:
@@ -221,7 +221,7 @@ class _InParts(Problem):
                 found.append(part.solve(own, max_length))
                 left &= ~self.met_by(found[-1])
         joined = Sequences.joined(found)
-        return Suite(joined.starts, joined.offsets, joined.edges, bound, np.flatnonzero(unmet))
+        return Solution(joined.starts, joined.offsets, joined.edges, bound, np.flatnonzero(unmet))
 
 
 def _lookup(probes: Probes) -> Callable[[int], list[int]]:

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from estelle.graph.digraph import Digraph, Flags, Int32s
-from generators.sequences import Goals, PathMatcher, Sequences, Suite, cover, cover_paths
+from generators.sequences import Goals, PathMatcher, Sequences, Solution, cover, cover_paths
 
 NONE = np.zeros(0, np.int32)
 
@@ -27,7 +27,7 @@ class Problem(ABC):
     def met_by(self, sequences: Sequences) -> Flags: ...
 
     @abstractmethod
-    def solve(self, wanted: Flags, max_length: int | None) -> Suite: ...
+    def solve(self, wanted: Flags, max_length: int | None) -> Solution: ...
 
 
 @dataclass(eq=False)
@@ -70,7 +70,7 @@ class GoalProblem(Problem):
         met[self.edge_goals[taken[self.edges]]] = met[self.node_goals[visited[self.nodes]]] = True
         return met
 
-    def solve(self, wanted: Flags, max_length: int | None) -> Suite:
+    def solve(self, wanted: Flags, max_length: int | None) -> Solution:
         goals = Goals(self.count, self.edge_goals, self.edges, self.node_goals, self.nodes)
         if not wanted.all():
             on_edges, on_nodes = wanted[self.edge_goals], wanted[self.node_goals]
@@ -103,7 +103,7 @@ class PathProblem(Problem):
     def met_by(self, sequences: Sequences) -> Flags:
         return self._matcher.covered(sequences)
 
-    def solve(self, wanted: Flags, max_length: int | None) -> Suite:
+    def solve(self, wanted: Flags, max_length: int | None) -> Solution:
         lengths = self.paths.lengths
         offsets = np.append(0, np.cumsum(lengths[wanted]))
         paths = Sequences(self.paths.starts[wanted], offsets, self.paths.edges[np.repeat(wanted, lengths)])

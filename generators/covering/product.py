@@ -8,10 +8,10 @@ import numpy as np
 
 from estelle.graph.digraph import Digraph, Flags, Int32s, Int64s
 from estelle.jit import compiled
-from estelle.support.settings import Stopped
+from estelle.support.stops import Cause, Stopped
 from estelle.support.watch import Watch
 from generators.covering.problems import GoalProblem, Problem
-from generators.sequences import Sequences, Suite
+from generators.sequences import Sequences, Solution
 from generators.sequences.goals import spans
 
 MAX_PRODUCT_EDGES = 100_000_000
@@ -72,7 +72,7 @@ class ProductProblem(Problem):
         )
         return self.product.met_by(Sequences(sequences.starts, sequences.offsets, lifted))
 
-    def solve(self, wanted: Flags, max_length: int | None) -> Suite:
+    def solve(self, wanted: Flags, max_length: int | None) -> Solution:
         suite = self.product.solve(wanted, max_length)
         return replace(suite, edges=self.edges[suite.edges])
 
@@ -143,7 +143,8 @@ def monitored(
             raise OverBudget
         if edge_count > MAX_PRODUCT_EDGES:
             raise Stopped(
-                f"following this criterion through the graph takes over {MAX_PRODUCT_EDGES:,} edges"
+                Cause.OTHER,
+                f"following this criterion through the graph takes over {MAX_PRODUCT_EDGES:,} edges",
             )
         edges = spans(graph.offsets[node], degrees)
         keys, which = np.unique(np.repeat(state, degrees) * label_count + labels[edges], return_inverse=True)

@@ -4,14 +4,17 @@ An edge numbered past the graph's own is one of `graph.guards`' refusals. A star
 configurations is one of `space.starts`, where an initial configuration stands for the first that gives it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from estelle.graph.digraph import Digraph, Int32s
 from estelle.runtime.start import Start
 from estelle.space.exploration import Graph
+from estelle.space.walks import Walk
 from generators.sequences import Sequences
 
 
@@ -31,19 +34,32 @@ def origins(graph: Graph, sequences: Sequences) -> Iterator[tuple[int, int]]:
     return ((known[start][1], ranks[start]) for start in sequences.starts.tolist())
 
 
-def steps_and_targets(graph: Graph, edges: Int32s) -> tuple[Int32s, Int32s]:
-    is_real = edges < len(graph.edge_steps)
-    if is_real.all():
-        return graph.edge_steps[edges], graph.digraph.targets[edges]
-    steps, targets, refusals = (
-        np.empty_like(edges),
-        np.empty_like(edges),
-        edges[~is_real] - len(graph.edge_steps),
-    )
-    steps[is_real], targets[is_real] = steps_and_targets(graph, edges[is_real])
-    steps[~is_real] = graph.guards.refusal_steps[refusals]
-    targets[~is_real] = graph.guards.refusal_sources[refusals]
-    return steps, targets
+class GraphWalks(Sequence[Walk]):
+    """Sequences of edges as Walks, made only if they are asked for."""
+
+    def __init__(self, graph: Graph, sequences: Sequences) -> None:
+        self._graph, self._sequences = graph, sequences
+        self.step_count = len(sequences.edges)
+
+    def __len__(self) -> int:
+        return len(self._sequences)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._walks[index]
+
+    @cached_property
+    def _walks(self) -> list[Walk]:
+        graph, edges = self._graph, self._sequences.edges
+        steps, targets = graph.edge_steps, graph.digraph.targets
+        if edges.max(initial=-1) >= len(steps):
+            steps = np.append(steps, graph.guards.refusal_steps)
+            targets = np.append(targets, graph.guards.refusal_sources)
+        steps, targets = steps[edges], targets[edges]
+        parts = zip(origins(graph, self._sequences), pairwise(self._sequences.offsets.tolist()), strict=True)
+        return [
+            Walk(graph.space, start, steps[first:end], targets[first:end], f"t{number}", outcome)
+            for number, ((start, outcome), (first, end)) in enumerate(parts, 1)
+        ]
 
 
 def without_refusals(graph: Graph, sequences: Sequences) -> Sequences:
@@ -61,7 +77,7 @@ def plain(graph: Graph, sequences: Sequences) -> Sequences:
     return Sequences(starts, paths.offsets, paths.edges)
 
 
-class Course:
+class RefusalGraph:
     """The graph, with an edge for each refusal if they are wanted: a loop, or one that ends the sequence."""
 
     def __init__(self, graph: Graph, *, refuses: bool, blocks: bool) -> None:
@@ -87,7 +103,7 @@ class Course:
         return edges if self.numbers is None else self.numbers[edges]
 
     def placed(self, sequences: Sequences) -> Sequences:
-        """With this course's numbers for their edges."""
+        """With this graph's numbers for their edges."""
         if self.numbers is None:
             return without_refusals(self.graph, sequences)
         return Sequences(sequences.starts, sequences.offsets, self._places[sequences.edges])

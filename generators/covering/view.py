@@ -12,7 +12,7 @@ from estelle.runtime.start import known_instances
 from estelle.runtime.steps import Step
 from estelle.runtime.values import spell, spell_step
 from estelle.space.exploration import Graph
-from estelle.support.diagnostics import InputError, did_you_mean
+from estelle.support.diagnostics import OptionError, did_you_mean
 
 
 def digest(text: str) -> str:
@@ -153,8 +153,7 @@ def _named_cells(instances: list[Instance], wanted: list[str]) -> set[Place]:
                     cells.setdefault(f"{prefix}{cell.name[:end]}".lower(), []).append(cell)
     for name in wanted:
         if name.lower() not in cells:
-            hint = did_you_mean(name, cells)
-            raise InputError(f"--view: there is no variable {name}" + (hint and f"; {hint}"))
+            raise OptionError("view", f"there is no variable {name}", did_you_mean(name, cells))
     return {cell for name in wanted for cell in cells[name.lower()]}
 
 

@@ -1,10 +1,9 @@
 """The criteria, one file for each family."""
 
-from estelle.support.diagnostics import InputError, did_you_mean
+from estelle.support.diagnostics import OptionError, did_you_mean
 from generators.covering.requirements import Criterion
 from generators.criteria import control, graph, machines, paths, predicates
-from generators.criteria.dataflow import def_use as data_flow
-from generators.criteria.dataflow import interactions
+from generators.criteria.dataflow import def_use, interactions
 from generators.options import MUTATION
 
 _FAMILIES = [
@@ -13,7 +12,7 @@ _FAMILIES = [
     machines.CRITERIA,
     control.CRITERIA,
     predicates.CRITERIA,
-    data_flow.CRITERIA,
+    def_use.CRITERIA,
     interactions.CRITERIA,
 ]
 CRITERIA = {criterion.name: criterion for family in _FAMILIES for criterion in family}
@@ -21,10 +20,11 @@ CRITERIA = {criterion.name: criterion for family in _FAMILIES for criterion in f
 
 def criterion_named(name: str) -> Criterion:
     if name.lower() == MUTATION:
-        raise InputError(
-            "mutants are listed and scored by `fcce mutate`; only gen and report take -c mutation"
+        raise OptionError(
+            "criteria", "only gen and report take mutation; mutate lists and scores the mutants"
         )
     if name.lower() not in CRITERIA:
-        hint = did_you_mean(name, [*CRITERIA, MUTATION]) or "`fcce criteria` lists them"
-        raise InputError(f"there is no criterion {name}; {hint}")
+        raise OptionError(
+            "criteria", f"there is no criterion {name}", did_you_mean(name, [*CRITERIA, MUTATION])
+        )
     return CRITERIA[name.lower()]

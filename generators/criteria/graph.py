@@ -12,7 +12,7 @@ from generators.covering.view import view_of
 from generators.options import Options
 
 
-class Configurations(Requirements):
+class EveryConfiguration(Requirements):
     is_memoryless = True
 
     def __init__(self, graph: Graph, options: Options) -> None:
@@ -37,7 +37,7 @@ class Configurations(Requirements):
         )
 
 
-class Edges(Requirements):
+class EveryEdge(Requirements):
     is_memoryless = True
 
     def __init__(self, graph: Graph, options: Options) -> None:
@@ -68,6 +68,6 @@ class Edges(Requirements):
 
 
 CRITERIA = [
-    Criterion("all-configurations", "every configuration of the graph", Configurations),
-    Criterion("all-transitions", "every edge of the graph", Edges),
+    Criterion("all-configurations", "every configuration of the graph", EveryConfiguration),
+    Criterion("all-transitions", "every edge of the graph", EveryEdge),
 ]

@@ -11,7 +11,7 @@ from generators.covering.requirements import Criterion, Requirement
 from generators.criteria.textual import Keys, Textual
 
 
-class States(Textual):
+class EveryState(Textual):
     def candidates(self, body: Body, owner: str) -> Iterator[tuple[Hashable, Requirement]]:
         for number, state in enumerate(body.states):
             entering = (t.span.line for t in (*body.initializers, *body.transitions) if t.target == number)
@@ -78,7 +78,7 @@ class TransitionPairs(Textual):
 
 
 CRITERIA = [
-    Criterion("all-states", "every control state of each body", States, is_textual=True),
+    Criterion("all-states", "every control state of each body", EveryState, is_textual=True),
     Criterion(
         "all-declared-transitions", "every transition as it is written", DeclaredTransitions, is_textual=True
     ),

@@ -3,15 +3,16 @@
 from collections.abc import Hashable
 from functools import cache, cached_property, partial
 
+from estelle.graph.search import cannot_return
 from estelle.runtime.start import Start
 from estelle.space.exploration import Graph
-from estelle.support.settings import Stopped
+from estelle.support.stops import Cause, Stopped
 from generators.covering.problems import PathProblem, Problem
 from generators.covering.product import monitored
 from generators.covering.requirements import OUTSIDE, Criterion, Move, Requirement, Requirements, Seen
 from generators.covering.view import digest, view_of
 from generators.options import Options
-from generators.sequences import Sequences, cannot_return, count_paths, enumerate_paths, path_rule
+from generators.sequences import Sequences, count_paths, enumerate_paths, path_rule
 
 MAX_PATH_STEPS = 100_000_000
 _NAMED_CONFIGURATIONS = 10
@@ -36,7 +37,8 @@ class Paths(Requirements):
     def _paths(self) -> Sequences:
         if self._steps > MAX_PATH_STEPS:
             raise Stopped(
-                f"the paths of {self._name} have {self._steps:,} steps; the most is {MAX_PATH_STEPS:,}"
+                Cause.OTHER,
+                f"the paths of {self._name} have {self._steps:,} steps; the most is {MAX_PATH_STEPS:,}",
             )
         return Sequences.joined(enumerate_paths(self.view.digraph, self._rule, self.options.limit))
 
@@ -97,6 +99,6 @@ _SUMMARIES = {
     "all-paths-with-one-loop": "every maximal path in which at most one configuration occurs twice",
     "all-paths-k-c0": "every path to the k-th visit of its start, with no configuration over k times",
     "all-paths-k-configurations": "every maximal path with no configuration over k times",
-    "all-paths": "every maximal path; with a cycle, --max-length must bound them",
+    "all-paths": "every maximal path; with a cycle, only up to a greatest length",
 }
 CRITERIA = [Criterion(name, summary, partial(Paths, name)) for name, summary in _SUMMARIES.items()]

@@ -1,39 +1,28 @@
-"""Two specifications, told apart by what is observed of them.
+"""A mutant that no given sequence kills: could any, and if not, why?
 
-    interface = Contender.interface_of(old_program, new_program)
-    old, new = Contender(old_program, interface), Contender(new_program, interface)
-    new.shows(word)       # of a Walk in any Space of the old one: Observer(space, interface).word(walk)
-    compare(old, new)
-
-A bounded graph is part of the unbounded one, so what it shows is shown. That something is *not* shown is
-believed only of a graph that nothing was cut from, or of the unbounded space, expanded on demand.
+Where a tester can run the specification, a killing sequence must make `run` fail. The kernel finds what the
+mutant does and the original forbids, and the original's own answers to the same inputs are tried as tests.
+Where a tester only watches, any sequence of the original that the mutant cannot show kills it.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
-from functools import cached_property
 from itertools import islice
 
-import numpy as np
+from estelle.space.walks import Walk
+from generators.observable.actions import actions_of
+from generators.observable.inclusion import kernel
+from generators.observable.inclusion.contender import Contender
+from generators.observable.inclusion.labelled_graph import LabelledGraph
+from generators.observable.inclusion.search import Answer, Gap, gaps
+from generators.observable.labels import SILENCE, Label
+from generators.observable.prediction import Prediction, predict
 
-from estelle.runtime.program import Program
-from estelle.space.search import Search
-from estelle.space.space import Space
-from estelle.support.watch import Watch
-from generators.observable.inclusion.encoding import Interface, Observer, Walk, Word
-from generators.observable.inclusion.labelled_graph import Behaviour
-from generators.observable.inclusion.search import Answer, Effort, Gap, follow, gaps, include
-from generators.observable.interface import Event
-from generators.options import MUTATION_BUDGET
-
-_WORK_A_CONFIGURATION = 100
-_FIRST_ROUNDS = 40
-_SUSPECTS = 40
-_BRIEF = 50
-"""A brief effort is this part of a full one."""
-_PATIENCE = 2
-"""How often the unbounded space may use up the budget before it is taken to be too large to ask."""
+NARROWER = "it only leaves out choices, so no test can fail it"
+CONFORMS = "no test can fail it"
+_OFFENCES = 60
+"""The most that are turned into tests, of each search."""
 
 
 class Verdict(StrEnum):
@@ -44,203 +33,113 @@ class Verdict(StrEnum):
     UNKNOWN = auto()
 
 
-def _space(program: Program, watch: Watch | None, **changes: int | None) -> Space:
-    """Stubborn sets would leave out orders of steps that can be observed."""
-    reductions = tuple(name for name in program.settings.reductions if name != "stubborn")
-    settings = replace(program.settings, reductions=reductions, **changes)  # type: ignore[arg-type]
-    space = Space(program.with_settings(settings), watch)
-    space.watch.poll()
-    return space
-
-
-def _surveyed(program: Program, watch: Watch | None, most: int, *, for_instances: bool = False) -> Space:
-    """Explored only if that can bring more samples of inputs, or more instances."""
-    space = _space(program, watch)
-    Interface.of(space)
-    if space.program.inputs.sampled or (for_instances and not program.is_static):
-        Search(space, keep_edges=False).run(most)
-    return space
-
-
-class Contender:
-    """One specification behind an interface. Raises Stopped only if the watch says so."""
-
-    def __init__(
-        self,
-        program: Program,
-        interface: Interface,
-        watch: Watch | None = None,
-        budget: int = MUTATION_BUDGET,
-        most: int | None = None,
-    ) -> None:
-        """`most` is how many configurations within the bounds to explore, if not the whole budget."""
-        self.program, self.interface, self.watch = program, interface, watch
-        self.budget, self.most = budget, min(budget, most or budget)
-        self._is_explored = False
-        work = _WORK_A_CONFIGURATION * budget
-        self._known = Effort(work)
-        self._lazy = Effort(work, max(_FIRST_ROUNDS, budget // 100), budget // 10, max(20, budget // 5000))
-        self._patience = _PATIENCE
-
-    @staticmethod
-    def interface_of(
-        *programs: Program,
-        observe: Sequence[str] = (),
-        weak: bool = False,
-        watch: Watch | None = None,
-        budget: int = MUTATION_BUDGET,
-    ) -> Interface:
-        """The gates of all, and the inputs that any would try. Add a suite's own with `giving`."""
-        spaces = [_surveyed(program, watch, budget, for_instances=bool(observe)) for program in programs]
-        return Interface.of(*spaces, observe=observe, weak=weak)
-
-    @cached_property
-    def bounded(self) -> Behaviour:
-        self._is_explored = True
-        return Behaviour(_space(self.program, self.watch), self.interface).explore(self.most)
-
-    @cached_property
-    def unbounded(self) -> Behaviour:
-        return Behaviour(
-            _space(self.program, self.watch, queue_bound=None, max_instances=None), self.interface
-        )
-
-    def warm_up(self) -> None:
-        """Have the machine code made and cached, so that no time limit has to allow for that."""
-        start = Behaviour(_space(self.program, self.watch), self.interface)
-        follow(start, np.zeros(0, np.int64), self._known)
-        include(start.explore(1), start, Effort(0), every_end=False)
-
-    def anew(self, inputs: Iterable[Event] = ()) -> "Contender":
-        """One whose answers do not depend on what this one was asked before, and that may get more inputs."""
-        twin = Contender(self.program, self.interface.giving(inputs), self.watch, self.budget, self.most)
-        if twin.interface == self.interface and self._is_explored:
-            twin.bounded, twin._is_explored = self.bounded, True
-        return twin
-
-    def samples(self) -> list[Event]:
-        """The inputs that it would try by itself."""
-        return Observer(_surveyed(self.program, self.watch, self.most), self.interface).known_inputs()
-
-    def shows(self, word: Word) -> Answer:
-        """Whether, given the same inputs and with no bounds in its way, it can show all that is expected."""
-        if (
-            not self._is_explored
-            and (rounds := _FIRST_ROUNDS + self.most // 2000 - self.unbounded.rounds) > 0
-        ):
-            # Most words that are refuted are so within a few steps, and then no graph is needed.
-            effort = Effort(self._known.work // _BRIEF, rounds, self.most // 20, self._lazy.depth // 2)
-            if (answer := self._unbounded_shows(word, effort)) is not Answer.UNDECIDED:
-                return answer
-        bounded = self.bounded
-        linear = Effort(self._known.work + 16 * len(word), lockstep=True)
-        if follow(bounded, word, linear) is Answer.SHOWN:
-            return Answer.SHOWN
-        answer = follow(bounded, word, replace(linear, lockstep=False))
-        if answer is Answer.SHOWN or (bounded.is_exact and not bounded.space.stopped_starting):
-            return answer
-        answer = self._unbounded_shows_patiently(word)
-        if answer is not Answer.UNDECIDED:
-            return answer
-        is_shown = follow(self.unbounded, word, replace(self._lazy, lockstep=True)) is Answer.SHOWN
-        return Answer.SHOWN if is_shown else answer
-
-    def _unbounded_shows_patiently(self, word: Word) -> Answer:
-        effort = self._lazy if self._patience > 0 else replace(self._lazy, rounds=1, configurations=0)
-        answer = self._unbounded_shows(word, effort)
-        self._patience -= answer is Answer.UNDECIDED
-        return answer
-
-    def _unbounded_shows(self, word: Word, effort: Effort) -> Answer:
-        answer = follow(self.unbounded, word, effort)
-        is_unsure = answer is Answer.REFUTED and self.unbounded.space.stopped_starting
-        return Answer.UNDECIDED if is_unsure else answer
-
-    def matches(self, lead: Behaviour, *, every_end: bool = False) -> Gap | Answer:
-        """Whether it can show all that the lead's graph does. A Gap that is given is certain."""
-        bounded, lockstep = self.bounded, replace(self._known, lockstep=True)
-        suspects = list(islice(gaps(lead, bounded, lockstep, every_end=every_end), _SUSPECTS))
-        if suspects[0] is Answer.SHOWN:
-            return Answer.SHOWN
-        for found in self._candidates(lead, suspects, every_end):
-            if found is Answer.SHOWN or (isinstance(found, Gap) and bounded.is_exact):
-                return found
-            if isinstance(found, Gap):
-                answer = self._unbounded_shows_patiently(found.word)
-                if answer is not Answer.SHOWN:
-                    return found if answer is Answer.REFUTED else answer
-        if self.unbounded.space.stopped_starting or (found is Answer.UNDECIDED and bounded.is_whole):
-            return Answer.UNDECIDED
-        if (
-            include(lead, self.unbounded, replace(self._lazy, lockstep=True), every_end=every_end)
-            is Answer.SHOWN
-        ):
-            return Answer.SHOWN
-        return include(lead, self.unbounded, self._lazy, every_end=every_end)
-
-    def _candidates(
-        self, lead: Behaviour, suspects: list[Gap | Answer], every_end: bool
-    ) -> Iterator[Gap | Answer]:
-        """What the bounded graph cannot show: by a brief search, from the suspects, and by a full search."""
-        bounded, brief = self.bounded, Effort(self._known.work // _BRIEF)
-        yield (first := include(lead, bounded, brief, every_end=every_end))
-        for suspect in suspects:
-            if isinstance(suspect, Gap) and follow(bounded, suspect.word, brief) is Answer.REFUTED:
-                yield suspect
-        yield include(lead, bounded, self._known, every_end=every_end) if first is Answer.UNDECIDED else first
-
-
 @dataclass(frozen=True)
-class Comparison:
+class Difference:
     verdict: Verdict
     """Never KILLED."""
-    doubts: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
     """Why it is UNKNOWN, or else the bounds within which it holds."""
     witness: Walk | None = None
-    """If LIVE, a sequence of the original that the other cannot show. If EXTENDING, the other way round."""
-    observer: Observer | None = None
-    """Of the Space that the witness is in."""
-    label: int = 0
-    """What was not matched: an input, an output, FAILURE, SILENCE or DEADLOCK."""
+    """If LIVE, a sequence of the original that kills the other. If EXTENDING, one that only the other has."""
+    ending: str = ""
+    """The silence or deadlock that makes the witness one."""
+    lacking: Walk | None = None
+    """A sequence of the original that the other cannot show, though that does not kill it."""
 
 
-def compare(original: Contender, other: Contender) -> Comparison:
-    """Both must have the same interface. The original's graph is kept, so it can be used for many others."""
+def compare(original: Contender, other: Contender) -> Difference:
+    """Both must have the same tester. The original keeps what it learns, so it can serve for many others."""
     samples = other.samples() if _samples_inputs(original) else []
-    if not set(samples) <= set(original.interface.inputs):
+    if not set(samples) <= set(original.tester.inputs):
         other = other.anew(samples)
-    original = original.anew(samples)
+    killer, original = _Killer(original, other), original.anew(samples)
     ours, theirs = original.bounded, other.bounded
-    if not ours.is_identical(theirs):
-        missing = other.matches(ours)
-        if isinstance(missing, Gap):
-            return Comparison(Verdict.LIVE, (), missing.walk, ours.observer, missing.label)
-        if missing is Answer.UNDECIDED or not ours.is_whole:
-            return _unknown(original, ours)
-        extra = original.matches(theirs, every_end=True)
-        if isinstance(extra, Gap):
-            return Comparison(Verdict.EXTENDING, _bounds(original), extra.walk, theirs.observer, extra.label)
+    if ours.is_identical(theirs):
+        return Difference(Verdict.EQUIVALENT, _bounds(original, other))
+    can_run = original.tester.can_run
+    patient = replace(original.full, races=False)
+    if can_run and (found := killer.among(gaps(theirs, ours, patient, is_specified=False))):
+        return found
+    has_tried_all = killer.has_tried_all and theirs.is_whole
+    missing = other.matches(ours, is_specified=True)
+    if not can_run and isinstance(missing, Gap) and missing.walk.end >= 0:
+        return Difference(Verdict.LIVE, (), missing.walk, _ending(missing))
+    if not can_run and (missing is Answer.UNDECIDED or not ours.is_whole):
+        return _unknown(original, ours)
+    lacking = missing.walk if isinstance(missing, Gap) else None
+    extra = original.matches(theirs, is_specified=False)
+    if not isinstance(extra, Gap):
         if extra is Answer.UNDECIDED or not theirs.is_whole:
             return _unknown(other, theirs)
-    return Comparison(Verdict.EQUIVALENT, _bounds(original, other))
+        remarks = () if missing is Answer.SHOWN else (NARROWER,) if lacking else (CONFORMS,)
+        return Difference(Verdict.EQUIVALENT, (*remarks, *_bounds(original, other)), lacking=lacking)
+    if can_run and not (missing is Answer.SHOWN and ours.is_whole):  # Otherwise it can pass every test.
+        if found := killer.among([extra]) or killer.among(
+            gaps(theirs, ours, original.brief, is_specified=False)
+        ):
+            return found
+        if not has_tried_all:
+            return Difference(Verdict.UNKNOWN, ("none of its nearest differences is sure to fail a test",))
+    return Difference(Verdict.EXTENDING, _bounds(original), extra.walk, _ending(extra), lacking)
+
+
+class _Killer:
+    """Turns what only the mutant does into a test that it fails."""
+
+    def __init__(self, original: Contender, mutant: Contender) -> None:
+        self._original, self._mutant = original, mutant
+        self._tried: set[tuple[Label, ...]] = set()
+        self._is_undecided = self._is_exhausted = False
+
+    @property
+    def has_tried_all(self) -> bool:
+        return self._is_exhausted and not self._is_undecided
+
+    def among(self, offences: Iterable[Gap | Answer]) -> Difference | None:
+        for offence in islice(offences, _OFFENCES):
+            self._is_exhausted = offence is Answer.SHOWN
+            if isinstance(offence, Gap) and (found := self._test_for(offence)):
+                return found
+        return None
+
+    def _test_for(self, offence: Gap) -> Difference | None:
+        planner, blocks = self._original.planner, self._original.tester.blocks
+        labels = list(filter(None, map(offence.word.labels.get, offence.word.codes.tolist())))
+        fit = planner.follow(labels)
+        shared = tuple(labels[: len(fit.layers)])
+        if shared in self._tried or not fit.front:
+            return None
+        self._tried.add(shared)
+        for answer in planner.observations(fit.front):
+            walk = planner.walk(planner.follow([*shared, answer]))
+            if blocks and any(not arc.step for arc in walk.arcs(-1)):
+                continue  # Nothing follows a refusal.
+            actions = actions_of(planner.replay, walk.moves(), blocks)
+            prediction = predict(actions, self._original.judge, self._mutant.played)
+            self._is_undecided |= prediction is Prediction.UNDECIDED
+            if prediction is Prediction.FAILS:
+                return Difference(Verdict.LIVE, (), walk, "silence" if answer == SILENCE else "")
+        return None
+
+
+def _ending(gap: Gap) -> str:
+    return {kernel.SILENCE: "silence", kernel.DEADLOCK: "deadlock"}.get(gap.label, "")
 
 
 def _samples_inputs(contender: Contender) -> bool:
-    behaviour = contender.bounded
-    if not behaviour.space.program.inputs.sampled:
-        behaviour.observer.known_inputs()
-    return behaviour.space.program.inputs.sampled
+    inputs = contender.bounded.space.program.inputs
+    if not inputs.sampled:
+        contender.bounded.encoder.replay.interface.known_inputs()
+    return inputs.sampled
 
 
 def _bounds(*contenders: Contender) -> tuple[str, ...]:
-    graphs = [contender.bounded for contender in contenders]
-    cuts = [f"with {graph.exploration.bounds}" for graph in graphs if graph.is_cut]
-    return (*cuts[:1], *["with sampled inputs"] * _samples_inputs(contenders[0]))
+    cuts = [f"with {each.bounded.exploration.bounds}" for each in contenders if each.bounded.is_cut]
+    return (*cuts[:1], *(["with sampled inputs"] if _samples_inputs(contenders[0]) else []))
 
 
-def _unknown(contender: Contender, lead: Behaviour) -> Comparison:
+def _unknown(contender: Contender, lead: LabelledGraph) -> Difference:
+    reason = "there are too many hidden steps to try them all"
     if not lead.is_whole:
-        reason = lead.exploration.stopped or f"there are more than {contender.most:,} configurations"
-    else:
-        reason = "there are too many hidden steps to try them all"
-    return Comparison(Verdict.UNKNOWN, (reason,))
+        reason = str(lead.exploration.stopped or f"there are more than {contender.most:,} configurations")
+    return Difference(Verdict.UNKNOWN, (reason,))

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from difflib import unified_diff
 from hashlib import blake2b
 
-from estelle.model.machines import Body, Specification
+from estelle.model.machines import Body, Model
 from estelle.support.diagnostics import InputError, Source, Span
 from estelle.support.watch import Watch
 from generators.mutation.operators import OPERATORS
 from generators.mutation.sites import Change, Sites
 
-Checker = Callable[[Source], Specification]
+Checker = Callable[[Source], Model]
 """Parses and checks a text as the original was. Raises InputError."""
 
 
@@ -35,10 +35,10 @@ class Mutant:
             unified_diff(original.lines, self.text(original).split("\n"), *names, n=context, lineterm="")
         )
 
-    def to_json(self, original: Source) -> dict[str, object]:
+    def data(self, original: Source) -> dict[str, object]:
         return {"id": self.id, "operators": self.operators, "line": self.line, "diff": self.diff(original)}
 
-    def model(self, original: Specification, check: Checker) -> Specification:
+    def model(self, original: Model, check: Checker) -> Model:
         """Transitions keep their names, though those that have none are called by their position."""
         model = check(Source(original.source.name, self.text(original.source)))
         kept = original.transitions
@@ -66,9 +66,7 @@ def _are_letters(one: str, other: str) -> bool:
     return all(character.isalnum() or character == "_" for character in (one, other))
 
 
-def mutants(
-    specification: Specification, bodies: Collection[Body], check: Checker, watch: Watch
-) -> list[Mutant]:
+def mutants(specification: Model, bodies: Collection[Body], check: Checker, watch: Watch) -> list[Mutant]:
     """In the order of the text. Raises Stopped."""
     source, sites = specification.source, Sites(specification, bodies)
     found: dict[bytes, Mutant | None] = {_digest(source.text): None}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from estelle.support.diagnostics import InputError, did_you_mean
+from estelle.support.diagnostics import OptionError, did_you_mean
 from generators.mutation import estelle_operators as estelle
 from generators.mutation import pascal_operators as pascal
 from generators.mutation.sites import Change, Sites
@@ -85,5 +85,5 @@ def operators_named(name: str, *also_known: str) -> list[str]:
     key = name.strip().lower()
     if found := [each.name for each in OPERATORS.values() if key in (each.name.lower(), each.family)]:
         return found
-    hint = did_you_mean(key, [*OPERATORS, *FAMILIES, *also_known]) or "`fcce mutate --operators` lists them"
-    raise InputError(f"there is no strategy or mutation operator {name}; {hint}")
+    hint = did_you_mean(key, [*OPERATORS, *FAMILIES, *also_known])
+    raise OptionError("strategy", f"there is no strategy or mutation operator {name}", hint)

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from estelle.analysis.reach import reachable
 from estelle.model import code
-from estelle.model.machines import Body, Specification, Transition
+from estelle.model.machines import Body, Model, Transition
 from estelle.model.types import Ordinal, Type
 from estelle.support.diagnostics import Span
 from estelle.syntax import tree
@@ -89,7 +89,7 @@ class Written:
 
 
 class Sites:
-    def __init__(self, specification: Specification, bodies: Collection[Body]) -> None:
+    def __init__(self, specification: Model, bodies: Collection[Body]) -> None:
         """Only `bodies` and the routines that they call are changed."""
         self.text = specification.source.text
         self._syntax = list(_descendants(parse(specification.source)))

@@ -91,21 +91,3 @@ def effective_tests(mutants: Sequence[Mutant], kills: Kills) -> list[int]:
 def killed_by(tests: Collection[int], mutants: Sequence[Mutant], kills: Kills) -> int:
     chosen = set(tests)
     return sum(not chosen.isdisjoint(kills.get(mutant.id, ())) for mutant in mutants)
-
-
-def cheap_cover(kills: Kills, costs: Sequence[int]) -> list[int]:
-    """Sequences that kill all that any does: greedily, and then without those that others make needless."""
-    victims: list[set[str]] = [set() for _ in costs]
-    for mutant, killers in kills.items():
-        for killer in killers:
-            victims[killer].add(mutant)
-    left, chosen = set[str]().union(*victims), []
-    while left:
-        chosen.append(max(range(len(costs)), key=lambda test: len(victims[test] & left) / costs[test]))
-        left -= victims[chosen[-1]]
-    counts = Counter(mutant for test in chosen for mutant in victims[test])
-    for test in sorted(chosen, key=lambda test: -costs[test]):
-        if all(counts[mutant] > 1 for mutant in victims[test]):
-            chosen.remove(test)
-            counts.subtract(victims[test])
-    return chosen

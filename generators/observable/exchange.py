@@ -1,165 +1,229 @@
-"""Every state that a correct implementation could be in, given what was sent and heard.
+"""Following a live exchange: every state that an implementation could be in, given what was sent and heard.
 
 Messages take time to arrive, so an output that is heard after an input may have been made before that was
-taken. A node is therefore a configuration with what is under way: the outputs of its last step that were
-not heard yet, and then the inputs that it has not taken, point by point. Hidden steps may lead to endlessly
-many nodes. Those that need the fewest timers are kept, and the layer is marked as incomplete.
+taken. A node therefore also has what is under way: the outputs of its last step that were not heard yet, and
+the inputs that it has not taken, which keep their order at each point.
+
+Two sockets cannot tell which of their outputs was made first. So unless the adapter says that it can, an
+output may overtake those of other points. It then waits in the node, as an input does, until a step makes it.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cache, lru_cache
-from graphlib import CycleError, TopologicalSorter
-from heapq import heappop, heappush
-from itertools import count
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache, partial
+from itertools import takewhile
+from typing import NamedTuple
 
-from estelle.runtime.instances import Message
-from fcce.runner.behaviour import Behaviour
-from generators.observable.following import Follower, Front, Layer, Link, Node
-from generators.observable.logs import Shown
+from estelle.runtime.steps import failure_of, given, is_firm
+from estelle.space.space import ConfigurationId, StepId
+from estelle.space.walks import Arc
+from generators.observable.actions import delay_of
+from generators.observable.following import (
+    Closure,
+    Follower,
+    Front,
+    Layer,
+    Link,
+    Situation,
+    close,
+    first_shown,
+)
+from generators.observable.labels import SILENCE, Label, Sign, matches
+from generators.observable.quiescence import is_unprompted, on_cycles
+from generators.observable.replay import Lanes, Replay
 
-Event = Shown | None
-"""An input that was sent, an output that was heard, or silence."""
 _KEPT_CLOSURES = 16
 
 
-@dataclass
-class Closure:
-    """What a front can come to without an output being heard."""
+class Rules(NamedTuple):
+    """By default, all that a tester must allow of an implementation."""
 
-    costs: dict[Node, int] = field(default_factory=dict)
-    """How many timers and ignored inputs each node needs at least. Cheapest first."""
-    tree: list[Link] = field(default_factory=list)
-    """The last link of such a way to each node."""
-    links: list[Link] = field(default_factory=list)
-    stable: list[Node] = field(default_factory=list)
-    busy: dict[Node, list[Node]] = field(default_factory=dict)
-    """Nodes that have no input to take but must step, with where that can lead without an output."""
-    is_complete: bool = True
-    failure: str = ""
-
-
-def fits(heard: Message, due: Message) -> bool:
-    """Where the specification sends an undefined value, any will do."""
-    return heard == due or (
-        heard[:2] == due[:2] and all(b is None or a == b for a, b in zip(heard.cells, due.cells, strict=True))
-    )
+    blocks: bool = False
+    """An input that no transition takes stays at its point, and is not dropped."""
+    keeps_order: bool = True
+    """Outputs are heard in the order in which they were made, at whatever points."""
+    is_patient: bool = False
+    """Silence is waited for until it is certain, so a cycle that can be left is none."""
+    is_played: bool = False
+    """As a Player runs it: timers fire only in a wait, and inputs are dropped only at rest."""
+    hears: bool = True
+    """If not, outputs are hidden steps, and the follower finds all that the inputs can cause."""
 
 
-def owed(node: Node) -> Message | None:
-    return node.pending[0].message if node.pending and not node.pending[0].is_input else None
+class ExchangeFollower(Follower[Label]):
+    """Where hidden steps have no end, it keeps the `budget` nodes that need the fewest timers."""
 
-
-class AsynchronousFollower(Follower[Event]):
-    def __init__(self, behaviour: Behaviour, budget: int) -> None:
-        super().__init__(behaviour.replay)
-        self.budget = budget
+    def __init__(self, replay: Replay, rules: Rules, budget: int) -> None:
+        super().__init__(replay)
+        self.rules, self.budget = rules, budget
         self.visits = 0
         self.doubts: dict[Layer, str] = {}
         """Why a layer may lack something that a correct implementation does."""
         self.closure = lru_cache(_KEPT_CLOSURES)(self._close)
-        self.could_take = cache(self._takes)
-        self._behaviour = behaviour
-        self._ranks = {gate: rank for rank, gate in enumerate(behaviour.points.gates)}
-        self._costs: dict[Front, dict[Node, int]] = {}
+        self.observations = cache(self._observations)
+        self.could_take = cache(self._could_take)
+        self._arcs = cache(self._arcs_from)
+        self._parts = cache(self._split)
+        self._costs: dict[Front, dict[Situation, int]] = {}
 
-    def costs(self, front: Front) -> dict[Node, int]:
-        """Of its nodes, cheapest first, on the way by which the front was first reached."""
+    def costs(self, front: Front) -> dict[Situation, int]:
+        """How many timers and dropped inputs each node needed when the front was first met, fewest first."""
         return self._costs.get(front) or dict.fromkeys(sorted(front.nodes), 0)
 
-    def after(self, front: Front, event: Event) -> Layer:
-        return front.layers.get(event) or front.layers.setdefault(event, self.layer(front, event))
-
-    def layer(self, front: Front, symbol: Event) -> Layer:
-        if symbol and symbol.is_input:
-            closure = Closure(self.costs(front))  # Whatever could be done before it can be done after it.
-            shown = [Link(node, None, self._with_input(node, symbol)) for node in closure.costs]
-        elif symbol:
+    def layer(self, front: Front, symbol: Label) -> Layer:
+        if symbol.is_input:
+            # Whatever could be done before it can be done after it, so no hidden step is followed yet.
+            closure = Closure(self.costs(front), is_complete=True)
+            shown = [Link(node, None, self.with_input(node, symbol)) for node in closure.costs]
+        elif symbol.sign is Sign.OUTPUT:
             closure = self.closure(front)
-            due = (node for node in closure.costs if (first := owed(node)) and fits(symbol.message, first))
-            shown = [Link(node, None, Node(node.configuration, node.pending[1:])) for node in due]
+            shown = [Link(node, None, end) for node in closure.costs for end in self._hearing(node, symbol)]
         else:
-            closure = self.closure(front)
-            resting = {*closure.stable, *_on_cycles(closure.busy)}
-            shown = [Link(node, None, node) for node in closure.costs if node in resting]
-        costs: dict[Node, int] = {}
+            closure = self.closure(front) if symbol == SILENCE else self._close(front, *symbol.values)
+            nodes = self._silent(closure) if symbol == SILENCE else closure.costs
+            shown = [Link(node, None, node) for node in nodes]
+        costs: dict[Situation, int] = {}
         for link in shown:
             costs.setdefault(link.target, closure.costs[link.source])
         self._costs.setdefault(after := self.front(costs), costs)
-        hidden = closure.tree + closure.links if closure.is_complete else closure.tree
+        hidden = closure.tree + closure.others if closure.is_complete else closure.tree
         layer = Layer(front, hidden, shown, after, closure.is_complete)
         if not closure.is_complete:
             self.doubts[layer] = f"hidden steps lead to more than the {self.budget:,} states that were tried"
-        elif closure.failure:
-            self.doubts[layer] = closure.failure
+        elif failure := closure.blocked and failure_of(closure.blocked[0].step):
+            self.doubts[layer] = f"the specification can fail at line {failure.span.line}: {failure.message}"
         return layer
 
-    def _takes(self, front: Front, message: Message) -> bool:
-        nodes, reactions = self.closure(front).costs, self._behaviour.reactions
-        return any(each.inputs for node in nodes for each in reactions(node.configuration, (message,)))
+    def _observations(self, front: Front) -> list[Label]:
+        """The outputs that may be heard next, and then silence if that is allowed."""
+        owed = (label for node in self.closure(front).costs for label, _ in first_shown(node.owed))
+        return [*dict.fromkeys(owed), *([SILENCE] if self.after(front, SILENCE).shown else [])]
 
-    def _with_input(self, node: Node, sent: Shown) -> Node:
-        pending = sorted(
-            (*node.pending, sent), key=lambda m: self._ranks[m.message.port] if m.is_input else -1
-        )
-        return Node(node.configuration, tuple(pending))
+    def _could_take(self, front: Front, label: Label) -> bool:
+        arcs = (arc for node in self.closure(front).costs for arc in self._arcs(node.configuration, (label,)))
+        return any(arc.step and given(arc.step) for arc in arcs)
 
-    def _close(self, front: Front) -> Closure:
-        closure, order, seeds = Closure(), count(), self.costs(front)
-        waiting: list[tuple[int, int, Node, Link | None]]
-        waiting = [(cost, next(order), node, None) for node, cost in seeds.items()]
-        while waiting:
-            cost, _, node, link = heappop(waiting)
-            if node in closure.costs:
-                closure.links += [link] if link else []
-                continue
-            if len(closure.costs) == self.budget:
-                closure.is_complete = False
-                break
-            closure.costs[node] = cost
-            closure.tree += [link] if link else []
-            for onward, price in () if owed(node) else self._leaving(node, closure):
-                heappush(waiting, (cost + price, next(order), onward.target, onward))
+    # One node at a time.
+
+    def with_input(self, node: Situation, label: Label) -> Situation:
+        """An input that the specification does not know is dropped at once."""
+        if not self.replay.interface.message(label):
+            return node
+        # Inputs at different points have no order, so they are kept sorted by point.
+        place = len(node.waiting)
+        while place and node.waiting[place - 1].is_input and node.waiting[place - 1].point > label.point:
+            place -= 1
+        return node._replace(waiting=(*node.waiting[:place], label, *node.waiting[place:]))
+
+    def moves(self, node: Situation) -> Iterator[Link]:
+        """The steps that a node can take, less those that contradict an output which was heard early."""
+        for arc in () if node.owed else self._arcs(node.configuration, _next_inputs(node)):
+            taken, owed = self._parts(arc.number)
+            waiting = list(node.waiting)
+            for label in taken:
+                waiting.remove(label)
+            if target := _reconciled(Situation(arc.target, owed, tuple(waiting))):
+                yield Link(node, arc, target)
+
+    def _arcs_from(self, source: ConfigurationId, inputs: tuple[Label, ...]) -> list[Arc]:
+        offered = tuple(filter(None, map(self.replay.interface.message, inputs)))
+        arcs = self.replay.arcs(source, offered)
+        is_busy = self.rules.is_played and any(delay_of(arc.step) is None for arc in arcs)
+        return arcs if self.rules.blocks or is_busy else arcs + self.replay.refusals(source, offered)
+
+    def _split(self, number: StepId) -> tuple[list[Label], Lanes]:
+        """A step's inputs, and its outputs in lanes."""
+        inputs, lanes = [], dict[object, tuple[Label, ...]]()
+        for firing, labels in enumerate(self.replay.shown(number)):
+            for label in labels:
+                if label.is_input:
+                    inputs.append(label)
+                elif self.rules.hears:
+                    lane = firing if self.rules.keeps_order else label.point
+                    lanes[lane] = (*lanes.get(lane, ()), label)
+        return inputs, tuple(lanes.values())
+
+    def _hearing(self, node: Situation, heard: Label) -> Iterator[Situation]:
+        for label, rest in first_shown(node.owed):
+            if matches(heard, label):
+                yield node._replace(owed=rest)
+        if (
+            node.owed
+            and not self.rules.keeps_order
+            and all(lane[0].point != heard.point for lane in node.owed)
+        ):
+            early = node._replace(waiting=(*node.waiting, heard))
+            ahead = self._search({early._replace(owed=()): 0}, self._moves_to_early_outputs)
+            if not ahead.is_complete or ahead.blocked or not all(map(_has_early_output, ahead.costs)):
+                yield early
+
+    def _moves_to_early_outputs(self, node: Situation) -> Iterator[Link]:
+        """As if all else that is made on the way were heard."""
+        for link in self.moves(node) if _has_early_output(node) else ():
+            yield link._replace(target=link.target._replace(owed=()))
+
+    # Sets of nodes.
+
+    def _close(self, front: Front, wait: object = 0) -> Closure:
+        moves = partial(self._moves_within, wait) if self.rules.is_played else self.moves
+        return self._search(self.costs(front), moves)
+
+    def _moves_within(self, wait: object, node: Situation) -> Iterator[Link]:
+        assert isinstance(wait, int)
+        for link in self.moves(node):
+            delay = link.arc and delay_of(link.arc.step)
+            if delay is None or max(delay, 1) <= wait:
+                yield link
+
+    def _search(self, seeds: dict[Situation, int], moves: Callable[[Situation], Iterator[Link]]) -> Closure:
+        def priced(nodes: list[Situation]) -> Iterator[tuple[Link, int]]:
+            self.replay.prepare((node.configuration for node in nodes if not (node.owed or node.waiting)), ())
+            for link in (link for node in nodes for link in moves(node)):
+                assert link.arc
+                yield link, not link.arc.step or delay_of(link.arc.step) is not None
+
+        closure = close(seeds, priced, self.budget, self.budget)
         self.visits += len(closure.costs)
         return closure
 
-    def _leaving(self, node: Node, closure: Closure) -> Iterator[tuple[Link, int]]:
-        source, pending = node
-        heads = tuple(
-            message
-            for n, (_, message) in enumerate(pending)
-            if not n or pending[n - 1][1].port is not message.port
-        )
-        reactions = self._behaviour.reactions(source, heads) + self._behaviour.refusals(source, heads)
-        if not any(reaction.inputs for reaction in reactions):
-            if firm := [reaction for reaction in reactions if reaction.is_firm]:
-                closure.busy[node] = [Node(each.arc.target, pending) for each in firm if not each.outputs]
-            else:
-                closure.stable.append(node)
-        for reaction in reactions:
-            if failure := reaction.failure:
-                closure.failure = f"the specification can fail at line {failure.span.line}: {failure.message}"
+    def _silent(self, closure: Closure) -> list[Situation]:
+        """The nodes that owe nothing and take no input, and are stable or on a cycle of hidden steps."""
+        silent, successors = set(), {}
+        for node in closure.costs:
+            arcs = () if node.owed else self._arcs(node.configuration, _next_inputs(node))
+            if node.owed or _has_early_output(node) or any(given(arc.step) for arc in arcs):
                 continue
-            outputs = tuple(Shown(False, message) for message in reaction.outputs)
-            target = Node(reaction.arc.target, outputs + _without(pending, reaction.inputs))
-            yield Link(node, reaction.arc, target), reaction.is_refusal or reaction.delay is not None
+            if any(is_firm(arc.step) for arc in arcs):
+                links = self.moves(node)
+                successors[node] = [
+                    link.target for link in links if link.arc and is_unprompted(link.arc.step)
+                ]
+            else:
+                silent.add(node)
+        silent.update(on_cycles(successors, only_closed=self.rules.is_patient))
+        return [node for node in closure.costs if node in silent]
 
 
-def _without(pending: tuple[Shown, ...], taken: tuple[Message, ...]) -> tuple[Shown, ...]:
-    left = list(pending)
-    for message in taken:
-        left.remove(Shown(True, message))
-    return tuple(left)
+def _next_inputs(node: Situation) -> tuple[Label, ...]:
+    """The first at each point. One that was sent after an output was heard cannot be that output's cause."""
+    firsts: dict[str, Label] = {}
+    for label in takewhile(lambda label: label.is_input, node.waiting):
+        firsts.setdefault(label.point, label)
+    return tuple(firsts.values())
 
 
-def _on_cycles(successors: dict[Node, list[Node]]) -> list[Node]:
-    """An implementation may go round a cycle of hidden steps for ever, which looks like rest."""
-    try:
-        TopologicalSorter(successors).prepare()
-    except CycleError:
-        import networkx
+def _has_early_output(node: Situation) -> bool:
+    return not all(label.is_input for label in node.waiting)
 
-        parts = networkx.strongly_connected_components(networkx.DiGraph(successors))
-        looping = [node for node, targets in successors.items() if node in targets]
-        return looping + [node for part in parts if len(part) > 1 for node in part]
-    return []
+
+def _reconciled(node: Situation) -> Situation | None:
+    """Without the outputs that it owes and that were heard early. None if they differ."""
+    for place, heard in enumerate(node.waiting):
+        for label, rest in () if heard.is_input else first_shown(node.owed):
+            if label.point == heard.point:
+                waiting = node.waiting[:place] + node.waiting[place + 1 :]
+                return (
+                    _reconciled(Situation(node.configuration, rest, waiting))
+                    if matches(heard, label)
+                    else None
+                )
+    return node

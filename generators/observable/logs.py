@@ -1,104 +1,82 @@
 """Following a log, which shows only interactions, by searching for the hidden steps between them.
 
-A step shows each firing's input and then its outputs, with nothing of another step in between. Hidden
-steps can go on for ever, as when a timer fills a queue, so the search between two interactions has a budget.
-Where that runs out, the paths found still prove a log legal, but not what every path covers.
+A step shows each firing's input and then its outputs, with nothing of another step in between. Where the
+search for hidden steps runs out of budget, the paths found still prove a log legal, but not what every
+path covers.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
-from estelle.runtime.instances import Message
-from estelle.support.settings import Stopped
-from generators.observable.following import Fit, Follower, Front, Layer, Link, Node
+from estelle.support.stops import Stopped
+from generators.observable.following import (
+    Closure,
+    Fit,
+    Follower,
+    Front,
+    Layer,
+    Link,
+    Situation,
+    close,
+    first_shown,
+)
+from generators.observable.labels import Label
 from generators.observable.replay import Offer, Replay
 
 _BUDGET_A_LEVEL = 10
 """A long chain costs more than its length: each link may hold a longer queue."""
 _BEAMS = (64, 8, 1)
-"""The budget is divided by each in turn to find some path, once all of them cannot be found."""
-
-
-class Shown(NamedTuple):
-    is_input: bool
-    message: Message
-
-
-Pending = tuple[tuple[Shown, ...], ...]
-"""What each firing of a step shows, in its order."""
+"""Once all paths cannot be found, a beam search looks for one, with the budget divided by each in turn."""
 
 
 @dataclass(eq=False)
-class Observed:
+class Logged:
     """What a log says of one interaction."""
 
-    fits: Callable[[Shown], bool]
+    fits: Callable[[Label], bool]
     offered: Offer
     """The inputs that a step which begins here could take."""
 
 
-class LogFollower(Follower[Observed]):
+class LogFollower(Follower[Logged]):
     def __init__(self, replay: Replay, budget: int) -> None:
         super().__init__(replay)
-        self._budget = budget
-        self._shows = cache(self._shown_by)
-        self._closure = cache(self._hidden_from)
+        self._budget, self._depth = budget, budget // _BUDGET_A_LEVEL
+        self._closure = cache(self._close)
         self._beam = cache(lambda divisor: LogFollower(replay, max(1, budget // divisor)))
 
-    def _shown_by(self, number: int) -> Pending:
-        points = self.replay.points
-        parts = (
-            (
-                *(Shown(True, message) for message in points.inputs((firing,))),
-                *(Shown(False, message) for message in points.outputs((firing,))),
-            )
-            for firing in self.replay.space.steps[number]
-        )
-        return tuple(part for part in parts if part)
+    def _close(self, front: Front) -> Closure:
+        seeds = dict.fromkeys(sorted(front.nodes, key=lambda node: node.configuration), 0)
+        return close(seeds, self._hidden_moves, self._budget + len(seeds), self._depth)
 
-    def _hidden_from(self, front: Front) -> tuple[list[Node], list[Link], bool]:
-        """What hidden steps reach, nearest first, their links, and whether that is all."""
-        offered = None if self.replay.points.is_closed else ()
-        reached = dict.fromkeys(sorted(front.nodes, key=lambda node: node.configuration))
-        level, links = [node for node in reached if not node.pending], []
-        for _ in range(self._budget // _BUDGET_A_LEVEL + 1):
-            if not level or len(reached) > self._budget:
-                break
-            self.replay.prepare([node.configuration for node in level], offered)
-            found = [
-                Link(node, arc, Node(arc.target))
-                for node in level
-                for arc in self.replay.arcs(node.configuration, offered)
-                if arc.target >= 0 and not self._shows(arc.number)
-            ]
-            level = list(dict.fromkeys(link.target for link in found if link.target not in reached))
-            reached |= dict.fromkeys(level)
-            links += found
-        return list(reached), links, not level
-
-    def _continuations(self, front: Front, offered: Offer) -> Iterator[tuple[Shown, Link]]:
-        nodes = self._closure(front)[0]
-        self.replay.prepare([node.configuration for node in nodes if not node.pending], offered)
+    def _hidden_moves(self, nodes: list[Situation]) -> Iterator[tuple[Link, int]]:
+        offered = None if self.replay.interface.is_closed else ()
+        self.replay.prepare((node.configuration for node in nodes if not node.owed), offered)
         for node in nodes:
-            if node.pending:
-                for shown, rest in _first_shown(node.pending):
-                    yield shown, Link(node, None, Node(node.configuration, rest))
-                continue
-            for arc in self.replay.arcs(node.configuration, offered):
-                for shown, rest in _first_shown(self._shows(arc.number)) if arc.target >= 0 else ():
-                    yield shown, Link(node, arc, Node(arc.target, rest))
+            for arc in () if node.owed else self.replay.arcs(node.configuration, offered):
+                if not self.replay.shown(arc.number):
+                    yield Link(node, arc, Situation(arc.target)), 0
 
-    def layer(self, front: Front, symbol: Observed) -> Layer:
-        links = [link for shown, link in self._continuations(front, symbol.offered) if symbol.fits(shown)]
-        _, hidden, is_complete = self._closure(front)
-        return Layer(front, hidden, links, self.front([link.target for link in links]), is_complete)
+    def _continuations(self, front: Front, offered: Offer) -> Iterator[tuple[Label, Link]]:
+        nodes = self._closure(front).costs
+        self.replay.prepare((node.configuration for node in nodes if not node.owed), offered)
+        for node in nodes:
+            for label, rest in first_shown(node.owed):
+                yield label, Link(node, None, Situation(node.configuration, rest))
+            for arc in () if node.owed else self.replay.arcs(node.configuration, offered):
+                for label, rest in first_shown(self.replay.shown(arc.number)) if arc.target >= 0 else ():
+                    yield label, Link(node, arc, Situation(arc.target, rest))
 
-    def possible(self, front: Front) -> list[Shown]:
-        return list(dict.fromkeys(shown for shown, _ in self._continuations(front, None)))
+    def layer(self, front: Front, symbol: Logged) -> Layer:
+        links = [link for label, link in self._continuations(front, symbol.offered) if symbol.fits(label)]
+        closure, after = self._closure(front), self.front([link.target for link in links])
+        return Layer(front, closure.tree + closure.others, links, after, closure.is_complete)
 
-    def infer(self, log: Sequence[Observed]) -> Fit:
+    def possible(self, front: Front) -> list[Label]:
+        return list(dict.fromkeys(label for label, _ in self._continuations(front, None)))
+
+    def infer(self, log: Sequence[Logged]) -> Fit:
         fit = self.follow(log)
         if not fit.doubt or fit.refused is not None:
             return fit
@@ -107,25 +85,19 @@ class LogFollower(Follower[Observed]):
             for divisor in _BEAMS:
                 if (refusal := self._beam(divisor).seek(log))[0] is None:
                     break
-        except Stopped as stop:
-            fit = fit._replace(doubt=str(stop))
+        except Stopped as stopped:
+            fit = fit._replace(doubt=stopped.stop)
         return fit._replace(refused=refusal[0], front=refusal[1])
 
-    def seek(self, log: Sequence[Observed]) -> tuple[int | None, Front]:
+    def seek(self, log: Sequence[Logged]) -> tuple[int | None, Front]:
         """Where the paths that the budget allows all end, or None if one goes through."""
-        front = self.front(map(Node, self.replay.initial))
+        front = self.start()
         for position, symbol in enumerate(log):
             if symbol not in front.layers:
-                self.replay.space.watch.poll()
                 # Only the nearest go on: the others have mostly done the same with fuller queues.
-                links = self.layer(front, symbol).shown[: self._budget // _BUDGET_A_LEVEL + 1]
+                links = self.after(front, symbol).shown[: self._depth + 1]
                 front.layers[symbol] = Layer(front, (), links, self.front(link.target for link in links))
             if not front.layers[symbol].shown:
                 return position, front
             front = front.layers[symbol].after
         return None, front
-
-
-def _first_shown(pending: Pending) -> Iterator[tuple[Shown, Pending]]:
-    for number, part in enumerate(pending):
-        yield part[0], (*pending[:number], *[part[1:]] * (len(part) > 1), *pending[number + 1 :])

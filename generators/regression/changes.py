@@ -9,7 +9,7 @@ from estelle.model.machines import Transition
 from estelle.support.diagnostics import Span
 from generators.mutation.mutants import changed
 from generators.mutation.sites import inserting, replacing
-from generators.regression.outline import Item, Outline, Path, Written
+from generators.regression.outline import Item, Outline, OutlinedTransition, Path
 
 
 class Pair(NamedTuple):
@@ -32,7 +32,7 @@ class Change:
     """Gives the new text without this change. None if it can matter only through other changes."""
 
 
-class Difference:
+class Edits:
     def __init__(self, old: Outline, new: Outline) -> None:
         self.old, self.new = old, new
         self.pairs = {path: self._paired(path) for path in old.bodies if path in new.bodies}
@@ -45,7 +45,7 @@ class Difference:
     def _paired(self, path: Path) -> list[Pair]:
         """By name, and then by ever less of their content."""
         old, new = self.old.written(path), self.new.written(path)
-        likenesses: list[Callable[[Written], Hashable]] = [
+        likenesses: list[Callable[[OutlinedTransition], Hashable]] = [
             lambda each: each.name,
             lambda each: tuple(sorted(each.parts.items())),
             lambda each: (

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from estelle.model.machines import Body, Specification, Transition
+from estelle.model.machines import Body, Model, Transition
 from estelle.support.diagnostics import Span
 from estelle.syntax import tree
 from estelle.syntax.parser import parse
@@ -47,7 +47,7 @@ class Item(NamedTuple):
     """Adding or removing it can matter though nothing else is edited."""
 
 
-class Written(NamedTuple):
+class OutlinedTransition(NamedTuple):
     transition: Transition
     node: tree.Transition
     parts: dict[str, Hashable]
@@ -80,11 +80,11 @@ class Written(NamedTuple):
 
 
 class Outline:
-    def __init__(self, model: Specification) -> None:
+    def __init__(self, model: Model) -> None:
         self.model, self.text = model, model.source.text
         self.bodies: dict[Path, Body] = {}
         self.trees: dict[Path, Scope] = {}
-        self._written: dict[Transition, Written] = {}
+        self._written: dict[Transition, OutlinedTransition] = {}
         self._enter((), model.root, parse(model.source))
         self.paths = {body: path for path, body in self.bodies.items()}
 
@@ -100,17 +100,17 @@ class Outline:
                     (each.name.lower(), each.type.name.lower()) for each in transition.choices
                 )
             parts["block"] = shape([node.declarations, node.statement])
-            self._written[transition] = Written(transition, node, parts)
+            self._written[transition] = OutlinedTransition(transition, node, parts)
         inner = {
             part.name.key: part for part in _parts(scope) if isinstance(part, tree.Body | tree.ExternalBody)
         }
         for child in body.bodies:
             self._enter((*path, child.name.lower()), child, inner[child.name.lower()])
 
-    def of(self, transition: Transition) -> Written:
+    def of(self, transition: Transition) -> OutlinedTransition:
         return self._written[transition]
 
-    def written(self, path: Path) -> list[Written]:
+    def written(self, path: Path) -> list[OutlinedTransition]:
         return list(map(self.of, self.bodies[path].transitions))
 
     def items(self, path: Path) -> dict[str, Item]:

@@ -1,7 +1,8 @@
 """Which sequences of the old specification meet a change.
 
-One that meets none is a path of the new specification too: each of its steps runs the same statements, and
-no changed transition was in a position to hide it, to join it, to take a refused input or to end a silence.
+A test is its inputs, so it meets a change if any run of the old specification under those inputs does. If
+none does, the new one has the same runs: each step runs the same statements, and no changed transition was in
+a position to hide it, to join it, to take a refused input or to end a silence.
 """
 
 from collections.abc import Hashable, Iterable, Iterator
@@ -16,9 +17,15 @@ from estelle.model.machines import Body, Transition
 from estelle.runtime.facts import Ran
 from estelle.runtime.instances import Instance
 from estelle.runtime.steps import Step
-from estelle.space.space import ConfigurationId, Space
-from generators.observable.inclusion.encoding import Walk, inputs_of
-from generators.regression.changes import Difference, Pair
+from estelle.space.space import ConfigurationId
+from estelle.space.walks import Walk
+from generators.observable.actions import actions_of, planned_labels
+from generators.observable.exchange import ExchangeFollower, Rules
+from generators.observable.following import Layer, Link, Situation
+from generators.observable.labels import SILENCE, Sign
+from generators.observable.oracle import BUDGETS
+from generators.observable.replay import Replay
+from generators.regression.changes import Edits, Pair
 from generators.regression.meanings import Meanings, branches, flattened, routines_in
 
 
@@ -42,9 +49,9 @@ class Trigger(NamedTuple):
 class Impact:
     """The changes, as places in the old specification."""
 
-    def __init__(self, difference: Difference, *, has_idle_timeouts: bool) -> None:
+    def __init__(self, edits: Edits, *, has_idle_timeouts: bool) -> None:
         numbers: dict[Hashable, int] = {}
-        self._old, self._new = Meanings(difference.old, numbers), Meanings(difference.new, numbers)
+        self._old, self._new = Meanings(edits.old, numbers), Meanings(edits.new, numbers)
         # A block that is cut or fails lets idle timeouts fire, so then it counts even where it does not run.
         self._blocks_count = has_idle_timeouts
         self.code: set[Statement | Transition] = set()
@@ -54,8 +61,8 @@ class Impact:
         self.triggers: dict[Body, set[Trigger]] = {}
         self.suppliers: set[Transition] = set()
         """Their environment steps have changed."""
-        for path, pairs in difference.pairs.items():
-            old, new = difference.old.bodies[path], difference.new.bodies[path]
+        for path, pairs in edits.pairs.items():
+            old, new = edits.old.bodies[path], edits.new.bodies[path]
             if _frame(old, new, self._old, not path) != _frame(new, old, self._new, not path):
                 self.bodies.add(old)
             self._compare_routines(old.routines, new.routines)
@@ -139,23 +146,49 @@ def _frame(body: Body, other: Body, meanings: Meanings, is_root: bool) -> Hashab
 class Traversal:
     """For walks in a space that notes statements."""
 
-    def __init__(self, impact: Impact, space: Space) -> None:
-        self._impact, self._space = impact, space
-        self._runs_change = cache(self._step_runs_change)
-        self._triggers = cache(self._triggers_at)
+    def __init__(self, impact: Impact, replay: Replay, blocks: bool) -> None:
+        self._impact, self._replay, self._space, self._blocks = impact, replay, replay.space, blocks
+        self._follower = ExchangeFollower(replay, Rules(is_played=True, hears=False), BUDGETS[1])
+        self._runs_change = cache(lambda number: self._step_runs_change(self._space.steps[number]))
+        self._triggers = cache(lambda place: frozenset(self._awaited(place)))
+        self._layer_meets = cache(self._meets_in)
 
     def meets_change(self, walk: Walk) -> bool:
-        if walk.start < 0 or self._space.program.root.body in self._impact.bodies:
-            return bool(self._impact.code or self._impact.bodies)
-        journals = (start.journal for start, number in self._space.starts if number == walk.start)
+        impact = self._impact
+        if not (impact.code or impact.bodies or impact.triggers or impact.suppliers):
+            return False
+        if walk.start < 0 or self._space.program.root.body in impact.bodies:
+            return bool(impact.code or impact.bodies)
+        is_closed = self._replay.interface.is_closed
+        journals = (
+            start.journal for start, number in self._space.starts if number == walk.start or not is_closed
+        )
         if any(self._touches(journal.facts, journal.births) for journal in journals):
             return True
-        place = walk.start
-        for step, target in walk.moves:
-            if self._runs_change(step) or self._is_triggered(place, step):
+        if is_closed:  # Nothing is run, and the sequence stands for itself.
+            links = [Link(Situation(source), arc, Situation(arc.target)) for source, arc in walk.moves()]
+            return self._is_triggered(Situation(walk.start)) or self._links_meet(links)
+        planned = planned_labels(actions_of(self._replay, walk.moves(), self._blocks))
+        front = self._follower.start()
+        for label in (*(label for label in planned if label.sign is not Sign.OUTPUT), SILENCE):
+            if self._layer_meets(layer := self._follower.after(front, label)):
                 return True
-            place = target
-        return place >= 0 and self._is_triggered(place, ())
+            front = layer.after
+        return False
+
+    def _meets_in(self, layer: Layer) -> bool:
+        """Where not every run could be followed, the test is taken to meet the change."""
+        is_triggered = any(map(self._is_triggered, layer.before.nodes))
+        failing = self._follower.closure(layer.before).blocked if layer in self._follower.doubts else []
+        # A failing step notes no statements, so any that it could have run count.
+        tried = [firing.transition for arc in failing for firing in arc.step]
+        fails_in_change = not self._impact.code.isdisjoint([*tried, *reachable(tried)])
+        return is_triggered or fails_in_change or not layer.is_complete or self._links_meet(layer.hidden)
+
+    def _links_meet(self, links: Iterable[Link]) -> bool:
+        return any(
+            (arc and self._runs_change(arc.number)) or self._is_triggered(end) for _, arc, end in links
+        )
 
     def _touches(self, facts: Iterable[Hashable], born: Iterable[Instance]) -> bool:
         ran = (fact.statement for fact in facts if isinstance(fact, Ran))
@@ -170,12 +203,11 @@ class Traversal:
             for firing in step
         )
 
-    def _is_triggered(self, place: ConfigurationId, step: Step) -> bool:
-        awaited = self._triggers(place) if self._impact.triggers else frozenset()
-        return None in awaited or any(each.interaction.name.lower() in awaited for each in inputs_of(step))
-
-    def _triggers_at(self, place: ConfigurationId) -> frozenset[str | None]:
-        return frozenset(self._awaited(place))
+    def _is_triggered(self, node: Situation) -> bool:
+        if node.configuration < 0 or not self._impact.triggers:
+            return False
+        awaited = self._triggers(node.configuration)
+        return None in awaited or any(label.interaction in awaited for label in node.waiting)
 
     def _awaited(self, place: ConfigurationId) -> Iterator[str | None]:
         """For each trigger whose `from` holds, the input that it lacks, if any."""

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from estelle.graph.digraph import Int64s
 from estelle.space.exploration import Graph
 from estelle.space.space import ConfigurationId, Space
+from estelle.space.walks import Arc
 from generators.covering.requirements import OUTSIDE, Move
-from generators.observable.replay import Arc
 
 
 class Locator:

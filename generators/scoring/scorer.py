@@ -6,7 +6,7 @@ dropped, so beliefs stay small and recur, and each reaction to a layer is worked
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -19,14 +19,14 @@ from estelle.runtime.start import Start
 from estelle.runtime.steps import Refusal, Step
 from estelle.space.probes import probe
 from estelle.space.space import ConfigurationId
-from estelle.support.settings import Stopped
-from generators.covering.model import Study
+from estelle.support.stops import Stopped
+from generators.covering.model import CoverageModel
 from generators.covering.requirements import OUTSIDE, Move, Requirements, Seen
-from generators.observable.following import Expected, Fit, Layer, Link, Node, StepFollower
+from generators.observable.following import Expected, Fit, Layer, Link, Situation, StepFollower, by_source
 from generators.observable.replay import Offer, Replay
 from generators.scoring.locating import Locator
 
-Held = dict[tuple[Node, Hashable], frozenset[int]]
+Held = dict[tuple[Situation, Hashable], frozenset[int]]
 """For each node and monitor state, what all paths to it have met that is not credited yet."""
 _NOTHING: frozenset[int] = frozenset()
 
@@ -67,7 +67,7 @@ class _Monitor:
             if more:
                 met.update(more)
 
-    def _beginning(self, nodes: frozenset[Node], outcome: int | None) -> tuple[_Belief, Collection[int]]:
+    def _beginning(self, nodes: frozenset[Situation], outcome: int | None) -> tuple[_Belief, Collection[int]]:
         """Several outcomes of initialisation can give one configuration. A plan says which."""
         held: Held = {}
         for node in nodes:
@@ -85,14 +85,14 @@ class _Monitor:
         if layer.hidden:
             held = self._through_hidden(held, layer.hidden)
         after: Held = {}
-        leaving = _by_source(layer.shown)
+        leaving = by_source(layer.shown)
         for (node, state), met in held.items():
             for link in leaving.get(node, ()):
                 _meet(after, *self._advance(state, met, link))
         return self._settle(after)
 
     def _through_hidden(self, held: Held, links: Sequence[Link]) -> Held:
-        held, leaving, queue = dict(held), _by_source(links), list(held)
+        held, leaving, queue = dict(held), by_source(links), list(held)
         for key in queue:
             for link in leaving.get(key[0], ()):
                 target, met = self._advance(key[1], held[key], link)
@@ -102,7 +102,7 @@ class _Monitor:
 
     def _advance(
         self, state: Hashable, met: frozenset[int], link: Link
-    ) -> tuple[tuple[Node, Hashable], frozenset[int]]:
+    ) -> tuple[tuple[Situation, Hashable], frozenset[int]]:
         if link.arc is None:
             return (link.target, state), met
         state, more = self._scorer.advance(self._requirements, state, link)
@@ -115,14 +115,7 @@ class _Monitor:
         return self._beliefs.get(key) or self._beliefs.setdefault(key, _Belief(held)), certain
 
 
-def _by_source(links: Iterable[Link]) -> dict[Node, list[Link]]:
-    leaving: dict[Node, list[Link]] = {}
-    for link in links:
-        leaving.setdefault(link.source, []).append(link)
-    return leaving
-
-
-def _meet(held: Held, key: tuple[Node, Hashable], met: frozenset[int]) -> bool:
+def _meet(held: Held, key: tuple[Situation, Hashable], met: frozenset[int]) -> bool:
     """Add a path to `key`. Says whether that changed anything."""
     old = held.get(key)
     if old is not None and old <= met:
@@ -132,19 +125,19 @@ def _meet(held: Held, key: tuple[Node, Hashable], met: frozenset[int]) -> bool:
 
 
 class Scorer:
-    """Scores on a study's graph what is replayed in a space of its own, which knows no bounds."""
+    """Scores on a model's graph what is replayed in a space of its own, which knows no bounds."""
 
-    def __init__(self, study: Study, replay: Replay) -> None:
-        for subject in study.subjects:
+    def __init__(self, model: CoverageModel, replay: Replay) -> None:
+        for subject in model.subjects:
             subject.require_countable()
         self.replay = replay
-        self._graph_size = study.graph.edge_count
-        self.follower = StepFollower(replay, blocks=study.options.unspecified == "block")
-        self.locator = Locator(study.graph, replay.space)
+        self._graph_size = model.graph.edge_count
+        self.follower = StepFollower(replay, blocks=model.options.blocks)
+        self.locator = Locator(model.graph, replay.space)
         self.starts: dict[ConfigurationId, list[Start]] = defaultdict(list)
         for start, number in replay.space.starts:
             self.starts[number].append(start)
-        self._monitors = [_Monitor(subject.requirements, self) for subject in study.subjects]
+        self._monitors = [_Monitor(subject.requirements, self) for subject in model.subjects]
         self._moves: dict[tuple[int, int, int], Move] = {}
         self._probes = cache(self._probe)
         self._narrowed = cache(self._narrow)
@@ -214,7 +207,7 @@ class Scorer:
         return self.follower.leading_to(layer, self.follower.front(nodes)) if nodes else layer
 
     def met(self, fit: Fit, *, is_planned: bool = False, outcome: int = 0) -> list[Int32s]:
-        """For each of the study's subjects, the numbers of the requirements that every path meets."""
+        """For each of the model's subjects, the numbers of the requirements that every path meets."""
         return [monitor.met(fit, outcome if is_planned else None) for monitor in self._monitors]
 
     def steps_outside(self, fit: Fit) -> int:

@@ -1,7 +1,7 @@
 """Tours, covers and paths of a directed graph. Nothing here knows of Estelle."""
 
 from generators.sequences.aho_corasick import PathMatcher
-from generators.sequences.arrays import Sequences, Suite
+from generators.sequences.arrays import Sequences, Solution
 from generators.sequences.covers import cover, tour
 from generators.sequences.goals import Goals
 from generators.sequences.paths import (
@@ -13,7 +13,6 @@ from generators.sequences.paths import (
     enumerate_paths,
     path_rule,
 )
-from generators.sequences.rooted import cannot_return
 from generators.sequences.superstring import cover_paths
 
 __all__ = [
@@ -24,8 +23,7 @@ __all__ = [
     "PathMatcher",
     "PathRule",
     "Sequences",
-    "Suite",
-    "cannot_return",
+    "Solution",
     "count_paths",
     "cover",
     "cover_paths",

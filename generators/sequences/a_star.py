@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from estelle.graph.digraph import Int32s, Int64s
+from estelle.graph.search import group
 from estelle.jit import compiled, helper
 from generators.sequences.goals import GoalTable
-from generators.sequences.rooted import Rooted, group, wide
+from generators.sequences.rooted import Rooted, wide
 
 MOST_GOALS = 63
 """After dropping those that others imply. They are the bits of one word."""

@@ -68,7 +68,7 @@ class Sequences:
 
 
 @dataclass(frozen=True, eq=False)
-class Suite(Sequences):
+class Solution(Sequences):
     """Sequences that meet every goal but `unmet`. None that do so cost less than `lower_bound`."""
 
     lower_bound: int
@@ -81,6 +81,6 @@ class Suite(Sequences):
         return self.cost == self.lower_bound
 
 
-def make_suite(graph: Digraph, moves: Int32s, lower_bound: int, unmet: Int64s) -> Suite:
+def make_solution(graph: Digraph, moves: Int32s, lower_bound: int, unmet: Int64s) -> Solution:
     found = Sequences.from_moves(graph, moves)
-    return Suite(found.starts, found.offsets, found.edges, lower_bound, unmet)
+    return Solution(found.starts, found.offsets, found.edges, lower_bound, unmet)

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from estelle.graph.digraph import Flags, Int32s, Int64s
-from generators.sequences.rooted import Rooted, group
+from estelle.graph.search import group
+from generators.sequences.rooted import Rooted
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,8 +19,9 @@ from typing import NamedTuple
 import numpy as np
 
 from estelle.graph.digraph import Flags, Int32s, Int64s
+from estelle.graph.search import breadth_first
 from estelle.jit import compiled, helper
-from generators.sequences.rooted import Rooted, search, wide
+from generators.sequences.rooted import Rooted, wide
 
 WORK = 200_000_000
 """The most exact rounds times moves."""
@@ -91,11 +92,11 @@ def _serve_loosely(graph: Rooted, network: _Network, demand: Int64s, base: int) 
             break
         with ThreadPoolExecutor(1) as other_core:
             backward = other_core.submit(
-                search, graph.entries, graph.tails, np.flatnonzero(network.demand > 0)
+                breadth_first, graph.entries, graph.tails, np.flatnonzero(network.demand > 0)
             )
-            behind = search(graph.offsets, graph.targets, np.flatnonzero(network.demand < 0))[0].astype(
-                np.int64
-            )
+            behind = breadth_first(graph.offsets, graph.targets, np.flatnonzero(network.demand < 0))[
+                0
+            ].astype(np.int64)
             ahead = backward.result()[0]
         bound = max(bound, int(demand @ behind))
         for rank in ((behind - ahead) << 32) + numbers, ((3 * behind - ahead) << 32) - numbers:

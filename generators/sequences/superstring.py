@@ -13,7 +13,7 @@ import numpy as np
 from estelle.graph.digraph import Digraph, Int32s, Int64s
 from estelle.jit import compiled, helper
 from generators.sequences.aho_corasick import PathMatcher, Trie
-from generators.sequences.arrays import Sequences, Suite, make_suite
+from generators.sequences.arrays import Sequences, Solution, make_solution
 from generators.sequences.goals import spans
 
 _TRIES = 8
@@ -38,7 +38,7 @@ class _Waiting(NamedTuple):
     next_ending: Int64s
 
 
-def cover_paths(graph: Digraph, paths: Sequences, max_length: int | None = None) -> Suite:
+def cover_paths(graph: Digraph, paths: Sequences, max_length: int | None = None) -> Solution:
     """Run through every path of at most `max_length` steps. The result's `unmet` are the others' indices."""
     most_moves = paths.cost if max_length is None else min(max_length + 1, paths.cost)
     fits = paths.lengths < most_moves
@@ -47,7 +47,7 @@ def cover_paths(graph: Digraph, paths: Sequences, max_length: int | None = None)
         offsets = np.append(0, np.cumsum(paths.lengths[fits]))
         paths = Sequences(paths.starts[fits], offsets, paths.edges[np.repeat(fits, paths.lengths)])
     if len(paths) == 0:
-        return make_suite(graph, paths.edges, 0, unmet)
+        return make_solution(graph, paths.edges, 0, unmet)
     matcher = PathMatcher(graph, paths)
     kept = _outermost(matcher)
     ends, sizes = matcher.ends[kept], paths.lengths[kept] + 1
@@ -58,7 +58,7 @@ def cover_paths(graph: Digraph, paths: Sequences, max_length: int | None = None)
     _line_up(chains, order)
     firsts = paths.offsets[kept] + kept + chains.overlap
     moves = paths.moves(graph)[spans(firsts[order], (sizes - chains.overlap)[order])]
-    return make_suite(graph, moves, _lower_bound(matcher, ends), unmet)
+    return make_solution(graph, moves, _lower_bound(matcher, ends), unmet)
 
 
 def _outermost(matcher: PathMatcher) -> Int64s:

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from itertools import product
 
-from generators.complete.machine import Machine
+from generators.complete.machine import Mealy
 
 
 def random_machine(random, states, inputs, outputs):
     def table(values):
         return [[random.randrange(values) for _ in range(inputs)] for _ in range(states)]
 
-    return Machine(table(states), table(outputs))
+    return Mealy(table(states), table(outputs))
 
 
 def answers(machine, word):
@@ -83,7 +83,7 @@ def impostor(machine, words, states):
                 return None
         # A transition that no test took may do anything, so it gives an output that is wrong everywhere.
         rows = [[table.get((s, symbol), (0, -1)) for symbol in machine.inputs] for s in range(used)]
-        found = Machine(*([[cell[part] for cell in row] for row in rows] for part in (0, 1)))
+        found = Mealy(*([[cell[part] for cell in row] for row in rows] for part in (0, 1)))
         return None if are_equivalent(machine, found) else found
 
     return search({}, 1, 0, 0)

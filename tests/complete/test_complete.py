@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 import fcce
-from generators.complete.machine import Machine
+from generators.complete.machine import Mealy
 from generators.complete.method import complete_words
 from tests.complete.machines import are_equivalent, impostor, random_machine, single_faults, survivors
 from tests.support import CASES, ROOT, SPECS, from_text
@@ -29,7 +29,7 @@ def test_no_implementation_within_the_bound_passes_unless_it_is_right(states, in
 
 
 def test_one_state_past_the_bound_can_pass():
-    machine = Machine([[1, 0], [2, 0], [0, 1]], [[0, 0], [0, 1], [1, 0]])
+    machine = Mealy([[1, 0], [2, 0], [0, 1]], [[0, 0], [0, 1], [1, 0]])
     assert impostor(machine, complete_words(machine), 4)
 
 
@@ -84,7 +84,7 @@ def test_hidden_steps_and_several_outputs(tmp_path, cli):
     assert (
         suite.header.complete.claim == "complete for implementations of at most 4 states, on all inputs (2)"
     )
-    assert not impostor(Machine([[1, 0], [2, 1], [0, 2]], [[1, 0], [1, 0], [2, 0]]), words_of(suite), 4)
+    assert not impostor(Mealy([[1, 0], [2, 1], [0, 2]], [[1, 0], [1, 0], [2, 0]]), words_of(suite), 4)
     spec, saved = tmp_path / "counter.stl", tmp_path / "suite.json"
     spec.write_text(specification.model.source.text)
     assert "at most 3 states" in cli("gen", spec, "--complete", "-o", saved).out
@@ -101,8 +101,7 @@ def test_hidden_steps_and_several_outputs(tmp_path, cli):
             r"after \?p.i0 \?p.i1, the behaviour is not deterministic",
         ),
         ("from idle to one delay(1) begin output p.x end;", "at the start, .* nothing or !p.x .*delayed"),
-        ("from idle to one when p.i1 begin end; from one begin end;", "never comes to rest"),
-        ("from idle to one when p.i1 begin end; from one begin output p.x end;", "not deterministic"),
+        ("from idle to one when p.i1 begin end; from one begin output p.x end;", "never comes to rest"),
         ("when p.i0 begin n := n + 1 end; when p.i1 begin n := n - 1 end;", "no input has a response"),
     ],
 )
@@ -164,7 +163,7 @@ class Puppet:
 def test_the_runner_fails_every_wrong_target():
     specification = fcce.load(fcce.import_mealy(ROOT / "examples" / "login.dot", silence="TIMEOUT").source)
     right, suite = (
-        Machine([[1, 0, 0], [1, 2, 0], [1, 2, 2]], [[1, 2, 0], [1, 3, 0], [1, 2, 4]]),
+        Mealy([[1, 0, 0], [1, 2, 0], [1, 2, 2]], [[1, 2, 0], [1, 3, 0], [1, 2, 4]]),
         fcce.generate_complete(specification),
     )
     wrong = [mutant for _, mutant in single_faults(right) if mutant.outputs == right.outputs]

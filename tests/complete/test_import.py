@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fcce
-from fcce.formats.labels import original_labels
+from fcce.formats.identifiers import original_labels
 from fcce.formats.mealy_dot import MAX_CHARACTERS, MAX_NESTING
 
 QUICK = settings(max_examples=120, derandomize=True, deadline=None, database=None)

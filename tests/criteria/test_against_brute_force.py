@@ -5,7 +5,7 @@ import re
 import pytest
 
 import fcce
-from fcce.coverage import study
+from fcce.coverage import coverage_model
 from generators.covering import generation
 from tests.criteria.helpers import STRUCTURAL, follow_in_parts
 from tests.criteria.toy_machines import Toy
@@ -27,7 +27,7 @@ def test_covered_requirements_are_those_that_short_sequences_meet(seed, monkeypa
     if seed % 4 < 2:
         follow_in_parts(monkeypatch)
     limited = from_text(toy.text, limits=fcce.Limits(configurations=1500))
-    studied = study(limited, CRITERIA, fcce.Options(max_length=LENGTH, granularity=granularity))
+    studied = coverage_model(limited, CRITERIA, fcce.Options(max_length=LENGTH, granularity=granularity))
     assert not studied.graph.is_partial or studied.graph.depth(studied.graph.expanded) > LENGTH
     listed, covered = set(), set()
     for subject, flags in zip(studied.subjects, generation.generate(studied).covered, strict=True):

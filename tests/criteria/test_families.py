@@ -7,7 +7,7 @@ import pytest
 
 import fcce
 from estelle.runtime.facts import Observed
-from fcce.coverage import study
+from fcce.coverage import coverage_model
 from generators.covering import generation
 from generators.covering.model import Subject
 from generators.criteria import CRITERIA
@@ -27,8 +27,9 @@ def test_observing_changes_no_graph_and_suites_score_what_they_claim(seed, monke
     specification = replace(from_text(text), settings=settings, limits=fcce.Limits(configurations=200))
     options = {"granularity": GRANULARITIES[seed % 4], "unspecified": "ignore" if seed % 3 else "block"}
     suite = fcce.generate(specification, STRUCTURAL, **options)
-    plain = study(specification, "all-states", fcce.Options()).graph
-    assert all(map(np.array_equal, plain.digraph, suite.graph.digraph))
+    plain = coverage_model(specification, "all-states", fcce.Options()).graph
+    observed = coverage_model(specification, STRUCTURAL, fcce.Options(**options)).graph
+    assert all(map(np.array_equal, plain.digraph, observed.digraph))
     assert not any(each.missed for each in suite.header.criteria)
     assert_claims_hold(specification, suite, **options)
 
@@ -54,7 +55,7 @@ def test_inclusions(path, stronger, weaker):
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
 def test_an_association_met_at_a_finer_granularity_is_met_at_a_coarser_one(path):
     names = ["all-action-condition", "all-action-action", "all-message-condition", "all-message-action"]
-    studied = study(fcce.load(path, limits=FEW), names, fcce.Options())
+    studied = coverage_model(fcce.load(path, limits=FEW), names, fcce.Options())
     for criterion in map(CRITERIA.get, names):
         subjects = {
             each: Subject(criterion, criterion.requirements(studied.graph, fcce.Options(granularity=each)))
@@ -69,7 +70,7 @@ def test_an_association_met_at_a_finer_granularity_is_met_at_a_coarser_one(path)
 
 
 def test_asking_for_no_fact_translates_none():
-    studied = study(
+    studied = coverage_model(
         fcce.load(SPECS / "abp.stl", limits=FEW), ["all-transitions", "all-states"], fcce.Options()
     )
     space = studied.graph.space

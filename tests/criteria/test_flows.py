@@ -165,7 +165,7 @@ def test_simultaneous_outputs_are_queued_in_the_order_that_they_ran():
 def test_cells_that_are_written_together_are_followed_together():
     specification = machine("""var a, b: array [1..300] of bit; initialize begin a := b end;
         trans name copy: begin b := a end; trans name touch: begin a[7] := 1 end;""")
-    (subject,) = fcce.requirements(specification, "all-uses").study.subjects
+    (subject,) = fcce.requirements(specification, "all-uses").model.subjects
     assert sorted(len(part.cells) for part in subject.requirements.parts()) == [1, 299]
 
 

@@ -12,20 +12,26 @@ class TooLarge(Exception):
     pass
 
 
+def fits(seen, specified):
+    if seen[:3] != specified[:3] or seen[0] != "!":
+        return seen == specified
+    return all(wanted in (None, value) for value, wanted in zip(seen[3], specified[3], strict=True))
+
+
 class Plain:
     """A state is a configuration and what its last step has still to show. After a failure it is None."""
 
     def __init__(self, specification, original=None):
         self.replay = Replay(specification.unbounded().space())
-        self.points = self.replay.points
-        self.gates = original.gates if original else {repr(gate) for gate in self.points.gates}
+        self.is_original = original is None
+        self.is_open = original.is_open if original else bool(self.replay.interface.gates)
         self.inputs = original.inputs if original else set(self._every_input())
-        self.moves = cache(self._moves)
+        self.moves, self.cycle = cache(self._moves), cache(self._cycle)
         starts = {(number, ()) for number in self.replay.initial}
         self.start = self._closed(starts | {(None, (FAILURE,)) for _ in self.replay.space.failed_starts})
 
     def _every_input(self):
-        for gate in self.points.gates:
+        for gate in self.replay.interface.gates:
             for kind in gate.type.channel.interactions:
                 if kind.senders != {gate.type.role}:
                     for cells in self.replay.space.program.inputs.values(kind, {}):
@@ -37,8 +43,8 @@ class Plain:
         if any(firing.failure for firing in step):
             return (*events, FAILURE)
         for message, _, gate in (sent for firing in step for sent in firing.outputs):
-            if not self.gates or repr(gate) in self.gates:
-                port = gate if self.gates else message.port
+            if gate or not self.is_open:
+                port = gate if self.is_open else message.port
                 events.append(("!", repr(port), message.interaction.name, message.cells))
         return tuple(events)
 
@@ -57,7 +63,31 @@ class Plain:
             moves.append(
                 (events[0] if events else None, (arc.target if arc.target >= 0 else None, events[1:]))
             )
-        return moves + [(event, state) for event in self.inputs - {event for event, _ in moves}]
+        moves += [(event, state) for event in self.inputs - {event for event, _ in moves}]
+        if not (self.is_open or self.arcs(configuration)):
+            moves.append((DEADLOCK, state))
+        return [*moves, (SILENCE, state)] if self.is_silent(configuration) else moves
+
+    def firm(self, configuration):
+        """Where each step that needs no input and no timer leads, or None if it shows something."""
+        arcs = [arc for arc in self.arcs(configuration) if all(firing.firm for firing in arc.step)]
+        return [None if self.shown(arc.step) else arc.target for arc in arcs]
+
+    def _cycle(self, configuration):
+        """What hidden steps reach in one or more steps."""
+        reached = list(dict.fromkeys(self.firm(configuration)))
+        for place in reached:
+            reached += set(() if place is None else self.firm(place)) - set(reached)
+            if len(reached) > MOST // 8:
+                raise TooLarge
+        return reached
+
+    def is_silent(self, configuration):
+        """A run fails no implementation for silence where the original can go round any cycle."""
+        reached = self.cycle(configuration)
+        if self.is_original and self.is_open:
+            return not reached or configuration in reached
+        return all(place is not None and configuration in self.cycle(place) for place in reached)
 
     def _closed(self, states):
         queue = list(states)
@@ -67,55 +97,38 @@ class Plain:
                 raise TooLarge
         return frozenset(queue)
 
-    def after(self, states, event):
-        return self._closed(
-            {target for state in states for shown, target in self.moves(state) if shown == event}
-        )
+    def events(self, states):
+        return {event for state in states for event, _ in self.moves(state) if event}
 
-    def is_stable(self, state):
-        configuration, owed = state
-        if owed or configuration is None:
-            return False
-        firings = (firing for arc in self.arcs(configuration) for firing in arc.step)
-        return all(firing.input or not firing.firm for firing in firings)
+    def after(self, states, event, *, exactly=False):
+        moves = [(shown, target) for state in states for shown, target in self.moves(state) if shown]
+        if exactly:
+            return self._closed({target for shown, target in moves if shown == event})
+        pairs = (((event, shown) if self.is_original else (shown, event), target) for shown, target in moves)
+        return self._closed({target for pair, target in pairs if fits(*pair)})
 
-    def endings(self, states):
-        moving = set(states)
-        while stuck := {s for s in moving if not any(e is None and t in moving for e, t in self.moves(s))}:
-            moving -= stuck
-        is_dead = any(c is not None and not owed and not self.arcs(c) for c, owed in states)
-        return (
-            {SILENCE}
-            if not is_dead and (moving or any(map(self.is_stable, states)))
-            else ({SILENCE, DEADLOCK} if is_dead else set())
-        )
+    def expected(self, walk):
+        """Of a closed specification."""
+        events = [event for arc in walk.arcs() for event in self.shown(arc.step)]
+        steps = walk.space.successors([walk.end], ()).steps
+        return events if any(f.firm for n in steps for f in walk.space.steps[n]) else [*events, SILENCE]
 
-    def expectations(self, suite):
-        for _, start, moves in suite.walks():
-            end = moves[-1][1] if moves else start
-            events = [event for step, _ in moves for event in self.shown(step)]
-            steps = suite.graph.space.successors([end], ()).steps if end >= 0 else None
-            is_silent = end >= 0 and not any(f.firm for n in steps for f in suite.graph.space.steps[n])
-            yield events, is_silent
-
-    def can_show(self, events, is_silent):
+    def can_show(self, events):
         states = self.start
         for event in events:
             states = self.after(states, event)
-        return bool(states) and (not is_silent or SILENCE in self.endings(states))
+        return bool(states)
 
 
-def searched(original, mutant):
-    queue, extends = [(original.start, mutant.start)], False
-    for ours, theirs in queue:
+def includes(whole, part, ignored=()):
+    """Whether one can show all that the other does."""
+    queue = [(whole.start, part.start)]
+    for theirs, ours in queue:
         if len(queue) > MOST:
             raise TooLarge
-        if any(map(original.is_stable, ours)) and SILENCE not in mutant.endings(theirs):
-            return "live"
-        our_events = {event for state in ours for event, _ in original.moves(state) if event}
-        their_events = {event for state in theirs for event, _ in mutant.moves(state) if event}
-        if our_events - their_events:
-            return "live"
-        extends = extends or their_events - our_events or mutant.endings(theirs) - original.endings(ours)
-        queue += {(original.after(ours, e), mutant.after(theirs, e)) for e in our_events} - set(queue)
-    return "extending" if extends else "equivalent"
+        for event in part.events(ours) - set(ignored):
+            pair = whole.after(theirs, event), part.after(ours, event, exactly=True)
+            if not pair[0]:
+                return False
+            queue += {pair} - set(queue)
+    return True

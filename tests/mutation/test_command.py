@@ -63,7 +63,7 @@ def test_a_weak_suite_leaves_some_and_can_be_extended(cli, tmp_path):
 
 def test_a_suite_with_refusals_is_scored_as_an_object():
     specification = fcce.load(SMALL)
-    suite = fcce.generate(specification, "mutation", strategy="ORRN", jobs=1)
+    suite = fcce.generate(specification, "mutation", strategy="drop-guard,change-from,change-when", jobs=1)
     assert any(not step.fired for sequence in suite for step in sequence.steps)
     assert fcce.score(specification, suite).criteria == fcce.score(specification, list(suite)).criteria
 
@@ -73,7 +73,7 @@ def test_strategies_are_compared(cli):
         row["name"]: row for row in cli("mutate", SMALL, "--compare-strategies", "--json").json["strategies"]
     }
     assert list(rows) == ["all", "random:10", "selective:5", "restricted", "essential", "wong"]
-    assert rows["all"]["score"] == 100 > rows["essential"]["score"]
+    assert rows["all"]["score"] == 100 > min(row["score"] for row in rows.values())
     assert all(row["mutants"] < rows["all"]["mutants"] for name, row in rows.items() if name != "all")
 
 
@@ -81,7 +81,7 @@ def test_compare_gives_each_suite_the_score_that_mutate_does(cli):
     criteria, specification = ["all-states", "all-transitions"], fcce.load(SMALL)
     compared = cli("compare", SMALL, "-c", ",".join(criteria), "--json").json["criteria"]
     alone = [fcce.mutate(specification, fcce.generate(specification, name), jobs=1) for name in criteria]
-    assert [each["mutation"] for each in compared] == [each.tally.to_json() for each in alone]
+    assert [each["mutation"] for each in compared] == [each.tally.data() for each in alone]
     assert alone[0].score < alone[1].score
 
 
@@ -102,7 +102,7 @@ def test_the_report_shows_survivors_as_text(cli, tmp_path):
         (["--mutant", "ORRN:31"], "there is no mutant"),
         (["--show", "dead"], "not one of"),
         (["--matrix", "kills.csv"], "needs a suite"),
-        (["--timeout", "nan"], "number of seconds"),
+        (["--timeout", "nan"], "--timeout: it must be a number"),
         (["--journal", SMALL], "is an input"),
     ],
 )

@@ -3,8 +3,9 @@ from pathlib import Path
 import pytest
 
 import fcce
+from generators.covering.set_cover import cheap_cover
 from generators.mutation.operators import OPERATORS
-from generators.mutation.strategies import Strategy, cheap_cover, effective_tests
+from generators.mutation.strategies import Strategy, effective_tests
 from tests.support import CASES, SPECS, from_text
 
 SHOP = Path(__file__).with_name("shop.stl")
@@ -138,5 +139,4 @@ def test_restricted_keeps_the_operator_whose_tests_kill_most():
 
 
 def test_a_cover_has_no_needless_sequence():
-    kills = {"a": [0, 2], "b": [1, 2], "c": [2]}
-    assert cheap_cover(kills, [1, 1, 50]) == [2]
+    assert cheap_cover([{"a"}, {"b"}, {"a", "b", "c"}], [1, 1, 50]) == [2]

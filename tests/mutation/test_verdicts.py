@@ -8,10 +8,13 @@ import pytest
 
 import fcce
 from fcce.mutation.campaign import Campaign
-from fcce.mutation.options import MutationOptions
 from fcce.mutation.trial import Task
-from generators.mutation.comparison import Contender, compare
-from tests.mutation.plain import Plain, TooLarge, searched
+from generators.mutation.comparison import compare
+from generators.observable.inclusion import contender
+from generators.observable.prediction import Prediction, predict
+from generators.options import MutationOptions
+from tests.mutation.plain import DEADLOCK, FAILURE, Plain, TooLarge, includes
+from tests.observable.random_machines import random_machine
 from tests.support import CASES, SPECS, from_text
 
 SHOP = Path(__file__).with_name("shop.stl")
@@ -22,23 +25,30 @@ PATHS = [*(CASES / f"{name}.stl" for name in NAMES), SHOP.with_name("failing.stl
 def outcomes(specification, suite=None, every=1, **options):
     """In this process, which saves starting workers."""
     campaign = Campaign(specification, MutationOptions(**options))
-    tests = campaign.reader.tests(suite) if suite else []
+    tests = campaign.tests(suite) if suite else []
     trial = campaign.trial([[test] for test in tests])
     return [(mutant, trial(Task(mutant))) for mutant in campaign.mutants[::every]]
 
 
+def plain_verdicts(original, mutant, walks):
+    """Those that a plain search leaves possible. Only `run` can tell apart those of an open one."""
+    if original.is_open:
+        return {"equivalent"} if includes(original, mutant) else {"killed", "live", "extending"}
+    if not all(mutant.can_show(original.expected(walk)) for walk in walks):
+        return {"killed"}
+    if not includes(mutant, original, [DEADLOCK, FAILURE]):
+        return {"live"}
+    return {"equivalent" if includes(original, mutant) else "extending"}
+
+
 def agreement(specification, every=1):
     suite, original = fcce.generate(specification, "all-declared-transitions"), Plain(specification)
-    expectations, seen = list(original.expectations(suite)), Counter()
+    source, seen = specification.model.source, Counter()
     for mutant, outcome in outcomes(specification, suite, every, budget=5000):
         with suppress(TooLarge):
-            plain = Plain(from_text(mutant.text(specification.model.source)), original)
-            killers = [place for place, expected in enumerate(expectations) if not plain.can_show(*expected)]
-            verdict = "killed" if killers else searched(original, plain)
-            assert (outcome.verdict, [*outcome.killers]) == (verdict, killers), mutant.diff(
-                specification.model.source
-            )
-            seen[verdict] += 1
+            plain = Plain(from_text(mutant.text(source)), original)
+            assert outcome.verdict in plain_verdicts(original, plain, suite.walks), mutant.diff(source)
+            seen[outcome.verdict] += 1
     return seen
 
 
@@ -47,8 +57,27 @@ def test_verdicts_agree_with_a_plain_run(path):
     assert agreement(fcce.load(path)).total() >= 9
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_verdicts_agree_with_a_plain_run_on_random_machines(seed):
+    assert agreement(from_text(random_machine(seed)), every=3).total() >= 5
+
+
 def test_every_verdict_occurs_and_agrees():
     assert set(agreement(fcce.load(SHOP), every=2)) == {"killed", "live", "equivalent", "extending"}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_kernel_spares_no_mutant_that_the_rules_of_a_run_would_kill(seed):
+    specification = from_text(random_machine(seed))
+    campaign = Campaign(specification, MutationOptions())
+    trial = campaign.trial([fcce.generate(specification, max_length=5).walks])
+    original = contender.Contender(specification.program(), trial.tester, None, 5000)
+    for mutant in campaign.mutants[::4]:
+        program = from_text(mutant.text(specification.model.source)).program()
+        other = contender.Contender(program, trial.tester, None, 5000)
+        for probe in trial.probes:
+            kills = predict(probe.actions, original.judge, other.played) is Prediction.FAILS
+            assert kills == (other.fails(probe, original) is Prediction.FAILS), mutant.id
 
 
 def machine(transitions):
@@ -61,8 +90,8 @@ def machine(transitions):
 
 def compared(one, other, budget=2000, weak=False, **settings):
     programs = [from_text(text, **settings).program() for text in (one, other)]
-    interface = Contender.interface_of(programs[0], weak=weak, budget=budget)
-    return compare(*(Contender(program, interface, budget=budget) for program in programs))
+    tester = contender.tester_for(programs[:1], MutationOptions(weak=weak, budget=budget))
+    return compare(*(contender.Contender(program, tester, None, budget) for program in programs))
 
 
 ANSWER = "from s when p.b begin output p.x end;"
@@ -80,10 +109,10 @@ ANSWER = "from s when p.b begin output p.x end;"
         (ANSWER, ANSWER + "from s when p.b begin v := 1 div v end;", "extending"),
         (ANSWER, "from s when p.b begin output p.x; output p.x end;", "live"),
         (ANSWER, ANSWER + "from s when p.a begin output p.x end;", "live"),  # By a refusal step.
-        ("from s to t delay(1) begin output p.x end;", "from s to t begin output p.x end;", "live"),
-        ("from s to t begin output p.x end;", "from s to t delay(1) begin output p.x end;", "extending"),
-        ("from s begin output p.x end;", "from s begin output p.x end; from s begin end;", "extending"),
-        ("from s begin end;", "from s to t begin end;", "extending"),  # A new deadlock.
+        ("from s to t delay(1) begin output p.x end;", "from s to t begin output p.x end;", "equivalent"),
+        ("from s to t begin output p.x end;", "from s to t delay(1) begin output p.x end;", "live"),
+        ("from s begin output p.x end;", "from s begin output p.x end; from s begin end;", "equivalent"),
+        ("from s begin end;", "from s to t begin end;", "equivalent"),  # Both are silent.
         (
             "when p.a provided n > 70 begin output p.x end;",
             "when p.a provided n > 50 begin output p.x end;",
@@ -106,7 +135,7 @@ def test_endless_hidden_steps_never_give_a_wrong_verdict():
         "from s provided v < 9999 begin v := v + 1 end; from s to t provided v = 9999 begin output p.x end;"
     )
     found = compared(machine("from s to t begin output p.x end;"), machine(late))
-    assert (found.verdict, found.doubts) == ("unknown", ("there are too many hidden steps to try them all",))
+    assert (found.verdict, found.remarks) == ("unknown", ("there are more than 2,000 configurations",))
 
 
 def test_a_bound_does_not_kill():

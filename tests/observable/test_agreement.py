@@ -13,8 +13,6 @@ import fcce
 from tests.observable.random_machines import random_machine
 from tests.support import from_text
 
-pytestmark = pytest.mark.xfail(reason="the commands follow hidden steps in five ways")
-
 SEEDS = range(int(os.environ.get("FCCE_SEEDS", "16")))
 MUTANTS = 10
 RETRIES = 200

@@ -54,5 +54,5 @@ def checked(seed):
     result = fcce.regress(old, new, runs_of(old, seed), budget=300, examine=seed % 3 == 0)
     assert set(result.revealing) <= set(result.traversing) == set(result.selected)
     assert result.changes or not result.selected
-    assert not result.updated.sequences or not fcce.score(new, result.updated, "all-states").impossible
+    assert not result.updated or not fcce.score(new, result.updated, "all-states").impossible
     return result

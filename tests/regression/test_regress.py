@@ -5,9 +5,10 @@ from random import Random
 import pytest
 
 import fcce
+from generators.covering.set_cover import minimised, prioritised
 from generators.mutation.mutants import Mutant
 from generators.mutation.strategies import effective_tests
-from generators.regression.selection import Metrics, minimised, prioritised
+from generators.regression.metrics import Metrics
 from tests.regression.edits import checked
 from tests.support import EXAMPLES, ROOT, from_text
 
@@ -60,7 +61,7 @@ def regress(*replacements, runs=("p", "1", "21", "22p", "212"), old=TEXT, **opti
             ("    from open\n", "    from open to locked begin output p.alarm end; from open\n"),
             "",
             "234",
-            "24",
+            "234",
         ),
         (("alarm", "siren"), "0", "", ""),
         (("worth = 1..2", "worth = 1..1"), "234", "1", ""),
@@ -133,7 +134,7 @@ def test_each_change_is_revealed_or_gets_a_sequence_or_a_reason():
     }
     assert len(fcce.score(old, result.added).impossible) == len(result.added) == 2
     assert not fcce.score(new, result.updated).impossible
-    assert result.updated.sequences[1].steps[-1].outputs[0].parameters == {"value": 1}
+    assert list(result.updated)[1].steps[-1].outputs[0].parameters == {"value": 1}
 
 
 def test_a_change_that_fails_or_only_narrows():

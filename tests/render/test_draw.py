@@ -51,7 +51,7 @@ def test_every_example_is_drawn_with_all_its_names(path):
 
 def test_wrong_requests_are_told(cli):
     assert "did you mean user_body" in cli("draw", ABP, "--body", "user_bod").err
-    assert "no such instance" in cli("draw", ABP, "--component", "ab[3]").err
+    assert "creates no instance" in cli("draw", ABP, "--component", "ab[3]").err
     broken = from_text("specification s; var n: 0..1; initialize begin n := 1; n := n + 1 end; end.")
     with pytest.raises(fcce.InputError, match=r"test\.stl:1"):
         fcce.draw(broken)

@@ -1,7 +1,7 @@
 import pytest
 
 import fcce
-from fcce.render.page.sections import Section
+from fcce.render.page.sections import PageSection
 from tests.browser import CHROMIUM, Browser
 from tests.render.samples import ABP, ENDLESS, MARKUP, PAPER, needs_dot, with_markup
 from tests.support import CASES, MODELS, SPECS, from_text
@@ -185,7 +185,7 @@ def test_a_search_that_stopped_early_claims_nothing_of_the_rest():
 
 def test_a_section_can_be_added():
     made = fcce.report(fcce.load(PAPER))
-    made.sections.append(Section("analysis", "Once <more>", {"analysis": made.evidence.analysis}))
+    made.sections.append(PageSection("analysis", "Once <more>", {"analysis": made.evidence.analysis}))
     assert '<a href="#analysis">Once &lt;more&gt;</a>' in made.html()
 
 

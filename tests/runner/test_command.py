@@ -114,7 +114,7 @@ def test_bad_usage(cli, arguments, complaint):
 def test_a_stale_suite_is_refused_before_anything_is_sent():
     suite, adapter = fcce.generate(machine("when p.a name ax: begin output p.x end;")), Scripted("y")
     changed = machine("when p.a name ax: begin output p.y end;")
-    with pytest.raises(fcce.InputError, match=r"t1, step 1: it\.ax cannot happen"):
+    with pytest.raises(fcce.InputError, match=r"t1 cannot be followed .*: step 1, it\.ax"):
         fcce.run(changed, suite, adapter=adapter)
     with pytest.raises(fcce.InputError, match="is a log"):
         fcce.run(changed, typed("?p.a"), adapter=adapter)

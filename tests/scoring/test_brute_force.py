@@ -8,9 +8,9 @@ import pytest
 
 import fcce
 from estelle.runtime.values import spell_interaction
-from fcce.coverage import study
+from fcce.coverage import coverage_model
 from fcce.traces.scoring import Scoring
-from generators.observable.interface import Points
+from generators.observable.interface import Interface
 from generators.sequences import Sequences
 from tests.random_specs import STYLES, random_spec
 from tests.support import CASES, SPECS, from_text
@@ -23,7 +23,7 @@ def whole_graphs(style, seeds):
     for seed in seeds:
         text, settings = random_spec(seed, style)
         specification = from_text(text, limits=fcce.Limits(300, 500), **asdict(settings))
-        graph = study(specification, "all-transitions", fcce.Options()).graph
+        graph = coverage_model(specification, "all-transitions", fcce.Options()).graph
         if graph.edge_count and not (
             graph.is_partial or graph.cut_count or graph.space.program.inputs.sampled
         ):
@@ -43,7 +43,7 @@ def random_edges(graph, random, length):
 
 
 def check_names(specification, criteria, random):
-    studied = study(specification, criteria, fcce.Options())
+    studied = coverage_model(specification, criteria, fcce.Options())
     graph, scoring = studied.graph, Scoring(specification, studied)
     names = [" + ".join(f.name for f in graph.space.steps[step]) for step in graph.edge_steps]
     for _ in range(6):
@@ -59,7 +59,7 @@ def check_names(specification, criteria, random):
             ]
         if len(paths) > 2000:
             continue
-        result = scoring.score(fcce.Source("names", ", ".join(trace)))
+        result = scoring.score([fcce.read_traces(fcce.Source("names", ", ".join(trace)))])
         assert bool(result.impossible) == (not paths)
         for subject, covered in zip(studied.subjects, result.covered(), strict=True):
             met = [subject.problem.met_by(Sequences.of([(start, edges)])) for start, _, edges in paths]
@@ -96,9 +96,9 @@ def fits(graph, shows, log, avoided):
 
 
 def check_logs(specification, random):
-    studied = study(specification, "all-transitions", fcce.Options())
+    studied = coverage_model(specification, "all-transitions", fcce.Options())
     graph, scoring = studied.graph, Scoring(specification, studied)
-    points, steps = Points(graph.space), [graph.space.steps[step] for step in graph.edge_steps]
+    points, steps = Interface(graph.space), [graph.space.steps[step] for step in graph.edge_steps]
     shows = [
         [
             f"{mark}{points.name(message.port)}.{spell_interaction(message)}"
@@ -114,7 +114,10 @@ def check_logs(specification, random):
         edges = random_edges(graph, random, 8)
         log = [line for edge in edges for line in shows[edge]]
         log += [random.choice(lines)] * (not log or random.random() < 0.3)
-        result, is_legal = scoring.score(fcce.Source("log", "\n".join(log))), fits(graph, shows, log, None)
+        result, is_legal = (
+            scoring.score([fcce.read_traces(fcce.Source("log", "\n".join(log)))]),
+            fits(graph, shows, log, None),
+        )
         assert not result.stopped
         assert bool(result.impossible) != is_legal
         needed = [edge for edge in range(len(steps)) if is_legal and not fits(graph, shows, log, edge)]

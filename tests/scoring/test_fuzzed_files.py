@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import fcce
 from estelle.support.diagnostics import InputError
-from fcce.coverage import study
+from fcce.coverage import coverage_model
 from fcce.formats import reading
 from fcce.traces.scoring import Scoring
 from generators.options import Options
@@ -59,12 +59,12 @@ QUICK = settings(derandomize=True, deadline=None, max_examples=150)
 @cache
 def scoring():
     specification = from_text(TEXT)
-    return Scoring(specification, study(specification, "all-transitions", Options()))
+    return Scoring(specification, coverage_model(specification, "all-transitions", Options()))
 
 
 def outcome(text):
     try:
-        result = scoring().score(fcce.Source("file", text))
+        result = scoring().score([fcce.read_traces(fcce.Source("file", text))])
     except InputError as error:
         assert "file" in str(error)
         return "refused"

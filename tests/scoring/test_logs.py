@@ -32,7 +32,7 @@ def score(specification, text, criterion=DECLARED, **options):
 
 
 def fired(result):
-    requirements = result.study.subjects[0].requirements
+    requirements = result.model.subjects[0].requirements
     return {requirements.describe(n).id.rpartition(".")[2] for n in result.covered()[0].nonzero()[0]}
 
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
 
-from generators.sequences import Goals, cannot_return, cover, covers, tour
+from estelle.graph.search import cannot_return
+from generators.sequences import Goals, cover, covers, tour
 from generators.sequences import a_star as exact
 from generators.sequences import min_cost_flow as flow
 from tests.sequences.graphs import digraph, least_cost, nodes_of, paper_abp, random_graph

@@ -17,6 +17,7 @@ from estelle.space import search
 from estelle.space.findings import Findings
 from estelle.space.kernel import encoding
 from estelle.space.memo import forest
+from estelle.support.stops import Cause
 from tests.random_specs import random_spec
 from tests.space import reference
 
@@ -126,7 +127,7 @@ def check_reductions(spec, limit=1500):
             assert ours == theirs
         # Without its edges, a search finds the same sequences by expanding again.
         for target in range(graph.configuration_count)[-3:]:
-            assert run.exploration().path_to(target) == graph.path_to(target)
+            assert list(run.exploration().walk_to(target).moves()) == list(graph.walk_to(target).moves())
         assert len(graph.space.configurations) == graph.configuration_count
     return True
 
@@ -193,7 +194,7 @@ def check_fast_paths(spec, limit=300):
     """Traced trees and the second thread change nothing, even in a search that stops at a limit."""
     with patch.object(forest, "_rarely_hits", lambda *_: False):
         plain = spec.search(limit).graph()
-    if plain.stopped and "--max-configurations" not in plain.stopped:
+    if plain.stopped and plain.stopped.cause is not Cause.CONFIGURATIONS:
         return False
     expected = _numbered(plain)
     for leaves in (0, 2):

@@ -51,7 +51,7 @@ class Reference:
         if self.settings.timeouts == "idle":
             fired = [(offer, self._fire(source, offer)) for offer in self._all_offers(source, delays=False)]
             if any(
-                target not in (CUT, FAILED) and any(part.firm for part in offer)
+                target not in (CUT, FAILED) and any(part.step[0].firm for part in offer)
                 for offer, results in fired
                 for _, target in results
             ):
@@ -71,8 +71,8 @@ class Reference:
     def _offers(self, source, instance, runs, delays):
         """Lists of what may fire together, and whether anything firm is enabled in the subtree."""
         runs = runs or is_component(instance, self.program)
-        own = [outcome for outcome in self._enabled(source, instance) if delays or not outcome.timed]
-        if firm := [_rank(outcome) for outcome in own if outcome.firm]:
+        own = [outcome for outcome in self._enabled(source, instance) if delays or not outcome.step[0].delay]
+        if firm := [_rank(outcome) for outcome in own if outcome.step[0].firm]:
             return [[outcome] for outcome in own if _rank(outcome) <= min(firm)], True
         children = source.read(instance.children) if runs else instance.known_children()
         below = [self._offers(source, child, runs, delays) for child in children]

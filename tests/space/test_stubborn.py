@@ -98,7 +98,7 @@ def test_six_philosophers_shrink_a_thousandfold():
     (deadlock,) = Findings(graph).deadlocks
     assert graph.configuration_count < 369_664 / 1000
     # Each is hungry, is granted one fork, and takes it.
-    assert len(graph.path_to(deadlock).moves) == 3 * 6
+    assert len(graph.walk_to(deadlock).steps) == 3 * 6
 
 
 def test_the_return_to_the_start_is_not_decided():

@@ -14,13 +14,13 @@ from estelle.runtime.firing import Attempt, Outcome, Supply
 from estelle.runtime.instances import Message, Place, Value
 from estelle.runtime.joint_step import Together
 from estelle.runtime.program import Program
-from estelle.runtime.steps import Step
+from estelle.runtime.steps import Step, failure_of, is_firm
 from estelle.runtime.store import Queue, is_full
 from estelle.space.kernel import encoding as e
 from estelle.space.memo.recorder import QUEUE_SWITCH_SIZE, Recorder, head_of
 from estelle.space.memo.slots import Layout, OrdinalSlot, Slot
 from estelle.space.memo.tracing import Computation, Entry, HeadOf, Switch, Tape, Test, Traced
-from estelle.support.settings import Stopped
+from estelle.support.stops import Cause, Stopped
 
 Unit = Attempt | Supply | Together
 
@@ -33,7 +33,7 @@ _CROWDED_FOREST, _TRACE_IN_A_CROWD = 5000, 4
 
 
 @dataclass
-class Tree:
+class DecisionTree:
     unit: Unit
     root: int
     """The position that holds the reference to its first node."""
@@ -57,8 +57,8 @@ class Forest:
         self._leaves = 0
         self._step_numbers: dict[Step, int] = {}
         self._combinations: dict[tuple[int, ...], int] = {}
-        self._trees: dict[Unit, Tree] = {}
-        self._roots: dict[int, Tree] = {}
+        self._trees: dict[Unit, DecisionTree] = {}
+        self._roots: dict[int, DecisionTree] = {}
         self._head_switches: dict[int, tuple[Slot, dict[Message | None, int]]] = {}
         self._queue_maps: dict[tuple[Slot, Queue], int] = {}
         self._queue_changes: dict[int, tuple[Slot, Queue]] = {}
@@ -68,7 +68,7 @@ class Forest:
 
     def root(self, unit: Unit) -> int:
         if unit not in self._trees:
-            tree = self._trees[unit] = Tree(unit, self._append([0]))
+            tree = self._trees[unit] = DecisionTree(unit, self._append([0]))
             self._roots[tree.root] = tree
         return self._trees[unit].root
 
@@ -120,7 +120,7 @@ class Forest:
         firings = tuple(firing for step in steps for firing in self.steps[step])
         self._set(self._branch(node, 0), self.root(Together(firings)))
 
-    def _grow(self, tree: Tree) -> None:
+    def _grow(self, tree: DecisionTree) -> None:
         tape = Tape(self._layout, tree.temporaries)
         recorder = Recorder(self._layout, tape, is_static=self._program.is_static, traces=tree.traces)
         effects = []
@@ -129,7 +129,7 @@ class Forest:
                 effects.append(self._effect(outcome, recorder))
                 if 0 < self._max_branching < len(effects):
                     choices = f"more than {self._max_branching:,} choices"
-                    raise Stopped(f"--max-branching: {outcome.step[0].name} has {choices}")
+                    raise Stopped(Cause.BRANCHING, f"{outcome.step[0].name} has {choices}")
             self._poll()
         position = tree.root
         for entry in tape.entries:
@@ -164,8 +164,9 @@ class Forest:
     # Effects.
 
     def _effect(self, outcome: Outcome, recorder: Recorder) -> int:
-        store, fails = outcome.store, any(firing.failure for firing in outcome.step)
-        flags = e.FIRM * outcome.firm | e.TIMED * outcome.timed | e.FAILS * fails
+        store, fails = outcome.store, bool(failure_of(outcome.step))
+        is_timed = any(firing.delay for firing in outcome.step)
+        flags = e.FIRM * is_firm(outcome.step) | e.TIMED * is_timed | e.FAILS * fails
         flags |= e.IS_CUT * store.cut | e.RESTRUCTURES * store.restructured
         writes, pops, pushes = [], [], []
         if not fails and not store.cut:
@@ -239,7 +240,7 @@ class Forest:
         return node + e.BRANCHES + value
 
 
-def _rarely_hits(tree: Tree, configurations: int, all_leaves: int) -> bool:
+def _rarely_hits(tree: DecisionTree, configurations: int, all_leaves: int) -> bool:
     few_hits = tree.leaves * _HITS_A_LEAF > configurations or tree.leaves > _TRACE_AT_ANY_RATE
     is_crowded = all_leaves > _CROWDED_FOREST and tree.leaves >= _TRACE_IN_A_CROWD
     return (tree.leaves >= TRACE_AFTER_LEAVES or is_crowded) and few_hits

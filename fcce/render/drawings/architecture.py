@@ -21,7 +21,7 @@ from fcce.render.drawings.labels import BLUE, FAINT, Label, cell, finished, text
 from fcce.specification import Specification
 
 
-class Link(NamedTuple):
+class Binding(NamedTuple):
     kind: Literal["connect", "attach", "open"]
     point: Port
     other: Port | None
@@ -72,17 +72,17 @@ class Architecture(Drawing):
         for child in self._children(instance):
             yield from self._family(child)
 
-    def _links(self) -> Iterator[Link]:
+    def _links(self) -> Iterator[Binding]:
         seen = set()
         for port in (port for instance in self.instances for port in instance.ports):
             seen.add(port)
             peer = self._contents.get(port.peer)
             if isinstance(peer, Outside):
-                yield Link("open", port, None)
+                yield Binding("open", port, None)
             elif peer and peer not in seen:
-                yield Link("connect", port, peer)
+                yield Binding("connect", port, peer)
             if inner := self._contents.get(port.down):
-                yield Link("attach", port, inner)
+                yield Binding("attach", port, inner)
 
     @staticmethod
     def _description(instance: Instance) -> str:
@@ -167,7 +167,7 @@ class Architecture(Drawing):
             return self._ids[port]
         return f"{self._ids[port.instance]}:{self._ids[port]}:{'s' if _is_below(port) else 'n'}"
 
-    def _add_link(self, dot: Digraph, link: Link) -> None:
+    def _add_link(self, dot: Digraph, link: Binding) -> None:
         kind, point, other = link
         ends = [self._end(point), self._end(other) if other else f"outside_{self._ids[point]}"]
         if not other:

@@ -4,14 +4,13 @@ import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from shutil import which
-from typing import Any
 
 from graphviz import Digraph
 
 from estelle.support.diagnostics import InputError
 from fcce.files import PathLike, replacing
-from fcce.formats import JSON_VERSION
 from fcce.render.drawings.formats import FORMATS, PICTURES, format_of
+from fcce.results import Result
 
 NO_DOT = (
     "pictures need Graphviz's `dot`, which is not on PATH; install it with `apt install graphviz`, "
@@ -28,19 +27,13 @@ def require_dot(format: str) -> None:
         raise InputError(f"{NO_DOT}. DOT and text need nothing")
 
 
-class Drawing(ABC):
+class Drawing(Result, ABC):
     @abstractmethod
     def dot(self) -> Digraph:
         """Made with `labels`, which keeps a specification's text from being taken for markup."""
 
     @abstractmethod
     def lines(self) -> Iterator[str]: ...
-
-    @abstractmethod
-    def data(self) -> dict[str, Any]: ...
-
-    def to_json(self) -> dict[str, Any]:
-        return {"version": JSON_VERSION, **self.data()}
 
     def __str__(self) -> str:
         return "".join(f"{line}\n" for line in self.lines())

@@ -13,19 +13,21 @@ from estelle.runtime.values import spell_step
 from estelle.space.findings import Findings
 from estelle.space.kernel.encoding import FAILED
 from generators.covering.view import View
-from generators.observable.interface import Points
+from generators.observable.interface import Interface
 
 _OVERRUN = 20
 """The nodes past the most that are drawn, so that the last configuration can have all its steps."""
 
 
-def step_lines(step: Step, points: Points, view: View) -> list[str]:
+def step_lines(step: Step, points: Interface, view: View) -> list[str]:
     """What fired, and then what the outside gave and saw."""
     if points.is_closed:
         return [spell_step(step)]
     # In a view, an edge stands for steps whose outputs may differ.
-    outputs = () if view.is_merged else (f"!{points.spell(message)}" for message in points.outputs(step))
-    inputs = (f"?{points.spell(message)}" for message in points.inputs(step))
+    outputs = (
+        () if view.is_merged else (f"!{points.spell_message(message)}" for message in points.outputs(step))
+    )
+    inputs = (f"?{points.spell_message(message)}" for message in points.inputs(step))
     return [spell_step(step, with_input=False), *inputs, *outputs]
 
 
@@ -48,7 +50,7 @@ class Branch(NamedTuple):
 
 
 @dataclass
-class Node:
+class TreeNode:
     number: int
     """Of the configuration. In a view, of the first that looks like this."""
     depth: int = 0
@@ -59,7 +61,7 @@ class Node:
     marks: list[str] = field(default_factory=list)
 
 
-class Outline:
+class Excerpt:
     def __init__(self, view: View, root: int | None, depth: int | None, most_nodes: int) -> None:
         self.view, self.graph = view, view.graph
         self.wanted = 0
@@ -68,7 +70,7 @@ class Outline:
         starts = range(view.digraph.initial_count) if root is None else [int(view.nodes[root])]
         self.roots = [view.configuration(start) for start in starts[: self._room]]
         self.omitted_roots = len(starts) - len(self.roots)
-        self.nodes = {number: Node(number) for number in self.roots}
+        self.nodes = {number: TreeNode(number) for number in self.roots}
         self._room -= len(self.roots)
         waiting = list(self.nodes.values())
         for node in waiting:
@@ -77,7 +79,7 @@ class Outline:
                 self.nodes[b.target] for b in node.branches if b.kind == "new" and b.target is not None
             ]
 
-    def _expand(self, node: Node, has_room: bool) -> None:
+    def _expand(self, node: TreeNode, has_room: bool) -> None:
         place = int(self.view.nodes[node.number])
         is_known = place not in self._unexpanded
         if not is_known:
@@ -106,10 +108,10 @@ class Outline:
                 seen.add(look)
                 yield branch
 
-    def _attached(self, branch: Branch, parent: Node) -> Branch:
+    def _attached(self, branch: Branch, parent: TreeNode) -> Branch:
         if branch.target is None or branch.target in self.nodes:
             return branch
-        self.nodes[branch.target] = Node(branch.target, parent.depth + 1, parent.number)
+        self.nodes[branch.target] = TreeNode(branch.target, parent.depth + 1, parent.number)
         return branch._replace(kind="new")
 
     @cached_property

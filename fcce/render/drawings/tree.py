@@ -1,41 +1,40 @@
-"""`tree`: the reachability tree, in which a configuration that was seen before is a link."""
+"""The reachability tree, in which a configuration that was seen before is a link."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 from graphviz import Digraph
 
 from estelle.space.exploration import Graph
-from estelle.space.search import Search
 from estelle.support.diagnostics import InputError
-from estelle.support.settings import Stopped
-from fcce.findings import caveats, changes, graph_of, stop_reason
+from estelle.support.stops import Cause, Stopped
+from fcce.findings import caveats, changes, stop_reason
 from fcce.render.drawings import MOST_NODES
 from fcce.render.drawings.drawing import Drawing
-from fcce.render.drawings.outline import Branch, Node, Outline, step_lines
+from fcce.render.drawings.outline import Branch, Excerpt, TreeNode, step_lines
 from fcce.render.drawings.tree_picture import TreePicture
-from fcce.specification import Specification
+from fcce.results import Result
 from fcce.wording import counted, spell_contents
-from generators.covering.view import View, view_of
-from generators.observable.interface import Points
+from generators.covering.view import View
+from generators.observable.interface import Interface
 
-_FIRST_INSTALMENT = 16
 _MOST_INDENTS = 40
 
 
 class Tree(Drawing):
-    def __init__(self, outline: Outline, *, folded: bool = False) -> None:
+    def __init__(self, outline: Excerpt, *, folded: bool = False) -> None:
         self.outline, self.nodes, self.folded = outline, outline.nodes, folded
         self.graph = outline.graph
         self.name = self.graph.space.program.specification.name
-        self.points = Points(self.graph.space)
+        self.points = Interface(self.graph.space)
         self.branches = [branch for node in self.nodes.values() for branch in node.branches]
         self.frontier = [node.number for node in self.nodes.values() if node.is_frontier]
         self.is_merged = outline.view.is_merged
         is_short = outline.wanted or self.is_merged or self.graph.space.stopped_starting
-        self.stopped = stop_reason(self.graph) if is_short else None
+        self.stop = stop_reason(self.graph) if is_short else None
         """The limit that kept the search from something that would have been drawn."""
+        self.open_points, self.caveats = self.points.names, caveats(self.graph)
         self.failed_starts = [f"line {d.span.line}: {d.message}" for d in self.graph.space.failed_starts]
 
     @cached_property
@@ -109,7 +108,7 @@ class Tree(Drawing):
                     waiting += self._below(child, indent + ("   " if is_last else "│  "))
 
     @staticmethod
-    def _below(node: Node, indent: str) -> list[tuple[str, bool, int, Branch]]:
+    def _below(node: TreeNode, indent: str) -> list[tuple[str, bool, int, Branch]]:
         return [(indent, not place, node.number, branch) for place, branch in enumerate(node.branches[::-1])]
 
     def _arrow(self, branch: Branch) -> str:
@@ -121,7 +120,7 @@ class Tree(Drawing):
             return f"{link}c{branch.target}"
         return f"FAILS at {branch.failure}" if branch.kind == "fails" else "cut"
 
-    def _node_text(self, node: Node, before: dict[str, str]) -> str:
+    def _node_text(self, node: TreeNode, before: dict[str, str]) -> str:
         marks = "".join(f" [{mark}]" for mark in (*node.marks, *["frontier"] * node.is_frontier))
         return (
             f"c{node.number}{marks}  {spell_contents(changes(before, self.contents[node.number]))}".rstrip()
@@ -134,11 +133,9 @@ class Tree(Drawing):
             "nodes": [self._node_data(node) for node in self.nodes.values()],
             "frontier": self.frontier,
             "notes": self.summary(),
-            "partial": bool(self.stopped),
-            "stopped": self.stopped,
         }
 
-    def _node_data(self, node: Node) -> dict[str, Any]:
+    def _node_data(self, node: TreeNode) -> dict[str, Any]:
         steps = [
             {
                 "step": " ".join(self.step_lines(branch)),
@@ -157,7 +154,9 @@ class Tree(Drawing):
 def require_configuration(graph: Graph, number: int) -> None:
     count = graph.configuration_count
     if number >= count and graph.stopped:
-        raise Stopped(f"the search did not get to c{number}: {stop_reason(graph)}")
+        raise Stopped(
+            Cause.OTHER, f"the search did not get to c{number}: {Result(stop=stop_reason(graph)).stopped}"
+        )
     if not 0 <= number < count:
         raise InputError(f"there is no c{number}: the graph has {counted(count, 'configuration')}, from c0")
 
@@ -172,27 +171,4 @@ def tree_of(
     """The tree of a graph that was already explored."""
     if root is not None:
         require_configuration(view.graph, root)
-    return Tree(Outline(view, root, depth, nodes), folded=folded)
-
-
-def tree(
-    specification: Specification,
-    *,
-    root: int | None = None,
-    depth: int | None = None,
-    nodes: int = MOST_NODES,
-    folded: bool = False,
-    view: Sequence[str] = (),
-) -> Tree:
-    """About so many `nodes`, links included; 0 is all. Only a view makes it explore the whole graph."""
-    if view:
-        return tree_of(view_of(graph_of(specification), view), root, depth, nodes, folded)
-    search, wanted = Search(specification.space()), _FIRST_INSTALMENT + (root or 0)
-    while True:
-        graph = search.run(wanted).graph()
-        if search.is_over:
-            return tree_of(View(graph), root, depth, nodes, folded)
-        outline = Outline(View(graph), root, depth, nodes)
-        if not outline.wanted:
-            return Tree(outline, folded=folded)
-        wanted = max(outline.wanted, 2 * wanted)
+    return Tree(Excerpt(view, root, depth, nodes), folded=folded)

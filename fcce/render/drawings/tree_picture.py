@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from fcce.render.drawings import labels
 from fcce.render.drawings.labels import AMBER, BLUE, FAINT, INK, RED, Label, cell, finished, text, wrapped
-from fcce.render.drawings.outline import Branch, Node
+from fcce.render.drawings.outline import Branch, TreeNode
 from fcce.wording import spell_contents
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class TreePicture:
         if constant := {name: value for name, value in self._constant.items() if value != "<>"}:
             yield f"the same in every node: {spell_contents(constant)}"
 
-    def _card(self, node: Node) -> Label:
+    def _card(self, node: TreeNode) -> Label:
         color, fill = labels.LINE, labels.PAPER
         if any(mark.startswith("deadlock") for mark in node.marks):
             color, fill = RED, labels.PALE_RED
@@ -69,7 +69,7 @@ class TreePicture:
         rows = self._rows(node)
         return labels.card(labels.table([heading]), [labels.table(rows)] if rows else [], color, fill)
 
-    def _rows(self, node: Node) -> list[list[Label]]:
+    def _rows(self, node: TreeNode) -> list[list[Label]]:
         tree = self._tree
         contents = tree.contents[node.number]
         before = contents if node.parent is None or tree.folded else tree.contents[node.parent]
@@ -101,7 +101,7 @@ class TreePicture:
             return "state"
         return name[len(prefix) + 1 :] if name.lower().startswith(f"{prefix}.") else name
 
-    def _add_twigs(self, node: Node) -> None:
+    def _add_twigs(self, node: TreeNode) -> None:
         """Steps branch off one trunk, each with its name on its own arrow."""
         names = [f"c{node.number}-{place}" for place in range(len(node.branches))]
         with self.dot.subgraph(graph_attr={"rank": "same"}) as trunk:
@@ -117,7 +117,7 @@ class TreePicture:
             self.dot.edge(f"{name}-fork", name, id=f"{name}-in", dir="none", **style)
             self.dot.edge(name, self._end(name, branch), id=f"{name}-out", **style)
 
-    def _add_arrows(self, node: Node) -> None:
+    def _add_arrows(self, node: TreeNode) -> None:
         """Steps with the same ends share an arrow."""
         arrows: dict[tuple[str, bool], dict[str, Branch]] = {}
         for place, branch in enumerate(node.branches):

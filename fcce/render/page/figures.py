@@ -7,8 +7,9 @@ from xml.etree import ElementTree
 from markupsafe import Markup
 
 from estelle.support.diagnostics import InputError
-from fcce.api.draw import draw
+from fcce.render.drawings.architecture import Architecture
 from fcce.render.drawings.drawing import NO_DOT, Drawing, has_dot
+from fcce.render.drawings.machines import Machines
 from fcce.render.drawings.tree import Tree
 from fcce.render.page.evidence import Evidence
 
@@ -37,9 +38,9 @@ def figures(evidence: Evidence, tree: Tree) -> Iterator[Figure]:
         yield _figure("Folded graph", Tree(tree.outline, folded=True), untaken)
     model = evidence.specification.model
     if len(model.bodies) > 1 and tree.nodes:
-        yield _figure("Architecture", draw(evidence.specification, "architecture"))
+        yield _figure("Architecture", Architecture(evidence.specification, []))
     if any(body.states for body in model.bodies):
-        yield _figure("State machines", draw(evidence.specification, "machine"))
+        yield _figure("State machines", Machines(evidence.specification, []))
 
 
 def _figure(title: str, drawing: Drawing, untaken: Collection[str] = ()) -> Figure:

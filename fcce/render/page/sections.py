@@ -4,18 +4,21 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from estelle.runtime.steps import Step
-from fcce.render.charts import events, lifeline_name, lifelines
+from fcce.formats.charts import lifeline_name, lifelines, marks
+from fcce.mutation.results import Mutation
 from fcce.render.drawings.tree import tree_of
 from fcce.render.page.evidence import Evidence
 from fcce.render.page.figures import figures, node_details, shortened
 from fcce.render.page.source import MOST_DESCRIBED, is_described, source_lines
 from fcce.wording import counted
-from generators.criteria.graph import Edges
+from generators.criteria.graph import EveryEdge
+from generators.mutation.comparison import Verdict
 
 _LONGEST_LABEL = 90
+_MOST_OF_A_VERDICT = 500
 
 
-class Section(NamedTuple):
+class PageSection(NamedTuple):
     name: str
     """Its anchor, and its template: `templates/NAME.html.jinja`."""
     title: str
@@ -24,77 +27,83 @@ class Section(NamedTuple):
     """What it leaves out, and where that can be had."""
 
 
-def coverage(evidence: Evidence) -> Section:
+def coverage(evidence: Evidence) -> PageSection:
     omissions = (
         f"{c.name}: the first {len(c.uncovered):,} of {lacking:,} uncovered requirements are listed."
         for c in evidence.criteria
         if (lacking := (c.requirements or 0) - (c.covered or 0)) > len(c.uncovered)
     )
     values = {"criteria": evidence.criteria, "complaints": evidence.complaints}
-    return Section("coverage", "Coverage", values, tuple(omissions))
+    return PageSection("coverage", "Coverage", values, tuple(omissions))
 
 
-def findings(evidence: Evidence) -> Section:
-    analysis, is_partial = evidence.analysis, evidence.study.graph.is_partial
+def findings(evidence: Evidence) -> PageSection:
+    analysis, is_partial = evidence.analysis, evidence.model.graph.is_partial
     searched = f"Only {counted(analysis.configurations, 'configuration')} were searched for findings"
     omissions = (searched + ("." if analysis.partial else "; `fcce explore` goes on."),) * is_partial
-    return Section("findings", "Findings", {"analysis": analysis, "is_partial": is_partial}, omissions)
+    return PageSection("findings", "Findings", {"analysis": analysis, "is_partial": is_partial}, omissions)
 
 
-def source(evidence: Evidence) -> Section:
+def source(evidence: Evidence) -> PageSection:
     omissions = (
         f"{each.subject.name} has over {MOST_DESCRIBED:,} requirements, too many to colour the source."
         for each in evidence.measured
         if not is_described(each)
     )
-    return Section("source", "Source", {"lines": source_lines(evidence)}, tuple(omissions))
+    return PageSection("source", "Source", {"lines": source_lines(evidence)}, tuple(omissions))
 
 
-def graph(evidence: Evidence) -> Section:
+def graph(evidence: Evidence) -> PageSection:
     edges = evidence.edges.subject.requirements
-    assert isinstance(edges, Edges)
+    assert isinstance(edges, EveryEdge)
     tree, count = tree_of(edges.view), edges.view.digraph.node_count
     drawn = f"The tree shows {len(tree.nodes):,} of {counted(count, 'configuration')}"
     omissions = [f"{drawn}; `fcce tree --from c{number}` goes on." for number in tree.frontier[:1]]
     values = {"figures": list(figures(evidence, tree)), "nodes": node_details(evidence, tree)}
-    return Section("graph", "Graph", values, tuple(omissions))
+    return PageSection("graph", "Graph", values, tuple(omissions))
 
 
-def sequences(evidence: Evidence) -> Section:
-    walks = evidence.walks
+def sequences(evidence: Evidence) -> PageSection:
     numbers: dict[Step, int] = {}
     charts = [
         {
-            **{
-                name: getattr(walk, name)
-                for name in ("name", "size", "start", "remark", "is_whole", "is_legal")
-            },
-            "steps": [numbers.setdefault(step, len(numbers)) for step, _ in walk.moves],
-            "targets": [target for _, target in walk.moves],
+            **{name: getattr(chart, name) for name in ("size", "remark", "is_whole", "is_legal")},
+            "name": chart.walk.id,
+            "start": chart.walk.start,
+            "steps": [numbers.setdefault(arc.step, len(numbers)) for arc in chart.walk.arcs(chart.shown)],
+            "targets": chart.walk.targets[: chart.shown].tolist(),
         }
-        for walk in walks
+        for chart in evidence.charts
     ]
-    shown = [list(events(step)) for step in numbers]
+    shown = [list(marks(step)) for step in numbers]
     places = {line: place for place, line in enumerate(lifelines(e for step in shown for e in step))}
     steps = [
         [[e.kind, places[e.source], places[e.target], shortened(e.text, _LONGEST_LABEL)] for e in step]
         for step in shown
     ]
     data = {"lifelines": list(map(lifeline_name, places)), "steps": steps, "charts": charts}
-    return Section("sequences", "Sequences", {"data": data}, _omitted_steps(evidence))
+    return PageSection("sequences", "Sequences", {"data": data}, _omitted_steps(evidence))
 
 
 def _omitted_steps(evidence: Evidence) -> tuple[str, ...]:
-    walks = evidence.walks
-    cut = [walk for walk in walks if not walk.is_whole]
-    told = [
-        len(walks) < evidence.sequence_count
-        and f"The first {len(walks):,} of {evidence.sequence_count:,} sequences are charted.",
-        cut and f"Charts stop at step {len(cut[0].moves):,}, which cuts {len(cut):,} short.",
-    ]
-    sentences = [each for each in told if isinstance(each, str)]
-    rest = ["Coverage counts every step.", *["`fcce gen` writes them all."] * (evidence.suite is not None)]
-    return (" ".join(sentences + rest),) if sentences else ()
+    charts, told = evidence.charts, []
+    if len(charts) < evidence.sequence_count:
+        told.append(f"The first {len(charts):,} of {evidence.sequence_count:,} sequences are charted.")
+    if cut := [chart for chart in charts if not chart.is_whole]:
+        told.append(f"Charts stop at step {cut[0].shown:,}, which cuts {len(cut):,} short.")
+    source = "" if isinstance(evidence.traces, list) else " `fcce gen` writes them all."
+    return (f"{' '.join(told)} Coverage counts every step.{source}",) if told else ()
 
 
-SECTIONS: list[Callable[[Evidence], Section]] = [coverage, findings, source, graph, sequences]
+def mutants(mutation: Mutation) -> PageSection:
+    omissions = (
+        f"The first {_MOST_OF_A_VERDICT} of {count:,} {verdict} mutants are listed; `fcce mutate` shows all."
+        for verdict in Verdict
+        if verdict is not Verdict.KILLED and (count := len(mutation.having(verdict))) > _MOST_OF_A_VERDICT
+    )
+    return PageSection(
+        "mutation", "Mutants", {"mutation": mutation, "most": _MOST_OF_A_VERDICT}, tuple(omissions)
+    )
+
+
+SECTIONS: list[Callable[[Evidence], PageSection]] = [coverage, findings, source, graph, sequences]

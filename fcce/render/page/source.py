@@ -12,7 +12,7 @@ from estelle.support.diagnostics import Span
 from fcce.render.highlighting import EstelleLexer
 from fcce.render.page.evidence import Evidence, Measured
 from generators.covering.model import Status
-from generators.criteria.graph import Configurations, Edges
+from generators.criteria.graph import EveryConfiguration, EveryEdge
 
 MOST_DESCRIBED = 20_000
 """A criterion with more requirements does not colour lines, unless they are edges."""
@@ -32,7 +32,7 @@ Tallies = dict[int, Counter[Status]]
 """For each line, how many of its requirements have each status."""
 
 
-class Line(NamedTuple):
+class SourceLine(NamedTuple):
     tokens: list[tuple[str, str]]
     """Each with its style."""
     status: str
@@ -44,10 +44,10 @@ class Line(NamedTuple):
 
 def is_described(measured: Measured) -> bool:
     requirements = measured.subject.requirements
-    return isinstance(requirements, Edges | Configurations) or requirements.count <= MOST_DESCRIBED
+    return isinstance(requirements, EveryEdge | EveryConfiguration) or requirements.count <= MOST_DESCRIBED
 
 
-def source_lines(evidence: Evidence) -> list[Line]:
+def source_lines(evidence: Evidence) -> list[SourceLine]:
     tallies: Tallies = defaultdict(Counter)
     for measured in filter(is_described, evidence.measured):
         for lines, status, count in _placed(measured):
@@ -56,7 +56,7 @@ def source_lines(evidence: Evidence) -> list[Line]:
     transitions = _transition_tallies(evidence)
     failures = {error.line: error.message for error in evidence.analysis.errors}
     return [
-        Line(
+        SourceLine(
             tokens,
             _status(tallies[number], transitions[number]),
             tallies[number][Status.COVERED],
@@ -68,9 +68,9 @@ def source_lines(evidence: Evidence) -> list[Line]:
 
 
 def _placed(measured: Measured) -> Iterator[tuple[tuple[int, ...], Status, int]]:
-    """Lines, with a status and how many requirements there have it. Edges of one step share their lines."""
+    """Lines, with a status and how many requirements there have it. The edges of a step share lines."""
     requirements, statuses = measured.subject.requirements, measured.subject.statuses(measured.covered)
-    if isinstance(requirements, Edges):
+    if isinstance(requirements, EveryEdge):
         steps = requirements.graph.space.steps
         counts = np.bincount(requirements.view.edge_steps.astype(np.int64) * len(Status) + statuses)
         for key in np.flatnonzero(counts).tolist():
@@ -80,14 +80,14 @@ def _placed(measured: Measured) -> Iterator[tuple[tuple[int, ...], Status, int]]
                 Status(status),
                 int(counts[key]),
             )
-    elif not isinstance(requirements, Configurations):
+    elif not isinstance(requirements, EveryConfiguration):
         for number, status in enumerate(statuses.tolist()):
             yield requirements.describe(number).lines, Status(status), 1
 
 
 def _transition_tallies(evidence: Evidence) -> Tallies:
     subject, covered = evidence.transitions
-    bodies = running_bodies(evidence.study.graph.space.program)
+    bodies = running_bodies(evidence.model.graph.space.program)
     transitions = (transition for body in bodies for transition in body.transitions)
     tallies: Tallies = defaultdict(Counter)
     for transition, status in zip(transitions, subject.statuses(covered).tolist(), strict=True):

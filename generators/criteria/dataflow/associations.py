@@ -8,7 +8,7 @@ from typing import NamedTuple
 from estelle.analysis.accesses import Reading
 from estelle.analysis.regions import Holder, Mask, Site
 from estelle.analysis.summaries import Event, Live, Use, either, following, survivors
-from estelle.model.machines import Body, Specification, Transition
+from estelle.model.machines import Body, Model, Transition
 from generators.criteria.dataflow.granularity import may_share
 from generators.options import Granularity
 
@@ -34,7 +34,7 @@ def _moves(transition: Transition) -> Iterator[tuple[int, int]]:
 
 
 class Associations:
-    def __init__(self, specification: Specification) -> None:
+    def __init__(self, specification: Model) -> None:
         self.readings = {body: Reading(body) for body in specification.bodies}
         self._exported = {v for body in specification.bodies for v in body.header.exports}
         self._exits: dict[Transition, Live[Definer]] = {

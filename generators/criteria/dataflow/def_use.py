@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 
-from estelle.analysis.code_names import Name
+from estelle.analysis.code_names import CodeName
 from estelle.model.machines import Body, Transition
 from estelle.runtime.facts import Began, Cell, Observed, Read, Went
 from estelle.runtime.steps import Firing
@@ -69,7 +69,7 @@ class PotentialUses(_ByCell):
             match each.event:
                 case Transition() as transition:
                     name = self.sites[transition]
-                    place = Name(name.id, f"is live when {name.text} fires", name.line)
+                    place = CodeName(name.id, f"is live when {name.text} fires", name.line)
                 case (statement, outcome):
                     name = self.sites.branch(statement, outcome)
                     place = name._replace(text=f"is live when {name.text}")

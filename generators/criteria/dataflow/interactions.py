@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from functools import cached_property
 from typing import ClassVar
 
-from estelle.analysis.code_names import Name
+from estelle.analysis.code_names import CodeName
 from estelle.model.code import Output, Variable
 from estelle.model.machines import Body
 from estelle.runtime.facts import Cell, Observed, Read
@@ -49,9 +49,9 @@ class _Receiving(Flowing):
     def receiver(self, body: Body, owner: str) -> str | None:
         return owner if self.options.per_instance and owner != body.name else None
 
-    def output(self, node: Output) -> Name:
+    def output(self, node: Output) -> CodeName:
         name, sender = self.sites[node], self.messages.senders[node][0].body.name
-        return Name(f"{sender}.{name.id}", f"{name.text} of {sender}", name.line)
+        return CodeName(f"{sender}.{name.id}", f"{name.text} of {sender}", name.line)
 
 
 class ActionEvent(_Receiving):
@@ -87,7 +87,7 @@ class MessageCondition(_Receiving):
                         requirement = self.requirement(self.kind, owner, *names, self.use(use.site, outcome))
                         yield (origin, use.site, outcome), requirement
 
-    def _origins(self, output: Output, number: int) -> Iterator[tuple[Origin, list[Name]]]:
+    def _origins(self, output: Output, number: int) -> Iterator[tuple[Origin, list[CodeName]]]:
         sent, parameter = self.output(output), output.interaction.parameters.fields[number].name
         flowing = self.messages.flowing_into(output, number)
         sent = sent._replace(id=f"{sent.id}:{parameter}")

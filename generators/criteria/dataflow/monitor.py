@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from estelle.analysis.code_names import Name, slug
+from estelle.analysis.code_names import CodeName, slug
 from estelle.analysis.regions import Holder, Site
 from estelle.analysis.summaries import Use
 from estelle.model.code import Expression
@@ -79,29 +79,29 @@ class Flowing(Textual):
 
     # Wording.
 
-    def definition(self, site: Site, holder: Holder, body: Body) -> Name:
+    def definition(self, site: Site, holder: Holder, body: Body) -> CodeName:
         self.defined.add((site, holder))
         name, variable = self.sites.seen_from(site, body), regions.spell(holder)
-        return Name(
+        return CodeName(
             f"{variable if variable.isidentifier() else '^' + slug(variable)}@{name.id}",
             f"{variable}, as set by {name.text},",
             name.line,
         )
 
-    def use(self, site: Site, outcome: bool | None) -> Name:
+    def use(self, site: Site, outcome: bool | None) -> CodeName:
         name = self.sites[site]
         if isinstance(site, Transition):
             part = "the guard" if is_guard(site, outcome) else "a clause"
             line = site.clauses.get("provided" if is_guard(site, outcome) else "", site.span).line
-            name = Name(name.id, f"{part} of {name.text}", line)
+            name = CodeName(name.id, f"{part} of {name.text}", line)
         if outcome is None:
             return name._replace(text=f"is used by {name.text}")
         assert isinstance(site, Transition | Expression)
         word = str(outcome).lower()
-        return Name(f"{name.id}:{word}", f"is read by {name.text}, which is {word}", name.line)
+        return CodeName(f"{name.id}:{word}", f"is read by {name.text}, which is {word}", name.line)
 
     @staticmethod
-    def requirement(kind: str, owner: str, *names: Name) -> Requirement:
+    def requirement(kind: str, owner: str, *names: CodeName) -> Requirement:
         return Requirement(
             f"{kind}:{owner}:{':'.join(name.id for name in names)}",
             f"{owner}: {' '.join(name.text for name in names)}",

@@ -1,13 +1,15 @@
-"""Whether one labelled graph, the follower, can show a word, or all that another graph, the lead, can.
+"""Trace inclusion: whether one labelled graph, the follower, can show a word, or all that the lead can.
 
-The follower is tracked as the set of nodes that it could be at. A search pairs each node of the lead with
-such sets, and drops a pair whose set includes one that the node already has, since a larger set can show
-all that a smaller can. A lazy follower is expanded on demand: the kernel lists the nodes that it wants,
-returns, and goes on from its `notes` when it is called again.
+The follower is tracked as the set of nodes that it could be at (the subset construction). A search pairs each
+node of the lead with such sets, and keeps only an antichain of them, since a larger set can show all that a
+smaller can. A lazy follower is expanded on demand: the kernel lists the nodes that it wants, returns, and
+goes on from its `notes` when it is called again.
 
 In *lockstep*, hidden steps must be matched too, name for name. That keeps the sets tiny, and it is enough
 to prove that something can be shown, though not that it cannot. Where a search in lockstep is stuck
 it makes a detour, and where that fails too, the lead's path is only a suspect.
+
+The rules come as data: flags say which nodes are silent, and a table which outputs match.
 """
 
 from typing import NamedTuple
@@ -22,6 +24,8 @@ from estelle.jit import compiled, helper
 OUTPUT, INPUT, QUEUED, HIDDEN = range(4)
 KIND = 3
 FAILURE, SILENCE, DEADLOCK = 4, 8, 12
+WAIT = 16 | HIDDEN
+"""Comes first in a step that needs a timer."""
 NO_EDGE = -1
 
 # The start, the node before the FAILURE of initialisation, that after every FAILURE, and that after a
@@ -29,10 +33,9 @@ NO_EDGE = -1
 ROOT, FAILING_START, WRECK, BLOCKED = range(1, 9, 2)
 
 # A node's flags. Nodes that are not configurations lie inside a step, between two of its labels.
-EXPANDED, CONFIGURATION, STABLE, DEADLOCKED, WANTED = (1 << bit for bit in range(5))
-UNSEEN, ON_PATH, SETTLES, SPINS = range(4)
+EXPANDED, CONFIGURATION, STABLE, QUIESCENT, ON_CYCLE, DEADLOCKED, WANTED = (1 << bit for bit in range(7))
 
-WORK, STAMP, WANTS, POSITION, SIZE, PAIRS, POOLED, LABEL, EDGE = range(9)
+WORK, STAMP, WANTS, POSITION, SIZE, PAIRS, POOLED, LABEL, EDGE, RESUME = range(10)
 SHOWN, REFUTED, HUNGRY, EXHAUSTED, CROWDED = range(5)
 _WORK_A_PAIR = 8
 
@@ -41,12 +44,10 @@ class Nodes(NamedTuple):
     first: Int64s
     last: Int64s
     flags: NDArray[int8]
-    spinning: NDArray[int8]
     marks: Int64s
     current: Int32s
     following: Int32s
     wanted: Int32s
-    cursors: Int64s
     labels: Int64s
     """Of the edges, as are the targets. A step that was cut has a negative one."""
     targets: Int32s
@@ -58,6 +59,16 @@ class Job(NamedTuple):
     lazy: bool
     blocks: bool
     most_work: int
+    silent: int
+    """The flags of the follower's nodes that can show silence."""
+    is_played: bool
+    """The follower's timers fire only where the lead waits for one."""
+    aliases: Int64s
+    """For each output of the lead that matches another of the follower's: their difference. Sorted."""
+    ends: int
+    """The flags of the lead's nodes whose silence or deadlock must be matched."""
+    races: bool
+    """The lead is also given inputs where it is not quiescent."""
 
 
 class Pairs(NamedTuple):
@@ -87,6 +98,30 @@ def _admit(graph: Nodes, job: Job, node: int, size: int) -> int:
 
 
 @helper
+def _is_alias(job: Job, difference: int) -> bool:
+    low, high = 0, len(job.aliases)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if job.aliases[middle] < difference else (low, middle)
+    return bool(low < len(job.aliases) and job.aliases[low] == difference)
+
+
+@helper
+def _staying(job: Job, label: int) -> int:
+    """The flags of the nodes that stay where they are if they have no edge for the label."""
+    if label & KIND == INPUT:
+        return CONFIGURATION
+    if label & KIND == QUEUED:  # It waits in a queue, and is as good as lost once nothing more has to happen.
+        return STABLE
+    return job.silent if label == SILENCE else DEADLOCKED if label == DEADLOCK else 0
+
+
+@helper
+def _is_seen(job: Job, label: int) -> bool:
+    return job.lockstep or label & KIND != HIDDEN or (job.is_played and label == WAIT)
+
+
+@helper
 def _after(graph: Nodes, job: Job, nodes: Int32s, start: int, count: int, label: int, lockstep: bool) -> int:
     """Put where the label leads into `following`, marked. Gives its size, or -1 if nodes are wanted."""
     job.notes[STAMP] += 1
@@ -95,11 +130,9 @@ def _after(graph: Nodes, job: Job, nodes: Int32s, start: int, count: int, label:
         node, taken = nodes[position], False
         if not stays:
             for edge in range(graph.first[node], graph.last[node]):
-                if graph.labels[edge] == label:
+                if graph.labels[edge] == label or _is_alias(job, label - graph.labels[edge]):
                     size, taken = _admit(graph, job, graph.targets[edge], size), True
-        # An input that waits in a queue is as good as lost only once nothing more has to happen.
-        refuses = CONFIGURATION if label & KIND == INPUT else STABLE if label & KIND == QUEUED else 0
-        if stays or (not taken and graph.flags[node] & refuses):
+        if stays or (not taken and graph.flags[node] & _staying(job, label)):
             size = _admit(graph, job, BLOCKED if job.blocks and label & KIND == INPUT else node, size)
     position, is_whole = 0, True
     while position < size:
@@ -112,47 +145,11 @@ def _after(graph: Nodes, job: Job, nodes: Int32s, start: int, count: int, label:
                 job.notes[WANTS] += 1
         if not lockstep:
             for edge in range(graph.first[node], graph.last[node]):
-                if graph.labels[edge] & KIND == HIDDEN:
+                is_held = job.is_played and graph.labels[edge] == WAIT and label != WAIT
+                if graph.labels[edge] & KIND == HIDDEN and not is_held:
                     size = _admit(graph, job, graph.targets[edge], size)
     job.notes[WORK] += 1 + count + size
     return size if is_whole else -1
-
-
-@helper
-def _spins(graph: Nodes, start: int) -> bool:
-    """Whether hidden steps can go on for ever. `following` is the stack of a depth-first search."""
-    depth, node = 0, start
-    while True:
-        if graph.spinning[node] == UNSEEN:
-            graph.spinning[node], graph.cursors[node] = ON_PATH, graph.first[node]
-            graph.following[depth] = node
-            depth += 1
-        elif graph.spinning[node] != SETTLES:
-            for level in range(depth):
-                graph.spinning[graph.following[level]] = SPINS
-            return True
-        node = -1
-        while node < 0:
-            if depth == 0:
-                return False
-            top = graph.following[depth - 1]
-            edge = graph.cursors[top]
-            graph.cursors[top] += 1
-            if edge == graph.last[top]:
-                graph.spinning[top], depth = SETTLES, depth - 1
-            elif graph.labels[edge] & KIND == HIDDEN:
-                node = graph.targets[edge]
-
-
-@helper
-def _can_end(graph: Nodes, nodes: Int32s, start: int, count: int, label: int) -> bool:
-    """Whether one of the nodes shows SILENCE, or DEADLOCK."""
-    for position in range(start, start + count):
-        if graph.flags[nodes[position]] & (STABLE if label == SILENCE else DEADLOCKED):
-            return True
-        if label == SILENCE and _spins(graph, nodes[position]):
-            return True
-    return False
 
 
 @compiled
@@ -161,9 +158,7 @@ def follow(graph: Nodes, job: Job, word: Int64s) -> int:
     notes = job.notes
     while notes[POSITION] < len(word):
         label = word[notes[POSITION]]
-        if label in (SILENCE, DEADLOCK):
-            return SHOWN if _can_end(graph, graph.current, 0, notes[SIZE], label) else REFUTED
-        if job.lockstep or label & KIND != HIDDEN or notes[POSITION] == 0:
+        if _is_seen(job, label) or notes[POSITION] == 0:
             size = _after(graph, job, graph.current, 0, notes[SIZE], label, job.lockstep)
             if size <= 0:
                 return HUNGRY if size else REFUTED
@@ -280,52 +275,50 @@ def _takes(graph: Nodes, node: int, label: int) -> bool:
 
 @helper
 def _visit(lead: Nodes, graph: Nodes, job: Job, pairs: Pairs, inputs: Int64s, pair: int) -> int:
-    """Try each edge of the pair's node, and then each input that the node refuses."""
+    """Try the node's silence, its deadlock, each of its edges, and then each input that it refuses."""
     notes, node, outcome = job.notes, pairs.nodes[pair], SHOWN
-    degree = lead.last[node] - lead.first[node]
-    for move in range(degree + (len(inputs) if lead.flags[node] & CONFIGURATION else 0)):
-        if move < degree:
+    flags, degree = lead.flags[node], lead.last[node] - lead.first[node]
+    first, notes[RESUME] = notes[RESUME], 0
+    for move in range(first - 2, degree + (len(inputs) if flags & CONFIGURATION else 0)):
+        edge, target = NO_EDGE, node
+        if move < 0:
+            label = SILENCE if move == -2 else DEADLOCK
+            target = node if flags & job.ends & (QUIESCENT if move == -2 else DEADLOCKED) else -1
+        elif move < degree:
             edge = lead.first[node] + move
             label, target = lead.labels[edge], lead.targets[edge]
         else:
-            edge, label = NO_EDGE, inputs[move - degree]
+            label = inputs[move - degree]
             target = -1 if _takes(lead, node, label) else BLOCKED if job.blocks else node
-        if target < 0:
+        is_given = label & KIND in (INPUT, QUEUED) and flags & CONFIGURATION != 0
+        if target < 0 or (is_given and not (job.races or flags & QUIESCENT)):
             continue
-        if notes[PAIRS] == len(pairs.nodes) or notes[POOLED] + len(graph.marks) >= len(pairs.pool):
+        if notes[PAIRS] == len(pairs.nodes) or notes[POOLED] + 2 * len(graph.marks) + 2 >= len(pairs.pool):
             return CROWDED
         nodes = pairs.sets[pair]
-        if job.lockstep or label & KIND != HIDDEN or node == ROOT:
+        if is_given and flags & QUIESCENT:  # Silence is observed before the input.
+            nodes = _set_after(graph, job, pairs, nodes, SILENCE)
+            if nodes == 0:
+                continue  # The first move has reported that.
+        if nodes > 0 and (_is_seen(job, label) or node == ROOT):
             nodes = _set_after(graph, job, pairs, nodes, label)
         if nodes == 0:
-            notes[LABEL], notes[EDGE] = label, edge
+            notes[LABEL], notes[EDGE], notes[RESUME] = label, edge, move + 3
             return REFUTED
         if nodes < 0:
             outcome = HUNGRY
-        elif _add(graph, job, pairs, target, nodes):
+        elif move >= 0 and _add(graph, job, pairs, target, nodes):
             added = notes[PAIRS] - 1
             pairs.parents[added], pairs.edges[added], pairs.labels[added] = pair, edge, label
     return outcome
 
 
 @compiled
-def include(lead: Nodes, graph: Nodes, job: Job, pairs: Pairs, inputs: Int64s, ways_to_end: int) -> int:
-    """Breadth-first from the pair at POSITION, which is left at the one that REFUTED, by LABEL and EDGE.
-
-    With one way to end, only a stable lead must be matched by silence. With two, so must one that spins,
-    and a deadlock by a deadlock.
-    """
+def include(lead: Nodes, graph: Nodes, job: Job, pairs: Pairs, inputs: Int64s) -> int:
+    """Breadth-first from the pair at POSITION, which is left at the one that REFUTED, by LABEL and EDGE."""
     notes = job.notes
     pair, end, hungry = notes[POSITION], notes[PAIRS], -1
     while pair < (notes[PAIRS] if hungry < 0 else end):
-        node, start = pairs.nodes[pair], pairs.sets[pair]
-        notes[POSITION], notes[EDGE] = pair, NO_EDGE
-        for label in range(SILENCE, SILENCE + 4 * ways_to_end, 4) if node != ROOT else range(0):
-            ends = lead.flags[node] & (STABLE if label == SILENCE else DEADLOCKED) != 0
-            ends = ends or (label == SILENCE and ways_to_end == 2 and _spins(lead, node))
-            if ends and not _can_end(graph, pairs.pool, start, pairs.pool[start - 1], label):
-                notes[LABEL] = label
-                return REFUTED
         outcome = EXHAUSTED if notes[WORK] > job.most_work else _visit(lead, graph, job, pairs, inputs, pair)
         if outcome == HUNGRY and hungry < 0:
             # The pairs that are waiting go on, so that all that they want is expanded at once.

@@ -8,45 +8,44 @@ from typing import Any
 import numpy as np
 
 from estelle.graph.digraph import Int32s, Int64s
-from estelle.runtime.steps import Refusal, Step
+from estelle.graph.search import group
+from estelle.runtime.steps import Refusal, is_firm
 from estelle.space.kernel.encoding import CUT, FAILED
 from estelle.space.search import Search
 from estelle.space.space import Space, Successors
+from estelle.space.walks import Arc, Walk
 from generators.observable.inclusion import kernel as k
-from generators.observable.inclusion.encoding import START, Interface, Observer, Walk
+from generators.observable.inclusion.encoding import START, Encoder
+from generators.observable.interface import Tester
+from generators.observable.quiescence import LEAVES, hidden_cycles, is_unprompted
 
-_NODE_ARRAYS = k.Nodes._fields[:-2]
-_TYPES: tuple[Any, ...] = (
-    np.int64,
-    np.int64,
-    np.int8,
-    np.int8,
-    np.int64,
-    np.int32,
-    np.int32,
-    np.int32,
-    np.int64,
-)
-_TYPES += (np.int64, np.int32)
+_NODE_TYPES: dict[str, Any] = {
+    **dict.fromkeys(("first", "last", "marks"), np.int64),
+    **dict.fromkeys(("current", "following", "wanted"), np.int32),
+    "flags": np.int8,
+}
 
 
-class Behaviour:
+class LabelledGraph:
     """Nothing but the start is known until it is explored or expanded."""
 
-    def __init__(self, space: Space, interface: Interface) -> None:
-        self.space = space
-        self.observer = Observer(space, interface)
-        given = ((event, self.observer.message(event)) for event in interface.inputs)
-        self.inputs = {interface.input_label(event): message for event, message in given if message}
-        self.nodes = k.Nodes(*(np.zeros(0, kind) for kind in _TYPES))
-        self.notes = np.zeros(k.EDGE + 1, np.int64)
+    def __init__(self, space: Space, tester: Tester) -> None:
+        self.space, self.tester = space, tester
+        self.encoder = Encoder(space, tester)
+        messages = ((label, self.encoder.replay.interface.message(label)) for label in tester.inputs)
+        self.inputs = {self.encoder.code(label): message for label, message in messages}
+        arrays = {name: np.zeros(0, kind) for name, kind in _NODE_TYPES.items()}
+        self.nodes = k.Nodes(**arrays, labels=np.zeros(0, np.int64), targets=np.zeros(0, np.int32))
+        self.notes = np.zeros(k.RESUME + 1, np.int64)
         self.edge_count = self.rounds = 0
         self.is_whole = self.is_cut = False
-        self._offered = tuple(self.inputs.values())
+        self._offered = tuple(filter(None, self.inputs.values()))
         self._edge_steps = np.zeros(0, np.int32)
         self._next_odd = k.BLOCKED + 2
         self._step_labels = self._step_starts = self._step_lengths = np.zeros(0, np.int64)
-        self._step_is_firm = np.zeros(0, np.bool_)
+        self._step_is_firm = self._step_is_unprompted = np.zeros(0, np.bool_)
+        self._unprompted = np.zeros((2, 0), np.int32)
+        """The source and the target of each unprompted step."""
         self._add_start()
 
     @property
@@ -54,7 +53,7 @@ class Behaviour:
         """Every step is known, so that what is not here cannot happen."""
         return self.is_whole and not self.is_cut
 
-    def explore(self, most: int) -> "Behaviour":
+    def explore(self, most: int) -> "LabelledGraph":
         """Breadth-first, until `most` configurations are expanded. Only for one that is new."""
         space = self.space
         with space.offering(self._offered):
@@ -76,7 +75,7 @@ class Behaviour:
     def forget_wanted(self) -> None:
         self.nodes.flags[self.nodes.wanted[: self.notes[k.WANTS]]] = self.notes[k.WANTS] = 0
 
-    def is_identical(self, other: "Behaviour") -> bool:
+    def is_identical(self, other: "LabelledGraph") -> bool:
         """Both are whole, and equal node for node and label for label."""
         if not (self.is_whole and other.is_whole and self.edge_count == other.edge_count):
             return False
@@ -94,14 +93,15 @@ class Behaviour:
     def walk(self, moves: list[tuple[int, int]]) -> Walk:
         """From edges with their labels, the first of which leaves ROOT. A step that was begun is finished."""
         start = here = self._end_of(moves[0][0])
-        steps: list[tuple[Step, int]] = []
+        arcs: list[Arc] = []
         for edge, label in moves[1:]:
-            if edge == k.NO_EDGE:
-                steps.append((Refusal.of(self.inputs[label]), here))
-            elif self._edge_steps[edge] >= 0:
+            if edge == k.NO_EDGE and (message := self.inputs[label]):
+                refusal = Refusal.of(message)
+                arcs.append(Arc(self.space.forest.number(refusal), refusal, here))
+            elif edge != k.NO_EDGE and (number := self._edge_steps[edge]) >= 0:
                 here = self._end_of(edge)
-                steps.append((self.space.steps[self._edge_steps[edge]], here))
-        return Walk(start, steps)
+                arcs.append(Arc(number, self.space.steps[number], here))
+        return Walk.of(self.space, start, arcs)
 
     def _end_of(self, edge: int) -> int:
         node = self.nodes.targets[edge]
@@ -115,13 +115,16 @@ class Behaviour:
 
     def _add_start(self) -> None:
         starts, fails = np.arange(self.space.initial_count, dtype=np.int32), bool(self.space.failed_starts)
-        labels = np.append(self.observer.start_labels(starts), np.array([START] * fails + [k.FAILURE]))
+        labels = np.append(self.encoder.start_codes(starts), np.array([START] * fails + [k.FAILURE]))
         targets = np.append(2 * starts, [k.FAILING_START] * fails + [k.WRECK])
         count = len(labels)
         self._append_edges(labels, targets, np.full(count, -1))
         odd = [k.ROOT, k.FAILING_START, k.WRECK]
         self.nodes.first[odd], self.nodes.last[odd] = [0, count - 1, 0], [count - 1, count, 0]
-        self.nodes.flags[odd], self.nodes.flags[k.BLOCKED] = k.EXPANDED, k.EXPANDED | k.STABLE
+        self.nodes.flags[odd], self.nodes.flags[k.BLOCKED] = (
+            k.EXPANDED,
+            k.EXPANDED | k.CONFIGURATION | k.STABLE | k.QUIESCENT,
+        )
 
     def _add(self, sources: Int32s, successors: Successors) -> None:
         offsets, targets, steps = successors
@@ -133,24 +136,34 @@ class Behaviour:
         if len(long := np.flatnonzero(more)):
             labels, ends, lasts[long] = self._chained(labels, ends, steps[long], long, more[long])
             edge_steps = np.append(steps, np.full(len(labels) - len(steps), -1))
-        if self.observer.interface.weak:
-            labels[lasts[targets >= 0]] ^= self.observer.fingerprints(targets[targets >= 0])
+        if self.tester.sees_steps:
+            labels[lasts[targets >= 0]] ^= self.encoder.fingerprints(targets[targets >= 0])
         self._append_edges(labels, ends, edge_steps)
         nodes, odd = self.nodes, slice(first_odd, self._next_odd, 2)
         nodes.first[odd] = np.arange(first_edge + len(steps), self.edge_count)
         nodes.last[odd], nodes.flags[odd] = nodes.first[odd] + 1, k.EXPANDED
         firm_steps = np.append(0, np.cumsum(self._step_is_firm[steps]))[offsets]
-        flags = k.STABLE * (firm_steps[1:] == firm_steps[:-1]) + k.DEADLOCKED * (offsets[1:] == offsets[:-1])
-        nodes.first[2 * sources], nodes.last[2 * sources] = (
-            first_edge + offsets[:-1],
-            first_edge + offsets[1:],
-        )
+        flags = (k.STABLE | k.QUIESCENT) * (np.diff(firm_steps) == 0) + k.DEADLOCKED * (np.diff(offsets) == 0)
+        nodes.first[2 * sources] = first_edge + offsets[:-1]
+        nodes.last[2 * sources] = first_edge + offsets[1:]
         nodes.flags[2 * sources] = flags + k.EXPANDED + k.CONFIGURATION
+        is_hidden = (labels[: len(steps)] & k.KIND == k.HIDDEN) & (targets >= 0)
+        ways = np.stack([np.repeat(sources, np.diff(offsets)), np.where(is_hidden, targets, LEAVES)])
+        self._mark_cycles(ways[:, self._step_is_unprompted[steps]].astype(np.int32))
+
+    def _mark_cycles(self, added: Int32s) -> None:
+        sources, targets = self._unprompted = np.hstack([self._unprompted, added])
+        # Only a new hidden step can close a cycle, and every cycle has one that leads back.
+        if (added[1] >= 0).any() and ((targets >= 0) & (targets <= sources)).any():
+            offsets, order = group(sources, len(self.space.configurations))
+            on_any, on_closed = hidden_cycles(offsets, targets[order])
+            self.nodes.flags[2 * np.flatnonzero(on_any)] |= k.ON_CYCLE
+            self.nodes.flags[2 * np.flatnonzero(on_closed)] |= k.QUIESCENT
 
     def _chained(
         self, labels: Int64s, ends: Int32s, steps: Int32s, long: Int64s, more: Int64s
     ) -> tuple[Int64s, Int32s, Int64s]:
-        """The edges with `more` behind each that is `long`, and where the last of each chain is."""
+        """Chain `more` edges to each `long` step, for its other labels. Also gives the end of each chain."""
         stops = np.cumsum(more)
         starts, links = stops - more, np.arange(stops[-1])
         odd = self._next_odd + 2 * links
@@ -163,17 +176,18 @@ class Behaviour:
 
     def _label_new_steps(self) -> None:
         if fresh := self.space.steps[len(self._step_lengths) :]:
-            labels = [self.observer.labels(step) for step in fresh]
+            labels = list(map(self.encoder.codes, range(len(self._step_lengths), len(self.space.steps))))
             self._step_labels = np.append(self._step_labels, [each for some in labels for each in some])
             self._step_lengths = np.append(self._step_lengths, [len(some) for some in labels])
             self._step_starts = np.cumsum(self._step_lengths) - self._step_lengths
-            self._step_is_firm = np.append(self._step_is_firm, [any(f.firm for f in step) for step in fresh])
+            self._step_is_firm = np.append(self._step_is_firm, list(map(is_firm, fresh)))
+            self._step_is_unprompted = np.append(self._step_is_unprompted, list(map(is_unprompted, fresh)))
 
     def _append_edges(self, labels: Int64s, targets: Int32s, steps: Int32s) -> None:
         nodes, end = self.nodes, self.edge_count + len(labels)
         if self._node_count > len(nodes.first):
             size = max(256, 3 * self._node_count // 2)
-            nodes = nodes._replace(**{name: grown(getattr(nodes, name), size) for name in _NODE_ARRAYS})
+            nodes = nodes._replace(**{name: grown(getattr(nodes, name), size) for name in _NODE_TYPES})
         if end > len(nodes.labels):
             size = max(1024, 3 * end // 2)
             nodes = nodes._replace(labels=grown(nodes.labels, size), targets=grown(nodes.targets, size))

@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from estelle.support.settings import Stopped
+from estelle.graph.digraph import Int64s
+from estelle.space.walks import Walk
+from estelle.support.stops import Stopped
 from generators.observable.inclusion import kernel as k
-from generators.observable.inclusion.encoding import Walk, Word
-from generators.observable.inclusion.labelled_graph import Behaviour, grown
+from generators.observable.inclusion.encoding import Codeword
+from generators.observable.inclusion.labelled_graph import LabelledGraph, grown
+from generators.observable.labels import Label, matches
 
 _PAIR_TYPES: tuple[Any, ...] = (np.int32, np.int64, np.int32, np.int64, np.int64, *[np.int32] * 3, np.int64)
 _LARGEST_MEMO = 1 << 18
@@ -38,22 +41,49 @@ class Effort:
     depth: int = 0
     """Calls in a row that may bring no progress, as when hidden steps never end."""
     lockstep: bool = False
+    races: bool = True
+    """Inputs are also given where the lead is not quiescent."""
 
 
-class _Run:
-    def __init__(self, follower: Behaviour, effort: Effort) -> None:
-        self.notes = follower.notes
-        self.notes[[k.WORK, k.POSITION, k.POOLED, k.PAIRS]] = 0
-        interface = follower.observer.interface
-        self.job = k.Job(
-            self.notes, effort.lockstep or interface.weak, effort.rounds > 0, interface.blocks, effort.work
+class _Feeder:
+    def __init__(
+        self, follower: LabelledGraph, effort: Effort, labels: dict[int, Label], is_specified: bool
+    ) -> None:
+        """`labels` are the lead's, and `is_specified` says that the lead is the specification."""
+        self.notes, tester = follower.notes, follower.tester
+        self.notes[[k.WORK, k.POSITION, k.POOLED, k.PAIRS, k.RESUME]] = 0
+        self._follower, self._effort, self._labels, self._is_specified = (
+            follower,
+            effort,
+            labels,
+            is_specified,
         )
-        self._follower, self._effort = follower, effort
+        self.job = k.Job(
+            notes=self.notes,
+            lockstep=effort.lockstep or tester.sees_steps,
+            lazy=effort.rounds > 0,
+            blocks=tester.blocks,
+            most_work=effort.work,
+            silent=k.QUIESCENT | (k.ON_CYCLE if tester.can_run and not is_specified else 0),
+            is_played=tester.can_run and is_specified,
+            aliases=self._aliases(),
+            ends=k.QUIESCENT | (0 if tester.can_run or is_specified else k.DEADLOCKED),
+            races=effort.races,
+        )
         self._ceiling = len(follower.space.configurations) + effort.configurations
         self._rounds = self._stuck = self._position = 0
         follower.forget_wanted()
-        if effort.rounds:  # What settled may spin, now that more of it is known.
-            follower.nodes.spinning[:] = k.UNSEEN
+
+    def _aliases(self) -> Int64s:
+        specified, seen = self._labels, self._follower.encoder.labels
+        if not self._is_specified:
+            specified, seen = seen, specified
+        patterns = [
+            (code, label) for code, label in specified.items() if None in label.values and not label.is_input
+        ]
+        pairs = [(a, b) for a, pattern in patterns for b, label in seen.items() if matches(label, pattern)]
+        first, second = np.array(pairs, np.int64).reshape(-1, 2).T
+        return np.sort(first - second if self._is_specified else second - first)
 
     def feed(self) -> bool:
         """False if no more can be afforded."""
@@ -67,15 +97,16 @@ class _Run:
         except Stopped:
             space.watch.poll()
             return False
+        self.job = self.job._replace(aliases=self._aliases())
         return len(space.configurations) <= self._ceiling
 
 
-def follow(follower: Behaviour, word: Word, effort: Effort) -> Answer:
-    run = _Run(follower, effort)
+def follow(follower: LabelledGraph, word: Codeword, effort: Effort) -> Answer:
+    run = _Feeder(follower, effort, word.labels, word.is_specified)
     follower.nodes.current[0], run.notes[k.SIZE] = k.ROOT, 1
-    outcome = k.follow(follower.nodes, run.job, word)
+    outcome = k.follow(follower.nodes, run.job, word.codes)
     while outcome == k.HUNGRY and run.feed():
-        outcome = k.follow(follower.nodes, run.job, word)
+        outcome = k.follow(follower.nodes, run.job, word.codes)
     return _ANSWERS.get(outcome, Answer.UNDECIDED)
 
 
@@ -84,34 +115,31 @@ class Gap:
     """What the lead can do, and the follower cannot."""
 
     walk: Walk
-    word: Word
+    word: Codeword
     label: int
     """The one that was not matched."""
 
 
-def include(lead: Behaviour, follower: Behaviour, effort: Effort, *, every_end: bool) -> Gap | Answer:
-    """A shortest Gap if there is one. `every_end` also counts a deadlock, and hidden steps without end."""
-    return next(gaps(lead, follower, effort, every_end=every_end))
-
-
-def gaps(lead: Behaviour, follower: Behaviour, effort: Effort, *, every_end: bool) -> Iterator[Gap | Answer]:
+def gaps(
+    lead: LabelledGraph, follower: LabelledGraph, effort: Effort, *, is_specified: bool
+) -> Iterator[Gap | Answer]:
     """Nearest first, and then how the search ended. The follower must be asked nothing else meanwhile."""
-    run = _Run(follower, effort)
+    run = _Feeder(follower, effort, lead.encoder.labels, is_specified)
     pairs = k.Pairs(*(np.zeros(len(lead.nodes.first), kind) for kind in _PAIR_TYPES))
     pairs = pairs._replace(memo=np.zeros(min(_LARGEST_MEMO, 16 << len(pairs.nodes).bit_length()), np.int64))
     pairs.latest[:], pairs.nodes[0], pairs.sets[0], pairs.pool[:2] = -1, k.ROOT, 1, (1, k.ROOT)
     run.notes[[k.PAIRS, k.POOLED]] = 1, 2
     inputs = np.array([label for label in lead.inputs if label & k.KIND == k.INPUT], np.int64)
     while True:
-        outcome = k.include(lead.nodes, follower.nodes, run.job, pairs, inputs, 1 + every_end)
+        outcome = k.include(lead.nodes, follower.nodes, run.job, pairs, inputs)
         if outcome == k.CROWDED:
             follower.space.watch.poll()
             pairs = _roomier(
-                pairs, int(run.notes[k.PAIRS]), int(run.notes[k.POOLED]) + len(follower.nodes.first)
+                pairs, int(run.notes[k.PAIRS]), int(run.notes[k.POOLED]) + 2 * len(follower.nodes.first)
             )
         elif outcome == k.REFUTED:
-            yield _gap(lead, pairs, *run.notes[[k.POSITION, k.EDGE, k.LABEL]].tolist())
-            run.notes[k.POSITION] += 1
+            pair, edge, label = run.notes[[k.POSITION, k.EDGE, k.LABEL]].tolist()
+            yield _gap(lead, pairs, pair, edge, label, is_specified)
         elif outcome != k.HUNGRY or not run.feed():
             yield _ANSWERS.get(outcome, Answer.UNDECIDED)
             return
@@ -123,11 +151,21 @@ def _roomier(pairs: k.Pairs, count: int, pooled: int) -> k.Pairs:
     return pairs._replace(pool=grown(pairs.pool, 2 * pooled))
 
 
-def _gap(lead: Behaviour, pairs: k.Pairs, pair: int, edge: int, label: int) -> Gap:
+def _gap(lead: LabelledGraph, pairs: k.Pairs, pair: int, edge: int, label: int, is_specified: bool) -> Gap:
     is_end = label in (k.SILENCE, k.DEADLOCK)
-    moves = [] if is_end else [(edge, label)]
+    moves, sources = ([], []) if is_end else ([(edge, label)], [pairs.nodes[pair]])
     while pair:
         moves.append((int(pairs.edges[pair]), int(pairs.labels[pair])))
         pair = int(pairs.parents[pair])
+        sources.append(pairs.nodes[pair])
     moves.reverse()
-    return Gap(lead.walk(moves), np.array([each for _, each in moves] + [label] * is_end, np.int64), label)
+    codes = []
+    for _, code in moves:
+        source = lead.nodes.flags[sources.pop()]
+        if code & k.KIND in (k.INPUT, k.QUEUED) and source & k.QUIESCENT:
+            codes.append(k.SILENCE)
+        codes.append(code)
+    word = Codeword(
+        np.array([*codes, label] if is_end else codes, np.int64), lead.encoder.labels, is_specified
+    )
+    return Gap(lead.walk(moves), word, label)

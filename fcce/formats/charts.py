@@ -11,7 +11,7 @@ Lifeline = Instance | None
 """None is the environment."""
 
 
-class Event(NamedTuple):
+class Mark(NamedTuple):
     kind: Literal["fire", "send", "lose"]
     """A transition fires on one lifeline. A message goes to another, or is lost if it leads nowhere."""
     source: Lifeline
@@ -19,41 +19,41 @@ class Event(NamedTuple):
     text: str
 
 
-def events(step: Step) -> Iterator[Event]:
+def marks(step: Step) -> Iterator[Mark]:
     """A message is drawn when it is queued. The transition that takes it names it again."""
     if isinstance(step, Refusal):
         instance = step.message.port.instance
-        yield Event("send", None, instance, _spell(step.message))
-        yield Event("fire", instance, instance, "(refused)")
+        yield Mark("send", None, instance, _spell(step.message))
+        yield Mark("fire", instance, instance, "(refused)")
     for firing in step:
         instance, supplied = firing.instance, firing.input
         if supplied and firing.environment:
-            yield Event("send", None, supplied.port.instance, f"{firing.name}: {_spell(supplied)}")
+            yield Mark("send", None, supplied.port.instance, f"{firing.name}: {_spell(supplied)}")
             continue
         if supplied:
-            yield Event("send", None, instance, _spell(supplied))
+            yield Mark("send", None, instance, _spell(supplied))
         name = spell_firing(firing, with_input=False).removeprefix(instance.qualify(""))
         taken = f" ?{firing.taken.interaction.name}" if firing.taken and not supplied else ""
-        yield Event("fire", instance, instance, name + taken)
+        yield Mark("fire", instance, instance, name + taken)
         for message, receiver, gate in firing.outputs:
             if gate:
-                yield Event("send", instance, None, _spell(message._replace(port=gate)))
+                yield Mark("send", instance, None, _spell(message._replace(port=gate)))
             elif receiver:
-                yield Event("send", instance, receiver.instance, _spell(message))
+                yield Mark("send", instance, receiver.instance, _spell(message))
             else:
-                yield Event("lose", instance, instance, _spell(message))
+                yield Mark("lose", instance, instance, _spell(message))
 
 
 def _spell(message: Message) -> str:
     return f"{message.port.name}.{spell_interaction(message)}"
 
 
-def lifelines(shown: Iterable[Event]) -> list[Lifeline]:
+def lifelines(shown: Iterable[Mark]) -> list[Lifeline]:
     """The environment first. Then, as far as can be, each instance stands beside those that it talks to."""
     peers: dict[Lifeline, set[Lifeline]] = {}
-    for event in shown:
-        peers.setdefault(event.source, set()).add(event.target)
-        peers.setdefault(event.target, set()).add(event.source)
+    for mark in shown:
+        peers.setdefault(mark.source, set()).add(mark.target)
+        peers.setdefault(mark.target, set()).add(mark.source)
 
     def precedence(line: Lifeline) -> tuple[int, list[tuple[int, int, int]]]:
         return (len(peers[line] - {line}), [each.rank for each in line.lineage()[::-1]]) if line else (0, [])

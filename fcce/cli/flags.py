@@ -1,0 +1,236 @@
+"""Flags that follow from the declarations of options, and others that several commands share."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import fcce
+from estelle.support.diagnostics import InputError
+from estelle.support.options import Declared, Option, options_of
+from estelle.support.settings import Limits, Settings, Substitutions
+from fcce.cli.terminal import complain, watcher
+from fcce.files import DEFAULT_ENCODING
+from fcce.wording import flag_of
+from generators.options import DEFAULT_CRITERION, MUTATION, MutationOptions, ReplayOptions
+
+if TYPE_CHECKING:
+    from fcce.formats.traces import TraceFile
+
+Command = Callable[..., Any]
+INPUT = click.Path(dir_okay=False)
+OUTPUT = click.Path(dir_okay=False, writable=True)
+
+
+def comma_names(_context: object, _option: object, texts: Iterable[str]) -> tuple[str, ...]:
+    """Names between commas, except those inside an index."""
+    return tuple(name.strip() for text in texts for name in re.findall(r"(?:\[[^\]]*\]|[^,])+", text))
+
+
+def _assignments(texts: Sequence[str], metavar: str) -> dict[str, str]:
+    pairs = [text.partition("=") for text in texts]
+    for name, equals, value in pairs:
+        if not (name.strip() and equals and value):
+            raise click.BadParameter(f"write it as {metavar}, not {name}{equals}{value}")
+    return {name.strip(): value for name, _, value in pairs}
+
+
+def _size(text: str) -> int:
+    if not (match := re.fullmatch(r"(\d{1,15}(?:\.\d+)?) *([KMGT]?)(?:I?B)?", text.strip().upper())):
+        raise click.BadParameter("write a size such as 500M or 4G")
+    return int(float(match[1]) * 1024 ** "KMGT".index(match[2] or "M") * 1024)
+
+
+def flag_for(option: Option) -> Callable[[Command], Command]:
+    """Its value is None unless it is given, so that a suite's recorded setting can stand in."""
+
+    def checked(_context: object, _parameter: object, value: Any) -> Any:
+        if value in (None, ()):
+            return None
+        if option.kind is dict:
+            value = _assignments(value, option.metavar)
+        elif option.is_repeated and option.metavar != "ID":  # An id may have commas of its own.
+            value = comma_names(None, None, map(str.lower, value) if option.choices else value)
+        return option.checked(value.lower() if option.choices and not option.is_repeated else value)
+
+    is_repeated, is_flag = option.is_repeated or option.kind is dict, option.kind is bool
+    kind = {"SIZE": _size, "FILE": OUTPUT}.get(
+        option.metavar, option.kind if option.kind in (int, float) else None
+    )
+    default = f"  [default: {option.default}]" if option.default else ""
+    return click.option(
+        flag_of(option.name),
+        *{"jobs": ["-j"]}.get(option.name, []),
+        option.name,
+        type=kind,
+        multiple=is_repeated,
+        is_flag=is_flag,
+        default=None,
+        callback=checked,
+        metavar=None if is_flag else "|".join(option.choices) or option.metavar,
+        help=option.help + (" Repeatable." if is_repeated else default),
+    )
+
+
+def _complete_criterion(_context: object, _option: object, typed: str) -> list[str]:
+    from generators.criteria import CRITERIA
+
+    return [name for name in CRITERIA if name.startswith(typed)]
+
+
+def _note_json(context: click.Context, _option: object, value: bool) -> bool:
+    context.meta["as_json"] = value
+    return value
+
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, callback=_note_json, help="Print one JSON object."
+)
+encoding_option = click.option(
+    "--encoding",
+    default=DEFAULT_ENCODING,
+    show_default=True,
+    metavar="NAME",
+    help="Of the files that are read.",
+)
+_primitives_option = click.option(
+    "--primitives", type=INPUT, help="A Python file that defines the primitive routines."
+)
+_criterion_option = click.option(
+    "--criterion",
+    "-c",
+    "criteria",
+    multiple=True,
+    shell_complete=_complete_criterion,
+    callback=comma_names,
+    metavar="NAME",
+    help=f"See `fcce criteria`. Repeatable.  [default: {DEFAULT_CRITERION}]",
+)
+
+
+def fail_under_option(help: str) -> Callable[[Command], Command]:
+    return flag_for(Option("fail_under", float, 0, help, "PERCENT", 0, 100))
+
+
+def output_option(
+    help: str, *, required: bool = False, names: Sequence[str] = ("--output", "-o")
+) -> Callable[[Command], Command]:
+    def in_a_folder(_context: object, _option: object, path: str | None) -> str | None:
+        if path is not None and not Path(path).parent.is_dir():
+            raise click.BadParameter(f"there is no folder {Path(path).parent}")
+        return path
+
+    return click.option(*names, type=OUTPUT, required=required, callback=in_a_folder, help=help)
+
+
+@dataclass(frozen=True)
+class Flags:
+    """The shared flags of one run. What the `files` recorded stands in for those that were not given."""
+
+    given: dict[str, Any]
+    files: list[TraceFile] = field(default_factory=list)
+    recorded: dict[str, Any] = field(default_factory=dict)
+
+    def keywords(self, *groups: type[Declared]) -> dict[str, Any]:
+        values = self.recorded | self.given
+        return {name: values[name] for group in groups for name in options_of(group) if name in values}
+
+    @property
+    def criteria(self) -> Sequence[str]:
+        return self.given.get("criteria") or self.recorded.get("criteria") or [DEFAULT_CRITERION]
+
+    @property
+    def mutation(self) -> dict[str, Any]:
+        """Those that were given and only concern mutants."""
+        shared = options_of(ReplayOptions)
+        return {name: value for name, value in self.keywords(MutationOptions).items() if name not in shared}
+
+    def require_mutants(self) -> None:
+        """A flag for mutants must not be ignored."""
+        if self.mutation and MUTATION not in map(str.lower, self.criteria):
+            raise click.UsageError(f"--{next(iter(self.mutation))} needs --criterion {MUTATION}")
+
+    def with_traces(self, paths: Sequence[str]) -> Flags:
+        """A setting that one file left at its default gives way to another file's."""
+        files = [fcce.read_traces(path, self.given["encoding"]) for path in paths]
+        headers = {file.name: file.header for file in files if file.header}
+        recorded, origins = dict[str, Any](), dict[str, str]()
+        for file, header in headers.items():
+            for name, value in header.settings.model_dump(exclude_defaults=True).items():
+                first = origins.setdefault(name, file)
+                if recorded.setdefault(name, value) != value and name not in self.given:
+                    both = f"{first} has {recorded[name]} and {file} has {value}"
+                    raise InputError(
+                        f"the files differ in {name.replace('_', ' ')}: {both}; choose with its flag"
+                    )
+        # Mutants run only when they are asked for.
+        named = list(
+            dict.fromkeys(c.name for each in headers.values() for c in each.criteria if c.name != MUTATION)
+        )
+        if not set(named) <= {name.lower() for name in self.given.get("criteria", named)}:
+            recorded.pop("exclude", None)  # Its ids may be those of a criterion that is not asked for.
+        return Flags(self.given, files, recorded | {"criteria": named})
+
+    def load(self, path: str) -> fcce.Specification:
+        specification = fcce.load(
+            path,
+            primitives=self.given.get("primitives"),
+            encoding=self.given["encoding"],
+            limits=Limits(**self.keywords(Limits)),
+            **self.keywords(Substitutions, Settings),
+        )
+        for warning in specification.warnings:
+            complain(str(warning))
+        return replace(specification, watcher=watcher)
+
+
+def shared_flags(
+    *groups: type[Declared], criteria: bool = False, without: Sequence[str] = ()
+) -> Callable[[Command], Command]:
+    """Adds the flags that load a specification, and those of the groups. The command gets them as `flags`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def collect(**arguments: Any) -> Any:
+            protect_inputs(click.get_current_context())
+            values = {name: arguments.pop(name) for name in names}
+            return command(flags=Flags({n: v for n, v in values.items() if v not in (None, ())}), **arguments)
+
+        own = list(getattr(command, "__click_params__", ()))
+        vars(collect)["__click_params__"] = []
+        declared = {
+            n: o for g in (*groups, Substitutions, Settings, Limits) for n, o in options_of(g).items()
+        }
+        flags = [flag_for(option) for name, option in declared.items() if name not in without]
+        for flag in reversed(
+            [*([_criterion_option] if criteria else []), *flags, _primitives_option, encoding_option]
+        ):
+            flag(collect)
+        names = [parameter.name for parameter in vars(collect)["__click_params__"]]
+        vars(collect)["__click_params__"] += own
+        return collect
+
+    return decorate
+
+
+def protect_inputs(context: click.Context) -> None:
+    """Refuse to write over a file that the same command reads, or to write one file twice."""
+    paths: dict[bool, list[Path]] = {True: [], False: []}
+    for parameter in context.command.params:
+        if isinstance(parameter.type, click.Path) and (value := context.params.get(parameter.name or "")):
+            paths[parameter.type.writable] += map(Path, value if isinstance(value, tuple | list) else [value])
+    if adapter := context.params.get("adapter"):
+        paths[False].append(Path(adapter.rpartition(":")[0]))
+    for number, output in enumerate(paths[True]):
+        if output.is_file() and any(path.is_file() and output.samefile(path) for path in paths[False]):
+            raise click.UsageError(f"{output} is an input of this command, so it cannot be the output too")
+        if not output.is_char_device() and output.resolve() in map(Path.resolve, paths[True][:number]):
+            raise click.UsageError(
+                f"two outputs name the same file, {output}; they must name different files"
+            )

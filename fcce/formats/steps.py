@@ -1,0 +1,54 @@
+"""Sequences with a line for each step: as text for people, and as CSV for spreadsheets."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from estelle.runtime.values import spell_step
+from estelle.space.space import Space, StepId
+from estelle.space.walks import Walk
+from fcce.wording import counted
+from generators.observable.interface import Interface
+
+_COLUMNS = ("sequence", "step", "source", "fired", "inputs", "outputs", "target")
+
+
+def text_pieces(walks: Iterable[Walk]) -> Iterator[str]:
+    interface = cache(Interface)
+
+    @cache
+    def texts(space: Space, number: StepId) -> tuple[str, str]:
+        return spell_step(space.steps[number], with_input=False), interface(space).exchange(
+            space.steps[number]
+        )
+
+    for walk in walks:
+        yield f"{walk.id}: {counted(len(walk.steps), 'step')} from c{walk.start}\n"
+        steps = [texts(walk.space, number) for number in walk.steps.tolist()]
+        width = min(40, max((len(fired) for fired, _ in steps), default=0))
+        for position, ((fired, exchange), target) in enumerate(
+            zip(steps, walk.targets.tolist(), strict=True), 1
+        ):
+            yield f"  {position:>3}. {fired:<{width}}  {f'c{target}':<5} {exchange}".rstrip() + "\n"
+        yield "\n"
+
+
+def csv_pieces(walks: Iterable[Walk]) -> Iterator[str]:
+    """Every cell of text starts with a name, never with a value, so a spreadsheet finds no formula."""
+    interface = cache(Interface)
+
+    @cache
+    def cells(space: Space, number: StepId) -> str:
+        step, seen, text = space.steps[number], interface(space), io.StringIO()
+        sides = (" ".join(map(seen.spell_message, side(step))) for side in (seen.inputs, seen.outputs))
+        row = [spell_step(step, with_input=False), *sides]
+        csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="").writerow(row)
+        return text.getvalue()
+
+    yield ",".join(_COLUMNS) + "\r\n"
+    for walk in walks:
+        if not len(walk.steps):
+            yield f"{walk.id},0,c{walk.start},,,,c{walk.start}\r\n"
+        for position, (source, arc) in enumerate(walk.moves(), 1):
+            yield f"{walk.id},{position},c{source},{cells(walk.space, arc.number)},c{arc.target}\r\n"

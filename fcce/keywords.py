@@ -1,0 +1,57 @@
+"""The options as keywords, for type checkers, which cannot derive these from the declarations."""
+
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from typing import TypedDict
+
+from estelle.support.settings import Reduction, Timeouts
+from generators.options import Granularity, Unspecified
+
+
+class SettingsKeywords(TypedDict, total=False):
+    queue_bound: int | None
+    max_instances: int | None
+    timeouts: Timeouts
+    closed: bool
+    components: Iterable[str]
+    domains: Mapping[str, str]
+    reductions: Iterable[Reduction]
+
+
+class ReplayKeywords(TypedDict, total=False):
+    unspecified: Unspecified
+    max_hidden: int
+
+
+class CriterionKeywords(ReplayKeywords, total=False):
+    k: int
+    limit: int
+    max_length: int | None
+    view: Iterable[str]
+    exclude: Iterable[str]
+    per_instance: bool
+    granularity: Granularity
+
+
+class MutationKeywords(ReplayKeywords, total=False):
+    strategy: str
+    seed: int
+    weak: bool
+    observe: Iterable[str]
+    budget: int
+    timeout: float
+    jobs: int | None
+    cluster: str | None
+    journal: str | PathLike[str] | None
+
+
+class SuiteKeywords(CriterionKeywords, MutationKeywords, total=False):
+    """Where mutation may be among the criteria."""
+
+
+class RunKeywords(CriterionKeywords, total=False):
+    timeout: float
+    time_factor: float
+    retries: int
+    shrink_time: float
+    steps: int

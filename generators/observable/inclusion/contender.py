@@ -1,0 +1,215 @@
+"""A specification that is compared with others, by the cheapest search that can decide each question.
+
+A bounded graph is part of the unbounded one, so what it shows is shown. That something is *not* shown is
+believed only of a graph that nothing was cut from, or of the unbounded space, expanded on demand.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from estelle.graph.search import group
+from estelle.runtime.program import Program
+from estelle.space.search import Search
+from estelle.space.space import Space
+from estelle.space.walks import Walk
+from estelle.support.watch import Watch
+from generators.observable.actions import Action, actions_of
+from generators.observable.exchange import ExchangeFollower, Rules
+from generators.observable.inclusion.encoding import Codeword, Encoder
+from generators.observable.inclusion.labelled_graph import LabelledGraph
+from generators.observable.inclusion.search import Answer, Effort, Gap, follow, gaps
+from generators.observable.interface import Interface, Tester
+from generators.observable.labels import Label
+from generators.observable.oracle import BUDGETS
+from generators.observable.prediction import Prediction, predict
+from generators.observable.quiescence import on_cycles
+from generators.observable.replay import Replay
+from generators.options import MutationOptions
+
+_WORK_A_CONFIGURATION = 100
+_FIRST_ROUNDS = 40
+_SUSPECTS = 40
+_BRIEF = 50
+"""A brief effort is this part of a full one."""
+_PATIENCE = 2
+"""How often the unbounded space may use up the budget before it is taken to be too large to ask."""
+_PREDICTIONS = {Answer.SHOWN: Prediction.SPARES, Answer.REFUTED: Prediction.FAILS}
+
+
+class Probe(NamedTuple):
+    """A sequence in the two forms in which another specification, in any process, is tried on it."""
+
+    word: Codeword
+    actions: Sequence[Action]
+
+    @classmethod
+    def of(cls, walk: Walk, encoder: Encoder) -> "Probe":
+        tester = encoder.tester
+        if tester.gates:
+            encoder.replay.prepare(np.unique(walk.targets[walk.targets >= 0]).tolist(), ())
+        actions = actions_of(encoder.replay, walk.moves(), tester.blocks) if tester.can_run else ()
+        return cls(encoder.word(walk), actions)
+
+
+def _space(program: Program, watch: Watch | None, *, is_bounded: bool = True) -> Space:
+    settings = replace(program.settings, reductions=program.settings.order_keeping_reductions)
+    if not is_bounded:
+        settings = replace(settings, queue_bound=None, max_instances=None)
+    space = Space(program.with_settings(settings), watch)
+    space.watch.poll()
+    return space
+
+
+def _surveyed(program: Program, watch: Watch | None, most: int, *, for_instances: bool = False) -> Space:
+    """Explored only if that can bring more samples of inputs, or more instances."""
+    space = _space(program, watch)
+    Interface(space).known_inputs()
+    if space.program.inputs.sampled or (for_instances and not program.is_static):
+        Search(space, keep_edges=False).run(most)
+    return space
+
+
+def tester_for(programs: Sequence[Program], options: MutationOptions, watch: Watch | None = None) -> Tester:
+    """With the gates of all, and the inputs that any would try. Add a suite's own with `giving`."""
+    spaces = [
+        _surveyed(each, watch, options.budget, for_instances=bool(options.observe)) for each in programs
+    ]
+    return replace(Tester.of(spaces, options.observe), sees_steps=options.weak, blocks=options.blocks)
+
+
+class Contender:
+    """Raises Stopped only if the watch says so."""
+
+    def __init__(
+        self, program: Program, tester: Tester, watch: Watch | None, budget: int, most: int | None = None
+    ) -> None:
+        """`most` is how many configurations within the bounds to explore, if not the whole budget."""
+        self.program, self.tester, self.watch = program, tester, watch
+        self.budget, self.most = budget, min(budget, most or budget)
+        self._is_explored = False
+        work = _WORK_A_CONFIGURATION * budget
+        self.full, self.brief = Effort(work), Effort(work // _BRIEF)
+        self._lazy = Effort(work, max(_FIRST_ROUNDS, budget // 100), budget // 10, max(20, budget // 5000))
+        self._patience = _PATIENCE
+
+    @cached_property
+    def bounded(self) -> LabelledGraph:
+        self._is_explored = True
+        return LabelledGraph(_space(self.program, self.watch), self.tester).explore(self.most)
+
+    @cached_property
+    def unbounded(self) -> LabelledGraph:
+        return LabelledGraph(_space(self.program, self.watch, is_bounded=False), self.tester)
+
+    @cached_property
+    def judge(self) -> ExchangeFollower:
+        """It as the specification of a run. Its space is its own, so that it can serve any number of runs."""
+        replay = Replay(_space(self.program, self.watch, is_bounded=False), self.tester)
+        return ExchangeFollower(replay, Rules(self.tester.blocks), BUDGETS[1])
+
+    @cached_property
+    def played(self) -> ExchangeFollower:
+        """It as the implementation."""
+        rules = Rules(self.tester.blocks, is_patient=True, is_played=True)
+        return ExchangeFollower(self.unbounded.encoder.replay, rules, BUDGETS[1])
+
+    @cached_property
+    def planner(self) -> ExchangeFollower:
+        """It within its bounds, where the sequences of a suite lie."""
+        replay = Replay(_space(self.program, self.watch), self.tester)
+        return ExchangeFollower(replay, Rules(is_patient=True), BUDGETS[1])
+
+    def warm_up(self) -> None:
+        """Have the machine code made and cached, so that no time limit has to allow for that."""
+        start = LabelledGraph(_space(self.program, self.watch), self.tester)
+        follow(start, Codeword(np.zeros(0, np.int64), {}), self.full)
+        next(gaps(start.explore(1), start, Effort(0), is_specified=True))
+        on_cycles({0: [0]}, only_closed=True)
+        group(np.zeros(1, np.int32), 1)
+
+    def anew(self, inputs: Iterable[Label] = ()) -> "Contender":
+        """One whose answers do not depend on what this one was asked before, and that may get more inputs."""
+        twin = Contender(self.program, self.tester.giving(inputs), self.watch, self.budget, self.most)
+        if twin.tester == self.tester and self._is_explored:
+            twin.bounded, twin._is_explored = self.bounded, True
+        return twin
+
+    def samples(self) -> list[Label]:
+        """The inputs that it would try by itself."""
+        return Interface(_surveyed(self.program, self.watch, self.most), self.tester).known_inputs()
+
+    def fails(self, probe: Probe, specification: "Contender") -> Prediction:
+        """The kernel finds the few tests that it may fail, and the rules of a run decide those."""
+        answer = self.shows(probe.word)
+        if self.tester.can_run and answer is not Answer.SHOWN:
+            return predict(probe.actions, specification.judge, self.played)
+        return _PREDICTIONS.get(answer, Prediction.UNDECIDED)
+
+    def shows(self, word: Codeword) -> Answer:
+        """Whether, given the same inputs and with no bounds in its way, it can show all that is expected."""
+        rounds = 0 if self._is_explored else _FIRST_ROUNDS + self.most // 2000 - self.unbounded.rounds
+        if rounds > 0:
+            # Most words that are refuted are so within a few steps, and then no graph is needed.
+            effort = Effort(self.brief.work, rounds, self.most // 20, self._lazy.depth // 2)
+            if (answer := self._unbounded_shows(word, effort)) is not Answer.UNDECIDED:
+                return answer
+        bounded = self.bounded
+        linear = Effort(self.full.work + 16 * len(word.codes), lockstep=True)
+        if follow(bounded, word, linear) is Answer.SHOWN:
+            return Answer.SHOWN
+        answer = follow(bounded, word, replace(linear, lockstep=False))
+        is_exact = bounded.is_exact and not bounded.space.stopped_starting
+        if answer is Answer.SHOWN or is_exact or self.tester.can_run:
+            return answer if answer is Answer.SHOWN or is_exact else Answer.UNDECIDED
+        answer = self._unbounded_shows_patiently(word)
+        if answer is not Answer.UNDECIDED:
+            return answer
+        is_shown = follow(self.unbounded, word, replace(self._lazy, lockstep=True)) is Answer.SHOWN
+        return Answer.SHOWN if is_shown else answer
+
+    def _unbounded_shows_patiently(self, word: Codeword) -> Answer:
+        effort = self._lazy if self._patience > 0 else replace(self._lazy, rounds=1, configurations=0)
+        answer = self._unbounded_shows(word, effort)
+        self._patience -= answer is Answer.UNDECIDED
+        return answer
+
+    def _unbounded_shows(self, word: Codeword, effort: Effort) -> Answer:
+        answer = follow(self.unbounded, word, effort)
+        is_unsure = answer is Answer.REFUTED and self.unbounded.space.stopped_starting
+        return Answer.UNDECIDED if is_unsure else answer
+
+    def matches(self, lead: LabelledGraph, *, is_specified: bool) -> Gap | Answer:
+        """Whether it can show all that the lead's graph does. A Gap that is given is certain."""
+
+        def search(follower: LabelledGraph, effort: Effort) -> Iterator[Gap | Answer]:
+            return gaps(lead, follower, effort, is_specified=is_specified)
+
+        def candidates() -> Iterator[Gap | Answer]:
+            """What the bounded graph cannot show: by a brief search, the suspects, and a full search."""
+            yield (first := next(search(bounded, self.brief)))
+            for suspect in suspects:
+                if isinstance(suspect, Gap) and follow(bounded, suspect.word, self.brief) is Answer.REFUTED:
+                    yield suspect
+            yield next(search(bounded, self.full)) if first is Answer.UNDECIDED else first
+
+        bounded = self.bounded
+        suspects = list(islice(search(bounded, replace(self.full, lockstep=True)), _SUSPECTS))
+        if suspects[0] is Answer.SHOWN:
+            return Answer.SHOWN
+        for found in candidates():
+            if found is Answer.SHOWN or (isinstance(found, Gap) and bounded.is_exact):
+                return found
+            if isinstance(found, Gap):
+                answer = self._unbounded_shows_patiently(found.word)
+                if answer is not Answer.SHOWN:
+                    return found if answer is Answer.REFUTED else answer
+        if self.unbounded.space.stopped_starting or (found is Answer.UNDECIDED and bounded.is_whole):
+            return Answer.UNDECIDED
+        if next(search(self.unbounded, replace(self._lazy, lockstep=True))) is Answer.SHOWN:
+            return Answer.SHOWN
+        return next(search(self.unbounded, self._lazy))
