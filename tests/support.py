@@ -4,6 +4,7 @@ import fcce
 
 ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests" / "cases"
+FAULTS = ROOT / "tests" / "faults"
 SPECS = ROOT / "specs"
 MODELS = ROOT / "benchmarks" / "models"
 EXAMPLES = sorted(SPECS.glob("*.stl"))

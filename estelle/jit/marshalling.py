@@ -39,9 +39,10 @@ def _flat_array(array: np.ndarray) -> _Flat:
     if known := _arrays.get(key):
         return known
 
-    def forget(_: object, arrays: dict[int, _Flat] = _arrays, clear: Any = _tuples.clear) -> None:
+    def forget(_: object, arrays: dict[int, _Flat] = _arrays, tuples: dict[Any, _Flat] = _tuples) -> None:
         del arrays[key]
-        clear()
+        for holder in [holder for holder in list(tuples) if key in holder]:
+            tuples.pop(holder, None)
 
     shape = ArrayShape(array.dtype.str, array.ndim, array.flags.c_contiguous)
     flat = _Flat(shape, [array.ctypes.data, *array.shape, *array.strides], weakref.ref(array, forget))

@@ -11,7 +11,9 @@ from estelle.space.walks import Walk
 from estelle.support.stops import Stop, Stopped
 from fcce.formats.suite import Stored
 from fcce.regression.versions import Versions
-from generators.mutation.comparison import NARROWER, Difference, Verdict, compare
+from generators.mutation.comparison import CONFORMS, Verdict, compare
+from generators.observable.inclusion.contender import Contender
+from generators.observable.inclusion.search import Answer, Gap
 from generators.observable.prediction import Prediction
 from generators.regression.changes import Change
 
@@ -76,7 +78,7 @@ class Examiner:
         ]
         status: Effect = "revealed"
         if not names:
-            status, remark = self._judged(compare(versions.newer, rival))
+            status, remark = self._judged(rival)
             names = [self.added[-1].id] if status == "new sequence" else []
             remarks += filter(None, [remark])
         elif set(names) <= {test.id for test in self.added}:
@@ -85,12 +87,16 @@ class Examiner:
             update={"status": status, "sequences": tuple(names), "remark": "; ".join(remarks)}
         )
 
-    def _judged(self, found: Difference) -> tuple[Effect, str]:
-        remark = ", ".join(each for each in found.remarks if each != NARROWER)
-        if found.lacking and (failure := found.lacking.failure):
+    def _judged(self, rival: Contender) -> tuple[Effect, str]:
+        newer = self._versions.newer
+        found = compare(newer, rival)
+        remark = ", ".join(each for each in found.remarks if each != CONFORMS)
+        added = None if found.verdict is Verdict.LIVE else rival.matches(newer.bounded, is_specified=True)
+        if isinstance(added, Gap) and (failure := added.walk.failure):
             return "failing", f"line {failure.span.line}: {failure.message}"
         if found.verdict is Verdict.EQUIVALENT:
-            return "widening" if found.lacking else "unobservable", remark
+            effects: dict[object, Effect] = {Answer.SHOWN: "unobservable", Answer.UNDECIDED: "unknown"}
+            return "widening" if isinstance(added, Gap) else effects[added], remark
         if found.verdict is not Verdict.LIVE:
             return "narrowing" if found.verdict is Verdict.EXTENDING else "unknown", remark
         assert found.witness

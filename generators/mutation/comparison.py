@@ -8,7 +8,7 @@ Where a tester only watches, any sequence of the original that the mutant cannot
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
-from itertools import islice
+from itertools import chain, islice
 
 from estelle.space.walks import Walk
 from generators.observable.actions import actions_of
@@ -19,8 +19,8 @@ from generators.observable.inclusion.search import Answer, Gap, gaps
 from generators.observable.labels import SILENCE, Label
 from generators.observable.prediction import Prediction, predict
 
-NARROWER = "it only leaves out choices, so no test can fail it"
-CONFORMS = "no test can fail it"
+CONFORMS = "it may leave out choices, but no test can fail it"
+_TOO_HIDDEN = "there are too many hidden steps to try them all"
 _OFFENCES = 60
 """The most that are turned into tests, of each search."""
 
@@ -43,8 +43,6 @@ class Difference:
     """If LIVE, a sequence of the original that kills the other. If EXTENDING, one that only the other has."""
     ending: str = ""
     """The silence or deadlock that makes the witness one."""
-    lacking: Walk | None = None
-    """A sequence of the original that the other cannot show, though that does not kill it."""
 
 
 def compare(original: Contender, other: Contender) -> Difference:
@@ -53,69 +51,97 @@ def compare(original: Contender, other: Contender) -> Difference:
     if not set(samples) <= set(original.tester.inputs):
         other = other.anew(samples)
     killer, original = _Killer(original, other), original.anew(samples)
-    ours, theirs = original.bounded, other.bounded
-    if ours.is_identical(theirs):
-        return Difference(Verdict.EQUIVALENT, _bounds(original, other))
-    can_run = original.tester.can_run
-    patient = replace(original.full, races=False)
-    if can_run and (found := killer.among(gaps(theirs, ours, patient, is_specified=False))):
+    if not original.tester.can_run:
+        return _watched(original, other)
+    ours = original.bounded
+    if found := killer.without_races(ours):
         return found
-    has_tried_all = killer.has_tried_all and theirs.is_whole
-    missing = other.matches(ours, is_specified=True)
-    if not can_run and isinstance(missing, Gap) and missing.walk.end >= 0:
-        return Difference(Verdict.LIVE, (), missing.walk, _ending(missing))
-    if not can_run and (missing is Answer.UNDECIDED or not ours.is_whole):
-        return _unknown(original, ours)
-    lacking = missing.walk if isinstance(missing, Gap) else None
-    extra = original.matches(theirs, is_specified=False)
-    if not isinstance(extra, Gap):
+    # Most differences lie near the start, so the whole graph is explored only if there is none.
+    for theirs in other.ever_larger_graphs():
+        extra = Answer.SHOWN if ours.is_identical(theirs) else original.matches(theirs, is_specified=False)
+        if isinstance(extra, Gap):
+            racing = chain([extra], gaps(theirs, ours, original.brief, is_specified=False))
+            return killer.among(racing) or killer.in_vain(extra, ours)
+        if extra is Answer.UNDECIDED:
+            return Difference(Verdict.UNKNOWN, (_TOO_HIDDEN,))
+    if not theirs.is_whole:
+        return _unknown(other, theirs)
+    shows_all = (
+        next(gaps(ours, theirs, replace(original.full, lockstep=True), is_specified=True)) is Answer.SHOWN
+    )
+    return Difference(Verdict.EQUIVALENT, (*(() if shows_all else [CONFORMS]), *_bounds(original, other)))
+
+
+def _watched(original: Contender, other: Contender) -> Difference:
+    ours, theirs = original.bounded, other.bounded
+    if not ours.is_identical(theirs):
+        missing = other.matches(ours, is_specified=True)
+        if isinstance(missing, Gap) and missing.walk.end >= 0:
+            return Difference(Verdict.LIVE, (), missing.walk, _ending(missing))
+        if missing is Answer.UNDECIDED or not ours.is_whole:
+            return _unknown(original, ours)
+        extra = original.matches(theirs, is_specified=False)
+        if isinstance(extra, Gap):
+            return Difference(Verdict.EXTENDING, _bounds(original), extra.walk, _ending(extra))
         if extra is Answer.UNDECIDED or not theirs.is_whole:
             return _unknown(other, theirs)
-        remarks = () if missing is Answer.SHOWN else (NARROWER,) if lacking else (CONFORMS,)
-        return Difference(Verdict.EQUIVALENT, (*remarks, *_bounds(original, other)), lacking=lacking)
-    if can_run and not (missing is Answer.SHOWN and ours.is_whole):  # Otherwise it can pass every test.
-        if found := killer.among([extra]) or killer.among(
-            gaps(theirs, ours, original.brief, is_specified=False)
-        ):
-            return found
-        if not has_tried_all:
-            return Difference(Verdict.UNKNOWN, ("none of its nearest differences is sure to fail a test",))
-    return Difference(Verdict.EXTENDING, _bounds(original), extra.walk, _ending(extra), lacking)
+    return Difference(Verdict.EQUIVALENT, _bounds(original, other))
 
 
 class _Killer:
-    """Turns what only the mutant does into a test that it fails."""
+    """Turns an *offence*, which only the mutant can commit, into a test that it fails."""
 
     def __init__(self, original: Contender, mutant: Contender) -> None:
         self._original, self._mutant = original, mutant
         self._tried: set[tuple[Label, ...]] = set()
-        self._is_undecided = self._is_exhausted = False
+        self._proved: Gap | None = None
+        """The first offence that the oracle is sure to reject."""
+        self._is_undecided = self._is_exhausted = self._has_tried_all = False
 
-    @property
-    def has_tried_all(self) -> bool:
-        return self._is_exhausted and not self._is_undecided
+    def without_races(self, ours: LabelledGraph) -> Difference | None:
+        """What a tester finds who waits for silence before each input. None if that is no difference."""
+        patient, effort = self._mutant.patient(), replace(self._original.full, races=False)
+        if found := self.among(gaps(patient, ours, effort, is_specified=False)):
+            return found
+        self._has_tried_all = self._is_exhausted and patient.is_whole and not self._is_undecided
+        if self._is_undecided:
+            return Difference(Verdict.UNKNOWN, (_TOO_HIDDEN,))
+        return self.in_vain(self._proved, ours) if self._proved else None
+
+    def in_vain(self, offence: Gap, ours: LabelledGraph) -> Difference:
+        """The verdict where no test was found for an offence. A race is never sure to kill."""
+        if self._has_tried_all or (
+            ours.is_whole and self._mutant.matches(ours, is_specified=True) is Answer.SHOWN
+        ):
+            return Difference(Verdict.EXTENDING, _bounds(self._original), offence.walk, _ending(offence))
+        return Difference(Verdict.UNKNOWN, ("none of its nearest differences is sure to fail a test",))
 
     def among(self, offences: Iterable[Gap | Answer]) -> Difference | None:
         for offence in islice(offences, _OFFENCES):
             self._is_exhausted = offence is Answer.SHOWN
             if isinstance(offence, Gap) and (found := self._test_for(offence)):
                 return found
+            if self._is_undecided:
+                break
         return None
 
     def _test_for(self, offence: Gap) -> Difference | None:
-        planner, blocks = self._original.planner, self._original.tester.blocks
-        labels = list(filter(None, map(offence.word.labels.get, offence.word.codes.tolist())))
-        fit = planner.follow(labels)
-        shared = tuple(labels[: len(fit.layers)])
-        if shared in self._tried or not fit.front:
+        judge, planner, blocks = self._original.judge, self._original.planner, self._original.tester.blocks
+        labels = tuple(filter(None, map(offence.word.labels.get, offence.word.codes.tolist())))
+        if labels in self._tried:
             return None
-        self._tried.add(shared)
-        for answer in planner.observations(fit.front):
+        self._tried.add(labels)
+        judged = judge.follow(labels)
+        self._is_undecided |= bool(judged.doubt)
+        if judged.refused is None and offence.label != kernel.FAILURE:
+            return None  # Only the original's bounds stood in its way, or a race that no tester can see.
+        self._proved, shared = self._proved or offence, labels[: judged.refused]
+        fit = planner.follow(shared)
+        for answer in planner.observations(fit.front) if fit.front and fit.refused is None else ():
             walk = planner.walk(planner.follow([*shared, answer]))
             if blocks and any(not arc.step for arc in walk.arcs(-1)):
                 continue  # Nothing follows a refusal.
-            actions = actions_of(planner.replay, walk.moves(), blocks)
-            prediction = predict(actions, self._original.judge, self._mutant.played)
+            prediction = predict(actions_of(planner.replay, walk.moves(), blocks), judge, self._mutant.played)
             self._is_undecided |= prediction is Prediction.UNDECIDED
             if prediction is Prediction.FAILS:
                 return Difference(Verdict.LIVE, (), walk, "silence" if answer == SILENCE else "")
@@ -139,7 +165,7 @@ def _bounds(*contenders: Contender) -> tuple[str, ...]:
 
 
 def _unknown(contender: Contender, lead: LabelledGraph) -> Difference:
-    reason = "there are too many hidden steps to try them all"
+    reason = _TOO_HIDDEN
     if not lead.is_whole:
         reason = str(lead.exploration.stopped or f"there are more than {contender.most:,} configurations")
     return Difference(Verdict.UNKNOWN, (reason,))

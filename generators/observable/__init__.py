@@ -1,4 +1,4 @@
-"""What a tester sees: one account for `gen`, `score`, `run`, `mutate`, `regress` and `--complete`.
+"""What a tester sees: one account for `gen`, `score`, `run`, `mutate`, `regress` and complete suites.
 
 It is ioco's. A tester gives inputs, and observes outputs and silence. Everything else is a hidden step, so
 after some observations the specification could be in any of several configurations, and *following* keeps

@@ -9,9 +9,10 @@ output may overtake those of other points. It then waits in the node, as an inpu
 """
 
 from collections.abc import Callable, Iterator
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from itertools import takewhile
-from typing import NamedTuple
+from math import inf
+from typing import Any, NamedTuple
 
 from estelle.runtime.steps import failure_of, given, is_firm
 from estelle.space.space import ConfigurationId, StepId
@@ -29,7 +30,7 @@ from generators.observable.following import (
 )
 from generators.observable.labels import SILENCE, Label, Sign, matches
 from generators.observable.quiescence import is_unprompted, on_cycles
-from generators.observable.replay import Lanes, Replay
+from generators.observable.replay import Lanes, Offer, Replay
 
 _KEPT_CLOSURES = 16
 
@@ -63,6 +64,7 @@ class ExchangeFollower(Follower[Label]):
         self.could_take = cache(self._could_take)
         self._arcs = cache(self._arcs_from)
         self._parts = cache(self._split)
+        self._price = cache(self._price_of)
         self._costs: dict[Front, dict[Situation, int]] = {}
 
     def costs(self, front: Front) -> dict[Situation, int]:
@@ -124,10 +126,12 @@ class ExchangeFollower(Follower[Label]):
             if target := _reconciled(Situation(arc.target, owed, tuple(waiting))):
                 yield Link(node, arc, target)
 
+    def _offer(self, inputs: tuple[Label, ...]) -> Offer:
+        return tuple(filter(None, map(self.replay.interface.message, inputs)))
+
     def _arcs_from(self, source: ConfigurationId, inputs: tuple[Label, ...]) -> list[Arc]:
-        offered = tuple(filter(None, map(self.replay.interface.message, inputs)))
-        arcs = self.replay.arcs(source, offered)
-        is_busy = self.rules.is_played and any(delay_of(arc.step) is None for arc in arcs)
+        arcs = self.replay.arcs(source, offered := self._offer(inputs))
+        is_busy = self.rules.is_played and not all(self._price(arc.number) for arc in arcs)
         return arcs if self.rules.blocks or is_busy else arcs + self.replay.refusals(source, offered)
 
     def _split(self, number: StepId) -> tuple[list[Label], Lanes]:
@@ -163,27 +167,34 @@ class ExchangeFollower(Follower[Label]):
 
     # Sets of nodes.
 
-    def _close(self, front: Front, wait: object = 0) -> Closure:
-        moves = partial(self._moves_within, wait) if self.rules.is_played else self.moves
-        return self._search(self.costs(front), moves)
+    def _close(self, front: Front, wait: Any = 0) -> Closure:
+        if self.rules.is_played:
+            return self._search(dict.fromkeys(self.costs(front), 0), self.moves, wait)
+        return self._search(self.costs(front), self.moves)
 
-    def _moves_within(self, wait: object, node: Situation) -> Iterator[Link]:
-        assert isinstance(wait, int)
-        for link in self.moves(node):
-            delay = link.arc and delay_of(link.arc.step)
-            if delay is None or max(delay, 1) <= wait:
-                yield link
-
-    def _search(self, seeds: dict[Situation, int], moves: Callable[[Situation], Iterator[Link]]) -> Closure:
+    def _search(
+        self, seeds: dict[Situation, int], moves: Callable[[Situation], Iterator[Link]], wait: float = inf
+    ) -> Closure:
         def priced(nodes: list[Situation]) -> Iterator[tuple[Link, int]]:
-            self.replay.prepare((node.configuration for node in nodes if not (node.owed or node.waiting)), ())
-            for link in (link for node in nodes for link in moves(node)):
-                assert link.arc
-                yield link, not link.arc.step or delay_of(link.arc.step) is not None
+            by_inputs: dict[tuple[Label, ...], list[ConfigurationId]] = {}
+            for node in (node for node in nodes if not node.owed):
+                by_inputs.setdefault(_next_inputs(node), []).append(node.configuration)
+            for inputs, sources in by_inputs.items():  # Asking for many at once is much quicker.
+                self.replay.prepare(sources, self._offer(inputs))
+            return (
+                (link, self._price(link.arc.number)) for node in nodes for link in moves(node) if link.arc
+            )
 
-        closure = close(seeds, priced, self.budget, self.budget)
+        closure = close(seeds, priced, self.budget, self.budget, wait)
         self.visits += len(closure.costs)
         return closure
+
+    def _price_of(self, number: StepId) -> int:
+        """For a Player, the time that a step takes. Otherwise 1 for an unlikely one: a timer or a drop."""
+        step = self.replay.space.steps[number]
+        if (delay := delay_of(step)) is not None:
+            return max(delay, 1) if self.rules.is_played else 1
+        return int(not (step or self.rules.is_played))
 
     def _silent(self, closure: Closure) -> list[Situation]:
         """The nodes that owe nothing and take no input, and are stable or on a cycle of hidden steps."""

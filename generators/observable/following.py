@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from math import inf
 from typing import Generic, NamedTuple, TypeVar
 
 from estelle.runtime.steps import Step
@@ -109,11 +110,13 @@ def close(
     moves: Callable[[list[Situation]], Iterable[tuple[Link, int]]],
     most: int,
     depth: int,
+    ceiling: float = inf,
 ) -> Closure:
     """Follow hidden steps, cheapest first. `moves` gives the links that leave some nodes, with their prices.
 
     Hidden steps can go on for ever, as when a timer fills a queue. So the search stops at `most` nodes, or
     after `depth` rounds, and then the closure is not complete.
+    A way that costs more than `ceiling` is no way.
     """
     closure, waiting = Closure(), defaultdict[int, list[tuple[Situation, Link | None]]](list)
     for node, cost in seeds.items():
@@ -131,6 +134,8 @@ def close(
                 level.append(node)
         depth -= 1
         for link, price in moves(level):
+            if cost + price > ceiling:
+                continue
             if link.arc and link.arc.target < 0:
                 closure.blocked.append(link.arc)
             else:

@@ -13,7 +13,7 @@ import numpy as np
 
 from estelle.graph.components import components
 from estelle.graph.digraph import Flags, Int32s, Int64s
-from estelle.runtime.steps import Step, given, is_firm
+from estelle.runtime.steps import Step
 
 LEAVES = -1
 """The target of a firm step that shows something, fails or is cut."""
@@ -29,7 +29,7 @@ class Cycles(NamedTuple):
 
 def is_unprompted(step: Step) -> bool:
     """It needs no input and no timer, so a specification that is left alone may take it."""
-    return is_firm(step) and not given(step) and not any(firing.delay for firing in step)
+    return bool(step) and all(firing.firm for firing in step)
 
 
 def hidden_cycles(offsets: Int64s, targets: Int32s) -> Cycles:

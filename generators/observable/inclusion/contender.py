@@ -34,6 +34,9 @@ from generators.options import MutationOptions
 _WORK_A_CONFIGURATION = 100
 _FIRST_ROUNDS = 40
 _SUSPECTS = 40
+_NEAREST = 2000
+_SHORT = 200
+"""A word of this length is quicker to predict than the graph is to explore."""
 _BRIEF = 50
 """A brief effort is this part of a full one."""
 _PATIENCE = 2
@@ -98,35 +101,53 @@ class Contender:
         self._patience = _PATIENCE
 
     @cached_property
+    def _encoder(self) -> Encoder:
+        return Encoder(_space(self.program, self.watch), self.tester)
+
+    @cached_property
     def bounded(self) -> LabelledGraph:
         self._is_explored = True
-        return LabelledGraph(_space(self.program, self.watch), self.tester).explore(self.most)
+        return LabelledGraph(self._encoder).explore(self.most)
+
+    def patient(self) -> LabelledGraph:
+        """Enough of the bounded graph for a tester who never races. That is often a small part."""
+        return (
+            self.bounded if self._is_explored else LabelledGraph(self._encoder).explore_patiently(self.most)
+        )
+
+    def ever_larger_graphs(self) -> Iterator[LabelledGraph]:
+        if not self._is_explored and self.most > 20 * _NEAREST:
+            yield LabelledGraph(self._encoder).explore(_NEAREST)
+        yield self.bounded
 
     @cached_property
     def unbounded(self) -> LabelledGraph:
-        return LabelledGraph(_space(self.program, self.watch, is_bounded=False), self.tester)
+        return LabelledGraph(Encoder(_space(self.program, self.watch, is_bounded=False), self.tester))
+
+    def _follower(self, replay: Replay, rules: Rules) -> ExchangeFollower:
+        """It gives up on hidden steps before the oracle of a run does."""
+        return ExchangeFollower(replay, rules, min(max(BUDGETS[0], self.budget // 75), BUDGETS[1]))
 
     @cached_property
     def judge(self) -> ExchangeFollower:
         """It as the specification of a run. Its space is its own, so that it can serve any number of runs."""
         replay = Replay(_space(self.program, self.watch, is_bounded=False), self.tester)
-        return ExchangeFollower(replay, Rules(self.tester.blocks), BUDGETS[1])
+        return self._follower(replay, Rules(self.tester.blocks))
 
     @cached_property
     def played(self) -> ExchangeFollower:
         """It as the implementation."""
         rules = Rules(self.tester.blocks, is_patient=True, is_played=True)
-        return ExchangeFollower(self.unbounded.encoder.replay, rules, BUDGETS[1])
+        return self._follower(self.unbounded.encoder.replay, rules)
 
     @cached_property
     def planner(self) -> ExchangeFollower:
         """It within its bounds, where the sequences of a suite lie."""
-        replay = Replay(_space(self.program, self.watch), self.tester)
-        return ExchangeFollower(replay, Rules(is_patient=True), BUDGETS[1])
+        return self._follower(Replay(_space(self.program, self.watch), self.tester), Rules(is_patient=True))
 
     def warm_up(self) -> None:
         """Have the machine code made and cached, so that no time limit has to allow for that."""
-        start = LabelledGraph(_space(self.program, self.watch), self.tester)
+        start = LabelledGraph(self._encoder)
         follow(start, Codeword(np.zeros(0, np.int64), {}), self.full)
         next(gaps(start.explore(1), start, Effort(0), is_specified=True))
         on_cycles({0: [0]}, only_closed=True)
@@ -152,6 +173,9 @@ class Contender:
 
     def shows(self, word: Codeword) -> Answer:
         """Whether, given the same inputs and with no bounds in its way, it can show all that is expected."""
+        if self.tester.can_run and len(word.codes) < _SHORT and not self._is_explored:
+            is_shown = follow(self.unbounded, word, replace(self._lazy, lockstep=True)) is Answer.SHOWN
+            return Answer.SHOWN if is_shown else Answer.UNDECIDED
         rounds = 0 if self._is_explored else _FIRST_ROUNDS + self.most // 2000 - self.unbounded.rounds
         if rounds > 0:
             # Most words that are refuted are so within a few steps, and then no graph is needed.

@@ -47,6 +47,7 @@ class _Part(NamedTuple):
     name: int
     inputs: list[int]
     outputs: list[int]
+    waits: bool
 
 
 class Encoder:
@@ -71,7 +72,7 @@ class Encoder:
             return list(map(self.code, self.replay.interface.labels(step)))
         parts = [self._parts.get(id(firing)) or self._part(firing) for firing in step]
         codes = [code for part in parts for code in part.inputs]
-        waits = [k.WAIT] if tester.can_run and not codes and delay_of(step) is not None else []
+        waits = [k.WAIT] if not codes and any(part.waits for part in parts) else []
         if failure_of(step):
             return [*waits, *codes, k.FAILURE]
         codes += [code for part in parts for code in part.outputs]
@@ -88,7 +89,10 @@ class Encoder:
         outputs = [self.code(label) for label in labels if not (label.is_input or self.tester.sees_steps)]
         if self.tester.sees_steps:
             name += [_plain(sent.message) for sent in firing.outputs]
-        return self._parts.setdefault(id(firing), _Part(firing, _code(k.HIDDEN, name), inputs, outputs))
+        waits = self.tester.can_run and delay_of((firing,)) is not None
+        return self._parts.setdefault(
+            id(firing), _Part(firing, _code(k.HIDDEN, name), inputs, outputs, waits)
+        )
 
     def start_codes(self, starts: Int32s) -> Int64s:
         return self.fingerprints(starts) if self.tester.sees_steps else np.full(len(starts), START, np.int64)

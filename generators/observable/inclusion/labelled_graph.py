@@ -12,13 +12,14 @@ from estelle.graph.search import group
 from estelle.runtime.steps import Refusal, is_firm
 from estelle.space.kernel.encoding import CUT, FAILED
 from estelle.space.search import Search
-from estelle.space.space import Space, Successors
+from estelle.space.space import Successors
 from estelle.space.walks import Arc, Walk
 from generators.observable.inclusion import kernel as k
 from generators.observable.inclusion.encoding import START, Encoder
-from generators.observable.interface import Tester
 from generators.observable.quiescence import LEAVES, hidden_cycles, is_unprompted
 
+_LEAST_LEVEL = 500
+"""A level of a patient search takes as long as so many configurations, however few it has."""
 _NODE_TYPES: dict[str, Any] = {
     **dict.fromkeys(("first", "last", "marks"), np.int64),
     **dict.fromkeys(("current", "following", "wanted"), np.int32),
@@ -29,9 +30,8 @@ _NODE_TYPES: dict[str, Any] = {
 class LabelledGraph:
     """Nothing but the start is known until it is explored or expanded."""
 
-    def __init__(self, space: Space, tester: Tester) -> None:
-        self.space, self.tester = space, tester
-        self.encoder = Encoder(space, tester)
+    def __init__(self, encoder: Encoder) -> None:
+        self.encoder, self.space, self.tester = encoder, encoder.space, (tester := encoder.tester)
         messages = ((label, self.encoder.replay.interface.message(label)) for label in tester.inputs)
         self.inputs = {self.encoder.code(label): message for label, message in messages}
         arrays = {name: np.zeros(0, kind) for name, kind in _NODE_TYPES.items()}
@@ -44,8 +44,8 @@ class LabelledGraph:
         self._next_odd = k.BLOCKED + 2
         self._step_labels = self._step_starts = self._step_lengths = np.zeros(0, np.int64)
         self._step_is_firm = self._step_is_unprompted = np.zeros(0, np.bool_)
-        self._unprompted = np.zeros((2, 0), np.int32)
-        """The source and the target of each unprompted step."""
+        self._unprompted = [np.zeros((2, 0), np.int32)]
+        """The source and the target of each unprompted step. Cycles were marked up to the first batch."""
         self._add_start()
 
     @property
@@ -54,7 +54,7 @@ class LabelledGraph:
         return self.is_whole and not self.is_cut
 
     def explore(self, most: int) -> "LabelledGraph":
-        """Breadth-first, until `most` configurations are expanded. Only for one that is new."""
+        """Until the first `most` configurations are expanded. Only for a graph that is new."""
         space = self.space
         with space.offering(self._offered):
             search = Search(space).run(most)
@@ -65,7 +65,31 @@ class LabelledGraph:
         count = offsets[search.expanded]
         found = Successors(offsets[: search.expanded + 1], targets[:count], steps[:count])
         self._add(np.arange(search.expanded, dtype=np.int32), found)
+        self.mark_cycles()
         return self
+
+    def explore_patiently(self, most: int) -> "LabelledGraph":
+        """The same, but only as far as inputs that are given at rest can lead."""
+        level = np.arange(self.space.initial_count, dtype=np.int32)
+        while len(level) and (most := most - max(len(level), _LEAST_LEVEL)) >= 0:
+            offsets, targets, steps = found = self.space.successors(level, self._offered)
+            self._add(level, found)
+            flags = np.repeat(self.nodes.flags[2 * level], np.diff(offsets))
+            kinds = self._step_labels[self._step_starts[steps]] & k.KIND
+            is_race = ((kinds == k.INPUT) | (kinds == k.QUEUED)) & (flags & k.QUIESCENT == 0)
+            reached = np.unique(targets[(targets >= 0) & ~is_race])
+            level = reached[self.nodes.flags[2 * reached] & k.EXPANDED == 0]
+            if not len(level):  # A closed cycle shows only once it is whole, and its inputs are no races.
+                level = self._beyond_closed_cycles()
+        self.is_whole = not (len(level) or self.space.stopped_starting)
+        return self
+
+    def _beyond_closed_cycles(self) -> Int32s:
+        self.mark_cycles()
+        nodes = self.nodes
+        cycling = np.flatnonzero(nodes.flags & (k.QUIESCENT | k.STABLE) == k.QUIESCENT).tolist()
+        ends = {self._end_of(edge) for node in cycling for edge in range(nodes.first[node], nodes.last[node])}
+        return np.array([end for end in sorted(ends) if end >= 0 and not nodes.flags[2 * end]], np.int32)
 
     def expand_wanted(self) -> None:
         wanted = self.nodes.wanted[: self.notes[k.WANTS]] // 2
@@ -105,7 +129,7 @@ class LabelledGraph:
 
     def _end_of(self, edge: int) -> int:
         node = self.nodes.targets[edge]
-        while node % 2 and node != k.WRECK:
+        while node > 0 and node % 2 and node != k.WRECK:
             node = self.nodes.targets[self.nodes.first[node]]
         return FAILED if node == k.WRECK else int(node) // 2
 
@@ -149,16 +173,22 @@ class LabelledGraph:
         nodes.flags[2 * sources] = flags + k.EXPANDED + k.CONFIGURATION
         is_hidden = (labels[: len(steps)] & k.KIND == k.HIDDEN) & (targets >= 0)
         ways = np.stack([np.repeat(sources, np.diff(offsets)), np.where(is_hidden, targets, LEAVES)])
-        self._mark_cycles(ways[:, self._step_is_unprompted[steps]].astype(np.int32))
+        self._unprompted.append(ways[:, self._step_is_unprompted[steps]].astype(np.int32))
 
-    def _mark_cycles(self, added: Int32s) -> None:
-        sources, targets = self._unprompted = np.hstack([self._unprompted, added])
-        # Only a new hidden step can close a cycle, and every cycle has one that leads back.
-        if (added[1] >= 0).any() and ((targets >= 0) & (targets <= sources)).any():
-            offsets, order = group(sources, len(self.space.configurations))
-            on_any, on_closed = hidden_cycles(offsets, targets[order])
-            self.nodes.flags[2 * np.flatnonzero(on_any)] |= k.ON_CYCLE
-            self.nodes.flags[2 * np.flatnonzero(on_closed)] |= k.QUIESCENT
+    def mark_cycles(self) -> bool:
+        """Flag the expanded nodes that lie on cycles of hidden steps. Says whether any flag is new."""
+        if len(self._unprompted) == 1:
+            return False
+        self._unprompted = [np.hstack(self._unprompted)]
+        sources, targets = self._unprompted[0]
+        if not ((targets >= 0) & (targets <= sources)).any():
+            return False  # Every cycle has a step that leads back.
+        offsets, order = group(sources, len(self.space.configurations))
+        cycles, flags = hidden_cycles(offsets, targets[order]), self.nodes.flags
+        before = flags.copy()
+        flags[2 * np.flatnonzero(cycles.on_any)] |= k.ON_CYCLE
+        flags[2 * np.flatnonzero(cycles.on_closed)] |= k.QUIESCENT
+        return not np.array_equal(before, flags)
 
     def _chained(
         self, labels: Int64s, ends: Int32s, steps: Int32s, long: Int64s, more: Int64s

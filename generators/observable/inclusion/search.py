@@ -92,12 +92,14 @@ class _Feeder:
         self._position, self._rounds = position, self._rounds + 1
         if self._rounds > effort.rounds or self._stuck > effort.depth:
             return False
+        known = len(self._follower.encoder.labels)
         try:
             self._follower.expand_wanted()
         except Stopped:
             space.watch.poll()
             return False
-        self.job = self.job._replace(aliases=self._aliases())
+        if len(self._follower.encoder.labels) > known:
+            self.job = self.job._replace(aliases=self._aliases())
         return len(space.configurations) <= self._ceiling
 
 
@@ -107,6 +109,8 @@ def follow(follower: LabelledGraph, word: Codeword, effort: Effort) -> Answer:
     outcome = k.follow(follower.nodes, run.job, word.codes)
     while outcome == k.HUNGRY and run.feed():
         outcome = k.follow(follower.nodes, run.job, word.codes)
+    if outcome == k.REFUTED and follower.mark_cycles():  # It can be silent in more places than was known.
+        return follow(follower, word, effort)
     return _ANSWERS.get(outcome, Answer.UNDECIDED)
 
 
@@ -137,6 +141,9 @@ def gaps(
             pairs = _roomier(
                 pairs, int(run.notes[k.PAIRS]), int(run.notes[k.POOLED]) + 2 * len(follower.nodes.first)
             )
+        elif outcome == k.REFUTED and follower.mark_cycles():
+            yield from gaps(lead, follower, effort, is_specified=is_specified)
+            return
         elif outcome == k.REFUTED:
             pair, edge, label = run.notes[[k.POSITION, k.EDGE, k.LABEL]].tolist()
             yield _gap(lead, pairs, pair, edge, label, is_specified)
