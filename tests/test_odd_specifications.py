@@ -5,7 +5,7 @@ import pytest
 import fcce
 from estelle.space.search import Search
 from estelle.support.stops import Stopped
-from generators.covering import model as study
+from generators.covering import model as coverage_model
 from tests.support import CASES, SPECS
 
 TEXT = """
@@ -103,7 +103,7 @@ def interrupted_at(configurations, monkeypatch):
 
 
 def test_ctrl_c_leaves_gen_a_suite_that_is_quick_to_make(monkeypatch):
-    monkeypatch.setattr(study, "SALVAGED", 50)
+    monkeypatch.setattr(coverage_model, "SALVAGED", 50)
     interrupted_at(100, monkeypatch)
     specification = fcce.load(SPECS / "abp.stl")
     suite = fcce.generate(specification, "all-configurations")

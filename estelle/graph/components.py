@@ -9,7 +9,7 @@ _FINISHED = 1 << 62
 
 
 def components(offsets: Int64s, targets: Int32s) -> tuple[Int32s, Int32s]:
-    """Each node's component, named by one of its nodes, and the nodes with each after all that it reaches.
+    """Each node's component, named by one of its nodes, and the nodes in reverse topological order.
 
     The members of a component stand together in that order.
     """
@@ -33,9 +33,8 @@ def _tarjan(offsets: Int64s, targets: Int32s, component: Int32s, order: Int32s, 
                 stacked += 1
             if cursor[node] == offsets[node + 1]:
                 depth -= 1
-                while (
-                    low[node] == index[node]
-                ):  # It is the root of a component, which is on top of the stack.
+                # A component's root: pop its members, the last of which is the root itself.
+                while low[node] == index[node]:
                     stacked -= 1
                     member = stack[stacked]
                     component[member], low[member], order[finished] = node, _FINISHED, member

@@ -7,7 +7,7 @@ from estelle.jit import compiled
 
 
 def cannot_return(graph: Digraph) -> Int64s:
-    """The nodes from which no path leads to an initial node. An initial node is there already."""
+    """The nodes from which no path leads to an initial node. Initial nodes are never among them."""
     offsets, edges = group(graph.targets, graph.node_count)
     depth, _, _ = breadth_first(offsets, graph.sources()[edges], np.arange(graph.initial_count))
     return np.flatnonzero(depth < 0)
@@ -23,7 +23,7 @@ def group(keys: Int32s, key_count: int) -> tuple[Int64s, Int32s]:
 
 
 def breadth_first(offsets: Int64s, targets: Int32s, origins: Int64s) -> tuple[Int32s, Int32s, Int32s]:
-    """Each node's depth and last edge, and the nodes in order. -1 is none."""
+    """Each node's depth, the edge that first reached it, and the nodes in visiting order. -1 is none."""
     depth, parent, order = (np.full(len(offsets) - 1, -1, np.int32) for _ in range(3))
     depth[origins] = 0
     order[: len(origins)] = origins

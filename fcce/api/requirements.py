@@ -13,7 +13,7 @@ from fcce.results import Result
 from fcce.specification import Specification, require_start
 from generators.covering.model import CoverageModel, Subject
 from generators.options import DEFAULT_CRITERION, Options
-from generators.sequences import Extent
+from generators.sequences.paths import Extent
 
 
 class RequirementList(Result):

@@ -10,7 +10,7 @@ from estelle.space.exploration import Graph
 from generators.covering.model import CoverageModel
 from generators.covering.problems import GoalProblem, PathProblem, Problem
 from generators.covering.refusal_graph import plain
-from generators.sequences import Sequences
+from generators.sequences.arrays import Sequences
 
 
 class Generated(NamedTuple):
@@ -32,9 +32,9 @@ def generate(model: CoverageModel, already: Sequence[Flags] | None = None) -> Ge
             met |= met_by(model.graph, problem, sequences)
         wanted = np.concatenate([subjects[m].feasible & ~subjects[m].excluded for m in members]) & ~met
         if wanted.any():
-            suite = problem.solve(wanted, model.options.max_length)
-            sequences = Sequences.joined([sequences, suite]) if len(sequences) else suite
-            bound = max(bound, suite.lower_bound)
+            found, least = problem.solve(wanted, model.options.max_length)
+            sequences = Sequences.joined([sequences, found]) if len(sequences) else found
+            bound = max(bound, least)
     covered = [
         met | met_by(model.graph, subject.problem, sequences)
         for met, subject in zip(covered, subjects, strict=True)
@@ -47,7 +47,7 @@ def met_by(graph: Graph, problem: Problem, sequences: Sequences) -> Flags:
 
 
 def _stages(problems: list[Problem]) -> Iterator[tuple[Problem, list[int]]]:
-    """Problems that can be solved as one are. Those with the least freedom go first."""
+    """Merge the problems of each kind. Paths go first and goals last, as they are often met on the way."""
     paths = {n: problem for n, problem in enumerate(problems) if isinstance(problem, PathProblem)}
     goals = {n: problem for n, problem in enumerate(problems) if isinstance(problem, GoalProblem)}
     if paths:

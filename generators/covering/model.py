@@ -1,6 +1,6 @@
 """The coverage model: a graph, explored as far as some criteria need, with their requirements."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import IntEnum
 from functools import cached_property
@@ -16,7 +16,7 @@ from estelle.support.stops import INTERRUPTED, Cause, Stop, Stopped
 from generators.covering.problems import Problem
 from generators.covering.requirements import Criterion, Requirements
 from generators.options import Options
-from generators.sequences import Extent
+from generators.sequences.paths import Extent
 
 FIRST_INSTALMENT = 50_000
 """A graph this small is always explored whole, as that gives the shortest suites."""
@@ -49,13 +49,14 @@ class Subject:
 
     @cached_property
     def excluded(self) -> Flags:
-        requirements = self.requirements
-        ids = {name.lower() for name in requirements.options.exclude}
-        if not ids:
-            return np.zeros(requirements.count, np.bool_)
-        return np.array(
-            [requirements.describe(n).id.lower() in ids for n in range(requirements.count)], np.bool_
-        )
+        count = self.requirements.count
+        unwanted = {name.lower() for name in self.requirements.options.exclude}
+        if not unwanted:
+            return np.zeros(count, np.bool_)
+        return np.array([name.lower() in unwanted for name in self.ids(range(count))], np.bool_)
+
+    def ids(self, numbers: Iterable[int]) -> Iterator[str]:
+        return (self.requirements.describe(number).id for number in numbers)
 
     def require_countable(self) -> None:
         count, extent = self.requirements.count, self.requirements.extent
@@ -79,7 +80,7 @@ class Subject:
         return {Status.INFEASIBLE: "no sequence can meet it", Status.EXCLUDED: "set aside"}.get(status, "")
 
 
-def _beginning(search: Search) -> Search:
+def _salvaged(search: Search) -> Search:
     space = search.space
     if len(space.configurations) <= SALVAGED:
         return search
@@ -107,7 +108,7 @@ class CoverageModel:
             if search.stopped == INTERRUPTED:
                 if not salvages:
                     raise Stopped(Cause.INTERRUPT)
-                search = _beginning(search)
+                search = _salvaged(search)
             self.graph = search.graph()
             self.subjects = [Subject(each, each.requirements(self.graph, options)) for each in criteria]
             if search.is_over or self._all_are_feasible():
@@ -127,16 +128,8 @@ class CoverageModel:
             return
         for subject in self.subjects:
             subject.require_countable()
-        ids = {
-            s.requirements.describe(n).id.lower()
-            for s in self.subjects
-            for n in np.flatnonzero(s.excluded).tolist()
-        }
+        known = {name.lower() for s in self.subjects for name in s.ids(np.flatnonzero(s.excluded).tolist())}
         for name in self.options.exclude:
-            if name.lower() not in ids:
-                some = (
-                    s.requirements.describe(n).id
-                    for s in self.subjects
-                    for n in range(min(s.requirements.count, 2000))
-                )
+            if name.lower() not in known:
+                some = (each for s in self.subjects for each in s.ids(range(min(s.requirements.count, 2000))))
                 raise OptionError("exclude", f"no requirement has the id {name}", did_you_mean(name, some))

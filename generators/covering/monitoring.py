@@ -18,42 +18,37 @@ from generators.covering.problems import NONE, GoalProblem, Problem
 from generators.covering.product import Budget, OverBudget, ProductProblem, goals_by_kind, monitored
 from generators.covering.refusal_graph import RefusalGraph, outcomes
 from generators.covering.requirements import Move, Requirements
-from generators.sequences import Sequences, Solution
+from generators.sequences.arrays import Sequences, Solution
 from generators.sequences.goals import spans
 
 JOINT_BUDGET = Budget(edges=60_000, reactions=4_000)
 _FAR = 1 << 40
 
 
-def _course(monitor: Requirements) -> RefusalGraph:
-    blocks = monitor.options.unspecified == "block"
-    return RefusalGraph(monitor.graph, refuses=monitor.watches_guards, blocks=blocks)
-
-
 def forgetful_problem(monitor: Requirements) -> Problem:
-    """For a monitor with one state. Where it can, this is on the graph itself, to be solved with others."""
-    graph, course = monitor.graph, _course(monitor)
+    """For a monitor with one state. If possible, goals on the graph itself, which merge with others."""
+    graph, refusals = monitor.graph, RefusalGraph(monitor)
     at_start = {tuple(monitor.begin(*outcome)[1]) for outcome in outcomes(graph)}
-    if course.numbers is not None or len(at_start) > 1:
-        return _on_course(monitor, course)
-    (labels, steps), initial = _essences(monitor), np.zeros(graph.digraph.initial_count, np.int32)
-    on_edges = goals_by_kind(
-        labels[graph.edge_steps], [monitor.advance(None, Move(step))[1] for step in steps]
-    )
-    problem = GoalProblem(graph.digraph, monitor.count, *on_edges, *goals_by_kind(initial, list(at_start)))
+    if refusals.numbers is not None or len(at_start) > 1:
+        return _product(monitor, refusals)
+    labels, steps = _essences(monitor)
+    met = [monitor.advance(None, Move(step))[1] for step in steps]
+    on_edges = goals_by_kind(labels[graph.edge_steps], met)
+    on_nodes = goals_by_kind(np.zeros(graph.digraph.initial_count, np.int32), list(at_start))
+    problem = GoalProblem(graph.digraph, monitor.count, *on_edges, *on_nodes)
     nodes, edges = (np.arange(n, dtype=np.int32) for n in (graph.digraph.node_count, len(graph.edge_steps)))
     return _with_guards(monitor, problem, [None], np.zeros_like(nodes), nodes, edges)
 
 
 def remembering_problem(monitor: Requirements, parts: Sequence[Requirements], weight: int) -> Problem:
-    """The parts are monitors that together meet just what the whole one does. `weight` is its slowness."""
-    course = _course(monitor)
+    """For a monitor with memory, which its `parts` together equal. `weight` is its relative cost per step."""
+    refusals = RefusalGraph(monitor)
     if len(parts) <= 1:
-        return _on_course(parts[0] if parts else monitor, course)
+        return _product(parts[0] if parts else monitor, refusals)
     try:
-        return _on_course(monitor, course, JOINT_BUDGET._replace(reactions=JOINT_BUDGET.reactions // weight))
+        return _product(monitor, refusals, Budget(JOINT_BUDGET.edges, JOINT_BUDGET.reactions // weight))
     except OverBudget:
-        return _InParts(monitor, course, (_on_course(part, course) for part in parts))
+        return _InParts(monitor, refusals, (_product(part, refusals) for part in parts))
 
 
 def _with_guards(
@@ -90,8 +85,10 @@ def _with_guards(
 
 
 @dataclass(eq=False)
-class _OnCourse(Problem):
-    course: RefusalGraph
+class _RefusalProduct(Problem):
+    """The product of a monitor and a refusal graph, with sequences translated in and out."""
+
+    refusals: RefusalGraph
     inner: ProductProblem
     starts: Int32s
     """The number in a sequence of each of the product's initial nodes."""
@@ -106,15 +103,16 @@ class _OnCourse(Problem):
         return self.inner.feasible()
 
     def met_by(self, sequences: Sequences) -> Flags:
-        placed = self.course.placed(sequences)
-        return self.inner.met_by(Sequences(self.entries[placed.starts], placed.offsets, placed.edges))
+        placed = self.refusals.placed(sequences)
+        return self.inner.met_by(replace(placed, starts=self.entries[placed.starts]))
 
     def solve(self, wanted: Flags, max_length: int | None) -> Solution:
-        suite = self.inner.solve(wanted, max_length)
-        return replace(suite, starts=self.starts[suite.starts], edges=self.course.named(suite.edges))
+        found, bound = self.inner.solve(wanted, max_length)
+        starts, edges = self.starts[found.starts], self.refusals.named(found.edges)
+        return Solution(Sequences(starts, found.offsets, edges), bound)
 
     def least_costs(self) -> Int64s:
-        """Of a sequence that meets each requirement."""
+        """For each requirement, the cost of the cheapest sequence that meets it."""
         product, depths = self.inner.product, self.inner.depths
         costs = np.full(self.count, _FAR)
         np.minimum.at(costs, product.node_goals, depths[product.nodes] + 1)
@@ -123,7 +121,7 @@ class _OnCourse(Problem):
 
 
 def _essences(monitor: Requirements) -> tuple[Int32s, list[Step]]:
-    """Steps as the monitor sees them, and the number among those of each of the space's."""
+    """A label for each step of the space, and for each label the step as the monitor sees it."""
     firings: dict[Firing | None, int] = {None: 0}
     # Steps share their firings, which are slow to hash.
     distinct = {id(firing): firing for step in monitor.graph.space.steps for firing in step}
@@ -137,7 +135,7 @@ def _essences(monitor: Requirements) -> tuple[Int32s, list[Step]]:
     return np.array(labels, np.int32), [tuple(filter(None, map(known.__getitem__, kind))) for kind in kinds]
 
 
-def _on_course(monitor: Requirements, course: RefusalGraph, budget: Budget | None = None) -> _OnCourse:
+def _product(monitor: Requirements, refusals: RefusalGraph, budget: Budget | None = None) -> _RefusalProduct:
     labels, steps = _essences(monitor)
     kinds: dict[tuple[int, Hashable, tuple[int, ...]], int] = {}
     entries = []
@@ -145,8 +143,8 @@ def _on_course(monitor: Requirements, course: RefusalGraph, budget: Budget | Non
         state, met = monitor.begin(start, configuration)
         entries.append(kinds.setdefault((configuration, state, tuple(met)), len(kinds)))
     inner = monitored(
-        course.digraph,
-        labels[course.steps],
+        refusals.digraph,
+        labels[refusals.steps],
         [kind[1:] for kind in kinds],
         lambda state, step: monitor.advance(state, Move(steps[step])),
         monitor.count,
@@ -154,18 +152,20 @@ def _on_course(monitor: Requirements, course: RefusalGraph, budget: Budget | Non
         origins=[kind[0] for kind in kinds],
         budget=budget,
     )
-    moves = course.named(inner.edges)
+    moves = refusals.named(inner.edges)
     inner.product = _with_guards(monitor, inner.product, inner.states, inner.node_states, inner.nodes, moves)
     starts = np.unique(np.array(entries, np.int32), return_index=True)[1].astype(np.int32)
-    return _OnCourse(course, inner, starts, np.array(entries, np.int32))
+    return _RefusalProduct(refusals, inner, starts, np.array(entries, np.int32))
 
 
 class _InParts(Problem):
     takes_plain_paths = False
 
-    def __init__(self, monitor: Requirements, course: RefusalGraph, parts: Iterable[_OnCourse]) -> None:
+    def __init__(
+        self, monitor: Requirements, refusals: RefusalGraph, parts: Iterable[_RefusalProduct]
+    ) -> None:
         self.count = monitor.count
-        self._monitor, self._course = monitor, course
+        self._monitor, self._refusals = monitor, refusals
         self._costs = np.full(self.count, _FAR)
         self._parts = []
         for part in parts:
@@ -188,18 +188,18 @@ class _InParts(Problem):
         return [_lookup(guards.at_nodes), _lookup(guards.at_moves)]
 
     def met_by(self, sequences: Sequences) -> Flags:
-        course, (at_node, at_move) = self._course, self._probes
+        refusals, (at_node, at_move) = self._refusals, self._probes
         known, met = outcomes(self._monitor.graph), set[int]()
 
         def see(state: Hashable, more: Collection[int], probes: list[int]) -> None:
             met.update(more, *(self._probe(state, probe) for probe in probes))
 
         most = np.count_nonzero(self.feasible())
-        for start, edges in course.placed(sequences):
+        for start, edges in refusals.placed(sequences):
             self._monitor.graph.space.watch.poll()
             state, more = self._monitor.begin(*known[start])
             see(state, more, at_node(known[start][1]))
-            columns = course.named(edges), course.steps[edges], course.digraph.targets[edges]
+            columns = refusals.named(edges), refusals.steps[edges], refusals.digraph.targets[edges]
             for move, step, target in zip(*(column.tolist() for column in columns), strict=True):
                 if len(met) == most:
                     break
@@ -209,19 +209,15 @@ class _InParts(Problem):
         return np.isin(np.arange(self.count), list(met))
 
     def solve(self, wanted: Flags, max_length: int | None) -> Solution:
-        if max_length is not None:
-            unmet, wanted = wanted & (self._costs > max_length + 1), wanted & (self._costs <= max_length + 1)
-        else:
-            unmet = wanted & ~self.feasible()
-        bound, found, left = int(self._costs[wanted & ~unmet].max(initial=0)), [], wanted.copy()
+        left = wanted & (self.feasible() if max_length is None else self._costs <= max_length + 1)
+        bound, found = int(self._costs[left].max(initial=0)), []
         waiting = {part: part.feasible() for part in self._parts}
         while waiting and left.any():
             part = max(waiting, key=lambda part: np.count_nonzero(waiting[part] & left))
             if (own := waiting.pop(part) & left).any():
-                found.append(part.solve(own, max_length))
+                found.append(part.solve(own, max_length).sequences)
                 left &= ~self.met_by(found[-1])
-        joined = Sequences.joined(found)
-        return Solution(joined.starts, joined.offsets, joined.edges, bound, np.flatnonzero(unmet))
+        return Solution(Sequences.joined(found), bound)
 
 
 def _lookup(probes: Probes) -> Callable[[int], list[int]]:

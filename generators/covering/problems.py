@@ -7,8 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from estelle.graph.digraph import Digraph, Flags, Int32s
-from generators.sequences import Goals, PathMatcher, Sequences, Solution, cover, cover_paths
+from estelle.graph.digraph import Digraph, Flags
+from generators.sequences.aho_corasick import PathMatcher
+from generators.sequences.arrays import Sequences, Solution
+from generators.sequences.covers import cover
+from generators.sequences.goals import Goals
+from generators.sequences.superstring import cover_paths
 
 NONE = np.zeros(0, np.int32)
 
@@ -18,7 +22,7 @@ class Problem(ABC):
 
     count: int
     takes_plain_paths = True
-    """If not, its sequences may also hold what `courses` describes."""
+    """If not, its sequences may also have refusals and outcomes of initialisation: see `refusal_graph`."""
 
     @abstractmethod
     def feasible(self) -> Flags: ...
@@ -30,17 +34,7 @@ class Problem(ABC):
     def solve(self, wanted: Flags, max_length: int | None) -> Solution: ...
 
 
-@dataclass(eq=False)
-class GoalProblem(Problem):
-    """Taking `edges[i]` meets `edge_goals[i]`, and visiting `nodes[i]` meets `node_goals[i]`."""
-
-    digraph: Digraph
-    count: int
-    edge_goals: Int32s
-    edges: Int32s
-    node_goals: Int32s
-    nodes: Int32s
-
+class GoalProblem(Goals, Problem):
     @classmethod
     def merged(cls, problems: Sequence["GoalProblem"]) -> "GoalProblem":
         """Problems on one graph as one, numbered one after another."""
@@ -71,12 +65,12 @@ class GoalProblem(Problem):
         return met
 
     def solve(self, wanted: Flags, max_length: int | None) -> Solution:
-        goals = Goals(self.count, self.edge_goals, self.edges, self.node_goals, self.nodes)
-        if not wanted.all():
-            on_edges, on_nodes = wanted[self.edge_goals], wanted[self.node_goals]
-            edge_part = self.edge_goals[on_edges], self.edges[on_edges]
-            goals = Goals(self.count, *edge_part, self.node_goals[on_nodes], self.nodes[on_nodes])
-        return cover(self.digraph, goals, max_length)
+        if wanted.all():
+            return cover(self, max_length)
+        on_edges, on_nodes = wanted[self.edge_goals], wanted[self.node_goals]
+        edge_part = self.edge_goals[on_edges], self.edges[on_edges]
+        node_part = self.node_goals[on_nodes], self.nodes[on_nodes]
+        return cover(Goals(self.digraph, self.count, *edge_part, *node_part), max_length)
 
 
 @dataclass(eq=False)
@@ -104,7 +98,4 @@ class PathProblem(Problem):
         return self._matcher.covered(sequences)
 
     def solve(self, wanted: Flags, max_length: int | None) -> Solution:
-        lengths = self.paths.lengths
-        offsets = np.append(0, np.cumsum(lengths[wanted]))
-        paths = Sequences(self.paths.starts[wanted], offsets, self.paths.edges[np.repeat(wanted, lengths)])
-        return cover_paths(self.digraph, paths, max_length)
+        return cover_paths(self.digraph, self.paths.subset(wanted), max_length)

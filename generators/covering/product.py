@@ -1,4 +1,4 @@
-"""A graph run side by side with a monitor, so that what the monitor sees becomes a set of edges."""
+"""The synchronous product of a graph and a monitor, in which each requirement is a set of edges."""
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from estelle.jit import compiled
 from estelle.support.stops import Cause, Stopped
 from estelle.support.watch import Watch
 from generators.covering.problems import GoalProblem, Problem
-from generators.sequences import Sequences, Solution
+from generators.sequences.arrays import Sequences, Solution
 from generators.sequences.goals import spans
 
 MAX_PRODUCT_EDGES = 100_000_000
@@ -26,11 +26,11 @@ class Budget(NamedTuple):
 
 
 class OverBudget(Exception):
-    """The product is larger than its maker wanted."""
+    """The product is larger than its budget."""
 
 
 def goals_by_kind(kinds: Int32s, goals: Sequence[Collection[int]]) -> tuple[Int32s, Int32s]:
-    """Item i meets `goals[kinds[i]]`: that as a goal and an item for each such pair."""
+    """Item i meets `goals[kinds[i]]`. Returns all (goal, item) pairs, as two arrays."""
     sizes = np.array([len(each) for each in goals], np.int64)
     flat = np.array([goal for each in goals for goal in each], np.int32)
     items = np.flatnonzero(sizes[kinds]).astype(np.int32)
@@ -59,33 +59,25 @@ class ProductProblem(Problem):
         return self.product.feasible()
 
     def met_by(self, sequences: Sequences) -> Flags:
-        lifted = np.empty_like(sequences.edges)
-        starts, graph = sequences.starts, self.graph
-        _lift(
-            graph,
-            self.product.digraph,
-            self.nodes[starts],
-            starts,
-            sequences.offsets,
-            sequences.edges,
-            lifted,
-        )
-        return self.product.met_by(Sequences(sequences.starts, sequences.offsets, lifted))
+        lifted = sequences.edges.copy()
+        _lift(self.graph, self.product.digraph, self.nodes, sequences.starts, sequences.offsets, lifted)
+        return self.product.met_by(replace(sequences, edges=lifted))
 
     def solve(self, wanted: Flags, max_length: int | None) -> Solution:
-        suite = self.product.solve(wanted, max_length)
-        return replace(suite, edges=self.edges[suite.edges])
+        found, bound = self.product.solve(wanted, max_length)
+        return Solution(replace(found, edges=self.edges[found.edges]), bound)
 
 
 @compiled
 def _lift(
-    graph: Digraph, product: Digraph, nodes: Int32s, starts: Int32s, ends: Int64s, edges: Int32s, out: Int32s
+    graph: Digraph, product: Digraph, nodes: Int32s, starts: Int32s, ends: Int64s, edges: Int32s
 ) -> None:
+    """Replace each of the graph's edges by the product's edge that the sequence takes there."""
     for number in range(len(starts)):
-        node, pair = nodes[number], starts[number]
+        pair = starts[number]
         for place in range(ends[number], ends[number + 1]):
-            out[place] = product.offsets[pair] + edges[place] - graph.offsets[node]
-            node, pair = graph.targets[edges[place]], product.targets[out[place]]
+            edges[place] += product.offsets[pair] - graph.offsets[nodes[pair]]
+            pair = product.targets[edges[place]]
 
 
 def monitored(
@@ -99,7 +91,7 @@ def monitored(
     origins: Sequence[int] | None = None,
     budget: Budget | None = None,
 ) -> ProductProblem:
-    """The monitor sees only the labels of edges, and is asked once for each of its states and each label.
+    """Build the product breadth first. `advance` is called once for each monitor state and edge label.
 
     `origins` has the node of each beginning, if they are not simply the graph's initial nodes in order.
     """
@@ -127,7 +119,7 @@ def monitored(
 
     starts = zip(origins or range(len(beginnings)), beginnings, strict=True)
     level = np.array([state_number(state) * node_count + node for node, (state, _) in starts], np.int64)
-    # To pass through a beginning is not to begin there, so those that meet different goals stand apart.
+    # If beginnings meet different goals, each gets a node that no edge enters: only starting there counts.
     is_apart = len({tuple(met) for _, met in beginnings}) > 1 and origins is not None
     numbers = {~number if is_apart else pair: number for number, pair in enumerate(level.tolist())}
     levels = []

@@ -1,10 +1,11 @@
-"""Sequences that can say more than the graph does: refusal steps, and how initialisation went.
+"""Sequences with two things that the graph lacks: refused inputs, and the outcome of initialisation.
 
 An edge numbered past the graph's own is one of `graph.guards`' refusals. A start numbered past the initial
 configurations is one of `space.starts`, where an initial configuration stands for the first that gives it.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -15,7 +16,8 @@ from estelle.graph.digraph import Digraph, Int32s
 from estelle.runtime.start import Start
 from estelle.space.exploration import Graph
 from estelle.space.walks import Walk
-from generators.sequences import Sequences
+from generators.covering.requirements import Requirements
+from generators.sequences.arrays import Sequences
 
 
 def outcomes(graph: Graph) -> list[tuple[Start, int]]:
@@ -71,22 +73,21 @@ def without_refusals(graph: Graph, sequences: Sequences) -> Sequences:
 
 
 def plain(graph: Graph, sequences: Sequences) -> Sequences:
-    """As paths of the graph itself."""
-    paths = without_refusals(graph, sequences)
+    """The sequences as paths of the graph itself: without refusals, and starting at configurations."""
     starts = np.array([configuration for configuration, _ in origins(graph, sequences)], np.int32)
-    return Sequences(starts, paths.offsets, paths.edges)
+    return replace(without_refusals(graph, sequences), starts=starts)
 
 
 class RefusalGraph:
-    """The graph, with an edge for each refusal if they are wanted: a loop, or one that ends the sequence."""
+    """The graph plus, if the monitor watches guards, an edge for each refusal: a loop or a dead end."""
 
-    def __init__(self, graph: Graph, *, refuses: bool, blocks: bool) -> None:
-        self.graph = graph
+    def __init__(self, monitor: Requirements) -> None:
+        self.graph = graph = monitor.graph
         self.digraph, self.steps = graph.digraph, graph.edge_steps
         self.numbers: Int32s | None = None
         """What each edge is called in a sequence, if not by its own number."""
-        if refuses and len(sources := graph.guards.refusal_sources):
-            real = graph.digraph
+        if monitor.watches_guards and len(sources := graph.guards.refusal_sources):
+            real, blocks = graph.digraph, monitor.options.blocks
             every_source = np.append(graph.edge_sources, sources)
             self.numbers = np.argsort(every_source, kind="stable").astype(np.int32)
             targets = np.append(real.targets, np.full_like(sources, real.node_count) if blocks else sources)
@@ -106,4 +107,4 @@ class RefusalGraph:
         """With this graph's numbers for their edges."""
         if self.numbers is None:
             return without_refusals(self.graph, sequences)
-        return Sequences(sequences.starts, sequences.offsets, self._places[sequences.edges])
+        return replace(sequences, edges=self._places[sequences.edges])

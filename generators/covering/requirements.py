@@ -12,7 +12,7 @@ from estelle.space.exploration import Graph
 from generators.covering.problems import Problem
 from generators.covering.product import Seen as Seen
 from generators.options import Options
-from generators.sequences import Extent
+from generators.sequences.paths import Extent
 
 OUTSIDE = -1
 """The number of a configuration or an edge that the explored graph does not have."""
@@ -61,7 +61,7 @@ class Requirements(ABC):
     def advance(self, state: Hashable, move: Move) -> Seen: ...
 
     def essence(self, firing: Firing) -> Firing | None:
-        """A firing less what the monitor ignores, if anything is left. It reacts once to equal ones."""
+        """The part of a firing that the monitor looks at, if any. Equal parts share one reaction."""
         return firing
 
     def at_guards(self, state: Hashable, probes: Step) -> Collection[int]:

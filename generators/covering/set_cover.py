@@ -1,6 +1,6 @@
 """Choosing among tests by what each covers: a cheap cover, the smallest, or the best order.
 
-A test is its place in a list.
+Tests are identified by their index.
 """
 
 from collections import Counter, defaultdict
@@ -23,7 +23,7 @@ def _greedily(
     heapify(heap)
     covered: set[Hashable] = set()
     while heap:
-        # A gain can only shrink, so one that is still the best when worked out again is the best.
+        # Lazy greedy: gains only shrink, so a top gain that is unchanged on rechecking is the best.
         former, cost, test = heappop(heap)
         gain = len(coverage[test] - covered) / weights[test]
         if gain and gain == -former:

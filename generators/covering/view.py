@@ -31,13 +31,15 @@ def _classes(*columns: Int64s | Int32s) -> tuple[Int32s, Int64s]:
 
 
 class View:
-    """Tells all configurations apart."""
+    """The identity view, with a node for each configuration."""
 
     is_merged = False
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.digraph = graph.digraph
+        self.edge_steps = graph.edge_steps
+        """For each edge, an index into `space.steps`."""
         self.node_digest = cache(lambda node: digest(self.node_text(node)))
         self._step_text = cache(lambda step: spell_step(graph.space.steps[step]))
 
@@ -49,11 +51,6 @@ class View:
     @cached_property
     def edges(self) -> Int32s:
         return np.arange(len(self.digraph.targets), dtype=np.int32)
-
-    @cached_property
-    def edge_steps(self) -> Int32s:
-        """For each edge, an index into `space.steps`."""
-        return self.graph.edge_steps
 
     def configuration(self, node: int) -> int:
         """The first configuration that a node stands for."""
@@ -69,10 +66,10 @@ class View:
         return self.graph.space.configuration(configuration).describe()
 
     def step(self, edge: int) -> Step:
-        return self.graph.space.steps[int(self.graph.edge_steps[self.real_edge(edge)])]
+        return self.graph.space.steps[int(self.edge_steps[edge])]
 
     def step_text(self, edge: int) -> str:
-        return self._step_text(int(self.graph.edge_steps[self.real_edge(edge)]))
+        return self._step_text(int(self.edge_steps[edge]))
 
     def ends(self, edge: int) -> tuple[int, int]:
         real = self.real_edge(edge)
@@ -84,7 +81,7 @@ class View:
 
 
 class ControlView(View):
-    """Sees control states, the names of queued interactions, and some variables."""
+    """The quotient by control states, the names of queued interactions, and the given variables."""
 
     is_merged = True
 
@@ -109,9 +106,8 @@ class ControlView(View):
         self.edge_steps = graph.edge_steps[self._real_edges]
 
     def _column(self, place: Place) -> Int64s:
-        distinct, codes = np.unique(
-            self.graph.space.codes(place)[: self.graph.configuration_count], return_inverse=True
-        )
+        stored = self.graph.space.codes(place)[: self.graph.configuration_count]
+        distinct, codes = np.unique(stored, return_inverse=True)
         if place.kind is not Kind.QUEUE:
             return codes
         queues = map(self.graph.space.layout.slot(place).decode, distinct.tolist())
@@ -127,9 +123,9 @@ class ControlView(View):
         contents, shown = self.graph.space.configuration(configuration), {}
         for instance in contents.instances():
             shown[instance.name] = (instance.body.states or ["alive"])[contents.read(instance.state)]
-            for cell in (cell for cell in instance.cells if cell in self._cells and cell.type):
-                assert cell.type
-                shown[repr(cell)] = spell([contents.read(cell)], cell.type)
+            for cell in instance.cells:
+                if cell in self._cells and cell.type:
+                    shown[repr(cell)] = spell([contents.read(cell)], cell.type)
             for queue in instance.queues:
                 names = (f"{m.port.name}.{m.interaction.name}" for m in contents.read(queue))
                 shown[repr(queue)] = f"<{', '.join(name.removeprefix(f'{queue.name}.') for name in names)}>"
@@ -142,7 +138,7 @@ def _numbered(keys: list[Hashable]) -> Int64s:
 
 
 def _named_cells(instances: list[Instance], wanted: list[str]) -> set[Place]:
-    """A variable goes by its instance's name, with or without indices, by its body's, or by none."""
+    """The cells of these variables. A name may be prefixed by its instance (indices optional) or body."""
     cells: dict[str, list[Place]] = {}
     for instance in instances:
         unindexed = ".".join(part.partition("[")[0].partition("#")[0] for part in instance.name.split("."))

@@ -31,10 +31,8 @@ class EveryConfiguration(Requirements):
         return None, () if move.target == OUTSIDE else (int(self.view.nodes[move.target]),)
 
     def problem(self) -> GoalProblem:
-        nodes = self.view.nodes
-        return GoalProblem(
-            self.graph.digraph, self.count, NONE, NONE, nodes, np.arange(len(nodes), dtype=np.int32)
-        )
+        configurations = np.arange(len(self.view.nodes), dtype=np.int32)
+        return GoalProblem(self.graph.digraph, self.count, NONE, NONE, self.view.nodes, configurations)
 
 
 class EveryEdge(Requirements):
@@ -61,10 +59,8 @@ class EveryEdge(Requirements):
         return None, () if move.edge == OUTSIDE else (int(self.view.edges[move.edge]),)
 
     def problem(self) -> GoalProblem:
-        edges = self.view.edges
-        return GoalProblem(
-            self.graph.digraph, self.count, edges, np.arange(len(edges), dtype=np.int32), NONE, NONE
-        )
+        edges = np.arange(len(self.view.edges), dtype=np.int32)
+        return GoalProblem(self.graph.digraph, self.count, self.view.edges, edges, NONE, NONE)
 
 
 CRITERIA = [

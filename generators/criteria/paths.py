@@ -12,10 +12,24 @@ from generators.covering.product import monitored
 from generators.covering.requirements import OUTSIDE, Criterion, Move, Requirement, Requirements, Seen
 from generators.covering.view import digest, view_of
 from generators.options import Options
-from generators.sequences import Sequences, count_paths, enumerate_paths, path_rule
+from generators.sequences.arrays import Sequences
+from generators.sequences.paths import UNBOUNDED, PathRule, count_paths, enumerate_paths
 
 MAX_PATH_STEPS = 100_000_000
 _NAMED_CONFIGURATIONS = 10
+
+
+def path_rule(criterion: str, k: int = 2, max_length: int | None = None) -> PathRule:
+    """Only all-paths depends on `max_length`: the others' longer paths are required, though unmet."""
+    k = min(k, UNBOUNDED - 1)
+    return {
+        "all-loop-free-paths": PathRule(visits=1),
+        "all-simple-paths": PathRule(visits=1, closing=2),
+        "all-paths-with-one-loop": PathRule(visits=2, repeated=1),
+        "all-paths-k-c0": PathRule(visits=k, closing=k, must_close=True),
+        "all-paths-k-configurations": PathRule(visits=k),
+        "all-paths": PathRule(length=UNBOUNDED if max_length is None else min(max_length, UNBOUNDED)),
+    }[criterion]
 
 
 class Paths(Requirements):
@@ -28,10 +42,9 @@ class Paths(Requirements):
         self._edge_digest = cache(self.view.edge_digest)
         if self._rule.must_close and len(trapped := cannot_return(self.view.digraph)):
             names = ", ".join(f"c{self.view.configuration(node)}" for node in trapped[:_NAMED_CONFIGURATIONS])
-            more = f" and {len(trapped) - _NAMED_CONFIGURATIONS:,} more" * (
-                len(trapped) > _NAMED_CONFIGURATIONS
-            )
-            self.notes.append(f"no path leads back to the start from {names}{more}")
+            if len(trapped) > _NAMED_CONFIGURATIONS:
+                names += f" and {len(trapped) - _NAMED_CONFIGURATIONS:,} more"
+            self.notes.append(f"no path leads back to the start from {names}")
 
     @cached_property
     def _paths(self) -> Sequences:
@@ -53,7 +66,7 @@ class Paths(Requirements):
 
     @cached_property
     def _trie(self) -> tuple[dict[tuple[int, int], int], dict[int, int]]:
-        """A prefix for each shorter one and an edge, and the path that a prefix is. Starts are negative."""
+        """The trie of the paths: children by (prefix, edge), and path numbers by prefix. Roots are ~start."""
         longer: dict[tuple[int, int], int] = {}
         whole = {}
         for number, (start, edges) in enumerate(self._paths):
@@ -76,9 +89,8 @@ class Paths(Requirements):
     def advance(self, state: Hashable, move: Move) -> Seen:
         assert isinstance(state, tuple)
         longer, edge = self._trie[0], OUTSIDE if move.edge == OUTSIDE else int(self.view.edges[move.edge])
-        return self._arrive(
-            [longer[prefix, edge] for prefix in state if (prefix, edge) in longer], move.target
-        )
+        prefixes = [longer[prefix, edge] for prefix in state if (prefix, edge) in longer]
+        return self._arrive(prefixes, move.target)
 
     def problem(self) -> Problem:
         real = self.graph.digraph

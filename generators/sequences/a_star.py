@@ -15,7 +15,7 @@ from generators.sequences.goals import GoalTable
 from generators.sequences.rooted import Rooted, wide
 
 MOST_GOALS = 63
-"""After dropping those that others imply. They are the bits of one word."""
+"""Goals are the bits of one word. Those that other goals imply do not count."""
 STATE_BUDGETS = (2**13, 2**21)
 """The small one comes first, so that an easy search does not pay for a large table."""
 _WORK_PER_STATE = 8

@@ -1,13 +1,13 @@
-"""Sequences of a graph as flat arrays, and a suite: sequences with what is known of their cost."""
+"""Sequences of a graph as flat arrays, and the solution to a covering problem."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from estelle.graph.digraph import Digraph, Int32s, Int64s
+from estelle.graph.digraph import Digraph, Flags, Int32s, Int64s
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +47,12 @@ class Sequences:
         """All sequences end to end, where a start at node n is written as the edge count plus n."""
         return np.insert(self.edges, self.offsets[:-1], self.starts + len(graph.targets))
 
+    def subset(self, kept: Flags) -> "Sequences":
+        if kept.all():
+            return self
+        offsets = np.append(0, np.cumsum(self.lengths[kept]))
+        return Sequences(self.starts[kept], offsets, self.edges[np.repeat(kept, self.lengths)])
+
     @property
     def lengths(self) -> Int64s:
         return np.diff(self.offsets)
@@ -67,20 +73,7 @@ class Sequences:
         return (self[index] for index in range(len(self)))
 
 
-@dataclass(frozen=True, eq=False)
-class Solution(Sequences):
-    """Sequences that meet every goal but `unmet`. None that do so cost less than `lower_bound`."""
-
+class Solution(NamedTuple):
+    sequences: Sequences
     lower_bound: int
-    unmet: Int64s
-    """The goals that no sequence of the allowed length can meet, in order."""
-
-    @property
-    def optimal(self) -> bool:
-        """Whether the cost is proved least. A suite may be the cheapest without a proof."""
-        return self.cost == self.lower_bound
-
-
-def make_solution(graph: Digraph, moves: Int32s, lower_bound: int, unmet: Int64s) -> Solution:
-    found = Sequences.from_moves(graph, moves)
-    return Solution(found.starts, found.offsets, found.edges, lower_bound, unmet)
+    """No sequences that meet the same goals cost less."""

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from estelle.graph.digraph import Digraph, Int32s
+from estelle.graph.digraph import Int32s
 from generators.sequences.a_star import improve
-from generators.sequences.arrays import Solution, make_solution
+from generators.sequences.arrays import Sequences, Solution
 from generators.sequences.euler import postman, with_sole_start
 from generators.sequences.goals import Goals, GoalTable, counting_bound, forced_moves, spans, tabulate
 from generators.sequences.greedy import nearest_first, split, trim
@@ -19,23 +18,13 @@ THOROUGH_MOVES = 1_000_000
 _UNLIMITED = 2**62
 
 
-def tour(graph: Digraph, required: ArrayLike | None = None, max_length: int | None = None) -> Solution:
-    """Take every edge, or those whose numbers are `required`. The result's `unmet` are edge numbers."""
-    count = len(graph.targets)
-    edges = np.arange(count, dtype=np.int32) if required is None else np.asarray(required, np.int32)
-    suite = cover(graph, Goals(len(edges), np.arange(len(edges), dtype=np.int32), edges), max_length)
-    unmet = np.sort(edges[suite.unmet]).astype(np.int64)
-    return Solution(suite.starts, suite.offsets, suite.edges, suite.lower_bound, unmet)
-
-
-def cover(graph: Digraph, goals: Goals, max_length: int | None = None) -> Solution:
+def cover(goals: Goals, max_length: int | None = None) -> Solution:
     """Meet every goal that a sequence of at most `max_length` steps can meet, as cheaply as can be found."""
-    rooted = add_root(graph)
+    rooted = add_root(goals.digraph)
     most_moves = _UNLIMITED if max_length is None else min(max_length + 1, _UNLIMITED)
     table = tabulate(rooted, goals, most_moves)
-    unmet = np.flatnonzero(table.nearest < 0)
-    if len(unmet) == goals.count:
-        return make_solution(graph, np.empty(0, np.int32), 0, unmet)
+    if (table.nearest < 0).all():
+        return Solution(Sequences.of([]), 0)
     best, bound = np.empty(0, np.int32), counting_bound(rooted, table, most_moves)
     for moves, proved in _attempts(rooted, table, most_moves):
         bound = max(bound, proved)
@@ -43,7 +32,7 @@ def cover(graph: Digraph, goals: Goals, max_length: int | None = None) -> Soluti
             best = moves
         if len(best) == bound:
             break
-    return make_solution(graph, best, bound, unmet)
+    return Solution(Sequences.from_moves(goals.digraph, best), bound)
 
 
 def _attempts(graph: Rooted, table: GoalTable, most_moves: int) -> Iterator[tuple[Int32s, int]]:

@@ -19,7 +19,7 @@ _SLICE = 4_000_000
 
 
 def postman(graph: Rooted, required: Flags) -> tuple[Int32s, int]:
-    """Moves that include the required ones (at least one), and a lower bound on their number."""
+    """A rural postman tour through the required moves (at least one), and a lower bound on its length."""
     times, bound = balance(graph, with_sole_start(graph, required))
     used = times > 0
     reached = np.zeros(graph.root + 1, np.bool_)
@@ -50,7 +50,7 @@ def _euler_tour(graph: Rooted, times: Int32s) -> Int32s:
 
 
 def with_sole_start(graph: Rooted, required: Flags) -> Flags:
-    """Some sequence must start, which a flow does not know. With one initial node it can be told."""
+    """Also require the start, if there is only one: a flow could otherwise be all circuits."""
     result = required.copy()
     result[-1] |= graph.first_start == len(required) - 1
     return result
@@ -58,7 +58,7 @@ def with_sole_start(graph: Rooted, required: Flags) -> Flags:
 
 @compiled
 def _connect(graph: Rooted, used: Flags, reached: Flags, stack: Int32s) -> bool:
-    """Join each circuit that no sequence touches to a shallower part. Tell whether there was any."""
+    """Link each circuit that no sequence touches to a node nearer the root. True if there was one."""
     joined = False
     for entry in graph.order:
         if reached[entry]:

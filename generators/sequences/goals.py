@@ -4,25 +4,25 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from estelle.graph.digraph import Flags, Int32s, Int64s
+from estelle.graph.digraph import Digraph, Flags, Int32s, Int64s
 from estelle.graph.search import group
 from generators.sequences.rooted import Rooted
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Goals:
     """Goals numbered below `count`, as parallel arrays in any order.
 
     Taking `edges[i]` meets goal `edge_goals[i]`, and visiting `nodes[i]` meets goal `node_goals[i]`.
     """
 
+    digraph: Digraph
     count: int
-    edge_goals: ArrayLike = ()
-    edges: ArrayLike = ()
-    node_goals: ArrayLike = ()
-    nodes: ArrayLike = ()
+    edge_goals: Int32s
+    edges: Int32s
+    node_goals: Int32s
+    nodes: Int32s
 
 
 class GoalTable(NamedTuple):
@@ -35,13 +35,12 @@ class GoalTable(NamedTuple):
 
 
 def tabulate(graph: Rooted, goals: Goals, most_moves: int) -> GoalTable:
-    """Leave out the moves that no sequence of `most_moves` can take."""
-    owners, moves = np.asarray(goals.edge_goals, np.int32), np.asarray(goals.edges, np.int32)
-    if len(nodes := np.asarray(goals.nodes, np.int32)):
-        entries, entering = graph.entries, graph.entering
-        counts = np.diff(entries)[nodes]
-        owners = np.append(owners, np.repeat(np.asarray(goals.node_goals, np.int32), counts))
-        moves = np.append(moves, entering[spans(entries[nodes], counts)])
+    """Index the goals by move, leaving out moves that no sequence of `most_moves` can take."""
+    owners, moves = goals.edge_goals, goals.edges
+    if len(goals.nodes):
+        counts = np.diff(graph.entries)[goals.nodes]
+        owners = np.append(owners, np.repeat(goals.node_goals, counts))
+        moves = np.append(moves, graph.entering[spans(graph.entries[goals.nodes], counts)])
     if most_moves <= graph.depth.max():
         within = graph.depth[graph.sources[moves]] < most_moves
         owners, moves = owners[within], moves[within]
@@ -75,6 +74,6 @@ def counting_bound(graph: Rooted, table: GoalTable, most_moves: int) -> int:
     load = np.zeros(len(table.nearest), np.int64)
     np.maximum.at(load, table.goals, np.diff(table.offsets)[table.moves])
     needed = -(-int((unit // load[load > 0]).sum()) // unit)
-    if table.moves[-1] < graph.first_start:  # Starts meet nothing, so they come on top.
+    if table.moves[-1] < graph.first_start:  # No start meets a goal, so add a start per sequence.
         needed += -(-needed // (most_moves - 1))
     return max(needed, int(graph.depth[graph.sources[table.nearest[load > 0]]].max()) + 1)

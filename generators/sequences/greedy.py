@@ -17,7 +17,7 @@ _CREDIT_PER_MOVE = 32
 """Moves that searches may look at: to begin with, and for each move written. This keeps them linear."""
 
 
-class _Search(NamedTuple):
+class _Frontier(NamedTuple):
     queue: Int32s
     via: Int32s
     distance: Int32s  # Zero for a node that the search has not seen.
@@ -29,7 +29,7 @@ def nearest_first(graph: Rooted, table: GoalTable, most_moves: int, *, deepest: 
     depths = graph.depth[graph.sources[table.nearest[goals]]]
     agenda = goals[np.argsort(-depths if deepest else depths, kind="stable")]
     met = np.zeros(len(table.nearest), np.bool_)
-    search = _Search(*(np.zeros(graph.root + 1, np.int32) for _ in range(3)))
+    search = _Frontier(*(np.zeros(graph.root + 1, np.int32) for _ in range(3)))
     state = np.array([0, graph.root, 0, _FIRST_CREDIT])
     return _collect(
         graph,
@@ -84,7 +84,7 @@ def _meet(table: GoalTable, met: Flags, moves: Int32s, first: int, end: int) -> 
 
 @helper
 def _find_useful(
-    graph: Rooted, table: GoalTable, met: Flags, search: _Search, origin: int, reach: int, allowance: int
+    graph: Rooted, table: GoalTable, met: Flags, search: _Frontier, origin: int, reach: int, allowance: int
 ) -> tuple[int, int, int]:
     """The nearest useful move (or -1), the number of moves to take, and the work done."""
     queue, via, distance = search
@@ -118,7 +118,7 @@ def _walk(
     most_moves: int,
     agenda: Int64s,
     met: Flags,
-    search: _Search,
+    search: _Frontier,
     state: Int64s,
     out: Int32s,
 ) -> int:

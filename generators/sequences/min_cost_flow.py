@@ -24,7 +24,7 @@ from estelle.jit import compiled, helper
 from generators.sequences.rooted import Rooted, wide
 
 WORK = 200_000_000
-"""The most exact rounds times moves."""
+"""The limit on the number of exact rounds times the number of moves."""
 LARGE = 1_500_000
 """With more moves than this, `WORK` is unlikely to reach the optimum, and only one exact round is made."""
 LOOSE_ROUNDS = 12
@@ -70,7 +70,7 @@ def balance(graph: Rooted, required: Flags) -> tuple[Int32s, int]:
 
 
 def _serve_exactly(graph: Rooted, network: _Network) -> bool:
-    """Tell whether the root is now the cheapest source for all that is left."""
+    """Run primal-dual rounds. True if the root is then the cheapest source for all that is left."""
     nodes, moves, levels = len(network.demand), len(network.flow), int(graph.depth.max()) + 1
     buckets = _Buckets(*(np.empty(size, np.int32) for size in (levels, levels, *[2 * moves + nodes] * 2)))
     for _ in range(1 if moves > LARGE else WORK // moves):
@@ -84,23 +84,21 @@ def _serve_exactly(graph: Rooted, network: _Network) -> bool:
 
 
 def _serve_loosely(graph: Rooted, network: _Network, demand: Int64s, base: int) -> int:
-    """Return a lower bound on the flow: distances from the surpluses are valid prices too."""
+    """Run loose rounds. Returns a lower bound, since distances from the surpluses are valid prices too."""
     bound = 0
     numbers = np.arange(len(network.demand))
     for _ in range(LOOSE_ROUNDS):
         if network.demand.clip(0) @ graph.depth <= CLOSE_ENOUGH * (base + network.flow.sum()):
             break
+        demands, surpluses = np.flatnonzero(network.demand > 0), np.flatnonzero(network.demand < 0)
         with ThreadPoolExecutor(1) as other_core:
-            backward = other_core.submit(
-                breadth_first, graph.entries, graph.tails, np.flatnonzero(network.demand > 0)
-            )
-            behind = breadth_first(graph.offsets, graph.targets, np.flatnonzero(network.demand < 0))[
-                0
-            ].astype(np.int64)
+            backward = other_core.submit(breadth_first, graph.entries, graph.tails, demands)
+            behind = breadth_first(graph.offsets, graph.targets, surpluses)[0].astype(np.int64)
             ahead = backward.result()[0]
         bound = max(bound, int(demand @ behind))
+        # Flow only goes up in rank, so a second ranking opens arcs that the first rules out.
         for rank in ((behind - ahead) << 32) + numbers, ((3 * behind - ahead) << 32) - numbers:
-            network.rank[:] = rank  # Two slants, since each bars some arcs that the other allows.
+            network.rank[:] = rank
             _serve_all(graph, network, tight=False)
     return bound
 

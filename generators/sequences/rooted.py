@@ -15,7 +15,7 @@ from estelle.graph.search import breadth_first, group
 from estelle.jit import helper
 
 wide = cast(Callable[[int], int], np.int64)
-"""For a helper's arguments: Numba compiles it anew for each width of integer, and for each literal."""
+"""Casts a helper's argument, or Numba would compile the helper anew for each integer width and literal."""
 
 
 class Rooted(NamedTuple):

@@ -13,11 +13,11 @@ import numpy as np
 from estelle.graph.digraph import Digraph, Int32s, Int64s
 from estelle.jit import compiled, helper
 from generators.sequences.aho_corasick import PathMatcher, Trie
-from generators.sequences.arrays import Sequences, Solution, make_solution
+from generators.sequences.arrays import Sequences, Solution
 from generators.sequences.goals import spans
 
 _TRIES = 8
-"""How many beginnings an end is offered at each overlap, when the first make a ring or too long a chain."""
+"""How many successors are tried at each overlap, since some would close a ring or exceed the length."""
 
 
 class _Chains(NamedTuple):
@@ -39,15 +39,11 @@ class _Waiting(NamedTuple):
 
 
 def cover_paths(graph: Digraph, paths: Sequences, max_length: int | None = None) -> Solution:
-    """Run through every path of at most `max_length` steps. The result's `unmet` are the others' indices."""
+    """Run through every path of at most `max_length` steps."""
     most_moves = paths.cost if max_length is None else min(max_length + 1, paths.cost)
-    fits = paths.lengths < most_moves
-    unmet = np.flatnonzero(~fits)
-    if len(unmet):
-        offsets = np.append(0, np.cumsum(paths.lengths[fits]))
-        paths = Sequences(paths.starts[fits], offsets, paths.edges[np.repeat(fits, paths.lengths)])
+    paths = paths.subset(paths.lengths < most_moves)
     if len(paths) == 0:
-        return make_solution(graph, paths.edges, 0, unmet)
+        return Solution(paths, 0)
     matcher = PathMatcher(graph, paths)
     kept = _outermost(matcher)
     ends, sizes = matcher.ends[kept], paths.lengths[kept] + 1
@@ -58,7 +54,7 @@ def cover_paths(graph: Digraph, paths: Sequences, max_length: int | None = None)
     _line_up(chains, order)
     firsts = paths.offsets[kept] + kept + chains.overlap
     moves = paths.moves(graph)[spans(firsts[order], (sizes - chains.overlap)[order])]
-    return make_solution(graph, moves, _lower_bound(matcher, ends), unmet)
+    return Solution(Sequences.from_moves(graph, moves), _lower_bound(matcher, ends))
 
 
 def _outermost(matcher: PathMatcher) -> Int64s:
@@ -85,7 +81,7 @@ def _lower_bound(matcher: PathMatcher, ends: Int32s) -> int:
 
 @compiled
 def _ring_cost(trie: Trie, order: Int64s, beginnings: Int64s, endings: Int64s) -> int:
-    """An ending of -1 marks a whole path, which cannot overlap itself entirely."""
+    """The cost of the best cycle cover. An ending of -1 marks a whole path, which cannot overlap itself."""
     cost = 0
     for place in range(len(order) - 1, 0, -1):
         state = order[place]

@@ -1,5 +1,5 @@
 import fcce
-from generators.covering import monitoring as watching
+from generators.covering import monitoring
 from generators.covering.product import Budget
 from generators.criteria import CRITERIA
 from tests.support import from_text
@@ -8,7 +8,7 @@ STRUCTURAL = [name for name, criterion in CRITERIA.items() if criterion.is_textu
 
 
 def follow_in_parts(monkeypatch):
-    monkeypatch.setattr(watching, "JOINT_BUDGET", Budget(0, 0))
+    monkeypatch.setattr(monitoring, "JOINT_BUDGET", Budget(0, 0))
 
 
 def machine(text):

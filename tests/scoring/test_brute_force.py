@@ -11,7 +11,7 @@ from estelle.runtime.values import spell_interaction
 from fcce.coverage import coverage_model
 from fcce.traces.scoring import Scoring
 from generators.observable.interface import Interface
-from generators.sequences import Sequences
+from generators.sequences.arrays import Sequences
 from tests.random_specs import STYLES, random_spec
 from tests.support import CASES, SPECS, from_text
 

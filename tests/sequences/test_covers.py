@@ -4,17 +4,31 @@ import numpy as np
 import pytest
 from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
 
-from estelle.graph.search import cannot_return
-from generators.sequences import Goals, cover, covers, tour
+from estelle.graph.search import breadth_first, cannot_return
 from generators.sequences import a_star as exact
+from generators.sequences import covers
 from generators.sequences import min_cost_flow as flow
+from generators.sequences.goals import Goals
 from tests.sequences.graphs import digraph, least_cost, nodes_of, paper_abp, random_graph
 
 
-def as_goals(goals):
+def cover(graph, goals, max_length=None):
     edges = [(goal, edge) for goal, (members, _) in enumerate(goals) for edge in members]
     nodes = [(goal, node) for goal, (_, members) in enumerate(goals) for node in members]
-    return Goals(len(goals), *np.reshape(edges, (-1, 2)).T, *np.reshape(nodes, (-1, 2)).T)
+    columns = (
+        column.copy() for pairs in (edges, nodes) for column in np.array(pairs, np.int32).reshape(-1, 2).T
+    )
+    return covers.cover(Goals(graph, len(goals), *columns), max_length)
+
+
+def tour(graph):
+    return cover(graph, [([edge], []) for edge in range(len(graph.targets))])
+
+
+def within_reach(graph, goals, max_length):
+    depth = breadth_first(graph.offsets, graph.targets, np.arange(graph.initial_count))[0]
+    steps = ([*depth[graph.sources()[edges]] + 1, *depth[nodes]] for edges, nodes in goals)
+    return {i for i, each in enumerate(steps) if each and (max_length is None or min(each) <= max_length)}
 
 
 def met_by(graph, suite, goals, max_length=None):
@@ -55,8 +69,8 @@ def test_paper_costs():
     assert (graph.node_count, len(graph.targets)) == (16, 37)
     edges, nodes = [([edge], []) for edge in range(37)], [([], [node]) for node in range(16)]
     for goals, cost in (edges, 54), (nodes, 19):
-        suite = cover(graph, as_goals(goals))
-        assert (suite.cost, suite.optimal, len(met_by(graph, suite, goals))) == (cost, True, len(goals))
+        suite, bound = cover(graph, goals)
+        assert (suite.cost, suite.cost == bound, len(met_by(graph, suite, goals))) == (cost, True, len(goals))
 
 
 @pytest.mark.parametrize("method", ["exact", "heuristic", "starved"])
@@ -74,30 +88,29 @@ def test_covers_against_brute_force(method, monkeypatch):
         goals = random_goals(random, graph, random.randint(0, 7))
         max_length = random.choice([None, None, None, 0, 1, 2, 3, 5])
         feasible, optimum = least_cost(graph, goals, max_length)
-        suite = cover(graph, as_goals(goals), max_length)
+        suite, bound = cover(graph, goals, max_length)
         assert met_by(graph, suite, goals, max_length) == feasible, seed
-        assert set(suite.unmet) == set(range(len(goals))) - feasible, seed
-        assert suite.lower_bound <= optimum <= suite.cost, seed
-        assert suite.optimal or method != "exact", seed
+        assert bound <= optimum <= suite.cost, seed
+        assert suite.cost == bound or method != "exact", seed
 
 
 def test_tours_against_brute_force():
     for seed in range(150):
         graph = random_graph(Random(seed), 5, 4)
         goals = [([edge], []) for edge in range(len(graph.targets))]
-        suite = tour(graph)
+        suite, bound = tour(graph)
         assert len(met_by(graph, suite, goals)) == len(goals)
-        assert (suite.cost, suite.optimal) == (least_cost(graph, goals, None)[1], True), seed
+        assert (suite.cost, suite.cost == bound) == (least_cost(graph, goals, None)[1], True), seed
 
 
 def test_larger_tours_against_a_flow_solver():
     for seed in range(60):
         graph = random_graph(Random(seed), 300, 900)
         if graph.initial_count == 1:
-            suite = tour(graph)
+            suite, bound = tour(graph)
             goals = [([edge], []) for edge in range(len(graph.targets))]
             assert len(met_by(graph, suite, goals)) == len(goals)
-            assert (suite.cost, suite.optimal) == (flow_optimum(graph), True), seed
+            assert (suite.cost, suite.cost == bound) == (flow_optimum(graph), True), seed
 
 
 def test_hurried_tours_stay_near_the_optimum(monkeypatch):
@@ -105,10 +118,10 @@ def test_hurried_tours_stay_near_the_optimum(monkeypatch):
     for seed in range(60):
         graph = random_graph(Random(seed), 300, 900)
         if graph.initial_count == 1:
-            suite, optimum = tour(graph), flow_optimum(graph)
+            (suite, bound), optimum = tour(graph), flow_optimum(graph)
             goals = [([edge], []) for edge in range(len(graph.targets))]
             assert len(met_by(graph, suite, goals)) == len(goals)
-            assert suite.lower_bound <= optimum <= suite.cost <= 1.25 * optimum, seed
+            assert bound <= optimum <= suite.cost <= 1.25 * optimum, seed
 
 
 def test_larger_covers_meet_their_goals():
@@ -117,19 +130,19 @@ def test_larger_covers_meet_their_goals():
         graph = random_graph(random, 200, 400)
         goals = random_goals(random, graph, 150)
         max_length = random.choice([None, 6, 20])
-        suite = cover(graph, as_goals(goals), max_length)
-        assert met_by(graph, suite, goals, max_length) == set(range(len(goals))) - set(suite.unmet)
-        assert suite.lower_bound <= suite.cost
+        suite, bound = cover(graph, goals, max_length)
+        assert met_by(graph, suite, goals, max_length) == within_reach(graph, goals, max_length)
+        assert bound <= suite.cost
 
 
-def test_tour_names_the_edges_out_of_reach():
-    suite = tour(digraph([[1], [2], [3], []]), required=[2, 1], max_length=2)
-    assert (suite.edges.tolist(), suite.unmet.tolist()) == ([0, 1], [2])
+def test_goals_out_of_reach_are_left_out():
+    suite, _ = cover(digraph([[1], [2], [3], []]), [([2], []), ([1], [])], max_length=2)
+    assert suite.edges.tolist() == [0, 1]
 
 
 def test_a_long_line_needs_no_recursion():
-    suite = tour(digraph([[node + 1] for node in range(100_000)] + [[]]))
-    assert (suite.cost, suite.optimal) == (100_001, True)
+    suite, bound = tour(digraph([[node + 1] for node in range(100_000)] + [[]]))
+    assert (suite.cost, suite.cost == bound) == (100_001, True)
 
 
 def test_cannot_return():

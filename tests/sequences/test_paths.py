@@ -4,18 +4,15 @@ from random import Random
 
 import pytest
 
-from generators.sequences import (
-    PATH_RULES,
-    Extent,
-    PathMatcher,
-    Sequences,
-    count_paths,
-    cover_paths,
-    enumerate_paths,
-    path_rule,
-    paths,
-)
+from generators.criteria.paths import CRITERIA, path_rule
+from generators.sequences import paths
+from generators.sequences.aho_corasick import PathMatcher
+from generators.sequences.arrays import Sequences
+from generators.sequences.paths import Extent, count_paths, enumerate_paths
+from generators.sequences.superstring import cover_paths
 from tests.sequences.graphs import digraph, leaving, nodes_of, paper_abp, random_graph
+
+NAMES = [criterion.name for criterion in CRITERIA]
 
 
 def listed(sequences):
@@ -87,7 +84,7 @@ def least_cost(graph, wanted, max_length):
 
 
 @pytest.mark.parametrize(
-    ("criterion", "expected"), list(zip(PATH_RULES, [39, 46, 292, 17_652, 124_603], strict=False))
+    ("criterion", "expected"), list(zip(NAMES, [39, 46, 292, 17_652, 124_603], strict=False))
 )
 def test_paper_counts_are_listed_and_covered(criterion, expected):
     graph, rule = paper_abp(), path_rule(criterion)
@@ -95,10 +92,10 @@ def test_paper_counts_are_listed_and_covered(criterion, expected):
     assert count_paths(graph, rule, expected) == (expected, Extent.EXACT, len(found.edges))
     assert count_paths(graph, rule, expected - 1)[:2] == (expected - 1, Extent.MORE)
     assert len(found) == expected
-    assert PathMatcher(graph, found).covered(cover_paths(graph, found)).all()
+    assert PathMatcher(graph, found).covered(cover_paths(graph, found).sequences).all()
 
 
-@pytest.mark.parametrize("criterion", PATH_RULES)
+@pytest.mark.parametrize("criterion", NAMES)
 def test_paths_against_their_definition(criterion):
     for seed in range(200):
         random = Random(seed)
@@ -110,6 +107,7 @@ def test_paths_against_their_definition(criterion):
 
 def test_all_paths_are_infinite_only_with_a_cycle():
     assert count_paths(paper_abp(), path_rule("all-paths")).extent is Extent.INFINITE
+    assert count_paths(digraph([[1], [1]]), path_rule("all-paths")).extent is Extent.INFINITE
     assert count_paths(digraph([[1, 1, 2], [2], []]), path_rule("all-paths")) == (3, Extent.EXACT, 5)
 
 
@@ -141,16 +139,16 @@ def test_path_covers_against_brute_force():
         random = Random(seed)
         graph = random_graph(random, 3, 5)
         wanted, max_length = random_walks(random, graph, seed % 6, 5), random.choice([99, 99, 3, 6])
-        suite = cover_paths(graph, Sequences.of(wanted), max_length)
+        suite, bound = cover_paths(graph, Sequences.of(wanted), max_length)
         short = [path for path in wanted if len(path[1]) <= max_length]
-        assert [wanted[i] for i in suite.unmet] == [path for path in wanted if path not in short]
         assert all(any(runs_through(graph, found, path) for found in listed(suite)) for path in short)
         assert all(suite.lengths <= max_length)
-        assert suite.lower_bound <= least_cost(graph, short, max_length) <= suite.cost, seed
+        assert bound <= least_cost(graph, short, max_length) <= suite.cost, seed
 
 
 def test_round_trips_share_one_sequence():
     graph = paper_abp()
     found = Sequences.joined(enumerate_paths(graph, path_rule("all-paths-k-c0")))
-    suite = cover_paths(graph, found)
-    assert (len(suite), suite.cost, suite.optimal) == (1, len(found.edges) + 1, True)
+    suite, bound = cover_paths(graph, found)
+    assert len(suite) == 1
+    assert suite.cost == bound == len(found.edges) + 1
