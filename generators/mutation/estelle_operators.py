@@ -1,16 +1,16 @@
 """Changes to state machines, to their interfaces and to the structure.
 
-Clauses nest, so taking one out would change what later transitions inherit. It is made idle instead.
+Removing a clause would change what later transitions inherit, so it is neutralised: `provided true`.
 """
 
 from collections.abc import Iterator
-from itertools import combinations, islice, pairwise
+from itertools import chain, combinations, islice, pairwise
 
 from estelle.model import code
 from estelle.model.machines import Body, Header, Interaction, Point, PointType
 from estelle.model.types import Ordinal, Type
 from estelle.syntax import tree
-from generators.mutation.sites import Change, Edit, Site, Sites, Written, host, inserting, replacing
+from generators.mutation.sites import Change, CodeSite, Edit, Sites, Written, host, inserting, replacing
 
 _MOST_ALTERNATIVES = 8
 """Of the values of a type, or the points of an array."""
@@ -19,7 +19,7 @@ _MOST_ALTERNATIVES = 8
 
 
 def _adding(written: Written, clause: str) -> Change:
-    """A later group that starts with this kind of clause cleared the stack, and must go on doing so."""
+    """Add a clause. If the next transition opens with that keyword, a `trans` keeps it from inheriting."""
     edits = [inserting(written.end_of_clauses, f" {clause}" if written.node.clauses else f"{clause} ")]
     after = written.after
     if after and after.clauses and clause.startswith(after.clauses[0].keyword):
@@ -31,11 +31,10 @@ def delete_transition(sites: Sites) -> Iterator[Change]:
     for written in sites.transitions:
         span, after = written.node.span, written.after
         opening = after.clauses[0].keyword if after and after.clauses else None
-        # The clauses before the one that the next transition replaces are that one's too.
+        # Keep the leading clauses that the next transition inherits.
         replaced = [clause for clause in written.node.clauses if clause.keyword == opening]
-        would_inherit = (
-            written.before and opening in written.before.clauses.keys() - written.transition.clauses
-        )
+        inheritable = written.before.clauses if written.before else {}
+        would_inherit = opening in inheritable and opening not in written.transition.clauses
         start = replaced[-1].span.start if replaced else span.start
         yield (Edit(start, span.end, "trans" if would_inherit else ""),)
 
@@ -84,11 +83,8 @@ def change_priority(sites: Sites) -> Iterator[Change]:
 
 
 def _guards(sites: Sites) -> list[tree.ProvidedClause]:
-    return [
-        each
-        for written in sites.transitions + sites.initializers
-        for each in written.own(tree.ProvidedClause)
-    ]
+    everything = sites.transitions + sites.initializers
+    return [clause for written in everything for clause in written.own(tree.ProvidedClause)]
 
 
 def drop_guard(sites: Sites) -> Iterator[Change]:
@@ -114,7 +110,7 @@ def add_delay(sites: Sites) -> Iterator[Change]:
 
 
 def _points(points: list[Point], like: Type, owner: str = "") -> list[str]:
-    """The names of those on the same channel, in the same role."""
+    """The names of the points that have the channel and role of `like`."""
     assert isinstance(like, PointType)
     cells = ((point.name + path, kind) for point in points for path, kind in point.type.cells())
     alike = (
@@ -130,7 +126,7 @@ def _interactions(point: Type, present: Interaction, *, sent: bool) -> list[Inte
     return [each for each in point.interactions(sent=sent) if each is not present]
 
 
-def _values(kind: Type, site: Site) -> list[str]:
+def _values(kind: Type, site: CodeSite) -> list[str]:
     if not isinstance(kind, Ordinal):
         return site.alternatives(kind)
     values = kind.values if len(kind.values) <= _MOST_ALTERNATIVES else (kind.low, kind.high)
@@ -209,9 +205,7 @@ def change_queue(sites: Sites) -> Iterator[Change]:
 def _link_ends(body: Body, like: Type) -> list[str]:
     children = ((v.name + path, kind) for v in body.variables for path, kind in v.type.cells())
     theirs = (_points(kind.points, like, f"{name}.") for name, kind in children if isinstance(kind, Header))
-    return _points(body.points, like) + list(
-        islice((n for names in theirs for n in names), _MOST_ALTERNATIVES)
-    )
+    return [*_points(body.points, like), *islice(chain.from_iterable(theirs), _MOST_ALTERNATIVES)]
 
 
 def drop_link(sites: Sites) -> Iterator[Change]:

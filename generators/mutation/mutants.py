@@ -21,7 +21,7 @@ class Mutant:
     id: str
     """Its first operator and its line, such as `ORRN:41` and then `ORRN:41.2`."""
     operators: tuple[str, ...]
-    """All that make this very text."""
+    """Every operator that produces this text."""
     line: int
     change: Change
 
@@ -31,15 +31,14 @@ class Mutant:
     def diff(self, original: Source, context: int = 0) -> str:
         """In the unified format."""
         names = original.name, f"{original.name} ({self.id})"
-        return "\n".join(
-            unified_diff(original.lines, self.text(original).split("\n"), *names, n=context, lineterm="")
-        )
+        lines = self.text(original).split("\n")
+        return "\n".join(unified_diff(original.lines, lines, *names, n=context, lineterm=""))
 
     def data(self, original: Source) -> dict[str, object]:
         return {"id": self.id, "operators": self.operators, "line": self.line, "diff": self.diff(original)}
 
     def model(self, original: Model, check: Checker) -> Model:
-        """Transitions keep their names, though those that have none are called by their position."""
+        """The checked mutant. Unnamed transitions keep the original's names, even if one was deleted."""
         model = check(Source(original.source.name, self.text(original.source)))
         kept = original.transitions
         if len(model.transitions) < len(kept):
@@ -55,8 +54,8 @@ def changed(text: str, change: Change) -> str:
     for start, end, replacement in change:
         before = text[done:start] or (pieces[-1] if pieces else "")
         # Words must not run into each other, as after `then(a)` has lost its parenthesis.
-        opening = " " * _are_letters(before[-1:], replacement[:1])
-        closing = " " * _are_letters(replacement[-1:], text[end : end + 1])
+        opening = " " if _are_letters(before[-1:], replacement[:1]) else ""
+        closing = " " if _are_letters(replacement[-1:], text[end : end + 1]) else ""
         pieces += [text[done:start], opening + replacement + closing]
         done = end
     return "".join([*pieces, text[done:]])

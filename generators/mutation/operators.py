@@ -1,8 +1,10 @@
 """The table of mutation operators."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
+from estelle.model.types import Ordinal, Pointer, Real, Record
 from estelle.support.diagnostics import OptionError, did_you_mean
 from generators.mutation import estelle_operators as estelle
 from generators.mutation import pascal_operators as pascal
@@ -17,7 +19,7 @@ class Operator(NamedTuple):
     """Some may change nothing, or give a text that is not well typed. Those make no mutant."""
 
 
-_FAMILIES = {
+_FAMILIES: dict[str, list[tuple[str, str, Callable[[Sites], Iterator[Change]]]]] = {
     "machine": [
         ("delete-transition", "delete a transition", estelle.delete_transition),
         ("change-from", "replace or remove a source state", estelle.change_from),
@@ -62,9 +64,9 @@ _FAMILIES = {
     "variable": [
         ("VTWD", "pred or succ of a variable", pascal.twiddle),
         ("VDTR", "fail where a number is negative, zero or positive", pascal.trap_on_sign),
-        ("Vsrr", "another scalar variable", pascal.other_scalar),
-        ("Vtrr", "another record", pascal.other_record),
-        ("Vprr", "another pointer", pascal.other_pointer),
+        ("Vsrr", "another scalar variable", partial(pascal.other_variable, kind=(Ordinal, Real))),
+        ("Vtrr", "another record", partial(pascal.other_variable, kind=Record)),
+        ("Vprr", "another pointer", partial(pascal.other_variable, kind=Pointer)),
     ],
     "constant": [
         ("Cccr", "another constant for a constant", pascal.constant_for_constant),
@@ -81,7 +83,7 @@ FAMILIES = list(_FAMILIES)
 
 
 def operators_named(name: str, *also_known: str) -> list[str]:
-    """An operator, or those of a class, in any case. Raises InputError."""
+    """The operator or the family of operators with this name, ignoring case. Raises InputError."""
     key = name.strip().lower()
     if found := [each.name for each in OPERATORS.values() if key in (each.name.lower(), each.family)]:
         return found

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from itertools import count, zip_longest
 
 from estelle.model import code
-from estelle.model.types import BOOLEAN, INTEGER, Array, Ordinal, Pointer, Real, Record, SetType, Type
-from generators.mutation.sites import REFERENCES, Change, Edit, Site, Sites, host, inserting, replacing
+from estelle.model.types import BOOLEAN, INTEGER, Array, Ordinal, Real, SetType, Type
+from generators.mutation.sites import REFERENCES, Change, CodeSite, Edit, Sites, host, inserting, replacing
 
-_RELATIONS = ("=", "<>", "<", "<=", ">", ">=")
-_LEVELS = (_RELATIONS, ("+", "-", "or"), ("*", "/", "div", "mod", "and"))
+_COMPARISONS = tuple(operator for operator in code.RELATIONS if operator != "in")
+_LEVELS = (_COMPARISONS, ("+", "-", "or"), ("*", "/", "div", "mod", "and"))
 _OPERATIONS = (code.Binary, code.Unary, code.Exist)
 
 # Statements.
@@ -42,47 +42,31 @@ def stop_after_two_turns(sites: Sites) -> Iterator[Change]:
             case _:
                 continue
         declaration = inserting(site.unit.declarations_at, f" var {turns}: integer; ")
-        opening, closing = (
-            inserting(loop.span.start, f"begin {turns} := 0; "),
-            inserting(loop.span.end, " end"),
-        )
-        yield declaration, opening, *edits, closing
-
-
-def _tail(statement: code.Statement) -> code.Statement | None:
-    """The statement with which a loop or a condition ends."""
-    match statement:
-        case code.If(otherwise=None):
-            return statement.then
-        case code.If() | code.ForOne(otherwise=code.Statement()):
-            return statement.otherwise
-        case code.While() | code.For() | code.All() | code.ForOne():
-            return statement.statement
-    return None
+        opening = inserting(loop.span.start, f"begin {turns} := 0; ")
+        yield declaration, opening, *edits, inserting(loop.span.end, " end")
 
 
 def move_end(sites: Sites) -> Iterator[Change]:
     """Up, so that a block loses its last statement, or down, so that it gains the one that follows."""
     lists = (node for node, _ in sites.of(code.Statement) if isinstance(node, code.Compound | code.Repeat))
     for statement, following in (p for n in lists for p in zip_longest(n.statements, n.statements[1:])):
-        if (tail := _tail(statement)) is None:
+        if not isinstance(statement, code.If | code.ForOne | code.While | code.For | code.All):
             continue
+        *_, tail = statement.parts()
         is_block = isinstance(tail, code.Compound) and bool(tail.span.text)
         no_end = Edit(tail.span.end - len("end"), tail.span.end, "")
         if isinstance(tail, code.Compound) and tail.statements:
             yield inserting(tail.statements[-1].span.start, "end; "), no_end
         if following:
-            yield (
-                no_end if is_block else inserting(tail.span.start, "begin "),
-                inserting(following.span.end, " end"),
-            )
+            opening = no_end if is_block else inserting(tail.span.start, "begin ")
+            yield opening, inserting(following.span.end, " end")
 
 
 # Operators.
 
 
 def _operands(node: code.Binary) -> tuple[str, str]:
-    """Each as a factor."""
+    """The text of each operand, in parentheses if it is an operation itself."""
     text, operator = node.span.source.text, node.operator_span
     written = text[node.span.start : operator.start].strip(), text[operator.end : node.span.end].strip()
     left, right = (
@@ -92,15 +76,15 @@ def _operands(node: code.Binary) -> tuple[str, str]:
     return left, right
 
 
-def _rewritten(site: Site, text: str) -> Change:
-    """With parentheses, if an operator around it could take it apart."""
+def _rewritten(site: CodeSite, text: str) -> Change:
+    """Replace an expression, adding parentheses if it is the operand of another."""
     source, start, end = site.node.span
     is_enclosed = source.text[start - 1] + source.text[end : end + 1] == "()"
     is_operand = isinstance(site.parent, _OPERATIONS) and not is_enclosed
     return (Edit(start, end, f"({text})" if is_operand else text),)
 
 
-def _with_operator(node: code.Binary, site: Site, operator: str) -> Change:
+def _with_operator(node: code.Binary, site: CodeSite, operator: str) -> Change:
     if any(node.operator in level and operator in level for level in _LEVELS):
         return (replacing(node.operator_span, f" {operator} " if _is_cramped(node, operator) else operator),)
     return _rewritten(site, f" {operator} ".join(_operands(node)))
@@ -122,10 +106,10 @@ def _replacing_operators(
 def replace_relation(sites: Sites) -> Iterator[Change]:
     def others(node: code.Binary) -> tuple[str, ...]:
         if isinstance(node.left.type, Ordinal | Real | Array):
-            return _RELATIONS
+            return _COMPARISONS
         return ("=", "<>", "<=", ">=") if isinstance(node.left.type, SetType) else ("=", "<>")
 
-    return _replacing_operators(sites, _RELATIONS, others)
+    return _replacing_operators(sites, _COMPARISONS, others)
 
 
 def replace_arithmetic(sites: Sites) -> Iterator[Change]:
@@ -156,11 +140,11 @@ def negate(sites: Sites) -> Iterator[Change]:
 # Variables and constants.
 
 
-def _references(sites: Sites, kind: type | tuple[type, ...]) -> Iterator[tuple[code.Expression, Site]]:
+def _references(sites: Sites, kind: type | tuple[type, ...]) -> Iterator[tuple[code.Expression, CodeSite]]:
     return ((node, site) for node, site in sites.of(REFERENCES) if isinstance(node.type, kind))
 
 
-def _scalars_read(sites: Sites) -> Iterator[tuple[code.Expression, Site]]:
+def _scalars_read(sites: Sites) -> Iterator[tuple[code.Expression, CodeSite]]:
     return ((node, site) for node, site in _references(sites, (Ordinal, Real)) if not site.is_target)
 
 
@@ -168,7 +152,7 @@ def _is_number(kind: Type) -> bool:
     return host(kind) is INTEGER or isinstance(kind, Real)
 
 
-def _constant(site: Site, text: str) -> Change:
+def _constant(site: CodeSite, text: str) -> Change:
     return _rewritten(site, text) if text[0] in "+-" else (replacing(site.node.span, text),)
 
 
@@ -187,21 +171,9 @@ def trap_on_sign(sites: Sites) -> Iterator[Change]:
                 yield (replacing(node.span, f"({value} + 0 div ord({value} {passes} 0))"),)
 
 
-def _other_variables(sites: Sites, kind: type | tuple[type, ...]) -> Iterator[Change]:
+def other_variable(sites: Sites, kind: type | tuple[type, ...]) -> Iterator[Change]:
     for node, site in _references(sites, kind):
         yield from ((replacing(node.span, name),) for name in site.alternatives(node.type))
-
-
-def other_scalar(sites: Sites) -> Iterator[Change]:
-    return _other_variables(sites, (Ordinal, Real))
-
-
-def other_record(sites: Sites) -> Iterator[Change]:
-    return _other_variables(sites, Record)
-
-
-def other_pointer(sites: Sites) -> Iterator[Change]:
-    return _other_variables(sites, Pointer)
 
 
 def constant_for_constant(sites: Sites) -> Iterator[Change]:

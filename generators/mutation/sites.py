@@ -13,7 +13,8 @@ from estelle.support.diagnostics import Span
 from estelle.syntax import tree
 from estelle.syntax.parser import parse
 
-Kind = TypeVar("Kind")
+T = TypeVar("T")
+InScope = tuple[code.Variable, ...]
 REFERENCES = (code.Name, code.Element, code.FieldOf, code.Dereference, code.Exported)
 
 
@@ -36,12 +37,12 @@ def inserting(position: int, text: str) -> Edit:
 
 
 def host(kind: Type) -> Type:
-    """Values can stand for each other if their types have the same."""
+    """A subrange's host type. Values with the same host can replace each other."""
     return kind.host if isinstance(kind, Ordinal) else kind
 
 
 @dataclass(frozen=True)
-class Unit:
+class CodeUnit:
     """A transition or a routine."""
 
     body: Body
@@ -52,11 +53,11 @@ class Unit:
 
 
 @dataclass(frozen=True)
-class Site:
+class CodeSite:
     node: code.Node
     parent: code.Node | None
-    unit: Unit
-    variables: tuple[code.Variable, ...]
+    unit: CodeUnit
+    variables: InScope
 
     def alternatives(self, kind: Type) -> list[str]:
         """The variables in scope, and the parts of them that the unit names, that could have this type."""
@@ -84,7 +85,7 @@ class Written:
     def end_of_clauses(self) -> int:
         return self.node.clauses[-1].span.end if self.node.clauses else self.node.span.start
 
-    def own(self, kind: type[Kind]) -> list[Kind]:
+    def own(self, kind: type[T]) -> list[T]:
         return [clause for clause in self.node.clauses if isinstance(clause, kind)]
 
 
@@ -105,11 +106,11 @@ class Sites:
             routines = [routine for routine in body.routines if body in bodies or routine in called]
             self._code += _in_routines(routines, body, tuple(body.variables))
 
-    def of(self, kind: type[Kind] | tuple[type[Kind], ...]) -> Iterator[tuple[Kind, Site]]:
+    def of(self, kind: type[T] | tuple[type[T], ...]) -> Iterator[tuple[T, CodeSite]]:
         return ((site.node, site) for site in self._code if isinstance(site.node, kind))
 
-    def declared(self, kind: type[Kind]) -> list[Kind]:
-        """Nodes of the syntax tree that are in the bodies, in their headers, or else in no body or header."""
+    def declared(self, kind: type[T]) -> list[T]:
+        """Syntax nodes that may be changed: in the chosen bodies or their headers, or outside any."""
         spans = [span for body in self._bodies for span in (body.span, body.header.span)]
         owners = [node for node in self._syntax if isinstance(node, tree.Body | tree.Header)]
         chosen = [owner.span for owner in owners if any(_holds(owner.span, span) for span in spans)]
@@ -137,19 +138,15 @@ class Sites:
     def _written(self, transitions: list[Transition]) -> list[Written]:
         by_start, found = {each.span.start: each for each in transitions}, []
         for owner in self._syntax:
-            if isinstance(owner, tree.Specification | tree.Body):
-                parts = [
-                    None,
-                    *(p for p in owner.parts if isinstance(p, tree.Transition | tree.Section)),
-                    None,
-                ]
-                for before, node, after in zip(parts, parts[1:], parts[2:], strict=False):
-                    if isinstance(node, tree.Transition) and node.span.start in by_start:
-                        previous = (
-                            by_start[before.span.start] if isinstance(before, tree.Transition) else None
-                        )
-                        following = after if isinstance(after, tree.Transition) else None
-                        found.append(Written(by_start[node.span.start], node, previous, following))
+            if not isinstance(owner, tree.Specification | tree.Body):
+                continue
+            # A `trans` or `initialize` ends the inheritance of clauses, so it counts as no neighbour.
+            parts = (part for part in owner.parts if isinstance(part, tree.Transition | tree.Section))
+            nodes = [None, *(part if isinstance(part, tree.Transition) else None for part in parts), None]
+            for before, node, after in zip(nodes, nodes[1:], nodes[2:], strict=False):
+                if node and node.span.start in by_start:
+                    previous = by_start[before.span.start] if before else None
+                    found.append(Written(by_start[node.span.start], node, previous, after))
         return found
 
 
@@ -166,32 +163,30 @@ def _descendants(node: tree.Node) -> Iterator[tree.Node]:
                 yield from _descendants(part)
 
 
-def _in_transition(written: Written) -> Iterator[Site]:
+def _in_transition(written: Written) -> Iterator[CodeSite]:
     transition = written.transition
     received = transition.when.parameters if transition.when else ()
     bound = (*transition.body.variables, *transition.choices, *received)
-    unit = Unit(transition.body, written.end_of_clauses)
+    unit = CodeUnit(transition.body, written.end_of_clauses)
     if transition.guard:
-        yield from _inside(Site(transition.guard, None, unit, bound))
+        yield from _inside(CodeSite(transition.guard, None, unit, bound))
     yield from _in_block(transition.block, unit, bound)
 
 
-def _in_block(block: code.Block, unit: Unit, outer: tuple[code.Variable, ...]) -> Iterator[Site]:
+def _in_block(block: code.Block, unit: CodeUnit, outer: InScope) -> Iterator[CodeSite]:
     variables = (*outer, *block.variables)
-    yield from _inside(Site(block.statement, None, unit, variables))
+    yield from _inside(CodeSite(block.statement, None, unit, variables))
     yield from _in_routines(block.routines, unit.body, variables)
 
 
-def _in_routines(
-    routines: list[code.Routine], body: Body, outer: tuple[code.Variable, ...]
-) -> Iterator[Site]:
+def _in_routines(routines: list[code.Routine], body: Body, outer: InScope) -> Iterator[CodeSite]:
     for routine in routines:
         if block := routine.block:
             parameters = (each for each in routine.parameters if isinstance(each, code.Variable))
-            yield from _in_block(block, Unit(body, block.statement.span.start), (*outer, *parameters))
+            yield from _in_block(block, CodeUnit(body, block.statement.span.start), (*outer, *parameters))
 
 
-def _inside(site: Site) -> Iterator[Site]:
+def _inside(site: CodeSite) -> Iterator[CodeSite]:
     yield site
     node, variables = site.node, site.variables
     if isinstance(node, REFERENCES) and not isinstance(node, code.Name):

@@ -51,7 +51,7 @@ class Strategy:
         return cls(text.strip(), "list", operators=frozenset(operators))
 
     def operators_kept(self, mutants: Sequence[Mutant], kills: Kills) -> list[str]:
-        """Of those that make a mutant. Only `restricted` looks at the kills."""
+        """Among the operators that made a mutant. Only `restricted` looks at the kills."""
         counts = Counter(operator for mutant in mutants for operator in mutant.operators)
         present = [name for name in OPERATORS if name in counts]
         match self.kind:
@@ -84,7 +84,7 @@ def _made_by(operators: Collection[str], mutants: Sequence[Mutant]) -> list[Muta
 
 
 def effective_tests(mutants: Sequence[Mutant], kills: Kills) -> list[int]:
-    """Those that, in order, kill a mutant which no earlier one does."""
+    """The tests that, in order, kill a mutant which no earlier one does."""
     return sorted({min(killers) for mutant in mutants if (killers := kills.get(mutant.id))})
 
 

@@ -3,13 +3,14 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal, NamedTuple
 
 from estelle.model.machines import Transition
 from estelle.support.diagnostics import Span
 from generators.mutation.mutants import changed
 from generators.mutation.sites import inserting, replacing
-from generators.regression.outline import Item, Outline, OutlinedTransition, Path
+from generators.regression.outline import BodyPath, Item, Outline, OutlinedTransition
 
 
 class Pair(NamedTuple):
@@ -32,31 +33,36 @@ class Change:
     """Gives the new text without this change. None if it can matter only through other changes."""
 
 
+_LIKENESSES: list[Callable[[OutlinedTransition], Hashable]] = [
+    lambda each: each.name,
+    lambda each: tuple(sorted(each.parts.items())),
+    lambda each: not each.name and each.only("from", "when", "any", "provided", "to", "priority", "delay"),
+    lambda each: not each.name and each.only("from", "when", "block"),
+    lambda each: not each.name and each.only("to", "when", "block"),
+    lambda each: not each.name and each.only("from", "when"),
+]
+
+
+def _position(change: Change) -> tuple[int, ...]:
+    """In the order of the new text, with removals last."""
+    return not change.new, *(span.start for span in (change.new, change.old) if span)
+
+
 class Edits:
     def __init__(self, old: Outline, new: Outline) -> None:
         self.old, self.new = old, new
         self.pairs = {path: self._paired(path) for path in old.bodies if path in new.bodies}
         """The transitions of each body that both have."""
-        changes = [*self._declarations(), *(each for path in self.pairs for each in self._transitions(path))]
-        self.changes = sorted(
-            changes, key=lambda each: (not each.new, *(s.start for s in (each.new, each.old) if s))
-        )
+        changes = list(self._declarations())
+        for path, pairs in self.pairs.items():
+            changes += filter(None, (self._transition(path, pair) for pair in pairs))
+        self.changes = sorted(changes, key=_position)
 
-    def _paired(self, path: Path) -> list[Pair]:
-        """By name, and then by ever less of their content."""
+    def _paired(self, path: BodyPath) -> list[Pair]:
+        """Match old and new transitions: by name, then by content, then by ever fewer of their clauses."""
         old, new = self.old.written(path), self.new.written(path)
-        likenesses: list[Callable[[OutlinedTransition], Hashable]] = [
-            lambda each: each.name,
-            lambda each: tuple(sorted(each.parts.items())),
-            lambda each: (
-                not each.name and each.only("from", "when", "any", "provided", "to", "priority", "delay")
-            ),
-            lambda each: not each.name and each.only("from", "when", "block"),
-            lambda each: not each.name and each.only("to", "when", "block"),
-            lambda each: not each.name and each.only("from", "when"),
-        ]
         partners: dict[Transition, Transition] = {}
-        for likeness in likenesses:
+        for likeness in _LIKENESSES:
             waiting, taken = defaultdict[Hashable, deque[Transition]](deque), set(partners.values())
             for each in old:
                 if each.transition not in taken and (key := likeness(each)):
@@ -74,41 +80,32 @@ class Edits:
             for key in dict.fromkeys([*news, *olds]):
                 old, new = olds.get(key), news.get(key)
                 if old and new and old.shape != new.shape:
-                    yield Change("edited", new.subject, old.span, new.span, (), self._restoring(old, new))
+                    undone = partial(changed, self.new.text, (replacing(new.span, old.span.text),))
+                    yield Change("edited", new.subject, old.span, new.span, (), undone)
                 elif new and not old:
                     yield Change("added", new.subject, None, new.span, (), self._whole(new))
                 elif old and not new:
                     yield Change("removed", old.subject, old.span, None, (), self._whole(old))
 
-    def _restoring(self, old: Item, new: Item) -> Callable[[], str]:
-        return lambda: changed(self.new.text, (replacing(new.span, old.span.text),))
-
     def _whole(self, item: Item) -> Callable[[], str] | None:
         return (lambda: self.old.text) if item.acts_unnamed else None
 
-    def _transitions(self, path: Path) -> Iterator[Change]:
-        for pair in self.pairs[path]:
-            yield from self._transition(path, pair)
-
-    def _transition(self, path: Path, pair: Pair) -> Iterator[Change]:
-        def undone() -> str:
-            return self._without(path, pair)
-
+    def _transition(self, path: BodyPath, pair: Pair) -> Change | None:
+        undone = partial(self._without, path, pair)
         if pair.old and pair.new:
             old, new = self.old.of(pair.old), self.new.of(pair.new)
-            parts = tuple(
-                key for key in {**new.parts, **old.parts} if old.parts.get(key) != new.parts.get(key)
-            )
+            parts = tuple(key for key in new.parts | old.parts if old.parts.get(key) != new.parts.get(key))
             if parts:
-                yield Change("edited", new.subject, pair.old.span, pair.new.span, parts, undone)
-            elif old.name != new.name:
-                yield Change("renamed", f"{old.subject} to {pair.new.name}", pair.old.span, pair.new.span)
+                return Change("edited", new.subject, pair.old.span, pair.new.span, parts, undone)
+            if old.name != new.name:
+                return Change("renamed", f"{old.subject} to {pair.new.name}", pair.old.span, pair.new.span)
         elif pair.new:
-            yield Change("added", self.new.of(pair.new).subject, None, pair.new.span, (), undone)
+            return Change("added", self.new.of(pair.new).subject, None, pair.new.span, (), undone)
         elif pair.old:
-            yield Change("removed", self.old.of(pair.old).subject, pair.old.span, None, (), undone)
+            return Change("removed", self.old.of(pair.old).subject, pair.old.span, None, (), undone)
+        return None
 
-    def _without(self, path: Path, undone: Pair) -> str:
+    def _without(self, path: BodyPath, undone: Pair) -> str:
         """The body's transitions are written out anew, so that none inherits a clause from the undone one."""
         guards, texts = {each.guard for each in undone if each and each.guard}, []
         for pair in self.pairs[path]:

@@ -1,6 +1,6 @@
-"""Checked code as numbers that are equal, in two specifications, only where it means the same.
+"""Value numbering across two specifications: code gets the same number only if it means the same.
 
-A name's number holds its type and a constant's its value, so a changed declaration changes its users.
+A name's number depends on its type and a constant's on its value, so editing a declaration changes its uses.
 """
 
 from collections.abc import Hashable, Iterator
@@ -50,22 +50,22 @@ class Meanings:
         self._known: dict[object, int] = {}
         self.homes: dict[Variable | Routine | Block, Home] = {}
         for path, body in outline.bodies.items():
-            self._house(path, [*body.variables, *body.routines])
+            self._declare(path, [*body.variables, *body.routines])
             for transition in body.transitions + body.initializers:
-                self._house_block((*path, "#"), transition.block)
+                self._declare_block((*path, "#"), transition.block)
 
-    def _house(self, home: Home, declared: list[Variable | Routine]) -> None:
+    def _declare(self, home: Home, declared: list[Variable | Routine]) -> None:
         for each in declared:
             self.homes[each] = home
             if isinstance(each, Routine):
                 inside = (*home, f"#{each.name.lower()}")
-                self._house(inside, [*each.parameters, *([each.result] if each.result else [])])
+                self._declare(inside, [*each.parameters, *([each.result] if each.result else [])])
                 if each.block:
-                    self._house_block(inside, each.block)
+                    self._declare_block(inside, each.block)
 
-    def _house_block(self, home: Home, block: Block) -> None:
+    def _declare_block(self, home: Home, block: Block) -> None:
         self.homes[block] = home
-        self._house(home, [*block.variables, *block.routines])
+        self._declare(home, [*block.variables, *block.routines])
 
     def of(self, part: object) -> Hashable:
         if isinstance(part, list):
@@ -85,9 +85,8 @@ class Meanings:
             arms = [arm.labels for arm in statement.arms]
             return "Case", self.of([statement.selector, arms, statement.otherwise is None])
         skipped = ("span", "body_span", "then", "otherwise", "statement", "statements")
-        return type(statement).__name__, self.of(
-            [value for name, value in vars(statement).items() if name not in skipped]
-        )
+        fields = [value for name, value in vars(statement).items() if name not in skipped]
+        return type(statement).__name__, self.of(fields)
 
     def _content(self, part: object) -> Hashable:
         match part:
@@ -104,11 +103,10 @@ class Meanings:
             case Variable():
                 return self.of([part.name, part.type]), part.storage, self.homes.get(part)
             case Routine():
-                # With no statement to reach, only its calls can show that one was added.
+                # An empty routine has no statement to mark as changed, so its calls must differ instead.
                 is_empty = not (part.block and flattened(part.block.statement))
-                return self.of(
-                    [part.name, part.parameters, part.result, part.primitive, is_empty]
-                ), self.homes.get(part)
+                heading = [part.name, part.parameters, part.result, part.primitive, is_empty]
+                return self.of(heading), self.homes.get(part)
             case Block():
                 return self.homes[part]
             case Body():
@@ -122,9 +120,7 @@ class Meanings:
     def clauses(self, transition: Transition, *, with_block: bool = False) -> Hashable:
         """All that decides whether it is enabled and where it goes, with the routines that this calls."""
         states, timescale = transition.body.states, self._outline.model.timescale
-        sources = (
-            None if transition.sources is None else sorted(states[n].lower() for n in transition.sources)
-        )
+        sources = transition.sources and sorted(states[n].lower() for n in transition.sources)
         target = None if transition.target is None else states[transition.target]
         block = transition.block if with_block else Block([], [], code.Compound(transition.span, []))
         nodes = reachable([replace(transition, block=block)])
@@ -135,6 +131,6 @@ class Meanings:
         return self.of([sources, target, guards, timing, statements])
 
     def sendings(self, transition: Transition) -> Hashable:
-        """All that it is to a component, if it does not run itself."""
+        """The outputs that it can make: all that matters of it when it is part of the environment."""
         outputs = (node for node in reachable([transition]) if isinstance(node, code.Output))
         return frozenset(self.of([node.point, node.interaction]) for node in outputs)

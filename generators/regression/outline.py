@@ -8,9 +8,10 @@ from estelle.support.diagnostics import Span
 from estelle.syntax import tree
 from estelle.syntax.parser import parse
 
-Path = tuple[str, ...]
+BodyPath = tuple[str, ...]
 """The lower-case names of a body and of those around it. The specification's is empty."""
-Scope = tree.Specification | tree.Body | tree.ExternalBody
+BodyTree = tree.Specification | tree.Body | tree.ExternalBody
+_Definition = tree.ConstantDefinition | tree.TypeDefinition | tree.Channel | tree.Header | tree.StateSet
 
 _NOUNS: dict[type, str] = {
     tree.ConstantDefinition: "constant",
@@ -31,9 +32,8 @@ def shape(part: object) -> Hashable:
         case tree.Parenthesised():
             return shape(part.inner)
         case tree.Node():
-            return type(part).__name__, *(
-                shape(value) for name, value in vars(part).items() if name != "span"
-            )
+            fields = (value for name, value in vars(part).items() if name != "span")
+            return type(part).__name__, *map(shape, fields)
         case list():
             return tuple(shape(each) for each in part if not isinstance(each, tree.Empty))
     return None
@@ -69,9 +69,8 @@ class OutlinedTransition(NamedTuple):
         transition, (source, start, end) = self.transition, self.node.span
         clauses = {keyword: span.text for keyword, span in transition.clauses.items()}
         if transition.choices:
-            clauses["any"] = (
-                f"any {'; '.join(f'{each.name}: {each.type.name}' for each in transition.choices)} do"
-            )
+            choices = "; ".join(f"{each.name}: {each.type.name}" for each in transition.choices)
+            clauses["any"] = f"any {choices} do"
         if transition.rivals is not None:
             guards = [f"not ({rival.span.text})" for rival in transition.rivals]
             clauses["provided"] = f"provided {' and '.join(guards) or 'true'}"
@@ -82,43 +81,40 @@ class OutlinedTransition(NamedTuple):
 class Outline:
     def __init__(self, model: Model) -> None:
         self.model, self.text = model, model.source.text
-        self.bodies: dict[Path, Body] = {}
-        self.trees: dict[Path, Scope] = {}
+        self.bodies: dict[BodyPath, Body] = {}
+        self.trees: dict[BodyPath, BodyTree] = {}
         self._written: dict[Transition, OutlinedTransition] = {}
         self._enter((), model.root, parse(model.source))
         self.paths = {body: path for path, body in self.bodies.items()}
 
-    def _enter(self, path: Path, body: Body, scope: Scope) -> None:
+    def _enter(self, path: BodyPath, body: Body, scope: BodyTree) -> None:
         self.bodies[path], self.trees[path] = body, scope
         nodes = {part.span.end: part for part in _parts(scope) if isinstance(part, tree.Transition)}
         clauses = {clause.span: shape(clause) for node in nodes.values() for clause in node.clauses}
         for transition in body.transitions + body.initializers:
             node = nodes[transition.span.end]
             parts = {keyword: clauses[span] for keyword, span in transition.clauses.items()}
-            if transition.choices:
-                parts["any"] = tuple(
-                    (each.name.lower(), each.type.name.lower()) for each in transition.choices
-                )
+            if choices := transition.choices:
+                parts["any"] = tuple((each.name.lower(), each.type.name.lower()) for each in choices)
             parts["block"] = shape([node.declarations, node.statement])
             self._written[transition] = OutlinedTransition(transition, node, parts)
-        inner = {
-            part.name.key: part for part in _parts(scope) if isinstance(part, tree.Body | tree.ExternalBody)
-        }
+        inner = (part for part in _parts(scope) if isinstance(part, tree.Body | tree.ExternalBody))
+        by_name = {part.name.key: part for part in inner}
         for child in body.bodies:
-            self._enter((*path, child.name.lower()), child, inner[child.name.lower()])
+            self._enter((*path, child.name.lower()), child, by_name[child.name.lower()])
 
     def of(self, transition: Transition) -> OutlinedTransition:
         return self._written[transition]
 
-    def written(self, path: Path) -> list[OutlinedTransition]:
+    def written(self, path: BodyPath) -> list[OutlinedTransition]:
         return list(map(self.of, self.bodies[path].transitions))
 
-    def items(self, path: Path) -> dict[str, Item]:
+    def items(self, path: BodyPath) -> dict[str, Item]:
         """All of a body but its transitions and what its inner bodies hold, by lower-case subject."""
         scope, body = self.trees[path], self.bodies[path]
         found = [item for part in _parts(scope) for item in _items(part)]
         for number, each in enumerate(body.initializers, 1):
-            subject = "initialize" + f" {number}" * (number > 1)
+            subject = "initialize" if number == 1 else f"initialize {number}"
             found.append(Item(subject, each.span, tuple(sorted(self.of(each).parts.items())), True))
         if isinstance(scope, tree.Specification):
             found += [item for option in scope.options for item in _items(option)]
@@ -128,7 +124,7 @@ class Outline:
         return {item.subject.lower(): item._replace(subject=item.subject + place) for item in found}
 
 
-def _parts(scope: Scope) -> list[tree.Node]:
+def _parts(scope: BodyTree) -> list[tree.Node]:
     return [] if isinstance(scope, tree.ExternalBody) else scope.parts
 
 
@@ -140,8 +136,9 @@ def _items(part: tree.Node) -> Iterator[Item]:
         case tree.States():
             yield from (Item(f"state {name.text}", name.span, None) for name in part.names)
         case tree.Routine():
-            is_forward = isinstance(part.block, tree.Word) and part.block.key == "forward"
-            subject = f"{'forward ' * is_forward}{part.heading.kind.key} {part.heading.name.text}"
+            subject = f"{part.heading.kind.key} {part.heading.name.text}"
+            if isinstance(part.block, tree.Word) and part.block.key == "forward":
+                subject = f"forward {subject}"
             yield Item(subject, part.span, shape(part))
         case tree.Body() | tree.ExternalBody():
             yield Item(f"body {part.name.text}", part.span, (type(part).__name__, part.header.key))
@@ -149,11 +146,5 @@ def _items(part: tree.Node) -> Iterator[Item]:
             yield Item("default queue", part.span, shape(part), True)
         case tree.Timescale():
             yield Item("timescale", part.span, shape(part))
-        case (
-            tree.ConstantDefinition()
-            | tree.TypeDefinition()
-            | tree.Channel()
-            | tree.Header()
-            | tree.StateSet()
-        ):
+        case _ if isinstance(part, _Definition):
             yield Item(f"{_NOUNS[type(part)]} {part.name.text}", part.span, shape(part))

@@ -55,7 +55,7 @@ class Impact:
         # A block that is cut or fails lets idle timeouts fire, so then it counts even where it does not run.
         self._blocks_count = has_idle_timeouts
         self.code: set[Statement | Transition] = set()
-        """A transition is here if its block had no statement to stand for those that it gained."""
+        """Changed statements, and transitions whose empty block has gained some."""
         self.bodies: set[Body] = set()
         """Any instance of these may behave differently."""
         self.triggers: dict[Body, set[Trigger]] = {}
@@ -89,7 +89,7 @@ class Impact:
         self._compare_statements(flattened(old.block.statement), flattened(new.block.statement), old)
 
     def _compare_routines(self, olds: list[Routine], news: list[Routine]) -> None:
-        """One whose heading has changed has changed its calls."""
+        """A routine whose heading changed is skipped, since all its calls differ already."""
         blocks = {self._new.of(routine): routine.block for routine in routines_in(news)}
         for routine in routines_in(olds):
             if routine.block and (block := blocks.get(self._old.of(routine))):
@@ -120,7 +120,7 @@ class Impact:
 
 
 def _frame(body: Body, other: Body, meanings: Meanings, is_root: bool) -> Hashable:
-    """What matters to an instance though no statement names it, as far as the other body has it too."""
+    """What affects an instance outside any statement, such as its queues. Only names in both bodies count."""
     shared = {each.name.lower() for each in other.points} | {each.name.lower() for each in other.variables}
     instance, outer = Instance(body), {point.name for point in body.header.points}
     queues = {
@@ -132,12 +132,8 @@ def _frame(body: Body, other: Body, meanings: Meanings, is_root: bool) -> Hashab
     order = [each.name for each in children if each.name.lower() in shared]
     names_its_state = body.initializers and all(each.target is not None for each in body.initializers)
     connects = any(isinstance(node, code.Connect) for node in reachable(body.transitions))
-    traits = [
-        body.header.module_class.value,
-        body.external,
-        order,
-        [] if names_its_state else body.states[:1],
-    ]
+    default_state = [] if names_its_state else body.states[:1]
+    traits = [body.header.module_class.value, body.external, order, default_state]
     # Loose points are open unless the specification's own transitions connect. Its name is no trait.
     traits += [connects if is_root else body.header.name]
     return meanings.of(traits), frozenset(queues), tuple(map(meanings.clauses, body.initializers))
