@@ -1,10 +1,10 @@
-"""The tests so far, folded together wherever two words are proved to lead to one state."""
+"""The observation tree of the tests so far, merged wherever two words are proved to converge."""
 
 from collections.abc import Iterator
 
 from generators.complete.machine import Mealy, Word
 
-Test = list[int]
+TestInputs = list[int]
 
 
 class Prefix:
@@ -18,12 +18,12 @@ class Prefix:
         self.parent, self.symbol = parent, symbol
         """A node of the basis has no parent."""
         self.children: dict[int, Prefix] = {}
-        self.ends: list[Test] = []
+        self.ends: list[TestInputs] = []
         """The tests that end here, and so can go on from here."""
         self.is_identified = False
 
     def follow(self, word: Word) -> tuple["Prefix", Word]:
-        """As far as tests have gone, and the rest of the word."""
+        """Follow a word as far as tests have applied it. Returns that node and the rest of the word."""
         node = self
         for position, symbol in enumerate(word):
             if symbol not in node.children:
@@ -46,7 +46,7 @@ class ObservationTree:
 
     def __init__(self, machine: Mealy) -> None:
         self.machine = machine
-        self.tests: list[Test] = []
+        self.tests: list[TestInputs] = []
         self.basis = [Prefix(state) for state in machine.states]
         self.begun: dict[tuple[int, int], None] = {}
         """The transitions, by state and input, from which a tree hangs."""
@@ -94,7 +94,7 @@ class ObservationTree:
         return None, self._access[state]
 
     def cost(self, node: Prefix, word: Word) -> int:
-        """Of making some test apply the word at the node."""
+        """The steps and resets that `apply` would add."""
         node, rest = node.follow(word)
         if not rest:
             return 0

@@ -34,7 +34,7 @@ def _packed(flags: Flags) -> StateSet:
 class Opening(NamedTuple):
     word: Word
     later: int
-    """About how many steps the states that it leaves will take."""
+    """An estimate of the steps needed for the rivals that the word does not tell apart."""
 
 
 class Identifiers:
@@ -102,10 +102,8 @@ class Identifiers:
         while words and patience and most < count - 1:
             outputs = self._outputs[:, places].reshape(-1, count)
             before = np.tile(told, (len(self._outputs), 1))
-            places, told = (
-                self._targets[:, places].reshape(-1, count),
-                before | (outputs != outputs[:, [state]]),
-            )
+            places = self._targets[:, places].reshape(-1, count)
+            told = before | (outputs != outputs[:, [state]])
             # A state that has come to the same place can never be told apart.
             lost = (~told & (places == places[:, [state]])).sum(1)
             gains, is_news = told.sum(1), (told != before).any(1)
@@ -125,7 +123,7 @@ class Identifiers:
         return pool
 
     def _merits(self, state: int, rivals: StateSet) -> list[tuple[float, Word]]:
-        """Words, each with how many rivals it tells apart for a step."""
+        """Words, each with the number of rivals that it tells apart per step."""
         fallback, overhead = self.separator(state, rivals.bit_length() - 1), self._return_costs[state]
         pool = self._pool(state) | {fallback: self.told(state, fallback)}
         return [((told & rivals).bit_count() / (overhead + len(word)), word) for word, told in pool.items()]

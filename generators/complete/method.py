@@ -19,12 +19,12 @@ from generators.complete.identifiers import Identifiers, StateSet, members
 from generators.complete.machine import Mealy, Word
 
 _EFFORT = 4_000
-"""Nodes to identify and pairs of states to tell apart, over all attempts."""
+"""The budget for all attempts, in nodes to identify plus pairs of states to tell apart."""
 _MOST_ATTEMPTS = 16
 _SHARED_LENGTH = 8
 """Short words have most of their prefixes in common, so what those show is worked out once."""
 _FORESIGHT = 3_000
-"""Transitions compared at each turn, times the states, since each takes a search of the basis."""
+"""Limits candidate transitions times states at each turn, since each candidate searches the basis."""
 
 
 def complete_words(machine: Mealy, extra_states: int = 0, watch: Watch | None = None) -> list[Word]:
@@ -32,11 +32,13 @@ def complete_words(machine: Mealy, extra_states: int = 0, watch: Watch | None = 
     identifiers = Identifiers(machine)
     nodes = len(machine.states) * len(machine.inputs) ** (extra_states + 1)
     attempts = min(max(1, _EFFORT // (nodes + len(machine.states) ** 2)), _MOST_ATTEMPTS)
-    suites = (_Attempt(identifiers, extra_states, seed, watch or Watch()).run() for seed in range(attempts))
+    suites = (
+        _SuiteBuilder(identifiers, extra_states, seed, watch or Watch()).run() for seed in range(attempts)
+    )
     return min(suites, key=lambda words: len(words) + sum(map(len, words)))
 
 
-class _Attempt:
+class _SuiteBuilder:
     def __init__(self, identifiers: Identifiers, extra_states: int, seed: int, watch: Watch) -> None:
         self.identifiers = identifiers
         self.machine = identifiers.machine
@@ -45,7 +47,7 @@ class _Attempt:
         self.watch = watch
         self.random = Random(seed)
         self.thrift = 0.3 if not seed else self.random.random() ** 2
-        """How much it counts against a word that the basis has yet to be tried with it."""
+        """The weight of the penalty on a word that must still be applied to basis nodes too."""
         self._shown: dict[tuple[int, Word], StateSet] = {}
 
     def run(self) -> list[Word]:
@@ -86,7 +88,7 @@ class _Attempt:
         evidence = self.evidence
         source, target = evidence.basis[state], evidence.basis[self.machine.targets[state][symbol]]
         ways = []
-        # The deepest go first, as what follows a node goes far to identify it.
+        # Longest first: the words applied below a node already help to identify it.
         for length in range(self.extra_states, -1, -1):
             for word in product(self.machine.inputs, repeat=length):
                 self._identify(evidence.apply(target, word))

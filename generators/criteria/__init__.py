@@ -6,25 +6,15 @@ from generators.criteria import control, graph, machines, paths, predicates
 from generators.criteria.dataflow import def_use, interactions
 from generators.options import MUTATION
 
-_FAMILIES = [
-    graph.CRITERIA,
-    paths.CRITERIA,
-    machines.CRITERIA,
-    control.CRITERIA,
-    predicates.CRITERIA,
-    def_use.CRITERIA,
-    interactions.CRITERIA,
-]
-CRITERIA = {criterion.name: criterion for family in _FAMILIES for criterion in family}
+_FAMILIES = [graph, paths, machines, control, predicates, def_use, interactions]
+CRITERIA: dict[str, Criterion] = {each.name: each for family in _FAMILIES for each in family.CRITERIA}
 
 
 def criterion_named(name: str) -> Criterion:
     if name.lower() == MUTATION:
-        raise OptionError(
-            "criteria", "only gen and report take mutation; mutate lists and scores the mutants"
-        )
+        message = "only gen and report take mutation; mutate lists and scores the mutants"
+        raise OptionError("criteria", message)
     if name.lower() not in CRITERIA:
-        raise OptionError(
-            "criteria", f"there is no criterion {name}", did_you_mean(name, [*CRITERIA, MUTATION])
-        )
+        hint = did_you_mean(name, [*CRITERIA, MUTATION])
+        raise OptionError("criteria", f"there is no criterion {name}", hint)
     return CRITERIA[name.lower()]

@@ -1,7 +1,7 @@
 """Tai's Boolean operator (bor) and Boolean and relational operator (bro) constraints of a predicate.
 
 The rules leave open which members are paired. To avoid pairs that plainly contradict each other, each
-constraint carries the values that it leaves to what its operands compare: of those next to the constants.
+constraint tracks which values its compared expressions can still have, sampled next to the constants.
 """
 
 from collections import defaultdict
@@ -19,18 +19,16 @@ _NEAR = 1e-9
 class Constraint(NamedTuple):
     symbols: str
     """One for each operand: `t`, `f`, `<`, `=` or `>`."""
-    room: dict[str, frozenset[float]]
+    values: dict[str, frozenset[float]]
     """The values that each subject may still have."""
 
     @property
     def is_possible(self) -> bool:
-        return all(self.room.values())
+        return all(self.values.values())
 
     def then(self, other: "Constraint") -> "Constraint":
-        shared = {
-            subject: self.room[subject] & other.room[subject] for subject in self.room.keys() & other.room
-        }
-        return Constraint(self.symbols + other.symbols, self.room | other.room | shared)
+        shared = {subject: ours & other.values.get(subject, ours) for subject, ours in self.values.items()}
+        return Constraint(self.symbols + other.symbols, other.values | shared)
 
 
 class Constraints(NamedTuple):
@@ -38,7 +36,7 @@ class Constraints(NamedTuple):
     false: list[Constraint]
 
 
-class _Comparison(NamedTuple):
+class _NormalForm(NamedTuple):
     """An operand as a subject and a number. Two variables make one subject: their difference."""
 
     subject: str
@@ -52,22 +50,19 @@ def _text(node: Expression) -> str:
 
 
 def _number(node: Expression) -> float | None:
-    if (
-        isinstance(node, code.Unary)
-        and node.operator == "-"
-        and (number := _number(node.operand)) is not None
-    ):
-        return -number
+    if isinstance(node, code.Unary) and node.operator == "-":
+        number = _number(node.operand)
+        return None if number is None else -number
     return node.value if isinstance(node, code.Constant) and not isinstance(node.value, tuple) else None
 
 
-def _normal_form(node: code.Binary) -> _Comparison:
+def _normal_form(node: code.Binary) -> _NormalForm:
     for subject, other, is_mirrored in ((node.left, node.right, False), (node.right, node.left, True)):
         if (number := _number(other)) is not None:
             bounds = subject.type if isinstance(subject.type, Ordinal) else None
-            return _Comparison(_text(subject), number, is_mirrored, bounds)
+            return _NormalForm(_text(subject), number, is_mirrored, bounds)
     sides = _text(node.left), _text(node.right)
-    return _Comparison(" ".join(sorted(sides)), 0, sides[0] > sides[1])
+    return _NormalForm(" ".join(sorted(sides)), 0, sides[0] > sides[1])
 
 
 class _Builder:
@@ -100,10 +95,9 @@ class _Builder:
 
         def constraint(shown: str, relations: str) -> Constraint:
             relations = relations.translate(_MIRRORED) if form.is_mirrored else relations
-            left = (
-                value for value in self._values[form.subject] if symbol((value, form.number)) in relations
-            )
-            return Constraint(shown, {form.subject: frozenset(left)})
+            values = self._values[form.subject]
+            left = frozenset(value for value in values if symbol((value, form.number)) in relations)
+            return Constraint(shown, {form.subject: left})
 
         false = "".join(relation for relation in "<=>" if relation not in true)
         if self._relational:

@@ -18,10 +18,8 @@ class EveryState(Textual):
             yield number, Requirement(f"state:{owner}.{state}", f"{owner} is in {state}", tuple(entering))
 
     def at_start(self, start: Start) -> Keys:
-        places = start.contents.items()
-        return None, [
-            (place.owner, state) for place, state in places if place.kind is Kind.STATE and place.owner
-        ]
+        states = ((place.owner, state) for place, state in start.contents.items() if place.kind is Kind.STATE)
+        return None, [(instance, state) for instance, state in states if instance]
 
     def in_step(self, state: Hashable, step: Step) -> Keys:
         fired = [firing for firing in step if not firing.environment]

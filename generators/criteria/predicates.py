@@ -49,10 +49,8 @@ class Predicates(Branches):
                 if symbols not in "tf" or len(symbols) > 1:
                     text += ", where " + ", ".join(map(_spell, operands(predicate), symbols))
                 words = "-".join(map(_WORDS.__getitem__, symbols))
-                yield (
-                    (start, symbols),
-                    Requirement(f"{self._name}:{owner}.{name.id}:{words}", text, (name.line,)),
-                )
+                identifier = f"{self._name}:{owner}.{name.id}:{words}"
+                yield (start, symbols), Requirement(identifier, text, (name.line,))
         for key, requirement in super().candidates(body, owner):
             match key:
                 case (code.For(), _) | (code.ForOne(), False):

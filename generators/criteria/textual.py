@@ -17,7 +17,7 @@ from generators.covering.requirements import Move, Requirement, Requirements, Se
 from generators.options import Options
 
 Owner = Body | Instance
-"""Whose a requirement is: the instances of a body share theirs, unless each is to have its own."""
+"""The instances of a body share its requirements, unless `per_instance` gives each its own."""
 Sight = tuple[Instance, Hashable]
 Keys = tuple[Hashable, Iterable[Sight]]
 """A monitor's next state, and what was just seen of which instance. Not all need be requirements."""
@@ -38,23 +38,15 @@ class Textual(Requirements):
         self.sites = sites_of(program.specification)
         # A guard that calls a routine runs statements, even where it turns out false.
         self.watches_guards |= self.sees_statements and self.sites.guards_call
-        bodies = running_bodies(program)
-        owners: list[Owner] = list(bodies)
-        if options.per_instance:
-            instances = [i for i in known_instances(program) if runs(i, program)]
-            owners = []
-            for body in bodies:
-                owners += [instance for instance in instances if instance.body is body] or (body,)
-        self._listed = {
-            (owner, key): requirement
-            for owner in owners
-            for key, requirement in self.candidates(
-                owner if isinstance(owner, Body) else owner.body, owner.name
-            )
-        }
-        self._requirements = list(self._listed.values())
-        self._numbers = {key: number for number, key in enumerate(self._listed)}
-        self.count = len(self._listed)
+        instances = [i for i in known_instances(program) if runs(i, program)] if options.per_instance else []
+        listed: dict[tuple[Owner, Hashable], Requirement] = {}
+        for body in running_bodies(program):
+            owners: Iterable[Owner] = [instance for instance in instances if instance.body is body] or [body]
+            for owner in owners:
+                listed |= {(owner, key): each for key, each in self.candidates(body, owner.name)}
+        self._requirements = list(listed.values())
+        self._numbers = {key: number for number, key in enumerate(listed)}
+        self.count = len(listed)
 
     @abstractmethod
     def candidates(self, body: Body, owner: str) -> Iterable[tuple[Hashable, Requirement]]: ...
@@ -69,7 +61,7 @@ class Textual(Requirements):
         return self.in_step(state, probes)
 
     def parts(self) -> Iterable[Hashable]:
-        """What its monitor can follow one at a time, and still see all that it would."""
+        """Independent things, such as instances, that the monitor can follow one at a time."""
         return ()
 
     def describe(self, number: int) -> Requirement:

@@ -18,7 +18,7 @@ class Locator:
     def __init__(self, graph: Graph, space: Space) -> None:
         self._space = space
         explored = graph.space
-        # The graph's space may be asked for more later on, and lay its rows out anew.
+        # Keep the present layout: exploring further may repack the graph's rows.
         self._rows = explored.configurations.rows[: graph.configuration_count]
         self._fields = {p: (s, s.word, s.shift, s.mask) for p, s in explored.layout.slots.items() if s.width}
         self._step_numbers = {step: number for number, step in enumerate(explored.steps)}
@@ -36,11 +36,8 @@ class Locator:
         if arc.number >= len(self._steps):
             fresh = self._space.steps[len(self._steps) :]
             self._steps += [self._step_numbers.get(step, OUTSIDE) for step in fresh]
-        node, step, target = (
-            self.configuration(source),
-            self._steps[arc.number],
-            self.configuration(arc.target),
-        )
+        node, target = self.configuration(source), self.configuration(arc.target)
+        step = self._steps[arc.number]
         if node != OUTSIDE:
             for edge in range(self._offsets[node], self._offsets[node + 1]):
                 if self._edge_steps[edge] == step and self._targets[edge] == target:

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache
 
 import numpy as np
 
@@ -26,8 +26,11 @@ from generators.observable.following import Expected, Fit, Layer, Link, Situatio
 from generators.observable.replay import Offer, Replay
 from generators.scoring.locating import Locator
 
-Held = dict[tuple[Situation, Hashable], frozenset[int]]
-"""For each node and monitor state, what all paths to it have met that is not credited yet."""
+Inputs = tuple[Message, ...]
+Paired = tuple[Situation, Hashable]
+"""A node of the fit with a state of the monitor."""
+Held = dict[Paired, frozenset[int]]
+"""For each pair, what all paths to it have met that is not credited yet."""
 _NOTHING: frozenset[int] = frozenset()
 
 
@@ -100,9 +103,7 @@ class _Monitor:
                     queue.append(target)
         return held
 
-    def _advance(
-        self, state: Hashable, met: frozenset[int], link: Link
-    ) -> tuple[tuple[Situation, Hashable], frozenset[int]]:
+    def _advance(self, state: Hashable, met: frozenset[int], link: Link) -> tuple[Paired, frozenset[int]]:
         if link.arc is None:
             return (link.target, state), met
         state, more = self._scorer.advance(self._requirements, state, link)
@@ -115,7 +116,7 @@ class _Monitor:
         return self._beliefs.get(key) or self._beliefs.setdefault(key, _Belief(held)), certain
 
 
-def _meet(held: Held, key: tuple[Situation, Hashable], met: frozenset[int]) -> bool:
+def _meet(held: Held, key: Paired, met: frozenset[int]) -> bool:
     """Add a path to `key`. Says whether that changed anything."""
     old = held.get(key)
     if old is not None and old <= met:
@@ -125,7 +126,7 @@ def _meet(held: Held, key: tuple[Situation, Hashable], met: frozenset[int]) -> b
 
 
 class Scorer:
-    """Scores on a model's graph what is replayed in a space of its own, which knows no bounds."""
+    """Scores replayed traces against a coverage model. The replay has its own space, without bounds."""
 
     def __init__(self, model: CoverageModel, replay: Replay) -> None:
         for subject in model.subjects:
@@ -161,17 +162,13 @@ class Scorer:
         return after, [*seeing, *met, *self._at_guards(requirements, after, link.arc.target, ())]
 
     def _at_guards(
-        self,
-        requirements: Requirements,
-        state: Hashable,
-        source: ConfigurationId,
-        inputs: tuple[Message, ...],
+        self, requirements: Requirements, state: Hashable, source: ConfigurationId, inputs: Inputs
     ) -> Collection[int]:
-        return (
-            requirements.at_guards(state, self._probes(source, inputs)) if requirements.watches_guards else ()
-        )
+        if not requirements.watches_guards:
+            return ()
+        return requirements.at_guards(state, self._probes(source, inputs))
 
-    def _probe(self, source: ConfigurationId, inputs: tuple[Message, ...]) -> Step:
+    def _probe(self, source: ConfigurationId, inputs: Inputs) -> Step:
         space = self.replay.space
         return tuple(space.steps[number][0] for number in probe(space, [source], inputs).steps.tolist())
 
@@ -195,12 +192,13 @@ class Scorer:
 
     def follow_plan(self, steps: Sequence[Expected], start: int | None, targets: Sequence[int | None]) -> Fit:
         """A plan's numbers pick among the paths that fit. If they lead nowhere, they are ignored."""
-        first = start if start in self.replay.initial else None
-        fit = self.follower.follow(steps, first, partial(self._pick, targets) if targets else None)
-        return fit if fit.refused is None else self.follower.follow(steps)
 
-    def _pick(self, targets: Sequence[int | None], position: int, layer: Layer) -> Layer:
-        return self._narrowed(layer, targets[position])
+        def pick(position: int, layer: Layer) -> Layer:
+            return self._narrowed(layer, targets[position])
+
+        first = start if start in self.replay.initial else None
+        fit = self.follower.follow(steps, first, pick if targets else None)
+        return fit if fit.refused is None else self.follower.follow(steps)
 
     def _narrow(self, layer: Layer, target: int | None) -> Layer:
         nodes = [n for n in layer.after.nodes if self.locator.configuration(n.configuration) == target]

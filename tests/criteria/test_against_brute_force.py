@@ -27,10 +27,10 @@ def test_covered_requirements_are_those_that_short_sequences_meet(seed, monkeypa
     if seed % 4 < 2:
         follow_in_parts(monkeypatch)
     limited = from_text(toy.text, limits=fcce.Limits(configurations=1500))
-    studied = coverage_model(limited, CRITERIA, fcce.Options(max_length=LENGTH, granularity=granularity))
-    assert not studied.graph.is_partial or studied.graph.depth(studied.graph.expanded) > LENGTH
+    model = coverage_model(limited, CRITERIA, fcce.Options(max_length=LENGTH, granularity=granularity))
+    assert not model.graph.is_partial or model.graph.depth(model.graph.expanded) > LENGTH
     listed, covered = set(), set()
-    for subject, flags in zip(studied.subjects, generation.generate(studied).covered, strict=True):
+    for subject, flags in zip(model.subjects, generation.generate(model).covered, strict=True):
         for number, is_covered in enumerate(flags):
             requirement = subject.requirements.describe(number)
             if "toy.initialize" not in requirement.id:

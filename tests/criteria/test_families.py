@@ -34,14 +34,14 @@ def test_observing_changes_no_graph_and_suites_score_what_they_claim(seed, monke
     assert_claims_hold(specification, suite, **options)
 
 
-def met_ids(studied, subject, sequences):
-    met = generation.met_by(studied.graph, subject.problem, sequences)
+def met_ids(model, subject, sequences):
+    met = generation.met_by(model.graph, subject.problem, sequences)
     return {subject.requirements.describe(number).id for number in np.flatnonzero(met)}
 
 
-def suite_for(studied, subject):
-    studied.subjects = [subject]
-    return generation.generate(studied).sequences
+def suite_for(model, subject):
+    model.subjects = [subject]
+    return generation.generate(model).sequences
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
@@ -55,25 +55,25 @@ def test_inclusions(path, stronger, weaker):
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
 def test_an_association_met_at_a_finer_granularity_is_met_at_a_coarser_one(path):
     names = ["all-action-condition", "all-action-action", "all-message-condition", "all-message-action"]
-    studied = coverage_model(fcce.load(path, limits=FEW), names, fcce.Options())
+    model = coverage_model(fcce.load(path, limits=FEW), names, fcce.Options())
     for criterion in map(CRITERIA.get, names):
         subjects = {
-            each: Subject(criterion, criterion.requirements(studied.graph, fcce.Options(granularity=each)))
+            each: Subject(criterion, criterion.requirements(model.graph, fcce.Options(granularity=each)))
             for each in GRANULARITIES
         }
         for finer in GRANULARITIES[1:]:
-            sequences = suite_for(studied, subjects[finer])
+            sequences = suite_for(model, subjects[finer])
             for coarser in GRANULARITIES[: 3 if finer == "cell" else 1]:
-                assert met_ids(studied, subjects[finer], sequences) <= met_ids(
-                    studied, subjects[coarser], sequences
+                assert met_ids(model, subjects[finer], sequences) <= met_ids(
+                    model, subjects[coarser], sequences
                 )
 
 
 def test_asking_for_no_fact_translates_none():
-    studied = coverage_model(
+    model = coverage_model(
         fcce.load(SPECS / "abp.stl", limits=FEW), ["all-transitions", "all-states"], fcce.Options()
     )
-    space = studied.graph.space
+    space = model.graph.space
     assert space.program.observed is Observed.NOTHING
     assert not any(firing.facts for step in space.steps for firing in step)
     assert not any(start.journal.observer for start, _ in space.starts)
