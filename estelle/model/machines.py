@@ -119,6 +119,11 @@ class Transition:
     clauses: dict[str, Span] = field(default_factory=dict, repr=False)
     """Where each clause in force is written, by keyword. Other transitions may share one."""
 
+    def moves(self) -> Iterator[tuple[int, int]]:
+        """Each control state that it can fire in, with the state that it then leads to."""
+        for source in self.body.state_numbers if self.sources is None else self.sources:
+            yield source, source if self.target is None else self.target
+
 
 @dataclass(eq=False)
 class Body:
@@ -135,6 +140,11 @@ class Body:
     bodies: list[Body] = field(default_factory=list, repr=False)
     initializers: list[Transition] = field(default_factory=list, repr=False)
     transitions: list[Transition] = field(default_factory=list, repr=False)
+
+    @property
+    def state_numbers(self) -> range:
+        """A body that declares no states has one."""
+        return range(max(1, len(self.states)))
 
     def family(self) -> Iterator[Body]:
         """This body and all declared inside it, in the order of the text."""

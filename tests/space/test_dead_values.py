@@ -21,6 +21,10 @@ body node_body for node;
   procedure run(procedure action); begin action end;
   procedure look; begin e := y end;
   function touch: boolean; begin x := 1; touch := true end;
+  function count: boolean; begin for x := 1 to 0 do; count := true end;
+  procedure relay(again: boolean; var v: bit; procedure action);
+    procedure show; begin e := v end;
+    begin if again then relay(false, y, show) else begin v := 0; action end end;
   initialize to first begin
     e := 0; x := 1; y := 1; row[0] := 0; row[1] := 0; new(ptr); ptr^ := 0; alt.tag := true; alt.yes := 0
   end;
@@ -53,6 +57,9 @@ LIVE = {
     "begin new(ptr); ptr^ := 1 end": "",
     "begin e := alt.yes end": "alt.yes",
     "begin with alt do yes := 1 end": "alt.tag alt.yes",
+    "begin writeln(touch); x := 0 end": "x",
+    "provided count begin end": "x",
+    "begin relay(true, x, look) end": "x y",
     "provided touch begin end": "x",
     "when q.data begin x := 0; if w = x + 7 then e := 1 end": "x",
     "from first to second begin x := 0 end; from second to first begin e := x * y end": "y",

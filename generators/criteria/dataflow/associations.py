@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from estelle.analysis.accesses import Reading
+from estelle.analysis.accesses import Accesses
 from estelle.analysis.regions import Holder, Mask, Site
 from estelle.analysis.summaries import Event, Live, Use, either, following, survivors
 from estelle.model.machines import Body, Model, Transition
@@ -27,31 +27,25 @@ class Association(NamedTuple):
     """The event is in a later firing than the definition."""
 
 
-def _moves(transition: Transition) -> Iterator[tuple[int, int]]:
-    states = range(max(1, len(transition.body.states)))
-    for source in states if transition.sources is None else transition.sources:
-        yield source, source if transition.target is None else transition.target
-
-
 class Associations:
     def __init__(self, specification: Model) -> None:
-        self.readings = {body: Reading(body) for body in specification.bodies}
+        self.accesses = {body: Accesses(body) for body in specification.bodies}
         self._exported = {v for body in specification.bodies for v in body.header.exports}
         self._exits: dict[Transition, Live[Definer]] = {
             transition: {
                 holder: {(transition, site) if site else None: mask for site, mask in sites.items()}
                 for holder, sites in summary.exit.items()
             }
-            for reading in self.readings.values()
-            for transition, summary in reading.summaries.items()
+            for accesses in self.accesses.values()
+            for transition, summary in accesses.summaries.items()
         }
-        self._entries = {t: live for body in self.readings for t, live in self._on_entry(body).items()}
+        self._entries = {t: live for body in self.accesses for t, live in self._on_entry(body).items()}
 
     def _on_entry(self, body: Body) -> dict[Transition, Live[Definer]]:
         states: dict[int, Live[Definer]] = {} if body.initializers else {0: {}}
         leaving = defaultdict(list)
         for transition in body.transitions:
-            for source, target in _moves(transition):
+            for source, target in transition.moves():
                 leaving[source].append((transition, target))
         pending = dict.fromkeys(states)
 
@@ -86,7 +80,7 @@ class Associations:
     def of(self, body: Body, *, uses: bool) -> Iterator[Association]:
         """Those with its uses, or else those with its branches and transitions."""
         foreign = self._foreign(body) if uses else {}
-        for user, summary in self.readings[body].summaries.items():
+        for user, summary in self.accesses[body].summaries.items():
             entry = self._entries.get(user)
             for event, live in summary.events.items() if entry is not None else ():
                 assert entry is not None
@@ -112,7 +106,7 @@ class Associations:
     def used(self) -> dict[Body, list[Association]]:
         """Those with uses, by the body of the definition."""
         found = defaultdict(list)
-        for body in self.readings:
+        for body in self.accesses:
             for each, _ in self.uses(body, "cell"):
                 found[each.definer.body].append(each)
         return found

@@ -63,12 +63,12 @@ class Messages:
             self._reached[body] = defaultdict(list)
             for association, use in self._associations.uses(body, self._granularity):
                 self._reached[body][use].append(association)
-        feeding = self._associations.readings[body].feeds.get((output, argument), set())
+        feeding = self._associations.accesses[body].feeds.get((output, argument), set())
         return [each for use, found in self._reached[body].items() if use in feeding for each in found]
 
     def parameter_uses(self, transition: Transition) -> Iterator[tuple[int, Use]]:
         parameters = transition.when.parameters if transition.when else []
-        for event in self._associations.readings[transition.body].summaries[transition].events:
+        for event in self._associations.accesses[transition.body].summaries[transition].events:
             if isinstance(event, Use) and event.holder in parameters:
                 yield parameters.index(event.holder), event
 
