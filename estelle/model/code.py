@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 from estelle.model.types import Field, Type
 from estelle.support.diagnostics import Span
+from estelle.support.entity import Entity
 
 if TYPE_CHECKING:
     from estelle.model.machines import Body, Interaction, Point
@@ -25,8 +26,7 @@ class Storage(Enum):
     """A `var` parameter, or the record that a `with` fixes."""
 
 
-@dataclass(eq=False)
-class Variable:
+class Variable(Entity):
     name: str
     span: Span = field(repr=False)
     type: Type
@@ -35,8 +35,7 @@ class Variable:
     """The first of its instance's cells that a MODULE variable takes."""
 
 
-@dataclass(eq=False)
-class Routine:
+class Routine(Entity):
     """A procedure or function, or a parameter that stands for one."""
 
     name: str
@@ -50,8 +49,7 @@ class Routine:
     """Declared `primitive` or `external`, or called undeclared: Python supplies it."""
 
 
-@dataclass(eq=False)
-class Block:
+class Block(Entity):
     """The local declarations and the statements of a routine or a transition."""
 
     variables: list[Variable]
@@ -59,8 +57,7 @@ class Block:
     statement: Compound
 
 
-@dataclass(eq=False)
-class Node:
+class Node(Entity):
     span: Span = field(repr=False)
 
     def parts(self) -> Iterator[Node]:
@@ -79,24 +76,20 @@ class Node:
             pending.extend(reversed(list(node.parts())))
 
 
-@dataclass(eq=False)
 class Expression(Node):
     type: Type
 
 
-@dataclass(eq=False)
 class Constant(Expression):
     """A literal or a named constant. A string is a tuple of character codes."""
 
     value: int | float | tuple[int, ...]
 
 
-@dataclass(eq=False)
 class Name(Expression):
     variable: Variable
 
 
-@dataclass(eq=False)
 class PointName(Expression):
     """One of the running instance's interaction points, or with `owner` one of a child's."""
 
@@ -104,13 +97,11 @@ class PointName(Expression):
     owner: Expression | None = None
 
 
-@dataclass(eq=False)
 class Exported(Expression):
     owner: Expression
     variable: Variable
 
 
-@dataclass(eq=False)
 class Element(Expression):
     """An element of an array of values, of module variables or of points."""
 
@@ -118,25 +109,21 @@ class Element(Expression):
     index: Expression
 
 
-@dataclass(eq=False)
 class FieldOf(Expression):
     record: Expression
     field: Field
 
 
-@dataclass(eq=False)
 class Dereference(Expression):
     pointer: Expression
 
 
-@dataclass(eq=False)
 class Unary(Expression):
     operator: str
     """`-`, `+` or `not`."""
     operand: Expression
 
 
-@dataclass(eq=False)
 class Binary(Expression):
     operator: str
     """In lower case: `+ - * / div mod and or = <> < <= > >= in`."""
@@ -145,7 +132,6 @@ class Binary(Expression):
     right: Expression
 
 
-@dataclass(eq=False)
 class Members(Node):
     """`low` or `low..high` in a set constructor."""
 
@@ -153,19 +139,16 @@ class Members(Node):
     high: Expression | None
 
 
-@dataclass(eq=False)
 class SetOf(Expression):
     members: list[Members]
 
 
-@dataclass(eq=False)
 class RoutineName(Expression):
     """A routine passed as an argument. Its type is NOTHING."""
 
     routine: Routine
 
 
-@dataclass(eq=False)
 class Call(Expression):
     """A call of a routine that is not one of Pascal's own. A procedure's has the type NOTHING."""
 
@@ -173,7 +156,6 @@ class Call(Expression):
     arguments: list[Expression]
 
 
-@dataclass(eq=False)
 class RequiredCall(Expression):
     """A call of one of Pascal's own routines. `new` and `dispose` keep only their pointer."""
 
@@ -181,7 +163,6 @@ class RequiredCall(Expression):
     arguments: list[Expression]
 
 
-@dataclass(eq=False)
 class Formatted(Expression):
     """`value:width` or `value:width:digits` in a `write`."""
 
@@ -190,69 +171,58 @@ class Formatted(Expression):
     digits: Expression | None
 
 
-@dataclass(eq=False)
 class Exist(Expression):
     variables: list[Variable]
     """Each ranges over its type: an ordinal's values, or the children that have a Header."""
     condition: Expression
 
 
-@dataclass(eq=False)
 class Statement(Node):
     pass
 
 
-@dataclass(eq=False)
 class Compound(Statement):
     """Empty statements are left out of it; one that stands alone is a Compound of nothing."""
 
     statements: list[Statement]
 
 
-@dataclass(eq=False)
 class Assign(Statement):
     target: Expression
     value: Expression
 
 
-@dataclass(eq=False)
 class Invoke(Statement):
     call: Call | RequiredCall
 
 
-@dataclass(eq=False)
 class If(Statement):
     condition: Expression
     then: Statement
     otherwise: Statement | None
 
 
-@dataclass(eq=False)
 class Arm(Node):
     labels: list[Constant]
     statement: Statement
 
 
-@dataclass(eq=False)
 class Case(Statement):
     selector: Expression
     arms: list[Arm]
     otherwise: Statement | None
 
 
-@dataclass(eq=False)
 class While(Statement):
     condition: Expression
     statement: Statement
 
 
-@dataclass(eq=False)
 class Repeat(Statement):
     statements: list[Statement]
     condition: Expression
 
 
-@dataclass(eq=False)
 class For(Statement):
     control: Name
     first: Expression
@@ -261,7 +231,6 @@ class For(Statement):
     statement: Statement
 
 
-@dataclass(eq=False)
 class With(Statement):
     """One record; inside, its fields are fields of `alias`. `with a, b` is two of these."""
 
@@ -270,19 +239,16 @@ class With(Statement):
     statement: Statement
 
 
-@dataclass(eq=False)
 class Goto(Statement):
     leaves: Block = field(repr=False)
     """The block at whose end the label stands: the running one or one around it."""
 
 
-@dataclass(eq=False)
 class All(Statement):
     variables: list[Variable]
     statement: Statement
 
 
-@dataclass(eq=False)
 class ForOne(Statement):
     variables: list[Variable]
     condition: Expression
@@ -290,7 +256,6 @@ class ForOne(Statement):
     otherwise: Statement | None
 
 
-@dataclass(eq=False)
 class Init(Statement):
     target: Expression
     body: Body = field(repr=False)
@@ -298,37 +263,31 @@ class Init(Statement):
     arguments: list[Expression]
 
 
-@dataclass(eq=False)
 class Release(Statement):
     target: Expression
     terminate: bool
 
 
-@dataclass(eq=False)
 class Connect(Statement):
     first: Expression
     second: Expression
 
 
-@dataclass(eq=False)
 class Disconnect(Statement):
     target: Expression
     """A point, or a module variable for all of that child's points."""
 
 
-@dataclass(eq=False)
 class Attach(Statement):
     outer: Expression
     inner: Expression
 
 
-@dataclass(eq=False)
 class Detach(Statement):
     target: Expression
     """The running instance's own point, a child's point, or a module variable for all of that child's."""
 
 
-@dataclass(eq=False)
 class Output(Statement):
     point: Expression
     interaction: Interaction = field(repr=False)

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 
 from estelle.model.code import Block, Expression, Routine, Variable
 from estelle.model.types import Record, Type
 from estelle.support.diagnostics import Diagnostic, Source, Span
+from estelle.support.entity import Entity
 
 
-@dataclass(eq=False)
-class Interaction:
+class Interaction(Entity):
     name: str
     span: Span = field(repr=False)
     parameters: Record
@@ -21,15 +21,13 @@ class Interaction:
     """The roles that may output it, spelled as in the channel's `roles`."""
 
 
-@dataclass(eq=False)
-class Channel:
+class Channel(Entity):
     name: str
     span: Span = field(repr=False)
     roles: tuple[str, str]
     interactions: list[Interaction]
 
 
-@dataclass(eq=False)
 class PointType(Type):
     channel: Channel
     role: str
@@ -45,8 +43,7 @@ class PointType(Type):
         return [interaction for interaction in self.channel.interactions if sender in interaction.senders]
 
 
-@dataclass(eq=False)
-class Point:
+class Point(Entity):
     """A declared interaction point, or an array of them."""
 
     name: str
@@ -68,7 +65,6 @@ class ModuleClass(StrEnum):
         return self in (ModuleClass.SYSTEMPROCESS, ModuleClass.PROCESS)
 
 
-@dataclass(eq=False)
 class Header(Type):
     """A module header, which is also the type of a module variable."""
 
@@ -79,23 +75,20 @@ class Header(Type):
     points: list[Point]
 
 
-@dataclass(eq=False)
-class When:
+class When(Entity):
     point: Expression
     interaction: Interaction
     parameters: list[Variable]
     """One for each of the interaction's. Transitions under one written clause share them."""
 
 
-@dataclass(eq=False)
-class Delay:
+class Delay(Entity):
     least: Expression
     most: Expression | None
     """None for `*`. For `delay(e)` it is `least` itself."""
 
 
-@dataclass(eq=False)
-class Transition:
+class Transition(Entity):
     """A transition as written, with the clauses that it inherits. An `initialize` alternative is one too."""
 
     name: str
@@ -125,8 +118,7 @@ class Transition:
             yield source, source if self.target is None else self.target
 
 
-@dataclass(eq=False)
-class Body:
+class Body(Entity):
     name: str
     span: Span = field(repr=False)
     header: Header = field(repr=False)
@@ -153,8 +145,7 @@ class Body:
             yield from body.family()
 
 
-@dataclass(eq=False)
-class Model:
+class Model(Entity):
     source: Source
     root: Body
     """The specification's own declarations, under its name."""

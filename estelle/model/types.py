@@ -1,14 +1,15 @@
 """Pascal's types. Every value is a flat run of `size` cells, and a scalar is one cell."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
+
+from estelle.support.entity import Entity
 
 MAXINT = 2**31 - 1
 
 
-@dataclass(eq=False)
-class Type:
+class Type(Entity):
     name: str
     """As declared, or as the type would be written if it has no name."""
 
@@ -21,7 +22,6 @@ class Type:
         yield "", self
 
 
-@dataclass(eq=False)
 class Ordinal(Type):
     """Integers, Booleans, characters, enumerations and their subranges. Values are ordinal numbers."""
 
@@ -48,12 +48,10 @@ class Ordinal(Type):
         return labels[value] if 0 <= value < len(labels) else str(int(value))
 
 
-@dataclass(eq=False)
 class Real(Type):
     pass
 
 
-@dataclass(eq=False)
 class SetType(Type):
     """Values are frozensets of ordinal numbers."""
 
@@ -61,7 +59,6 @@ class SetType(Type):
     """None for `[]`, which fits every set."""
 
 
-@dataclass(eq=False)
 class Pointer(Type):
     """`nil` is 0."""
 
@@ -69,7 +66,6 @@ class Pointer(Type):
     """None for `nil`, which fits every pointer."""
 
 
-@dataclass(eq=False)
 class Array(Type):
     """One dimension; `array [a, b] of t` is an array of arrays."""
 
@@ -91,27 +87,23 @@ class Array(Type):
                 yield f"[{self.index.spell(value)}]{path}", scalar
 
 
-@dataclass(eq=False)
-class Field:
+class Field(Entity):
     name: str
     type: Type
     offset: int
 
 
-@dataclass(eq=False)
-class Variant:
+class Variant(Entity):
     labels: frozenset[int]
     cells: range
     """The record's cells that its fields take, nested variants included. Variants do not overlap."""
 
 
-@dataclass(eq=False)
-class VariantPart:
+class VariantPart(Entity):
     tag: Field | None
     variants: list[Variant]
 
 
-@dataclass(eq=False)
 class Record(Type):
     fields: list[Field]
     """Every field in order of offset: fixed ones, tags and those of variants."""
