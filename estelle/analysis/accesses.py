@@ -18,8 +18,6 @@ from estelle.model.code import Block, Expression, Node, Routine, Storage, Variab
 from estelle.model.machines import Body, Transition
 from estelle.model.types import Array, Record, Type
 
-_DESIGNATORS = (code.Name, code.Exported, code.Element, code.FieldOf, code.Dereference)
-
 
 class Frame(NamedTuple):
     """Where the analysis stands in the code."""
@@ -35,7 +33,7 @@ def is_persistent(holder: Holder) -> bool:
 
 class Accesses:
     def __init__(self, body: Body) -> None:
-        transitions = [*body.initializers, *body.transitions]
+        transitions = body.all_transitions
         self._parameters = {p for t in transitions if t.when for p in t.when.parameters}
         self.feeds: dict[Variable | tuple[code.Output, int], set[Use]] = defaultdict(set)
         """The uses that may flow into each local variable, and into each argument of an `output`."""
@@ -52,7 +50,8 @@ class Accesses:
         return *sizes, dict(self._recursive)
 
     def _transition(self, transition: Transition) -> Summary:
-        frame, guards = Frame(transition, {}), [transition.guard, *(transition.rivals or ())]
+        frame, guards = Frame(transition, {}), transition.guards
+        # All that a guard reads is the transition's own use, even inside the functions that it calls.
         events = self._all(guards, frame).events
         guard = (
             passing(e._replace(site=transition, decides=True) if isinstance(e, Use) else e) for e in events
@@ -66,8 +65,8 @@ class Accesses:
         others = {event: live for event, live in events.items() if event is not block}
         return Summary(others, exit if jumps is None else either(exit, jumps))
 
-    def _all(self, nodes: Iterable[Node | None], frame: Frame) -> Summary:
-        return in_turn(*(self._value(node, frame) for node in nodes if node))
+    def _all(self, nodes: Iterable[Node], frame: Frame) -> Summary:
+        return in_turn(*(self._value(node, frame) for node in nodes))
 
     def _predicate(self, node: Expression, frame: Frame) -> Summary:
         return self._value(node, frame._replace(site=node))
@@ -145,7 +144,7 @@ class Accesses:
                 return self._write(packed, self._all([index, loose], frame), frame)
             case code.RequiredCall(name="unpack", arguments=[packed, loose, index]):
                 return self._write(loose, self._all([packed, index], frame), frame, is_whole=False)
-        if not isinstance(node, _DESIGNATORS):
+        if not isinstance(node, code.DESIGNATORS):
             return self._all(node.parts(), frame)
         region, finding = self._locate(node, frame)
         if region is None or not is_data(node.type):
@@ -197,7 +196,7 @@ class Accesses:
         if routine.primitive:
             arguments = self._all(call.arguments, frame)
             pairs = zip(call.arguments, routine.parameters, strict=True)
-            changed = (a for a, p in pairs if isinstance(p, Variable) and p.storage is Storage.REFERENCE)
+            changed = (argument for argument, formal in pairs if formal in routine.var_parameters)
             fed = NOTHING._replace(sources=arguments.sources)
             return in_turn(arguments, *(self._write(a, fed, frame) for a in changed if not routine.result))
         if routine.block is None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from estelle.analysis.reach import own_code, reachable, reachable_from
+from estelle.analysis.reach import called, own_code, reachable, reachable_from
 from estelle.analysis.regions import Site
 from estelle.model import code
 from estelle.model.code import Expression, Node, Routine, Statement
@@ -62,15 +62,11 @@ def _heading(node: Node) -> str:
 
 
 def short_name(transition: Transition) -> str:
-    return (
-        transition.name.removeprefix(f"{transition.body.name}#")
-        if is_initial(transition)
-        else transition.name
-    )
+    return transition.name.removeprefix(f"{transition.body.name}#" if transition.is_initial else "")
 
 
-def is_initial(transition: Transition) -> bool:
-    return transition in transition.body.initializers
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_QUOTATION else text[:_LONGEST_QUOTATION] + "..."
 
 
 def _routines(routines: Iterable[Routine]) -> Iterator[Routine]:
@@ -81,7 +77,7 @@ def _routines(routines: Iterable[Routine]) -> Iterator[Routine]:
 
 
 def _guards(transitions: Iterable[Transition]) -> Iterator[Expression]:
-    return (guard for t in transitions for guard in (t.guard, *(t.rivals or ())) if guard)
+    return (guard for t in transitions for guard in t.guards)
 
 
 class CodeNames:
@@ -89,17 +85,15 @@ class CodeNames:
         self._names: dict[Site, CodeName] = {}
         self._homes: dict[Site, Body] = {}
         self._declared: dict[Body, list[Routine]] = {}
-        everything = [t for body in specification.bodies for t in (*body.initializers, *body.transitions)]
-        self._called = {
-            n.routine for n in reachable(everything) if isinstance(n, code.Call | code.RoutineName)
-        }
+        everything = [t for body in specification.bodies for t in body.all_transitions]
+        self._called = called(reachable(everything))
         in_guards = (node for guard in _guards(everything) for node in guard.walk())
         self.guards_call = any(isinstance(node, code.Call) for node in in_guards)
         for body in specification.bodies:
             self._name_all(body)
 
     def _name_all(self, body: Body) -> None:
-        transitions, taken = [*body.initializers, *body.transitions], Counter[str]()
+        transitions, taken = body.all_transitions, Counter[str]()
         local = (routine for transition in transitions for routine in transition.block.routines)
         self._declared[body] = list(_routines([*body.routines, *local]))
         units: list[tuple[str, list[Node]]] = [(short_name(t), own_code(t)) for t in transitions]
@@ -109,36 +103,27 @@ class CodeNames:
             nodes = [node for root in roots for node in root.walk()]
             predicates = guards | {node.condition for node in nodes if isinstance(node, _WITH_CONDITION)}
             for node in nodes:
-                is_site = node in predicates or (
-                    isinstance(node, Statement) and type(node) is not code.Compound
-                )
-                if is_site and node not in self._names:
+                is_statement = isinstance(node, Statement) and not isinstance(node, code.Compound)
+                if (is_statement or node in predicates) and node not in self._names:
                     heading = _heading(node)
                     taken[name := f"{unit}.{slug(heading)}"] += 1
-                    shown = (
-                        heading
-                        if len(heading) <= _LONGEST_QUOTATION
-                        else heading[:_LONGEST_QUOTATION] + "..."
-                    )
-                    name += f"~{taken[name]}" * (taken[name] > 1)
-                    self._names[node] = CodeName(name, f"`{shown}` in {unit}", node.span.line)
+                    if taken[name] > 1:
+                        name += f"~{taken[name]}"
+                    self._names[node] = CodeName(name, f"`{_shortened(heading)}` in {unit}", node.span.line)
                     self._homes[node] = body
         for transition in transitions:
-            self._names[transition] = CodeName(
-                short_name(transition), short_name(transition), transition.span.line
-            )
+            name = short_name(transition)
+            self._names[transition] = CodeName(name, name, transition.span.line)
 
     def __getitem__(self, site: Site) -> CodeName:
         return self._names[site]
 
     def seen_from(self, site: Site, body: Body) -> CodeName:
-        """With the name of the body that declares it, if that is another."""
+        """The site's name, qualified by the body that declares it if that is another."""
         name, home = self[site], self._homes.get(site, body)
-        return (
-            name
-            if home is body
-            else CodeName(f"{home.name}.{name.id}", f"{name.text} of {home.name}", name.line)
-        )
+        if home is body:
+            return name
+        return CodeName(f"{home.name}.{name.id}", f"{name.text} of {home.name}", name.line)
 
     def branch(self, node: Statement, outcome: bool | int) -> CodeName:
         name = self[node]
@@ -153,7 +138,7 @@ class CodeNames:
 
     def _code(self, body: Body) -> list[Node]:
         """What its transitions can run, and its routines that nothing calls, in the order of the text."""
-        roots = [part for t in (*body.initializers, *body.transitions) for part in own_code(t)]
+        roots = [part for t in body.all_transitions for part in own_code(t)]
         roots += [r.block.statement for r in self._declared[body] if r.block and r not in self._called]
         return sorted(dict.fromkeys(reachable_from(roots)), key=lambda node: node.span.start)
 
@@ -164,10 +149,10 @@ class CodeNames:
         return [(node, outcome) for node in self.statements(body) for outcome in outcomes(node)]
 
     def predicates(self, body: Body) -> list[Expression]:
-        """One for each that is written, though a clause may have been checked for several transitions."""
+        """Each predicate of the text once, though a clause may be checked for several transitions."""
         conditions = (node.condition for node in self._code(body) if isinstance(node, _WITH_CONDITION))
         written: dict[int, Expression] = {}
-        for predicate in (*_guards([*body.initializers, *body.transitions]), *conditions):
+        for predicate in (*_guards(body.all_transitions), *conditions):
             written.setdefault(predicate.span.start, predicate)
         return [written[start] for start in sorted(written)]
 

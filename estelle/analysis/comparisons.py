@@ -85,13 +85,11 @@ class _Flows:
         return True
 
 
-def is_sampled(transition: Transition) -> bool:
-    cells = transition.when.interaction.parameters.cells() if transition.when else ()
-    return any(all_values(scalar) is None for _, scalar in cells)
-
-
 def comparisons(transition: Transition) -> Iterator[tuple[set[int], Expression]]:
-    """Offsets into the input's cells, each time with an expression that those cells are compared with."""
+    """If its input is sampled: offsets of cells in that, with an expression that they are compared with."""
+    cells = transition.when.interaction.parameters.cells() if transition.when else ()
+    if all(all_values(scalar) is not None for _, scalar in cells):
+        return
     nodes = list(reachable([transition]))
     flows = _Flows(transition, nodes)
     pairs: list[tuple[Expression, Expression]] = []

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from estelle.analysis.accesses import Accesses, Frame
 from estelle.analysis.code_names import outcomes
-from estelle.analysis.comparisons import comparisons, is_sampled
+from estelle.analysis.comparisons import comparisons
 from estelle.analysis.reach import holds_instances, own_code
 from estelle.analysis.regions import EVERY_CELL, Holder, Mask, Region, Site
 from estelle.analysis.summaries import NOTHING, Summary, Use, in_turn, passing
@@ -30,9 +30,8 @@ class _EngineAccesses(Accesses):
 
     def _transition(self, transition: Transition) -> Summary:
         frame, clauses = Frame(transition, {}), own_code(transition)[:-1]
-        if is_sampled(transition):
-            # Inputs are sampled by values that the block compares them with, as those are before it runs.
-            clauses += [other for _, other in comparisons(transition)]
+        # Inputs are sampled by values that the block compares them with, as those are before it runs.
+        clauses += [other for _, other in comparisons(transition)]
         return in_turn(_as_reads(self._all(clauses, frame)), self._block(transition.block, frame))
 
     def _statement(self, node: code.Statement | None, frame: Frame) -> Summary:

@@ -5,23 +5,14 @@ from collections.abc import Iterable, Iterator
 from estelle.model import code
 from estelle.model.code import Node, Routine
 from estelle.model.machines import Header, PointType, Transition
-from estelle.model.types import Array, Type
-
-_RESTRUCTURING = (code.Init, code.Release, code.Connect, code.Disconnect, code.Attach, code.Detach)
+from estelle.model.types import Type, innermost
 
 
 def own_code(transition: Transition) -> list[Node]:
     """Its clauses' expressions, in the order that they are evaluated, and then its block."""
-    delay = transition.delay
-    parts = [
-        transition.when and transition.when.point,
-        transition.guard,
-        *(transition.rivals or ()),
-        delay and delay.least,
-        delay and delay.most is not delay.least and delay.most,
-        transition.block.statement,
-    ]
-    return [part for part in parts if isinstance(part, Node)]
+    when, delay = transition.when, transition.delay
+    parts = [when and when.point, *transition.guards, delay and delay.least, delay and delay.most]
+    return [*dict.fromkeys(part for part in parts if part), transition.block.statement]
 
 
 def reachable(transitions: list[Transition]) -> Iterator[Node]:
@@ -41,16 +32,20 @@ def reachable_from(nodes: Iterable[Node]) -> Iterator[Node]:
                     roots.append(node.routine.block.statement)
 
 
+def called(nodes: Iterable[Node]) -> set[Routine]:
+    return {node.routine for node in nodes if isinstance(node, code.Call | code.RoutineName)}
+
+
 def restructures(node: code.Node) -> bool:
     if isinstance(node, code.Assign):
         return holds_instances(node.target.type)
-    return isinstance(node, _RESTRUCTURING)
+    return isinstance(node, code.RESTRUCTURING)
 
 
 def is_data(kind: Type) -> bool:
     """It is neither a point nor a module variable, nor an array of those."""
-    return is_data(kind.element) if isinstance(kind, Array) else not isinstance(kind, Header | PointType)
+    return not isinstance(innermost(kind), Header | PointType)
 
 
 def holds_instances(kind: Type) -> bool:
-    return holds_instances(kind.element) if isinstance(kind, Array) else isinstance(kind, Header)
+    return isinstance(innermost(kind), Header)

@@ -1,4 +1,4 @@
-"""What a piece of code does to definitions, whatever came before it, with every branch taken as possible."""
+"""Transfer functions of reaching definitions: what a piece of code kills and generates, on any branch."""
 
 from collections.abc import Iterable
 from typing import NamedTuple, TypeVar
@@ -9,8 +9,8 @@ from estelle.model.machines import Transition
 
 Definer = TypeVar("Definer")
 Live = dict[Holder, dict[Definer | None, Mask]]
-"""The cells in which each definition may be live. None stands for those from before, and a variable that is
-left out has only them."""
+"""By variable, the cells in which each definition may be live. None stands for the definitions from before
+the code, and a variable that is left out has only those."""
 _UNTOUCHED = {None: EVERY_CELL}
 
 
@@ -38,7 +38,7 @@ def _united(
 
 
 def following(before: Live[Definer], later: Live[Definer]) -> Live[Definer]:
-    """Only the variables that `later` has."""
+    """What is live after both, for the variables that `later` has."""
     return {
         holder: _united(
             {site: mask for site, mask in sites.items() if site is not None},
@@ -57,7 +57,7 @@ def either(first: Live[Definer], second: Live[Definer]) -> Live[Definer]:
 
 class Summary(NamedTuple):
     events: dict[Event, Live[Site]]
-    """What is live at each. That of a use has only its variable."""
+    """What is live at each event; at a use, only in the variable that is used."""
     exit: Live[Site]
     sources: frozenset[Use] = frozenset()
     """The uses that an expression's value is computed from."""
@@ -72,7 +72,7 @@ class Summary(NamedTuple):
         return self.or_else(NOTHING)
 
     def repeated(self) -> "Summary":
-        """Any number of times. What one turn leaves alive, no further turn adds to."""
+        """A loop of any number of turns. One earlier turn already gives the fixed point."""
         return in_turn(Summary({}, either(self.exit, {})), self).perhaps()
 
 

@@ -3,12 +3,11 @@
 from functools import cache, partial
 
 from estelle.checker import clauses, denoters, modules, transitions
-from estelle.checker.compatibility import innermost
 from estelle.checker.declarations import Declarations
 from estelle.checker.scopes import BODIES, STATES, Entry, NamedStates, Scope
 from estelle.model.code import Storage
 from estelle.model.machines import Body, Header, Point
-from estelle.model.types import Type
+from estelle.model.types import Type, innermost
 from estelle.syntax import tree
 
 
@@ -86,17 +85,15 @@ def _enter_points(scope: Scope, node: tree.Points) -> list[Entry]:
 
 def _child(scope: Scope, node: tree.Body | tree.ExternalBody) -> Body:
     header = scope.expect(node.header, Header)
-    if node.header.key not in scope.entries:  # Or else it was checked where it was declared.
+    if node.header.key not in scope.entries:  # A header of this body was checked at its declaration.
         modules.check_attribute(scope, header, node.header.span)
     return Body(node.name.text, node.name.span, header, external=isinstance(node, tree.ExternalBody))
 
 
 def _module_type(scope: Scope, node: tree.Type) -> Type:
     type_ = denoters.any_type(scope, node)
-    if not isinstance(innermost(type_), Header):
-        scope.refuse(
-            node.span, f"a module variable needs a module header, not the type {innermost(type_).name}"
-        )
+    if not isinstance(element := innermost(type_), Header):
+        scope.refuse(node.span, f"a module variable needs a module header, not the type {element.name}")
     return type_
 
 

@@ -5,17 +5,17 @@ from contextlib import suppress
 from difflib import get_close_matches
 
 from estelle.checker import expressions
-from estelle.checker.compatibility import congruent, host, innermost, is_number, is_string, same
+from estelle.checker.compatibility import congruent, host, is_number, is_string, same
 from estelle.checker.scopes import UNKNOWN, Refused, RequiredRoutine, Scope, noun
 from estelle.model import code
 from estelle.model.code import NOTHING, Routine, Storage, Variable
 from estelle.model.machines import Header, PointType
-from estelle.model.types import BOOLEAN, CHAR, INTEGER, REAL, Array, Field, Ordinal, Pointer, Type
+from estelle.model.types import BOOLEAN, CHAR, INTEGER, REAL, Array, Field, Ordinal, Pointer, Type, innermost
 from estelle.support.diagnostics import Span
 from estelle.syntax import tree
 
 _NEAR = 0.75
-"""How like a declared routine's name an undeclared one must be to count as a slip of the hand."""
+"""An undeclared routine whose name is this similar to a declared one is reported as a typo."""
 
 _OPERANDS: dict[str, Callable[[Type], bool]] = {
     "a number": is_number,
@@ -92,7 +92,7 @@ def arguments(
 
 def _count(scope: Scope, span: Span, name: str, parameters: list[str], nodes: list[tree.Expression]) -> None:
     if len(nodes) != len(parameters):
-        takes = f"{len(parameters) or 'no'} argument{'s' * (len(parameters) != 1)}"
+        takes = "1 argument" if len(parameters) == 1 else f"{len(parameters) or 'no'} arguments"
         hint = f"{name}({', '.join(parameters)})" if parameters else ""
         scope.refuse(span, f"`{name}` takes {takes}, not {len(nodes)}", hint)
 

@@ -19,13 +19,6 @@ def is_string(type_: Type) -> bool:
     return isinstance(type_, Array) and type_.is_string
 
 
-def innermost(type_: Type) -> Type:
-    """The type itself, or what an array of any dimensions holds."""
-    while isinstance(type_, Array):
-        type_ = type_.element
-    return type_
-
-
 def string_type(length: int) -> Array:
     index = Ordinal(f"1..{length}", 1, length, subrange_of=INTEGER)
     return Array(f"packed array [{index.name}] of char", index, CHAR)
@@ -113,13 +106,9 @@ def assignable(scope: Scope, value: code.Expression, wanted: Type) -> code.Expre
         scope.refuse(value.span, f"expected a value of type {wanted.name}, found {value.type.name}", hint)
     number = plain_value(value)
     if isinstance(wanted, Ordinal) and number is not None and number not in wanted.values:
-        scope.refuse(value.span, f"{wanted.spell(number)} is outside {bounds(wanted)}")
+        scope.refuse(value.span, f"{wanted.spell(number)} is outside {wanted.bounds}")
     return value
 
 
 def _same_shape(first: Type, second: Type) -> bool:
     return type(first) is type(second) and first.size == second.size > 1
-
-
-def bounds(type_: Ordinal) -> str:
-    return f"{type_.spell(type_.low)}..{type_.spell(type_.high)}"

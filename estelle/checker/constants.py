@@ -6,19 +6,15 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from estelle.checker.compatibility import bounds, host, is_string, string_type
+from estelle.checker.compatibility import host, is_string, string_type
 from estelle.checker.scopes import Scope
 from estelle.model import code
-from estelle.model.types import CHAR, INTEGER, MAXINT, REAL, Ordinal, Type
+from estelle.model.types import CHAR, INTEGER, MAXINT, REAL, Ordinal, Type, quotient
 from estelle.support import text_limits
 from estelle.support.diagnostics import InputError, Span, did_you_mean
 from estelle.syntax import tree
 
 Value = int | float | tuple[int, ...]
-
-
-def _div(left: int, right: int) -> int:
-    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
 
 
 def _mod(left: int, right: int) -> int:
@@ -45,7 +41,7 @@ _BINARY: dict[str, Callable[[Any, Any], Any]] = {
     "-": operator.sub,
     "*": operator.mul,
     "/": operator.truediv,
-    "div": _div,
+    "div": quotient,
     "mod": _mod,
     "and": operator.and_,
     "or": operator.or_,
@@ -118,7 +114,7 @@ def value_of(text: str, type_: Type) -> Value:
     if isinstance(type_, Ordinal):
         value = _ordinal_of(text, type_.host)
         if value not in type_.values:
-            raise InputError(f"{text} is outside {bounds(type_)}")
+            raise InputError(f"{text} is outside {type_.bounds}")
         return value
     if type_ is REAL:
         if re.fullmatch(r"[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?", text) and math.isfinite(float(text)):

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 from functools import cache, partial
 
 from estelle.checker import constants, denoters, expressions, statements
-from estelle.checker.compatibility import congruent, innermost
+from estelle.checker.compatibility import congruent
 from estelle.checker.scopes import LABELS, Entry, GotoLabel, Refused, Scope
 from estelle.model.code import Block, Compound, Constant, Routine, Storage, Variable
 from estelle.model.machines import Header
-from estelle.model.types import Type
+from estelle.model.types import Type, innermost
 from estelle.support.diagnostics import InputError, Source, SourceError
 from estelle.support.text_limits import CELLS
 from estelle.syntax import tree
@@ -16,7 +16,7 @@ from estelle.syntax.parser import parse_type
 
 
 class Declarations:
-    """Those of one body or block: `enter` each, then `resolve`, then `check_routines`."""
+    """The declarations of a body or block: `enter` each, then `resolve`, then `check_routines`."""
 
     def __init__(self, scope: Scope, storage: Storage) -> None:
         self.scope = scope
@@ -133,7 +133,7 @@ def _heading(scope: Scope, node: tree.Heading) -> Routine:
             names.declare(section.name, routine.parameters[-1])
             continue
         storage = Storage.REFERENCE if isinstance(section, tree.References) else Storage.LOCAL
-        type_ = denoters.parameter_type(scope, section.type)
+        type_ = denoters.any_type_or_unknown(scope, section.type)  # It may be a module header.
         for name in section.names:
             routine.parameters.append(Variable(name.text, name.span, type_, storage))
             names.declare(name, routine.parameters[-1])

@@ -5,7 +5,6 @@ from contextlib import suppress
 from textwrap import shorten
 
 from estelle.checker import expressions, modules
-from estelle.checker.compatibility import bounds, innermost
 from estelle.checker.scopes import UNKNOWN, Refused, Scope
 from estelle.model import code, types
 from estelle.model.machines import Header
@@ -56,8 +55,8 @@ def _as_written(span: Span) -> str:
 def data_type(scope: Scope, node: tree.Type, name: str = "") -> types.Type:
     """A type that values may have, which a module header is not."""
     type_ = any_type(scope, node, name)
-    if isinstance(innermost(type_), Header):
-        message = f"`{innermost(type_).name}` is a module header, not a type"
+    if isinstance(types.innermost(type_), Header):
+        message = f"`{types.innermost(type_).name}` is a module header, not a type"
         scope.refuse(node.span, message, "declare a module variable with `modvar`")
     return type_
 
@@ -68,8 +67,7 @@ def data_type_or_unknown(scope: Scope, node: tree.Type) -> types.Type:
     return UNKNOWN
 
 
-def parameter_type(scope: Scope, node: tree.Type) -> types.Type:
-    """A routine's parameter may also stand for a module variable."""
+def any_type_or_unknown(scope: Scope, node: tree.Type) -> types.Type:
     with suppress(Refused):
         return any_type(scope, node)
     return UNKNOWN
@@ -128,8 +126,8 @@ def _subrange(scope: Scope, node: tree.Subrange, name: str) -> types.Ordinal:
         scope.refuse(node.span, f"the bounds are of different types, {host.name} and {last.type.name}")
     subrange = types.Ordinal(name, low, high, subrange_of=host)
     if low > high:
-        scope.refuse(node.span, f"the subrange {bounds(subrange)} is empty")
-    subrange.name = name or bounds(subrange)
+        scope.refuse(node.span, f"the subrange {subrange.bounds} is empty")
+    subrange.name = name or subrange.bounds
     return subrange
 
 

@@ -1,24 +1,22 @@
-"""What routines do outside themselves, through any chain of calls, and the rules that depend on it."""
+"""The side effects of routines, propagated over the call graph, and the rules that forbid them."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from estelle.checker.expressions import root_of
 from estelle.checker.scopes import Scope
 from estelle.model import code
-from estelle.model.code import Routine, Storage, Variable
+from estelle.model.code import Routine, Storage, Variable, root_of
 from estelle.model.machines import Header
 from estelle.support.diagnostics import Span
 
-_ACTIONS = (code.Output, code.Init, code.Release, code.Connect, code.Disconnect, code.Attach, code.Detach)
+_ACTIONS = (code.Output, *code.RESTRUCTURING)
 _CHANGED_ARGUMENT = {"new": 0, "pack": 2, "unpack": 1}
 
 
 @dataclass(eq=False)
 class _Effects:
-    own: set[object]
-    """Its variables and value parameters, changes to which are not seen outside."""
+    own: set[Variable]
     calls: list[code.Call | code.RoutineName] = field(default_factory=list)
     aliases: dict[Variable, code.Expression] = field(default_factory=dict)
     uses_instance: Span | None = None
@@ -60,10 +58,7 @@ def check(scope: Scope) -> None:
 
 def _direct(routine: Routine) -> _Effects:
     assert routine.block
-    by_value = [
-        each for each in routine.parameters if isinstance(each, Variable) and each.storage is Storage.LOCAL
-    ]
-    effects = _Effects({routine.result, *by_value, *routine.block.variables})
+    effects = _Effects(routine.own_variables)
     for node in routine.block.statement.walk():
         if _uses_instance(node):
             effects.uses_instance = effects.uses_instance or node.span

@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from estelle.checker import calls, constants, denoters, operators
-from estelle.checker.compatibility import assignable, bounds, compatible, host, innermost, plain_value
+from estelle.checker.compatibility import assignable, compatible, host, plain_value
 from estelle.checker.scopes import EXIST_HINT, UNKNOWN, FieldInScope, Refused, RequiredRoutine, Scope, noun
 from estelle.model import code
 from estelle.model.machines import Header, Point, PointType
-from estelle.model.types import BOOLEAN, Array, Ordinal, Pointer, Record, SetType, Type
+from estelle.model.types import BOOLEAN, Array, Ordinal, Pointer, Record, SetType, Type, innermost
 from estelle.support import text_limits
 from estelle.support.diagnostics import did_you_mean
 from estelle.syntax import tree
@@ -93,15 +93,8 @@ def _case_values(
     return [code.Constant(node.span, host(selector), value) for value in range(low, high + 1)]
 
 
-def root_of(expression: code.Expression) -> code.Expression:
-    """What is left without indices and fields."""
-    while isinstance(expression, code.Element | code.FieldOf):
-        expression = expression.array if isinstance(expression, code.Element) else expression.record
-    return expression
-
-
 def is_variable(expression: code.Expression) -> bool:
-    return isinstance(root_of(expression), code.Name | code.Exported | code.Dereference)
+    return isinstance(code.root_of(expression), code.Name | code.Exported | code.Dereference)
 
 
 def target(scope: Scope, node: tree.Expression) -> code.Expression:
@@ -109,7 +102,7 @@ def target(scope: Scope, node: tree.Expression) -> code.Expression:
     place = known(scope, node, place=True)
     if not is_variable(place) or isinstance(node, tree.Parenthesised):
         scope.refuse(node.span, f"`{node.span.phrase}` is not a variable, so it cannot be changed")
-    root = root_of(place)
+    root = code.root_of(place)
     if isinstance(root, code.Name):
         if why := scope.context.read_only.get(root.variable):
             scope.refuse(node.span, f"`{root.variable.name}` is {why}, so it cannot be changed")
@@ -242,7 +235,7 @@ def _element(scope: Scope, node: tree.Element, array: code.Expression) -> code.E
         index = of_type(scope, written, type_.index.host)
         number = plain_value(index)
         if index.type is not UNKNOWN and number is not None and number not in type_.index.values:
-            scope.warn(index.span, f"the index {type_.index.spell(number)} is outside {bounds(type_.index)}")
+            scope.warn(index.span, f"the index {type_.index.spell(number)} is outside {type_.index.bounds}")
         span = node.span if written is node.indices[-1] else node.span._replace(end=written.span.end)
         array = code.Element(span, type_.element, array, index)
     return array

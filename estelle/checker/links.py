@@ -70,7 +70,7 @@ def _point_or_child(scope: Scope, node: tree.Expression, keyword: str, own_kind:
 
 
 def _point_type(scope: Scope, point: code.Expression, keyword: str, *kinds: str) -> PointType:
-    root = expressions.root_of(point)
+    root = code.root_of(point)
     if not isinstance(root, code.PointName):
         scope.refuse(point.span, f"`{point.span.phrase}` is not an interaction point")
     if not isinstance(point.type, PointType):

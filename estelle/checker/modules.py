@@ -1,10 +1,9 @@
 """Channels, interaction points and module headers."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from estelle.checker import denoters
-from estelle.checker.scopes import UNKNOWN, Refused, Scope
+from estelle.checker.scopes import Scope
 from estelle.model.code import Storage, Variable
 from estelle.model.machines import Channel, Header, Interaction, ModuleClass, Point, PointType
 from estelle.model.types import Type
@@ -61,9 +60,7 @@ def point_type(scope: Scope, node: tree.ChannelEnd) -> PointType:
 
 def points(scope: Scope, node: tree.Points) -> list[Point]:
     """Points with no offsets yet."""
-    type_ = UNKNOWN
-    with suppress(Refused):
-        type_ = denoters.any_type(scope, node.type)
+    type_ = denoters.any_type_or_unknown(scope, node.type)
     return [Point(word.text, word.span, type_, 0) for word in node.names]
 
 

@@ -81,7 +81,7 @@ def noun(kind: type) -> str:
 
 @dataclass(eq=False)
 class Context:
-    """What one run of the checker shares among its scopes. As a context manager, it is a level of nesting."""
+    """The state that all scopes share. A `with` on it counts one level of nesting."""
 
     constants: dict[str, str]
     """The text of each `--const`, by lower-case name."""
@@ -153,7 +153,7 @@ class Scope:
     """The routines whose blocks this is inside, outermost first."""
     entries: dict[str, Entry] = field(default_factory=dict)
     incomplete: bool = False
-    """An error has hidden some of its names, so one that is not found is no news."""
+    """An error has hidden some of its names, so an undeclared name is not reported."""
 
     def inner(self) -> Scope:
         return Scope(self.context, self.body, self, self.routines, incomplete=self.incomplete)

@@ -89,7 +89,7 @@ def _apply_options(scope: Scope, options: list[syntax.DefaultQueue | syntax.Time
 def _all_used(
     flag: str, given: Mapping[str, str], declared: dict[str, str], kind: str, *, lenient: bool
 ) -> None:
-    """Errors may have hidden a declaration. Then, being `lenient`, report only what is plainly a slip."""
+    """Reject undeclared names. With `lenient`, only typos, as errors may have hidden a declaration."""
     for name in given:
         if name.strip().lower() not in declared:
             hint = did_you_mean(name, declared.values())

@@ -154,7 +154,7 @@ def _with(scope: Scope, node: tree.With, position: int) -> code.Statement:
     with suppress(Refused):
         record = _record_variable(scope, written)
     alias = code.Variable(written.span.phrase, written.span, record.type, code.Storage.REFERENCE)
-    root = expressions.root_of(record)
+    root = code.root_of(record)
     if isinstance(root, code.Name) and root.variable in scope.context.received:
         scope.context.received.add(alias)
     if isinstance(record.type, Record):

@@ -114,12 +114,12 @@ def _make_names_distinct(scope: Scope) -> None:
     counts: dict[str, int] = defaultdict(int)
     taken = {transition.name.lower() for transition in body.transitions}
     for transition in body.transitions + body.initializers:
-        name = transition.name
-        counts[name.lower()] += 1
-        if counts[name.lower()] > 1:
-            while f"{name.lower()}#{counts[name.lower()]}" in taken:
-                counts[name.lower()] += 1
-            transition.name = f"{name}#{counts[name.lower()]}"
+        name, key = transition.name, transition.name.lower()
+        counts[key] += 1
+        if counts[key] > 1:
+            while f"{key}#{counts[key]}" in taken:
+                counts[key] += 1
+            transition.name = f"{name}#{counts[key]}"
             message = f"another transition is named `{name}`, so this one is called `{transition.name}`"
             scope.warn(transition.span, message)
 
@@ -154,9 +154,8 @@ class _Guards:
             elif not siblings:
                 hint = "its siblings stand under the very same outer clauses, not under a copy of them"
                 self.scope.warn(span, "`provided otherwise` has no sibling, so it is always true", hint)
-            bound = {*transition.choices, *(transition.when.parameters if transition.when else ())}
             for guard, uses in siblings:
-                if uses - bound:
-                    name = min(variable.name for variable in uses - bound)
+                if unbound := uses.difference(transition.bound_variables):
+                    name = min(variable.name for variable in unbound)
                     message = f"the guard on line {guard.span.line} uses `{name}`, which is not bound here"
                     self.scope.error(span, message, "put its `when` or `any` before the `provided` clauses")

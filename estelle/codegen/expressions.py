@@ -17,12 +17,11 @@ from estelle.runtime.variants import only_selected, variant_parts
 
 # Python's own limits on nesting are far below Pascal's.
 _MAX_EXPRESSION_DEPTH = 24
-_COMPARISONS = {"=": "==", "<>": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
+_EQUALITIES = {"=": "==", "<>": "!="}
 _SET_OPERATORS = {"+": "|", "-": "-", "*": "&"}
 _DIVISIONS = {"/": "divide", "div": "div", "mod": "mod"}
 _MATHEMATICAL = {"sin": "sin", "cos": "cos", "exp": "exp", "ln": "log", "sqrt": "sqrt", "arctan": "atan"}
 _ROUNDINGS = {"trunc": "math.trunc", "round": "nearest"}
-_DESIGNATORS = (code.Name, code.Exported, code.Element, code.FieldOf, code.Dereference)
 
 
 class Address(NamedTuple):
@@ -92,7 +91,7 @@ class Expressions:
 
     def copy(self, node: Expression) -> str:
         """The value as assignment copies it: it may be undefined."""
-        if isinstance(node, _DESIGNATORS):
+        if isinstance(node, code.DESIGNATORS):
             value = self.load(self.address(node), node.type)
             # A variable bound by `all` or `forone` can outlive its instance.
             return f"run.alive({value})" if isinstance(node.type, Header) else value
@@ -112,7 +111,7 @@ class Expressions:
     def value(self, node: Expression) -> str:
         """The value as an operator, an index or a condition uses it."""
         value = self.copy(node)
-        if not isinstance(node, (*_DESIGNATORS, code.Call)):
+        if not isinstance(node, (*code.DESIGNATORS, code.Call)):
             return value
         if isinstance(node.type, Pointer):
             value = f"run.pointer({value}, {self.refer(node)})"
@@ -167,10 +166,8 @@ class Expressions:
         if operator == "in" and isinstance(node.right, code.SetOf):
             return f"among({left}, {self._ranges(node.right)})"
         right = self.value(node.right)
-        if operator in ("and", "or", "in"):
-            return f"({left} {operator} {right})"
-        if operator in _COMPARISONS:
-            return f"({left} {_COMPARISONS[operator]} {right})"
+        if operator in ("and", "or", *code.RELATIONS):
+            return f"({left} {_EQUALITIES.get(operator, operator)} {right})"
         if operator in _DIVISIONS:
             return f"{_DIVISIONS[operator]}({left}, {right}, {self.refer(node)})"
         if isinstance(node.type, SetType):

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from estelle.analysis.comparisons import comparisons, is_sampled
+from estelle.analysis.comparisons import comparisons
 from estelle.codegen.listing import Listing
 from estelle.codegen.observing import observing
 from estelle.codegen.translator import Translator
@@ -37,12 +37,12 @@ def translated(
     declared = [routine for body in bodies for routine in body.routines if not routine.primitive]
     for routine in declared + program.primitive_routines:
         translator.routine(routine)
-    transitions = [each for body in bodies for each in body.initializers] + specification.transitions
+    transitions = [each for body in bodies for each in body.all_transitions]
     parts = {transition: translator.transition(transition) for transition in transitions}
     comparands = {
         transition: [
             (offsets, other.type, translator.evaluator(other, transition.choices))
-            for offsets, other in (comparisons(transition) if is_sampled(transition) else ())
+            for offsets, other in comparisons(transition)
         ]
         for transition in transitions
     }

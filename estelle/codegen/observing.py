@@ -1,4 +1,4 @@
-"""Translators whose code also notes facts. What it does to a configuration stays the same."""
+"""Translators that instrument the code for coverage. It still does the same to a configuration."""
 
 from estelle.analysis.reach import is_data
 from estelle.analysis.regions import Site
@@ -67,7 +67,7 @@ class DataTranslator(ControlTranslator):
         super().__init__(listing, observed)
         self._site: Site | None = None
         self._base = "0"
-        """Names the number of sources that belong to the callers of the running block."""
+        """The generated variable that counts the sources of the running block's callers."""
         self._inner: set[Expression] = set()
 
     def transition(self, transition: Transition) -> dict[str, str]:

@@ -9,24 +9,19 @@ from estelle.model.types import Array, Pointer, Type, is_structured
 _MAX_STATEMENT_DEPTH = 12
 
 
-def bound_variables(transition: Transition) -> list[Variable]:
-    """What a transition's clauses bind, in the order that its functions take them."""
-    return [*transition.choices, *(transition.when.parameters if transition.when else ())]
-
-
 class Translator(Expressions):
     def transition(self, transition: Transition) -> dict[str, str]:
         """Write a function for each part that the transition has, and give their names by part."""
         self.out.span = transition.span
         names: dict[str, str] = {}
         chosen = ["run", "m", *map(self.local, transition.choices)]
-        bound = ["run", "m", *map(self.local, bound_variables(transition))]
+        bound = ["run", "m", *map(self.local, transition.bound_variables)]
         with self.out.function(names.setdefault("block", self.out.fresh("block")), bound):
             self.block(transition.block)
         if transition.when:
             with self.out.function(names.setdefault("port", self.out.fresh("port")), chosen):
                 self.out.emit(f"return {self.port(transition.when.point)}")
-        if transition.guard or transition.rivals:
+        if transition.guards:
             self.out.span = transition.clauses.get("provided", transition.span)
             with self.out.function(names.setdefault("guard", self.out.fresh("guard")), bound):
                 self.guard(transition)
@@ -136,7 +131,7 @@ class Translator(Expressions):
         )
 
     def outcome(self, node: Statement, outcome: bool | int) -> None:
-        """Marks where a decision has gone one way, for subclasses that observe: its truth, or its arm."""
+        """A hook for observing subclasses: the statement took this branch, or this arm."""
 
     def branch(self, node: Statement, test: str, then: Statement, otherwise: Statement | None) -> None:
         with self.out.suite(f"if {test}"):
@@ -164,13 +159,13 @@ class Translator(Expressions):
         match node:
             case code.While():
                 with self.out.suite(f"while {self.condition(node.condition)}"):
-                    self._turn(node, [node.statement])
+                    self._turn(node)
             case code.For():
                 value, stride = self.out.fresh("t"), -1 if node.downward else 1
                 limits = f"{self.value(node.first)}, {self.value(node.last)}, {stride}"
                 with self.out.suite(f"for {value} in count_through({limits}, {self.refer(node.control)})"):
                     self.assign(node.control, value)
-                    self._turn(node, [node.statement])
+                    self._turn(node)
                 self.out.emit(f"{self.address(node.control).cell} = None")
             case code.Repeat():
                 with self.out.suite("while True"):
@@ -181,10 +176,10 @@ class Translator(Expressions):
                     self.outcome(node, False)
         self.outcome(node, isinstance(node, code.Repeat))
 
-    def _turn(self, loop: Statement, statements: list[Statement]) -> None:
+    def _turn(self, loop: code.While | code.For) -> None:
         self.out.emit("run.spend(1)")
         self.outcome(loop, True)
-        self.statements(statements)
+        self.statement(loop.statement)
 
     def leaves_no_trace(self, condition: Expression) -> bool:
         return not any(isinstance(part, code.Call) for part in condition.walk())
@@ -196,7 +191,7 @@ class Translator(Expressions):
             with self.each(node.variables) as binding, self.out.suite(f"if {self.condition(node.condition)}"):
                 self.out.emit(f"{fitting}.append({binding})")
             self.out.emit(f"return {fitting}")
-        # The block runs again for each value that fits, and a search each time would take their square.
+        # The block runs again for each value that fits, so searching each time would be quadratic.
         shared = self.leaves_no_trace(node.condition)
         self.out.emit(f"{fitting} = run.once(lambda: {search})" if shared else f"{fitting} = {search}")
         with self.out.suite(f"if {fitting}"):

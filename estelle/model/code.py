@@ -48,6 +48,16 @@ class Routine(Entity):
     primitive: bool = False
     """Declared `primitive` or `external`, or called undeclared: Python supplies it."""
 
+    @property
+    def var_parameters(self) -> list[Variable]:
+        return [p for p in self.parameters if isinstance(p, Variable) and p.storage is Storage.REFERENCE]
+
+    @property
+    def own_variables(self) -> set[Variable]:
+        """Its result, value parameters and locals: changes to these are not seen outside."""
+        declared = [self.result, *self.parameters, *(self.block.variables if self.block else ())]
+        return {each for each in declared if isinstance(each, Variable) and each.storage is Storage.LOCAL}
+
 
 class Block(Entity):
     """The local declarations and the statements of a routine or a transition."""
@@ -295,3 +305,13 @@ class Output(Statement):
 
 
 NOTHING = Type("nothing")
+DESIGNATORS = (Name, Exported, Element, FieldOf, Dereference)
+"""The expressions that stand for a variable, or for a part of one."""
+RESTRUCTURING = (Init, Release, Connect, Disconnect, Attach, Detach)
+
+
+def root_of(expression: Expression) -> Expression:
+    """What is left without indices and fields: `table` of `table[i].seq`."""
+    while isinstance(expression, Element | FieldOf):
+        expression = expression.array if isinstance(expression, Element) else expression.record
+    return expression

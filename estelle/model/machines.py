@@ -112,6 +112,20 @@ class Transition(Entity):
     clauses: dict[str, Span] = field(default_factory=dict, repr=False)
     """Where each clause in force is written, by keyword. Other transitions may share one."""
 
+    @property
+    def is_initial(self) -> bool:
+        return self in self.body.initializers
+
+    @property
+    def guards(self) -> list[Expression]:
+        """What its `provided` clause evaluates: its guard, or its rivals."""
+        return [self.guard] if self.guard else self.rivals or []
+
+    @property
+    def bound_variables(self) -> list[Variable]:
+        """What its `any` and `when` clauses bind, in the order that its translated functions take them."""
+        return [*self.choices, *(self.when.parameters if self.when else ())]
+
     def moves(self) -> Iterator[tuple[int, int]]:
         """Each control state that it can fire in, with the state that it then leads to."""
         for source in self.body.state_numbers if self.sources is None else self.sources:
@@ -132,6 +146,10 @@ class Body(Entity):
     bodies: list[Body] = field(default_factory=list, repr=False)
     initializers: list[Transition] = field(default_factory=list, repr=False)
     transitions: list[Transition] = field(default_factory=list, repr=False)
+
+    @property
+    def all_transitions(self) -> list[Transition]:
+        return self.initializers + self.transitions
 
     @property
     def state_numbers(self) -> range:

@@ -39,6 +39,10 @@ class Ordinal(Type):
     def values(self) -> range:
         return range(self.low, self.high + 1)
 
+    @property
+    def bounds(self) -> str:
+        return f"{self.spell(self.low)}..{self.spell(self.high)}"
+
     def spell(self, value: int) -> str:
         """The value as a specification would write it."""
         if self.host is CHAR and value in CHAR.values:
@@ -103,6 +107,9 @@ class VariantPart(Entity):
     tag: Field | None
     variants: list[Variant]
 
+    def selected_by(self, tag: int | None) -> Variant | None:
+        return next((variant for variant in self.variants if tag in variant.labels), None)
+
 
 class Record(Type):
     fields: list[Field]
@@ -128,3 +135,14 @@ REAL = Real("real")
 
 def is_structured(kind: Type) -> bool:
     return isinstance(kind, Array | Record)
+
+
+def innermost(kind: Type) -> Type:
+    """The type itself, or what an array of any dimensions holds."""
+    return innermost(kind.element) if isinstance(kind, Array) else kind
+
+
+def quotient(dividend: int, divisor: int) -> int:
+    """Pascal's `div`, which rounds toward zero."""
+    size = abs(dividend) // abs(divisor)
+    return size if (dividend < 0) == (divisor < 0) else -size

@@ -72,9 +72,9 @@ class Read(NamedTuple):
     instance: Instance
     site: Site
     outcome: bool | None
-    """That of the predicate or guard that read it."""
+    """The value of the predicate or guard that read it."""
     cell: Cell | Variable
-    """Or a parameter of the interaction that was taken."""
+    """A Variable is a parameter of the interaction that was taken."""
     epoch: int
     """How many writes the firing had noted."""
 

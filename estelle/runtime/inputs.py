@@ -49,7 +49,7 @@ class Inputs:
         known: set[str] = set()
         for interaction in _interactions(specification):
             for offset, (path, scalar) in enumerate(interaction.parameters.cells()):
-                # A cell goes by its path, by any tail of that, and by its type.
+                # `--domain` may name a cell by its path, by any tail of that, or by its type.
                 parts = [interaction.name, *(part.partition("[")[0] for part in path[1:].split("."))]
                 names = {".".join(parts[start:]) for start in range(len(parts))} | {scalar.name}
                 names |= {alias for alias, kind in specification.types.items() if kind is scalar}
@@ -57,10 +57,9 @@ class Inputs:
                 if name.lower() in map(str.lower, names):
                     self._listed[interaction, offset] = _listed_values(name, text, scalar)
         if name.lower() not in map(str.lower, known):
+            message = f"--domain {name}: no interaction has such a scalar parameter"
             hint = did_you_mean(name, known)
-            raise InputError(
-                f"--domain {name}: no interaction has such a scalar parameter" + (hint and f"; {hint}")
-            )
+            raise InputError(f"{message}; {hint}" if hint else message)
 
     def values(self, interaction: Interaction, compared: Mapping[int, list[Value]]) -> Iterator[Cells]:
         """The cells of each input to try. `compared` holds further values of interest, by cell."""
@@ -132,7 +131,7 @@ def _selections(columns: Columns, start: int, part: VariantPart) -> list[Columns
     selections: dict[Variant | None, list[Value]] = {}
     if part.tag:
         for tag in columns[start + part.tag.offset]:
-            selections.setdefault(next((v for v in part.variants if tag in v.labels), None), []).append(tag)
+            selections.setdefault(part.selected_by(tag), []).append(tag)
     else:
         selections = {variant: [] for variant in part.variants}
     shapes: list[Columns] = []

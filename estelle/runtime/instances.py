@@ -18,7 +18,7 @@ Value = Any
 """What a cell or place holds. None is undefined."""
 
 LARGE_VARIABLE = 32
-"""With more cells than this, a change to a variable is told cell by cell."""
+"""With more cells than this, a change to a variable is reported cell by cell."""
 
 
 class Kind(Enum):
@@ -90,11 +90,10 @@ class Instance:
     """Its order among siblings: by module variable and index, by the n of `#n`, then by body."""
     offspring: dict[tuple[str, int, Body], Instance] = field(default_factory=dict)
     population: int = 1
-    """It and the descendants that were ever seen."""
+    """The number of its descendants ever seen, plus itself."""
 
     def __post_init__(self) -> None:
-        states = self.body.states
-        control = Ordinal("state", 0, max(len(states), 1) - 1, tuple(states))
+        control = Ordinal("state", 0, self.body.state_numbers[-1], tuple(self.body.states))
         self.state = Place(self, "state", Kind.STATE, control)
         self.heap = Place(self, "heap", Kind.HEAP)
         self.children = Place(self, "children", Kind.CHILDREN)

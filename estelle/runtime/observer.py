@@ -1,4 +1,4 @@
-"""What observing code calls to note the facts of one firing."""
+"""What instrumented code calls to record the facts of one firing."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ def unwatched(memory: Memory) -> Memory:
 
 
 class Observer:
-    """A fact is noted once between two writes, so a loop leaves no longer a record than it must."""
+    """Records a firing's facts, each only once between two writes, so that loops stay short."""
 
     def __init__(self, journal: Journal) -> None:
         self.sources: list[Source] = []
@@ -72,7 +72,7 @@ class Observer:
             self._journal.facts.append(fact)
 
     def change(self, *facts: Hashable) -> None:
-        """Note facts after which the earlier ones may mean something new."""
+        """Note facts that change memory, after which earlier facts may be noted again."""
         if facts and not self._is_peeking:
             self._journal.facts += facts
             self._recent.clear()
@@ -160,7 +160,7 @@ class Observer:
             self.change(fact)
 
     def passed(self, base: int, cells: list[Value]) -> list[Value]:
-        """A value parameter."""
+        """Let a value parameter carry the sources of its argument."""
         entry = cells, frozenset(self.sources[base:])
         self._locals |= {(id(cells), offset): entry for offset in range(len(cells))}
         return cells

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from estelle.model.code import Expression, Node
-from estelle.model.types import CHAR, MAXINT, Array, Ordinal, Real, Type
+from estelle.model.types import CHAR, MAXINT, Array, Ordinal, Real, Type, quotient
 from estelle.runtime.instances import Value
 from estelle.support.diagnostics import Span
 from estelle.support.text_limits import SET_MEMBERS
@@ -59,27 +59,26 @@ def all_defined(cells: tuple[Value, ...], node: Node) -> tuple[Value, ...]:
     return cells
 
 
-def within(value: Value, bounds: Ordinal, node: Node, role: str = "value") -> Value:
-    if value is None or bounds.low <= value <= bounds.high:
+def within(value: Value, kind: Ordinal, node: Node, role: str = "value") -> Value:
+    if value is None or kind.low <= value <= kind.high:
         return value
-    limits = f"{bounds.spell(bounds.low)}..{bounds.spell(bounds.high)}"
-    raise Failure(f"{role} {bounds.spell(int(value))} is outside {limits}", node.span)
+    raise Failure(f"{role} {kind.spell(int(value))} is outside {kind.bounds}", node.span)
 
 
-def members_within(members: frozenset[int] | None, bounds: Ordinal, node: Node) -> frozenset[int] | None:
+def members_within(members: frozenset[int] | None, kind: Ordinal, node: Node) -> frozenset[int] | None:
     if members:
-        within(min(members), bounds, node, "member")
-        within(max(members), bounds, node, "member")
+        within(min(members), kind, node, "member")
+        within(max(members), kind, node, "member")
     return members
 
 
-def position(index: int, bounds: Ordinal, node: Node) -> int:
-    return int(within(index, bounds, node, "index")) - bounds.low
+def position(index: int, kind: Ordinal, node: Node) -> int:
+    return int(within(index, kind, node, "index")) - kind.low
 
 
-def stretch(index: int, bounds: Ordinal, length: int, node: Node) -> int:
-    position(index + length - 1, bounds, node)
-    return position(index, bounds, node)
+def stretch(index: int, kind: Ordinal, length: int, node: Node) -> int:
+    position(index + length - 1, kind, node)
+    return position(index, kind, node)
 
 
 def whole(value: int, node: Node) -> int:
@@ -108,8 +107,7 @@ def divide(dividend: float, divisor: float, node: Node) -> float | None:
 
 def div(dividend: int, divisor: int, node: Node) -> int:
     _nonzero(divisor, node)
-    quotient = abs(dividend) // abs(divisor)
-    return quotient if (dividend < 0) == (divisor < 0) else -quotient
+    return quotient(dividend, divisor)
 
 
 def mod(dividend: int, divisor: int, node: Node) -> int:

@@ -1,19 +1,15 @@
-"""A predicate as Boolean operators over operands, and its evaluation with every operand in view."""
+"""A predicate as Boolean operators over operands, evaluated so that every operand is seen."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from estelle.analysis.reach import reachable_from
+from estelle.analysis.reach import called, reachable_from
 from estelle.model import code
-from estelle.model.code import Expression, Node, Routine, Storage, Variable
+from estelle.model.code import Expression, Routine
 from estelle.model.types import BOOLEAN, Array, Ordinal, Real
 
 TRUE_FOR = {"<": "<", "<=": "<=", "=": "=", "<>": "<>", ">=": "=>", ">": ">"}
 """The relations between two values under which each comparison holds."""
-_HARMLESS_STATEMENTS = (
-    *(code.Compound, code.Assign, code.Invoke, code.If, code.Case),
-    *(code.While, code.Repeat, code.For, code.With, code.Goto, code.All),
-)
 
 
 def operands(predicate: Expression) -> Iterator[Expression]:
@@ -37,7 +33,7 @@ def as_comparison(operand: Expression) -> code.Binary | None:
 
 
 def symbol(value: Any) -> str:
-    """Of a Boolean operand's value, or of a comparison's two sides."""
+    """`t` or `f` for a Boolean value, and `<`, `=` or `>` for a comparison's two sides."""
     if isinstance(value, tuple):
         return "=" if value[0] == value[1] else "<" if value[0] < value[1] else ">"
     return "t" if value else "f"
@@ -62,33 +58,28 @@ def evaluate(predicate: Expression, look: Callable[[bool], str], is_needed: bool
 
 def is_harmless(operand: Expression) -> bool:
     """Whether the text shows that evaluating it changes, prints and chooses nothing."""
-    calls = (node for node in reachable_from([operand]) if isinstance(node, code.Call | code.RoutineName))
-    return all(map(_keeps_to_itself, {call.routine for call in calls}))
+    return all(map(_keeps_to_itself, called(reachable_from([operand]))))
 
 
 def _keeps_to_itself(routine: Routine) -> bool:
     if routine.block is None:
         return False
-    by_value = (p for p in routine.parameters if isinstance(p, Variable) and p.storage is Storage.LOCAL)
-    own = {routine.result, *by_value, *routine.block.variables}
+    own = routine.own_variables
+
+    def is_own(place: Expression) -> bool:
+        root = code.root_of(place)
+        return isinstance(root, code.Name) and root.variable in own
+
     for node in routine.block.statement.walk():
         match node:
-            case code.With() if _variable(node.record) in own - {None}:
+            case code.With() if is_own(node.record):
                 own.add(node.alias)
-            case code.Assign(target=target) | code.For(control=target) if _variable(target) not in own - {
-                None
-            }:
+            case code.Assign(target=target) | code.For(control=target) if not is_own(target):
                 return False
             case code.Goto() if node.leaves is not routine.block:
                 return False
             case code.Invoke(call=code.RequiredCall()):
                 return False
-            case code.Statement() if not isinstance(node, _HARMLESS_STATEMENTS):
+            case _ if isinstance(node, (code.Output, code.ForOne, *code.RESTRUCTURING)):
                 return False
     return True
-
-
-def _variable(place: Node) -> Variable | None:
-    while isinstance(place, code.Element | code.FieldOf):
-        place = next(place.parts())
-    return place.variable if isinstance(place, code.Name) else None

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from estelle.runtime.run import Execution
 
 _REPEATS = 20
-"""Of a primitive's first call, to catch one that draws random numbers or keeps a state."""
+"""A primitive's first call is repeated this often, to catch one that is random or keeps state."""
 
 
 class Primitives:
@@ -100,8 +100,7 @@ class Primitives:
 
 
 def _results(routine: Routine) -> Record:
-    changed = [p for p in routine.parameters if isinstance(p, Variable) and p.storage is Storage.REFERENCE]
     members: list[Field] = []
-    for variable in [routine.result] if routine.result else changed:
+    for variable in [routine.result] if routine.result else routine.var_parameters:
         members.append(Field(variable.name, variable.type, sum(member.type.size for member in members)))
     return Record(routine.name, members)

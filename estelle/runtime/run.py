@@ -78,9 +78,7 @@ class Execution:
 
     def holds(self, transition: Transition, bound: list[Binding]) -> bool:
         guard = self.program.functions[transition].guard
-        if guard is None:
-            return True
-        return bool(self.evaluate(guard, bound))
+        return guard is None or bool(self.evaluate(guard, bound))
 
     def evaluate(self, function: Callable[..., Value], bound: list[Binding]) -> Value:
         """The value of a clause, which may change nothing."""
@@ -111,20 +109,14 @@ class Execution:
         self._forget(None)
 
     def _perform_one_of(self, alternatives: list[Transition]) -> None:
-        enabled = [
-            (number, values)
-            for number, alternative in enumerate(alternatives)
-            for values in self.bindings(alternative.choices)
-            if self.holds(alternative, [(value,) for value in values])
-        ]
+        enabled = [number for number, each in enumerate(alternatives) if self.holds(each, [])]
         if not enabled:
             raise Failure(f"no initialize of {self.instance} is enabled", alternatives[0].span)
-        number, values = self.journal.chooser.choose(lambda: enabled)
+        number = self.journal.chooser.choose(lambda: enabled)
         if len(alternatives) > 1:
             which = self.program.alternatives[self.instance.body]
             self.journal.choices.append(Choice(self.instance.qualify("initialize"), which, (number + 1,)))
-        self.note_choices(alternatives[number].choices, values)
-        self.perform(alternatives[number], [(value,) for value in values])
+        self.perform(alternatives[number], [])
 
     def _forget(self, transition: Transition | None) -> None:
         """Make dead values undefined, if that reduction is on."""
@@ -134,7 +126,7 @@ class Execution:
             self._settle()
 
     def _settle(self) -> None:
-        """Bring what was written into the one form that a configuration keeps."""
+        """Put variant records and the heap into canonical form."""
         while self._early_variants:
             self._early_variants.pop().settle()
         if self._heap or any(root in self.store.written for root in self.instance.pointers):
@@ -196,7 +188,7 @@ class Execution:
         return (child for child in children if child.body.header is kind and self.alive(child))
 
     def once(self, compute: Callable[[], Value]) -> Value:
-        """A result without effects, shared by all the runs that have chosen alike so far."""
+        """Compute a value without side effects once for all runs that made the same choices so far."""
         journal = self.journal
         value, journal.statements = journal.chooser.choose(lambda: [(compute(), journal.statements)])
         return value

@@ -62,7 +62,7 @@ class Store:
         self.appended[queue] = (*self.appended.get(queue, ()), message)
 
     def whole(self, queue: Place) -> Queue:
-        """The queue with what was noted carried out. From here on it counts as written."""
+        """The queue after the noted pop and appends. From here on it counts as written."""
         if queue not in self.written:
             self.written[queue] = self.source.read(queue)[queue in self.popped :]
         contents: Queue = self.written[queue]
@@ -74,7 +74,7 @@ class Store:
         return contents
 
     def settle_queues(self) -> None:
-        """Carry out what was noted for the queues that count as written."""
+        """Apply the noted appends to the queues that count as written."""
         for queue in [queue for queue in self.appended if queue in self.written]:
             self.whole(queue)
 

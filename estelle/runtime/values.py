@@ -58,14 +58,17 @@ def spell_interaction(message: Message) -> str:
 def spell_firing(firing: Firing, *, with_input: bool = True) -> str:
     """Its name and all that it chose, such as `net.lose(line = 2) ?u.request(1)`."""
     choices = ", ".join(f"{choice.name} = {spell(choice.cells, choice.type)}" for choice in firing.choices)
-    message = firing.input if with_input else None
-    supplied = f" ?{message.port.name}.{spell_interaction(message)}" if message else ""
-    return firing.name + (choices and f"({choices})") + supplied
+    text = f"{firing.name}({choices})" if choices else firing.name
+    return text + _spell_input(firing.input) if firing.input and with_input else text
+
+
+def _spell_input(message: Message) -> str:
+    return f" ?{message.port.name}.{spell_interaction(message)}"
 
 
 def spell_step(step: Step, *, with_input: bool = True) -> str:
     if isinstance(step, Refusal):
-        return "(refused)" + f" ?{step.message.port.name}.{spell_interaction(step.message)}" * with_input
+        return "(refused)" + (_spell_input(step.message) if with_input else "")
     return " + ".join(spell_firing(firing, with_input=with_input) for firing in step)
 
 

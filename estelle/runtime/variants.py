@@ -20,7 +20,7 @@ def variant_parts(kind: Type) -> list[tuple[int, VariantPart]]:
 
 
 def only_selected(cells: tuple[Value, ...], tagged: list[tuple[int, VariantPart]]) -> tuple[Value, ...]:
-    """A copy of a value, without the fields that were set ahead of a tag which does not select them."""
+    """A copy of a value, with the fields undefined that their tags do not select."""
     kept = list(cells)
     for start, part in tagged:
         _settle(kept, start, part)
@@ -29,8 +29,7 @@ def only_selected(cells: tuple[Value, ...], tagged: list[tuple[int, VariantPart]
 
 def _selected(memory: Memory, start: int, part: VariantPart) -> Variant | None:
     assert part.tag
-    tag = memory[start + part.tag.offset]
-    return next((variant for variant in part.variants if tag in variant.labels), None)
+    return part.selected_by(memory[start + part.tag.offset])
 
 
 def _keep_only(kept: Variant | None, memory: Memory, start: int, part: VariantPart) -> None:

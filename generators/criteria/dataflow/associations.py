@@ -1,4 +1,4 @@
-"""The definitions that the text lets reach each use, branch and transition, along a body's state machine."""
+"""Reaching definitions over a body's state machine, for each use, branch and transition."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from estelle.analysis.accesses import Accesses
-from estelle.analysis.regions import Holder, Mask, Site
+from estelle.analysis.regions import EVERY_CELL, Holder, Mask, Site
 from estelle.analysis.summaries import Event, Live, Use, either, following, survivors
 from estelle.model.machines import Body, Model, Transition
 from generators.criteria.dataflow.granularity import may_share
@@ -71,23 +71,22 @@ class Associations:
         found: dict[Holder, dict[Definer | None, Mask]] = defaultdict(dict)
         for transition, exit in self._exits.items():
             for holder, sites in exit.items():
-                if holder in self._exported and (holder in body.header.exports) != (
-                    holder in transition.body.header.exports
-                ):
+                is_across = (holder in body.header.exports) != (holder in transition.body.header.exports)
+                if holder in self._exported and is_across:
                     found[holder] |= sites
         return found
 
     def of(self, body: Body, *, uses: bool) -> Iterator[Association]:
-        """Those with its uses, or else those with its branches and transitions."""
+        """The body's associations with uses, or else with branches and transitions."""
         foreign = self._foreign(body) if uses else {}
         for user, summary in self.accesses[body].summaries.items():
-            entry = self._entries.get(user)
-            for event, live in summary.events.items() if entry is not None else ():
-                assert entry is not None
+            if (entry := self._entries.get(user)) is None:
+                continue
+            for event, live in summary.events.items():
                 if isinstance(event, Use) != uses:
                     continue
                 for holder in live if uses else entry | live:
-                    own = survivors(live, holder, -1)
+                    own = survivors(live, holder, EVERY_CELL)
                     for site, cells in own.items():
                         if site:
                             yield Association(user, site, holder, cells, user, event, False)
@@ -104,7 +103,7 @@ class Associations:
 
     @cached_property
     def used(self) -> dict[Body, list[Association]]:
-        """Those with uses, by the body of the definition."""
+        """The associations with uses, by the body of the definition."""
         found = defaultdict(list)
         for body in self.accesses:
             for each, _ in self.uses(body, "cell"):

@@ -7,13 +7,13 @@ from estelle.model.machines import Body, Transition
 from estelle.runtime.facts import Began, Cell, Observed, Read, Went
 from estelle.runtime.steps import Firing
 from generators.covering.requirements import Criterion, Requirement
-from generators.criteria.dataflow.monitor import Flowing, Taken, outcomes
+from generators.criteria.dataflow.monitor import DataFlow, Taken, outcomes
 from generators.criteria.dataflow.tracking import Tracker
 from generators.criteria.textual import Sight
 from generators.options import Granularity
 
 
-class _ByCell(Flowing):
+class _ByCell(DataFlow):
     @property
     def granularity(self) -> Granularity:
         return "cell"
@@ -54,15 +54,11 @@ class PotentialUses(_ByCell):
 
     def essence(self, firing: Firing) -> Firing | None:
         """Only the owner of a cell and its parent can write it."""
-        if (
-            self.part
-            and not firing.born
-            and firing.instance not in next(iter(self.part.cells)).owner.lineage()
-        ):
+        owner = next(iter(self.part.cells)).owner if self.part else None
+        if owner and not firing.born and firing.instance not in owner.lineage():
             return None
-        return super().essence(
-            firing._replace(facts=tuple(f for f in firing.facts if not isinstance(f, Read)))
-        )
+        facts = tuple(fact for fact in firing.facts if not isinstance(fact, Read))
+        return super().essence(firing._replace(facts=facts))
 
     def candidates(self, body: Body, owner: str) -> Iterator[tuple[Hashable, Requirement]]:
         for each in self.associations.of(body, uses=False):

@@ -1,4 +1,4 @@
-"""Sets of a variable's cells as bit masks, and what cells must share at each granularity."""
+"""Which cells count as one data item at each granularity."""
 
 from functools import lru_cache
 
@@ -19,7 +19,7 @@ def spell(holder: Holder) -> str:
 
 @lru_cache(maxsize=1024)
 def groups(holder: Holder, granularity: Granularity) -> list[int]:
-    """A number for each cell, which is the same for those that share enough.
+    """The group of each cell. Cells of one group count as one data item.
 
     A variable is a table. Its outermost array's elements are the rows, or on the heap each variable of the
     type is one. Cells that differ only in their indices make a column.

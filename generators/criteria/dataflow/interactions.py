@@ -11,12 +11,12 @@ from estelle.runtime.facts import Cell, Observed, Read
 from estelle.runtime.steps import Step
 from generators.covering.requirements import Criterion, Requirement
 from generators.criteria.dataflow.messages import Messages
-from generators.criteria.dataflow.monitor import Flowing, Taken, is_guard, outcomes
+from generators.criteria.dataflow.monitor import DataFlow, Taken, is_guard, outcomes
 from generators.criteria.dataflow.tracking import Origin, Tracker
 from generators.criteria.textual import Keys, Sight
 
 
-class ActionCondition(Flowing):
+class ActionCondition(DataFlow):
     """With `watches_guards` off, the uses are those in blocks."""
 
     kind: ClassVar[str] = "action-condition"
@@ -41,7 +41,7 @@ class ActionAction(ActionCondition):
     watches_guards = False
 
 
-class _Receiving(Flowing):
+class _Receiving(DataFlow):
     @cached_property
     def messages(self) -> Messages:
         return Messages(self.graph.space, self.granularity)

@@ -1,4 +1,4 @@
-"""Which outputs the text lets each transition consume, and the definitions that they may carry."""
+"""Which outputs each transition may consume, and the definitions that they may carry."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -26,16 +26,16 @@ class Messages:
         self._reached: dict[Body, dict[Use, list[Association]]] = {}
         self.senders: dict[code.Output, list[Transition]] = defaultdict(list)
         for body in running_bodies(program):
-            for transition in (*body.initializers, *body.transitions):
+            for transition in body.all_transitions:
                 for node in reachable([transition]):
                     if isinstance(node, code.Output):
                         self.senders[node].append(transition)
-        early = any(each in each.body.initializers for senders in self.senders.values() for each in senders)
+        early = any(each.is_initial for senders in self.senders.values() for each in senders)
         is_fixed = program.is_static and not early and not space.stopped_starting
         self._routes = _routes(space) if is_fixed else None
 
     def consumed_by(self, transition: Transition, owner: str | None = None) -> Iterator[code.Output]:
-        """By any instance, or by the one of that name."""
+        """The outputs that it can consume, in any instance or in the one named `owner`."""
         if (when := transition.when) is None:
             return
         for output, senders in self.senders.items():

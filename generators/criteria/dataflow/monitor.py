@@ -1,4 +1,4 @@
-"""What the criteria on data flow and on interactions between rules have in common: their monitor."""
+"""The monitor that the data-flow and rule-interaction criteria share."""
 
 from abc import abstractmethod
 from collections import defaultdict
@@ -31,7 +31,7 @@ class Part(NamedTuple):
     cells: frozenset[Cell] = frozenset()
     """Cells that are always written together. On the heap, those of every variable of the type."""
     groups: frozenset[Cell] = frozenset()
-    """What they share enough with."""
+    """The groups that those cells belong to at the chosen granularity."""
     queue: Place | None = None
 
 
@@ -50,8 +50,8 @@ def is_guard(site: Site, outcome: bool | None) -> bool:
     return isinstance(site, Transition) and outcome is not None
 
 
-class Flowing(Textual):
-    """A criterion says what each fact shows. Its candidates fill `defined` and `origins`, to be followed."""
+class DataFlow(Textual):
+    """A subclass says what each fact covers. Only what it puts in `defined` and `origins` is tracked."""
 
     has_memory = True
 
@@ -75,7 +75,7 @@ class Flowing(Textual):
         """Clearing a dead pointer frees what it led to, and so ends definitions early."""
         clears = "dead-values" in self.graph.space.program.settings.reductions
         on_heap = clears and any(isinstance(holder, Type) for _, holder in self.defined)
-        return super().doubts(number) + ["with dead pointers cleared"] * on_heap
+        return super().doubts(number) + (["with dead pointers cleared"] if on_heap else [])
 
     # Wording.
 
@@ -186,16 +186,18 @@ class Flowing(Textual):
             found = sent[fact.port.queue if space.program.is_static else None]
             sources = (cell for argument in fact.sources for cell, _ in argument)
             found.update(self._group(cell) for cell in sources if (fact.output, cell.holder) in carried)
-            found.update([None] if fact.output in bare else [])
+            if fact.output in bare:
+                found.add(None)
         for queue, found in sent.items():
-            yield from [Part(queue=queue)] if None in found else ()
+            if None in found:
+                yield Part(queue=queue)
             yield from (part._replace(queue=queue) for part in parts if not found.isdisjoint(part.groups))
 
     def weight(self, parts: list[Part]) -> int:
         return 1 + sum(len(part.cells) for part in parts) // _USUAL_CELLS
 
     def _written_together(self, logs: list[Sequence[Hashable]]) -> list[frozenset[Cell]]:
-        """Such cells have one definition between them, so following them all takes no more states."""
+        """Sets of cells that always share a definition, so that tracking a whole set adds no states."""
         last_writes: dict[Cell, dict[tuple[int, int], Site | None]] = defaultdict(dict)
         for number, log in enumerate(logs):
             for fact in log:

@@ -34,7 +34,7 @@ START: State = (frozenset(), frozenset())
 
 
 class Focus(NamedTuple):
-    """What is followed. The less that is, the fewer states there are."""
+    """What a Tracker follows. Following less gives the monitor fewer states."""
 
     granularity: Granularity
     definition: Callable[[Wrote], bool]
@@ -43,7 +43,7 @@ class Focus(NamedTuple):
 
 
 def in_order(step: Sequence[Firing]) -> list[Firing]:
-    """As they ran."""
+    """The step's firings in the order that they ran."""
     return sorted(step, key=lambda f: f.facts[0].number if f.facts and isinstance(f.facts[0], Turn) else -1)
 
 
@@ -53,7 +53,7 @@ def _add(counts: dict[Any, int], key: Hashable, change: int) -> None:
 
 
 class Tracker:
-    """A state, unpacked to be taken through one step."""
+    """A monitor state, unpacked so that one step can update it."""
 
     def __init__(self, state: State, focus: Focus) -> None:
         self._focus = focus
@@ -73,11 +73,8 @@ class Tracker:
 
     def _count(self, cell: Cell, change: int) -> None:
         definition = self._live[cell]
-        _add(
-            self._in_groups[group_of(cell, self._focus.granularity)],
-            (definition, cell in self._fresh),
-            change,
-        )
+        group = self._in_groups[group_of(cell, self._focus.granularity)]
+        _add(group, (definition, cell in self._fresh), change)
         _add(self._in_all, definition, change)
 
     def live(self) -> Iterable[Definition]:
@@ -88,7 +85,7 @@ class Tracker:
         return frozenset(self._live.items()), frozenset(item for item in self._queues.items() if item[1])
 
     def reaching(self, cell: Cell, *, earlier: bool = False) -> set[Definition]:
-        """The live definitions that share enough with a cell, or only those of earlier firings."""
+        """The live definitions in a cell's group, or only those of earlier firings."""
         group = self._in_groups.get(group_of(cell, self._focus.granularity), ())
         return {definition for definition, is_fresh in group if not (earlier and is_fresh)}
 
