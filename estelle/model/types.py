@@ -1,14 +1,15 @@
 """Pascal's types. Every value is a flat run of `size` cells, and a scalar is one cell."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
+
+from estelle.support.entity import Entity
 
 MAXINT = 2**31 - 1
 
 
-@dataclass(eq=False)
-class Type:
+class Type(Entity):
     name: str
     """As declared, or as the type would be written if it has no name."""
 
@@ -21,7 +22,6 @@ class Type:
         yield "", self
 
 
-@dataclass(eq=False)
 class Ordinal(Type):
     """Integers, Booleans, characters, enumerations and their subranges. Values are ordinal numbers."""
 
@@ -39,6 +39,10 @@ class Ordinal(Type):
     def values(self) -> range:
         return range(self.low, self.high + 1)
 
+    @property
+    def bounds(self) -> str:
+        return f"{self.spell(self.low)}..{self.spell(self.high)}"
+
     def spell(self, value: int) -> str:
         """The value as a specification would write it."""
         if self.host is CHAR and value in CHAR.values:
@@ -48,12 +52,10 @@ class Ordinal(Type):
         return labels[value] if 0 <= value < len(labels) else str(int(value))
 
 
-@dataclass(eq=False)
 class Real(Type):
     pass
 
 
-@dataclass(eq=False)
 class SetType(Type):
     """Values are frozensets of ordinal numbers."""
 
@@ -61,7 +63,6 @@ class SetType(Type):
     """None for `[]`, which fits every set."""
 
 
-@dataclass(eq=False)
 class Pointer(Type):
     """`nil` is 0."""
 
@@ -69,7 +70,6 @@ class Pointer(Type):
     """None for `nil`, which fits every pointer."""
 
 
-@dataclass(eq=False)
 class Array(Type):
     """One dimension; `array [a, b] of t` is an array of arrays."""
 
@@ -91,27 +91,26 @@ class Array(Type):
                 yield f"[{self.index.spell(value)}]{path}", scalar
 
 
-@dataclass(eq=False)
-class Field:
+class Field(Entity):
     name: str
     type: Type
     offset: int
 
 
-@dataclass(eq=False)
-class Variant:
+class Variant(Entity):
     labels: frozenset[int]
     cells: range
     """The record's cells that its fields take, nested variants included. Variants do not overlap."""
 
 
-@dataclass(eq=False)
-class VariantPart:
+class VariantPart(Entity):
     tag: Field | None
     variants: list[Variant]
 
+    def selected_by(self, tag: int | None) -> Variant | None:
+        return next((variant for variant in self.variants if tag in variant.labels), None)
 
-@dataclass(eq=False)
+
 class Record(Type):
     fields: list[Field]
     """Every field in order of offset: fixed ones, tags and those of variants."""
@@ -136,3 +135,14 @@ REAL = Real("real")
 
 def is_structured(kind: Type) -> bool:
     return isinstance(kind, Array | Record)
+
+
+def innermost(kind: Type) -> Type:
+    """The type itself, or what an array of any dimensions holds."""
+    return innermost(kind.element) if isinstance(kind, Array) else kind
+
+
+def quotient(dividend: int, divisor: int) -> int:
+    """Pascal's `div`, which rounds toward zero."""
+    size = abs(dividend) // abs(divisor)
+    return size if (dividend < 0) == (divisor < 0) else -size

@@ -1,12 +1,12 @@
-"""The definitions that the text lets reach each use, branch and transition, along a body's state machine."""
+"""Reaching definitions over a body's state machine, for each use, branch and transition."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from estelle.analysis.accesses import Reading
-from estelle.analysis.regions import Holder, Mask, Site
+from estelle.analysis.accesses import Accesses
+from estelle.analysis.regions import EVERY_CELL, Holder, Mask, Site
 from estelle.analysis.summaries import Event, Live, Use, either, following, survivors
 from estelle.model.machines import Body, Model, Transition
 from generators.criteria.dataflow.granularity import may_share
@@ -27,31 +27,25 @@ class Association(NamedTuple):
     """The event is in a later firing than the definition."""
 
 
-def _moves(transition: Transition) -> Iterator[tuple[int, int]]:
-    states = range(max(1, len(transition.body.states)))
-    for source in states if transition.sources is None else transition.sources:
-        yield source, source if transition.target is None else transition.target
-
-
 class Associations:
     def __init__(self, specification: Model) -> None:
-        self.readings = {body: Reading(body) for body in specification.bodies}
+        self.accesses = {body: Accesses(body) for body in specification.bodies}
         self._exported = {v for body in specification.bodies for v in body.header.exports}
         self._exits: dict[Transition, Live[Definer]] = {
             transition: {
                 holder: {(transition, site) if site else None: mask for site, mask in sites.items()}
                 for holder, sites in summary.exit.items()
             }
-            for reading in self.readings.values()
-            for transition, summary in reading.summaries.items()
+            for accesses in self.accesses.values()
+            for transition, summary in accesses.summaries.items()
         }
-        self._entries = {t: live for body in self.readings for t, live in self._on_entry(body).items()}
+        self._entries = {t: live for body in self.accesses for t, live in self._on_entry(body).items()}
 
     def _on_entry(self, body: Body) -> dict[Transition, Live[Definer]]:
         states: dict[int, Live[Definer]] = {} if body.initializers else {0: {}}
         leaving = defaultdict(list)
         for transition in body.transitions:
-            for source, target in _moves(transition):
+            for source, target in transition.moves():
                 leaving[source].append((transition, target))
         pending = dict.fromkeys(states)
 
@@ -77,23 +71,22 @@ class Associations:
         found: dict[Holder, dict[Definer | None, Mask]] = defaultdict(dict)
         for transition, exit in self._exits.items():
             for holder, sites in exit.items():
-                if holder in self._exported and (holder in body.header.exports) != (
-                    holder in transition.body.header.exports
-                ):
+                is_across = (holder in body.header.exports) != (holder in transition.body.header.exports)
+                if holder in self._exported and is_across:
                     found[holder] |= sites
         return found
 
     def of(self, body: Body, *, uses: bool) -> Iterator[Association]:
-        """Those with its uses, or else those with its branches and transitions."""
+        """The body's associations with uses, or else with branches and transitions."""
         foreign = self._foreign(body) if uses else {}
-        for user, summary in self.readings[body].summaries.items():
-            entry = self._entries.get(user)
-            for event, live in summary.events.items() if entry is not None else ():
-                assert entry is not None
+        for user, summary in self.accesses[body].summaries.items():
+            if (entry := self._entries.get(user)) is None:
+                continue
+            for event, live in summary.events.items():
                 if isinstance(event, Use) != uses:
                     continue
                 for holder in live if uses else entry | live:
-                    own = survivors(live, holder, -1)
+                    own = survivors(live, holder, EVERY_CELL)
                     for site, cells in own.items():
                         if site:
                             yield Association(user, site, holder, cells, user, event, False)
@@ -110,9 +103,9 @@ class Associations:
 
     @cached_property
     def used(self) -> dict[Body, list[Association]]:
-        """Those with uses, by the body of the definition."""
+        """The associations with uses, by the body of the definition."""
         found = defaultdict(list)
-        for body in self.readings:
+        for body in self.accesses:
             for each, _ in self.uses(body, "cell"):
                 found[each.definer.body].append(each)
         return found
