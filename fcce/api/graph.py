@@ -12,8 +12,8 @@ from estelle.space.findings import Findings
 from fcce.files import PathLike, replacing
 from fcce.findings import Finding, caveats, failures, graph_of, stop_reason
 from fcce.render.drawings import MOST_NODES
-from fcce.render.drawings.outline import step_lines
-from fcce.render.drawings.tree import Tree, require_configuration, tree_of
+from fcce.render.drawings.excerpt import step_lines
+from fcce.render.drawings.tree import Tree, require_configuration
 from fcce.results import Result
 from fcce.specification import Specification
 from fcce.wording import counted
@@ -44,14 +44,14 @@ class ReachabilityGraph(Result):
         self.configuration_count = view.digraph.node_count
         self.edge_count = len(view.digraph.targets)
         self.initial = [view.configuration(node) for node in range(view.digraph.initial_count)]
-        self._points = Interface(self._graph.space)
+        self._interface = Interface(self._graph.space)
         super().__init__(
-            open_points=self._points.names, caveats=caveats(self._graph), stop=stop_reason(self._graph)
+            open_points=self._interface.names, caveats=caveats(self._graph), stop=stop_reason(self._graph)
         )
         self._label = cache(self._spell)
 
     def _spell(self, number: int) -> str:
-        return " ".join(step_lines(self._graph.space.steps[number], self._points, self._view))
+        return " ".join(step_lines(self._graph.space.steps[number], self._interface, self._view))
 
     def _node(self, configuration: int) -> int:
         require_configuration(self._graph, configuration)
@@ -95,7 +95,7 @@ class ReachabilityGraph(Result):
         nodes: int = MOST_NODES,
         folded: bool = False,
     ) -> Tree:
-        return tree_of(self._view, root, depth, nodes, folded)
+        return Tree(self._view, root, depth, nodes, folded)
 
     def to_networkx(self) -> networkx.MultiDiGraph:
         """Nodes have `contents`, `initial`, `deadlock` and `frontier`; edges, `step` and `environment`."""
@@ -115,7 +115,7 @@ class ReachabilityGraph(Result):
         return exported
 
     def aut_pieces(self) -> Iterator[str]:
-        """Aldebaran has one initial state. Unless the graph has too, a last state leads to each of ours."""
+        """Aldebaran allows one initial state, so several are reached from an extra, last state."""
         digraph, count = self._view.digraph, self.configuration_count
         if digraph.initial_count == 1:
             yield f"des (0,{self.edge_count},{count})\n"
@@ -142,7 +142,7 @@ class ReachabilityGraph(Result):
 
     def __repr__(self) -> str:
         size = f"{counted(self.configuration_count, 'configuration')}, {counted(self.edge_count, 'edge')}"
-        return f"<graph of {self.name}: {size}{', partial' * self.partial}>"
+        return f"<graph of {self.name}: {size}{', partial' if self.partial else ''}>"
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
         return self.tree()._repr_mimebundle_() | {"text/plain": repr(self)}

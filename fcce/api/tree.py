@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from estelle.space.search import Search
 from fcce.findings import graph_of
 from fcce.render.drawings import MOST_NODES
-from fcce.render.drawings.outline import Excerpt
-from fcce.render.drawings.tree import Tree, tree_of
+from fcce.render.drawings.tree import Tree
 from fcce.specification import Specification
 from generators.covering.view import View, view_of
 
@@ -22,15 +21,12 @@ def tree(
     folded: bool = False,
     view: Sequence[str] = (),
 ) -> Tree:
-    """About so many `nodes`, links included; 0 is all. Only a view makes it explore the whole graph."""
+    """Stops at about `nodes` nodes, links included; 0 is no limit. Only a `view` needs the whole graph."""
     if view:
-        return tree_of(view_of(graph_of(specification), view), root, depth, nodes, folded)
+        return Tree(view_of(graph_of(specification), view), root, depth, nodes, folded)
     search, wanted = Search(specification.space()), _FIRST_INSTALMENT + (root or 0)
     while True:
-        graph = search.run(wanted).graph()
-        if search.is_over:
-            return tree_of(View(graph), root, depth, nodes, folded)
-        outline = Excerpt(View(graph), root, depth, nodes)
-        if not outline.wanted:
-            return Tree(outline, folded=folded)
-        wanted = max(outline.wanted, 2 * wanted)
+        drawn = Tree(View(search.run(wanted).graph()), root, depth, nodes, folded)
+        if search.is_over or not drawn.excerpt.wanted:
+            return drawn
+        wanted = max(drawn.excerpt.wanted, 2 * wanted)

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
 import click
 
+import fcce
 from fcce.cli.flags import Command
 from fcce.cli.terminal import say, say_json, stream
-from fcce.render.drawings.formats import FORMATS, format_of
-
-if TYPE_CHECKING:
-    from fcce.render.drawings.drawing import Drawing
+from fcce.render.drawings import FORMATS, format_of, require_dot
 
 
 def format_option(formats: tuple[str, ...] = FORMATS) -> Callable[[Command], Command]:
@@ -24,9 +21,7 @@ def format_option(formats: tuple[str, ...] = FORMATS) -> Callable[[Command], Com
 def chosen_format(
     format: str | None, output: str | None, as_json: bool, formats: tuple[str, ...] = FORMATS
 ) -> str:
-    """Refuses, before any work is done, what could not be written."""
-    from fcce.render.drawings.drawing import require_dot
-
+    """The format to write. One that cannot be written is refused now, before the search."""
     if format and as_json and not output:
         raise click.UsageError(f"--json and --format {format} both print the result; name a file with -o")
     if format in ("png", "pdf") and not output and sys.stdout.isatty():
@@ -36,7 +31,9 @@ def chosen_format(
     return format
 
 
-def put(drawing: Drawing, format: str, output: str | None, as_json: bool, notes: Iterable[str] = ()) -> None:
+def put(
+    drawing: fcce.Drawing, format: str, output: str | None, as_json: bool, notes: Iterable[str] = ()
+) -> None:
     if output:
         drawing.save(output, format)
     if as_json:

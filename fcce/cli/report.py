@@ -6,6 +6,7 @@ import fcce
 from fcce.cli.flags import INPUT, Flags, json_option, output_option, shared_flags
 from fcce.cli.requirements import say_criteria
 from fcce.cli.terminal import Exit, complain, say, say_json, say_limits
+from fcce.render.drawings import NO_DOT, has_dot
 from generators.options import MutationOptions, Options
 
 _SHOWN_COMPLAINTS = 5
@@ -25,8 +26,6 @@ def command(spec: str, traces: tuple[str, ...], output: str, as_json: bool, flag
     flags.require_mutants()
     flags = flags.with_traces(traces)
     specification, mutation = flags.load(spec), cast(Any, flags.mutation)
-    from fcce.render.drawings.drawing import NO_DOT, has_dot
-
     made = fcce.report(
         specification, flags.files or None, flags.criteria, mutation=mutation, **flags.keywords(Options)
     )

@@ -9,8 +9,7 @@ from estelle.support.options import options_of
 from fcce.cli.drawings import chosen_format, format_option, put
 from fcce.cli.flags import INPUT, Flags, flag_for, json_option, output_option, shared_flags
 from fcce.cli.terminal import Exit, complain, say, say_json, stream
-from fcce.render.drawings import MOST_NODES
-from fcce.render.drawings.formats import FORMATS
+from fcce.render.drawings import FORMATS, MOST_NODES
 from fcce.wording import counted
 from generators.options import Options
 

@@ -88,7 +88,7 @@ class Architecture(Drawing):
     def _description(instance: Instance) -> str:
         body = instance.body
         words = [body.name if instance.parent else "specification", body.header.module_class]
-        return ", ".join(filter(None, [*words, "external" * body.external]))
+        return ", ".join(filter(None, [*words, "external" if body.external else ""]))
 
     def lines(self) -> Iterator[str]:
         for instance in self.instances:

@@ -1,30 +1,15 @@
-"""What every drawing is: one result, as a picture, as DOT, as text or as JSON."""
+"""The base of all drawings. Each can be written as a picture, as DOT, as text or as JSON."""
 
 import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from shutil import which
 
 from graphviz import Digraph
 
 from estelle.support.diagnostics import InputError
 from fcce.files import PathLike, replacing
-from fcce.render.drawings.formats import FORMATS, PICTURES, format_of
+from fcce.render.drawings import FORMATS, format_of, has_dot, require_dot
 from fcce.results import Result
-
-NO_DOT = (
-    "pictures need Graphviz's `dot`, which is not on PATH; install it with `apt install graphviz`, "
-    "`brew install graphviz` or `winget install graphviz`"
-)
-
-
-def has_dot() -> bool:
-    return which("dot") is not None
-
-
-def require_dot(format: str) -> None:
-    if format in PICTURES and not has_dot():
-        raise InputError(f"{NO_DOT}. DOT and text need nothing")
 
 
 class Drawing(Result, ABC):

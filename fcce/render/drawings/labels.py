@@ -42,7 +42,7 @@ def text(words: str, color: str = INK, *, bold: bool = False, size: int = 11) ->
 def wrapped(
     words: str, color: str = INK, width: int = WIDTH, most: int = 4, *, bold: bool = False
 ) -> list[Label]:
-    """At most so many lines, the last with an ellipsis if there is more."""
+    """Wrap into at most `most` lines, and end with an ellipsis if that cuts the text."""
     lines = textwrap.wrap(words[: 2 * width * most], width, max_lines=most, placeholder=" …")
     return [text(line, color, bold=bold) for line in lines]
 
@@ -68,7 +68,7 @@ def card(heading: Label, parts: Iterable[Label], color: str = LINE, fill: str = 
 
 
 def finished(label: Label) -> str:
-    """As the value of an attribute."""
+    """Wrap a label in the angle brackets by which Graphviz knows markup."""
     return f"<{label}>"
 
 

@@ -56,8 +56,9 @@ class Machines(Drawing):
             for transition in body.transitions:
                 words = [*_conditions(transition), *(f"output {output}" for output in _outputs(transition))]
                 for source, target in _arrows(transition):
-                    arrow = [f"{source} → {'same' if target == _ANY_STATE else target}"] * bool(body.states)
-                    yield f"  {transition.name}: {'; '.join(arrow + words)}".rstrip(": ")
+                    arrow = f"{source} → {'same' if target == _ANY_STATE else target}"
+                    parts = [arrow, *words] if body.states else words
+                    yield f"  {transition.name}: {'; '.join(parts)}".rstrip(": ")
         if not self.bodies:
             yield "no body has states or transitions"
 
@@ -85,7 +86,7 @@ class Machines(Drawing):
 
     def dot(self) -> Digraph:
         legend = "a transition that keeps its state is listed inside it"
-        title = f"State machine{'s' * (len(self.bodies) != 1)} of {self.name}"
+        title = f"State machine{'' if len(self.bodies) == 1 else 's'} of {self.name}"
         dot = labels.new_graph(title, [legend], rankdir="LR", nodesep="0.4", ranksep="0.3")
         for number, body in reversed(list(enumerate(self.bodies))):  # Graphviz stacks them upwards.
             with dot.subgraph(name=f"cluster_{number}") as cluster:

@@ -1,7 +1,6 @@
 """The reachability tree, in which a configuration that was seen before is a link."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 from graphviz import Digraph
@@ -12,71 +11,63 @@ from estelle.support.stops import Cause, Stopped
 from fcce.findings import caveats, changes, stop_reason
 from fcce.render.drawings import MOST_NODES
 from fcce.render.drawings.drawing import Drawing
-from fcce.render.drawings.outline import Branch, Excerpt, TreeNode, step_lines
+from fcce.render.drawings.excerpt import Branch, Excerpt, TreeNode
 from fcce.render.drawings.tree_picture import TreePicture
-from fcce.results import Result
-from fcce.wording import counted, spell_contents
+from fcce.wording import counted, spell_contents, spell_stop
 from generators.covering.view import View
-from generators.observable.interface import Interface
 
 _MOST_INDENTS = 40
 
 
 class Tree(Drawing):
-    def __init__(self, outline: Excerpt, *, folded: bool = False) -> None:
-        self.outline, self.nodes, self.folded = outline, outline.nodes, folded
-        self.graph = outline.graph
-        self.name = self.graph.space.program.specification.name
-        self.points = Interface(self.graph.space)
-        self.branches = [branch for node in self.nodes.values() for branch in node.branches]
+    def __init__(
+        self,
+        view: View,
+        root: int | None = None,
+        depth: int | None = None,
+        nodes: int = MOST_NODES,
+        folded: bool = False,
+    ) -> None:
+        if root is not None:
+            require_configuration(view.graph, root)
+        self.excerpt = excerpt = Excerpt(view, root, depth, nodes)
+        self.graph, self.nodes, self.branches = view.graph, excerpt.nodes, excerpt.branches
+        self.folded = folded
         self.frontier = [node.number for node in self.nodes.values() if node.is_frontier]
-        self.is_merged = outline.view.is_merged
-        is_short = outline.wanted or self.is_merged or self.graph.space.stopped_starting
+        # A limit of the search matters only if it kept something out of the drawing.
+        is_short = excerpt.wanted or view.is_merged or self.graph.space.stopped_starting
         self.stop = stop_reason(self.graph) if is_short else None
-        """The limit that kept the search from something that would have been drawn."""
-        self.open_points, self.caveats = self.points.names, caveats(self.graph)
+        self.open_points, self.caveats = excerpt.interface.names, caveats(self.graph)
         self.failed_starts = [f"line {d.span.line}: {d.message}" for d in self.graph.space.failed_starts]
 
-    @cached_property
+    @property
     def contents(self) -> dict[int, dict[str, str]]:
-        return {number: self.outline.view.shown(number) for number in self.nodes}
+        return self.excerpt.contents
 
     @property
     def has_failures(self) -> bool:
         return bool(self.failed_starts) or any(branch.kind == "fails" for branch in self.branches)
 
-    @property
-    def title(self) -> str:
-        settings = self.graph.space.program.settings
-        part = ", ".join(settings.components)
-        return f"Reachability {'graph' if self.folded else 'tree'} of {part and f'{part} in '}{self.name}"
-
     def summary(self) -> list[str]:
-        """How much is shown, and all that keeps it from being the specification's whole graph."""
+        """Notes on how much is shown, and on why that is not the whole graph."""
         edges = sum(branch.edge is not None for branch in self.branches)
         size = f"{counted(len(self.nodes), 'configuration')} and {counted(edges, 'edge')}"
-        omitted = self.outline.omitted_roots
-        is_whole = len(self.nodes) == self.outline.view.digraph.node_count and not self.graph.is_partial
+        is_whole = len(self.nodes) == self.excerpt.view.digraph.node_count and not self.graph.is_partial
         if self.frontier:
             size += f"; {len(self.frontier):,} on the frontier: go on with --from c{self.frontier[0]}"
         elif is_whole:
             size += ": the whole graph"
-        notes = [
-            size,
-            omitted and f"not shown: {counted(omitted, 'more initial configuration')}",
-            self.is_merged
-            and "a node stands for all that look alike in the view, and is named for the first",
-            *(f"initialisation fails at {failure}" for failure in dict.fromkeys(self.failed_starts)),
-            *caveats(self.graph, with_cut=is_whole),
-            self.stopped and f"PARTIAL: {self.stopped}",
-        ]
-        return [note for note in notes if isinstance(note, str)]
-
-    def step_lines(self, branch: Branch) -> list[str]:
-        return step_lines(branch.step, self.points, self.outline.view)
+        notes = [size]
+        if omitted := self.excerpt.omitted_roots:
+            notes.append(f"not shown: {counted(omitted, 'more initial configuration')}")
+        if self.excerpt.view.is_merged:
+            notes.append("a node stands for all that look alike in the view, and is named for the first")
+        notes += [f"initialisation fails at {failure}" for failure in dict.fromkeys(self.failed_starts)]
+        notes += caveats(self.graph, with_cut=is_whole)
+        return [*notes, f"PARTIAL: {self.stopped}"] if self.stop else notes
 
     def dot(self) -> Digraph:
-        return TreePicture(self).dot
+        return TreePicture(self.excerpt, self.folded, self.summary()).dot
 
     def lines(self) -> Iterator[str]:
         yield from self._folded_lines() if self.folded else self._tree_lines()
@@ -89,7 +80,7 @@ class Tree(Drawing):
             yield from (f"  {self._arrow(b)} {self._end(b, '')}" for b in node.branches)
 
     def _tree_lines(self) -> Iterator[str]:
-        roots = list(self.outline.roots)
+        roots = list(self.excerpt.roots)
         for root in roots:
             yield self._node_text(self.nodes[root], {})
             waiting = self._below(self.nodes[root], "")
@@ -112,7 +103,7 @@ class Tree(Drawing):
         return [(indent, not place, node.number, branch) for place, branch in enumerate(node.branches[::-1])]
 
     def _arrow(self, branch: Branch) -> str:
-        return f"{' '.join(self.step_lines(branch))} →"
+        return f"{' '.join(self.excerpt.step_lines(branch))} →"
 
     @staticmethod
     def _end(branch: Branch, link: str) -> str:
@@ -121,15 +112,14 @@ class Tree(Drawing):
         return f"FAILS at {branch.failure}" if branch.kind == "fails" else "cut"
 
     def _node_text(self, node: TreeNode, before: dict[str, str]) -> str:
-        marks = "".join(f" [{mark}]" for mark in (*node.marks, *["frontier"] * node.is_frontier))
-        return (
-            f"c{node.number}{marks}  {spell_contents(changes(before, self.contents[node.number]))}".rstrip()
-        )
+        marks = [*node.marks, "frontier"] if node.is_frontier else node.marks
+        heading = " ".join([f"c{node.number}", *(f"[{mark}]" for mark in marks)])
+        return f"{heading}  {spell_contents(changes(before, self.contents[node.number]))}".rstrip()
 
     def data(self) -> dict[str, Any]:
         return {
-            "specification": self.name,
-            "roots": self.outline.roots,
+            "specification": self.excerpt.name,
+            "roots": self.excerpt.roots,
             "nodes": [self._node_data(node) for node in self.nodes.values()],
             "frontier": self.frontier,
             "notes": self.summary(),
@@ -138,7 +128,7 @@ class Tree(Drawing):
     def _node_data(self, node: TreeNode) -> dict[str, Any]:
         steps = [
             {
-                "step": " ".join(self.step_lines(branch)),
+                "step": " ".join(self.excerpt.step_lines(branch)),
                 "kind": branch.kind,
                 "target": branch.target,
                 "environment": branch.from_outside,
@@ -147,28 +137,17 @@ class Tree(Drawing):
             for branch in node.branches
         ]
         place = {"number": node.number, "depth": node.depth, "parent": node.parent}
-        state = {"contents": self.contents[node.number], "marks": node.marks, "frontier": node.is_frontier}
+        state = {
+            "contents": self.contents[node.number],
+            "marks": node.marks,
+            "frontier": node.is_frontier,
+        }
         return place | state | {"steps": steps}
 
 
 def require_configuration(graph: Graph, number: int) -> None:
     count = graph.configuration_count
-    if number >= count and graph.stopped:
-        raise Stopped(
-            Cause.OTHER, f"the search did not get to c{number}: {Result(stop=stop_reason(graph)).stopped}"
-        )
+    if number >= count and (stop := stop_reason(graph)):
+        raise Stopped(Cause.OTHER, f"the search did not get to c{number}: {spell_stop(stop)}")
     if not 0 <= number < count:
         raise InputError(f"there is no c{number}: the graph has {counted(count, 'configuration')}, from c0")
-
-
-def tree_of(
-    view: View,
-    root: int | None = None,
-    depth: int | None = None,
-    nodes: int = MOST_NODES,
-    folded: bool = False,
-) -> Tree:
-    """The tree of a graph that was already explored."""
-    if root is not None:
-        require_configuration(view.graph, root)
-    return Tree(Excerpt(view, root, depth, nodes), folded=folded)

@@ -1,18 +1,12 @@
 """A reachability tree, or its folded graph, for Graphviz."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from fcce.render.drawings import labels
+from fcce.render.drawings.excerpt import Branch, Excerpt, TreeNode
 from fcce.render.drawings.labels import AMBER, BLUE, FAINT, INK, RED, Label, cell, finished, text, wrapped
-from fcce.render.drawings.outline import Branch, TreeNode
 from fcce.wording import spell_contents
-
-if TYPE_CHECKING:
-    from fcce.render.drawings.tree import Tree
 
 _MOST_ROWS = 16
 _STRAIGHT = "1000"
@@ -22,32 +16,35 @@ _FOLDED_LAYOUT = {"nodesep": "0.35", "ranksep": "0.3"}
 
 
 class TreePicture:
-    """Ids, for pages: a configuration is `c7`, and what a branch adds starts with `c7-2`."""
+    """The report finds elements by id: `c7` is a configuration, and `c7-2...` are parts of a branch."""
 
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
-        first, *others = [*tree.contents.values()] or [{}]
+    def __init__(self, excerpt: Excerpt, folded: bool, summary: list[str]) -> None:
+        self._excerpt, self._folded = excerpt, folded
+        self._components = excerpt.graph.space.program.settings.components
+        first, *others = [*excerpt.contents.values()] or [{}]
         self._constant = {n: v for n, v in first.items() if others and all(o.get(n) == v for o in others)}
-        notes = [*tree.summary(), *self._legend()]
-        self.dot = labels.new_graph(tree.title, notes, **_FOLDED_LAYOUT if tree.folded else _TREE_LAYOUT)
-        for node in tree.nodes.values():
+        subject = f"{', '.join(self._components)} in {excerpt.name}" if self._components else excerpt.name
+        kind, layout = ("graph", _FOLDED_LAYOUT) if folded else ("tree", _TREE_LAYOUT)
+        self.dot = labels.new_graph(
+            f"Reachability {kind} of {subject}", [*summary, *self._legend()], **layout
+        )
+        for node in excerpt.nodes.values():
             self.dot.node(f"c{node.number}", finished(self._card(node)), id=f"c{node.number}")
-        for node in tree.nodes.values():
-            (self._add_arrows if tree.folded else self._add_twigs)(node)
+        for node in excerpt.nodes.values():
+            (self._add_arrows if folded else self._add_twigs)(node)
 
     def _legend(self) -> Iterator[str]:
-        tree = self._tree
-        kinds = {branch.kind for branch in tree.branches}
-        link = next((branch.target for branch in tree.branches if branch.kind == "duplicate"), None)
+        excerpt = self._excerpt
+        values = {value for contents in excerpt.contents.values() for value in contents.values()}
+        kinds = {branch.kind for branch in excerpt.branches}
+        link = next((branch.target for branch in excerpt.branches if branch.kind == "duplicate"), None)
         keys = {
-            "bold: what the step changed": "new" in kinds and not tree.folded,
-            f"↑c{link}: the same as c{link}, which is drawn once": link is not None and not tree.folded,
-            "dashed: an input from the environment": any(branch.from_outside for branch in tree.branches),
-            "?p.x: an input at p, !p.x: an output": not tree.points.is_closed,
-            "<…>: a queue, left out when empty": any(
-                "<>" in each.values() for each in tree.contents.values()
-            ),
-            "?: undefined": any("?" in value for each in tree.contents.values() for value in each.values()),
+            "bold: what the step changed": "new" in kinds and not self._folded,
+            f"↑c{link}: the same as c{link}, which is drawn once": link is not None and not self._folded,
+            "dashed: an input from the environment": any(branch.from_outside for branch in excerpt.branches),
+            "?p.x: an input at p, !p.x: an output": not excerpt.interface.is_closed,
+            "<…>: a queue, left out when empty": "<>" in values,
+            "?: undefined": any("?" in value for value in values),
             "cut: a bound stops the step": "cut" in kinds,
         }
         used = [key for key, applies in keys.items() if applies]
@@ -57,46 +54,41 @@ class TreePicture:
 
     def _card(self, node: TreeNode) -> Label:
         color, fill = labels.LINE, labels.PAPER
-        if any(mark.startswith("deadlock") for mark in node.marks):
+        marks = [*node.marks, "frontier …"] if node.is_frontier else node.marks
+        is_initial = node.number < self._excerpt.graph.space.initial_count
+        if any(mark.startswith("deadlock") for mark in marks):
             color, fill = RED, labels.PALE_RED
-        elif node.is_frontier or node.marks:
+        elif marks:
             color, fill = AMBER, labels.PALE_AMBER
-        elif node.number < self._tree.graph.space.initial_count:
+        elif is_initial:
             color, fill = BLUE, labels.PALE_BLUE
-        is_initial = node.number < self._tree.graph.space.initial_count
-        marks = ", ".join([*["start"] * is_initial, *node.marks, *["frontier …"] * node.is_frontier])
-        heading = [cell(text(f"c{node.number}  ", bold=True)), cell(text(marks, color), "right")]
+        remark = ", ".join(["start", *marks] if is_initial else marks)
+        heading = [cell(text(f"c{node.number}  ", bold=True)), cell(text(remark, color), "right")]
         rows = self._rows(node)
         return labels.card(labels.table([heading]), [labels.table(rows)] if rows else [], color, fill)
 
     def _rows(self, node: TreeNode) -> list[list[Label]]:
-        tree = self._tree
-        contents = tree.contents[node.number]
-        before = contents if node.parent is None or tree.folded else tree.contents[node.parent]
+        excerpt = self._excerpt
+        contents = excerpt.contents[node.number]
+        before = contents if node.parent is None or self._folded else excerpt.contents[node.parent]
         changed = {name for name, value in contents.items() if before.get(name) != value}
         names = [
             n for n, value in contents.items() if n in changed or (n not in self._constant and value != "<>")
         ]
         kept = set(sorted(names, key=lambda name: name not in changed)[:_MOST_ROWS])
-        rows = [
-            [
-                cell(text(f"{self._short(name)}  ", FAINT), valign="top"),
-                cell(
-                    labels.stack(
-                        wrapped(contents[name], BLUE if name in changed else INK, bold=name in changed)
-                    )
-                ),
-            ]
-            for name in names
-            if name in kept
-        ]
-        more = [[cell(text(f"and {len(names) - len(kept):,} more", FAINT), colspan=2)]]
-        return rows + more * (len(names) > len(kept))
+        rows = []
+        for name in filter(kept.__contains__, names):
+            value = wrapped(contents[name], BLUE if name in changed else INK, bold=name in changed)
+            rows.append(
+                [cell(text(f"{self._short(name)}  ", FAINT), valign="top"), cell(labels.stack(value))]
+            )
+        if len(names) > len(kept):
+            rows.append([cell(text(f"and {len(names) - len(kept):,} more", FAINT), colspan=2)])
+        return rows
 
     def _short(self, name: str) -> str:
         """The title names a single component, so its variables need not."""
-        components = self._tree.graph.space.program.settings.components
-        prefix = components[0].lower() if len(components) == 1 else self._tree.name.lower()
+        prefix = (self._components[0] if len(self._components) == 1 else self._excerpt.name).lower()
         if name.lower() == prefix:
             return "state"
         return name[len(prefix) + 1 :] if name.lower().startswith(f"{prefix}.") else name
@@ -129,7 +121,7 @@ class TreePicture:
             self.dot.edge(f"c{node.number}", end, label, id="_".join(members), **_style(branches[0]))
 
     def _end(self, name: str, branch: Branch) -> str:
-        if branch.kind == "new" or (branch.kind == "duplicate" and self._tree.folded):
+        if branch.kind == "new" or (branch.kind == "duplicate" and self._folded):
             return f"c{branch.target}"
         if branch.kind == "fails":
             cause = labels.stack(wrapped(branch.failure, RED))
@@ -143,7 +135,7 @@ class TreePicture:
     def _step_label(self, branches: list[Branch]) -> str:
         lines = []
         for branch in branches:
-            fired, *exchange = self._tree.step_lines(branch)
+            fired, *exchange = self._excerpt.step_lines(branch)
             lines += wrapped(fired, {"fails": RED, "cut": FAINT}.get(branch.kind, INK))
             lines += [line for message in exchange for line in wrapped(message, FAINT)]
         if len(lines) > _MOST_ROWS:

@@ -7,8 +7,9 @@ from xml.etree import ElementTree
 from markupsafe import Markup
 
 from estelle.support.diagnostics import InputError
+from fcce.render.drawings import NO_DOT, has_dot
 from fcce.render.drawings.architecture import Architecture
-from fcce.render.drawings.drawing import NO_DOT, Drawing, has_dot
+from fcce.render.drawings.drawing import Drawing
 from fcce.render.drawings.machines import Machines
 from fcce.render.drawings.tree import Tree
 from fcce.render.page.evidence import Evidence
@@ -22,8 +23,8 @@ class Figure(NamedTuple):
     title: str
     svg: Markup | None
     text: str = ""
-    """In place of the picture, with the reason."""
     reason: str = ""
+    """Why the text is shown in place of the picture."""
 
 
 def figures(evidence: Evidence, tree: Tree) -> Iterator[Figure]:
@@ -35,12 +36,12 @@ def figures(evidence: Evidence, tree: Tree) -> Iterator[Figure]:
     }
     yield _figure("Tree", tree, untaken)
     if not tree.frontier and len(tree.branches) <= _MOST_FOLDED_STEPS:
-        yield _figure("Folded graph", Tree(tree.outline, folded=True), untaken)
+        yield _figure("Folded graph", Tree(tree.excerpt.view, folded=True), untaken)
     model = evidence.specification.model
     if len(model.bodies) > 1 and tree.nodes:
-        yield _figure("Architecture", Architecture(evidence.specification, []))
+        yield _figure("Architecture", Architecture(evidence.specification))
     if any(body.states for body in model.bodies):
-        yield _figure("State machines", Machines(evidence.specification, []))
+        yield _figure("State machines", Machines(evidence.specification))
 
 
 def _figure(title: str, drawing: Drawing, untaken: Collection[str] = ()) -> Figure:
@@ -71,7 +72,7 @@ def _inlined(svg: bytes, untaken: Collection[str]) -> Markup:
 
 
 def node_details(evidence: Evidence, tree: Tree) -> dict[int, dict[str, Any]]:
-    """What a click on each configuration tells."""
+    """What the page shows when a configuration is clicked."""
     nodes = {node["number"]: node for node in tree.data()["nodes"]}
     for number, node in tree.nodes.items():
         contents = nodes[number]["contents"]

@@ -1,12 +1,12 @@
 """The sections of a report. Each is a function that fills in a template of the same name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from estelle.runtime.steps import Step
 from fcce.formats.charts import lifeline_name, lifelines, marks
 from fcce.mutation.results import Mutation
-from fcce.render.drawings.tree import tree_of
+from fcce.render.drawings.tree import Tree
 from fcce.render.page.evidence import Evidence
 from fcce.render.page.figures import figures, node_details, shortened
 from fcce.render.page.source import MOST_DESCRIBED, is_described, source_lines
@@ -23,44 +23,45 @@ class PageSection(NamedTuple):
     """Its anchor, and its template: `templates/NAME.html.jinja`."""
     title: str
     values: dict[str, Any]
-    omissions: tuple[str, ...] = ()
-    """What it leaves out, and where that can be had."""
+    omissions: Sequence[str] = ()
+    """What it leaves out, and which command shows that."""
 
 
 def coverage(evidence: Evidence) -> PageSection:
-    omissions = (
+    omissions = [
         f"{c.name}: the first {len(c.uncovered):,} of {lacking:,} uncovered requirements are listed."
         for c in evidence.criteria
         if (lacking := (c.requirements or 0) - (c.covered or 0)) > len(c.uncovered)
-    )
+    ]
     values = {"criteria": evidence.criteria, "complaints": evidence.complaints}
-    return PageSection("coverage", "Coverage", values, tuple(omissions))
+    return PageSection("coverage", "Coverage", values, omissions)
 
 
 def findings(evidence: Evidence) -> PageSection:
     analysis, is_partial = evidence.analysis, evidence.model.graph.is_partial
     searched = f"Only {counted(analysis.configurations, 'configuration')} were searched for findings"
-    omissions = (searched + ("." if analysis.partial else "; `fcce explore` goes on."),) * is_partial
+    ending = "." if analysis.partial else "; `fcce explore` goes on."
+    omissions = [searched + ending] if is_partial else []
     return PageSection("findings", "Findings", {"analysis": analysis, "is_partial": is_partial}, omissions)
 
 
 def source(evidence: Evidence) -> PageSection:
-    omissions = (
+    omissions = [
         f"{each.subject.name} has over {MOST_DESCRIBED:,} requirements, too many to colour the source."
         for each in evidence.measured
         if not is_described(each)
-    )
-    return PageSection("source", "Source", {"lines": source_lines(evidence)}, tuple(omissions))
+    ]
+    return PageSection("source", "Source", {"lines": source_lines(evidence)}, omissions)
 
 
 def graph(evidence: Evidence) -> PageSection:
     edges = evidence.edges.subject.requirements
     assert isinstance(edges, EveryEdge)
-    tree, count = tree_of(edges.view), edges.view.digraph.node_count
+    tree, count = Tree(edges.view), edges.view.digraph.node_count
     drawn = f"The tree shows {len(tree.nodes):,} of {counted(count, 'configuration')}"
     omissions = [f"{drawn}; `fcce tree --from c{number}` goes on." for number in tree.frontier[:1]]
     values = {"figures": list(figures(evidence, tree)), "nodes": node_details(evidence, tree)}
-    return PageSection("graph", "Graph", values, tuple(omissions))
+    return PageSection("graph", "Graph", values, omissions)
 
 
 def sequences(evidence: Evidence) -> PageSection:
@@ -85,25 +86,23 @@ def sequences(evidence: Evidence) -> PageSection:
     return PageSection("sequences", "Sequences", {"data": data}, _omitted_steps(evidence))
 
 
-def _omitted_steps(evidence: Evidence) -> tuple[str, ...]:
+def _omitted_steps(evidence: Evidence) -> list[str]:
     charts, told = evidence.charts, []
     if len(charts) < evidence.sequence_count:
         told.append(f"The first {len(charts):,} of {evidence.sequence_count:,} sequences are charted.")
     if cut := [chart for chart in charts if not chart.is_whole]:
         told.append(f"Charts stop at step {cut[0].shown:,}, which cuts {len(cut):,} short.")
     source = "" if isinstance(evidence.traces, list) else " `fcce gen` writes them all."
-    return (f"{' '.join(told)} Coverage counts every step.{source}",) if told else ()
+    return [f"{' '.join(told)} Coverage counts every step.{source}"] if told else []
 
 
 def mutants(mutation: Mutation) -> PageSection:
-    omissions = (
+    omissions = [
         f"The first {_MOST_OF_A_VERDICT} of {count:,} {verdict} mutants are listed; `fcce mutate` shows all."
         for verdict in Verdict
         if verdict is not Verdict.KILLED and (count := len(mutation.having(verdict))) > _MOST_OF_A_VERDICT
-    )
-    return PageSection(
-        "mutation", "Mutants", {"mutation": mutation, "most": _MOST_OF_A_VERDICT}, tuple(omissions)
-    )
+    ]
+    return PageSection("mutation", "Mutants", {"mutation": mutation, "most": _MOST_OF_A_VERDICT}, omissions)
 
 
 SECTIONS: list[Callable[[Evidence], PageSection]] = [coverage, findings, source, graph, sequences]

@@ -16,19 +16,18 @@ from generators.covering.view import View
 from generators.observable.interface import Interface
 
 _OVERRUN = 20
-"""The nodes past the most that are drawn, so that the last configuration can have all its steps."""
+"""How far the limit on nodes may be passed, so that the last configuration shows all its steps."""
 
 
-def step_lines(step: Step, points: Interface, view: View) -> list[str]:
-    """What fired, and then what the outside gave and saw."""
-    if points.is_closed:
+def step_lines(step: Step, interface: Interface, view: View) -> list[str]:
+    """A step's label: its transitions, then the inputs and outputs that a tester sees."""
+    if interface.is_closed:
         return [spell_step(step)]
-    # In a view, an edge stands for steps whose outputs may differ.
-    outputs = (
-        () if view.is_merged else (f"!{points.spell_message(message)}" for message in points.outputs(step))
-    )
-    inputs = (f"?{points.spell_message(message)}" for message in points.inputs(step))
-    return [spell_step(step, with_input=False), *inputs, *outputs]
+    lines = [spell_step(step, with_input=False)]
+    lines += [f"?{interface.spell_message(message)}" for message in interface.inputs(step)]
+    if not view.is_merged:  # A merged edge stands for steps whose outputs may differ.
+        lines += [f"!{interface.spell_message(message)}" for message in interface.outputs(step)]
+    return lines
 
 
 class Branch(NamedTuple):
@@ -62,10 +61,14 @@ class TreeNode:
 
 
 class Excerpt:
+    """The nodes and branches that both the text and the picture of a tree are made from."""
+
     def __init__(self, view: View, root: int | None, depth: int | None, most_nodes: int) -> None:
         self.view, self.graph = view, view.graph
+        self.name = self.graph.space.program.specification.name
+        self.interface = Interface(self.graph.space)
         self.wanted = 0
-        """The search must expand this many configurations for all to be drawn that there is room for."""
+        """How many configurations the search must expand to fill the drawing, or 0 if it has enough."""
         self._room = most_nodes or 1 << 62
         starts = range(view.digraph.initial_count) if root is None else [int(view.nodes[root])]
         self.roots = [view.configuration(start) for start in starts[: self._room]]
@@ -78,6 +81,14 @@ class Excerpt:
             waiting += [
                 self.nodes[b.target] for b in node.branches if b.kind == "new" and b.target is not None
             ]
+        self.branches = [branch for node in self.nodes.values() for branch in node.branches]
+
+    @cached_property
+    def contents(self) -> dict[int, dict[str, str]]:
+        return {number: self.view.shown(number) for number in self.nodes}
+
+    def step_lines(self, branch: Branch) -> list[str]:
+        return step_lines(branch.step, self.interface, self.view)
 
     def _expand(self, node: TreeNode, has_room: bool) -> None:
         place = int(self.view.nodes[node.number])
@@ -124,7 +135,7 @@ class Excerpt:
 
     @cached_property
     def _marked(self) -> dict[str, dict[int, int]]:
-        """By mark and node of the view, the first configuration that has it."""
+        """For each mark, the first configuration that has it in each node of the view."""
         findings = Findings(self.graph)
         return {
             mark: dict(zip(self.view.nodes[numbers[::-1]].tolist(), numbers[::-1].tolist(), strict=True))
