@@ -1,6 +1,6 @@
 """Figures, options and stops in words, the same on a terminal, in a picture and on a page."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
 from estelle.support.stops import Cause, Stop
@@ -47,8 +47,15 @@ def listed(names: Collection[str], most: int) -> str:
     return ", ".join(islice(names, most)) + more
 
 
+def numbered(steps: Sequence[tuple[str, str]], first: int = 1) -> Iterator[str]:
+    """A numbered line for each step, in two columns: what fired, and the details."""
+    width = min(40, max((len(fired) for fired, _ in steps), default=0))
+    for number, (fired, details) in enumerate(steps, first):
+        yield f"  {number:>3}. {fired:<{width}}  {details}".rstrip()
+
+
 def percentage(value: float) -> str:
-    """Only all is 100% and only none is 0%."""
+    """To one decimal, but never rounded up to 100% or down to 0%."""
     return f"{value if value in (0, 100) else min(max(value, 0.1), 99.9):.1f}%"
 
 

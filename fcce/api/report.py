@@ -9,6 +9,7 @@ from markupsafe import Markup
 from fcce.api.mutate import mutate
 from fcce.coverage import Criteria, apart_from_mutation, coverage_model
 from fcce.files import PathLike, replacing
+from fcce.formats.suite import as_data
 from fcce.keywords import CriterionKeywords, MutationKeywords
 from fcce.records import settings_record
 from fcce.render.page.evidence import Evidence, generated, scored
@@ -50,7 +51,7 @@ class Report(Result):
     def data(self) -> dict[str, Any]:
         evidence = self.evidence
         return {
-            "criteria": [each.model_dump(mode="json", exclude_none=True) for each in evidence.criteria],
+            "criteria": as_data(evidence.criteria),
             "sequences": evidence.sequence_count,
             "steps": evidence.step_count,
             "impossible": evidence.impossible,

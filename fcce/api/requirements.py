@@ -7,7 +7,7 @@ import numpy as np
 
 from estelle.support.stops import Cause, Stop
 from fcce.coverage import Criteria, coverage_model, limits_of, requirement_records, status_counts
-from fcce.formats.suite import CriterionRecord, RequirementRecord
+from fcce.formats.suite import CriterionRecord, RequirementRecord, as_data
 from fcce.keywords import CriterionKeywords
 from fcce.results import Result
 from fcce.specification import Specification, require_start
@@ -17,7 +17,7 @@ from generators.sequences import Extent
 
 
 class RequirementList(Result):
-    """Counts at once, and the requirements themselves as they are asked for."""
+    """The counts of each criterion. The requirements themselves are described lazily, by iterating."""
 
     def __init__(self, model: CoverageModel) -> None:
         super().__init__(**limits_of(model))
@@ -28,7 +28,7 @@ class RequirementList(Result):
                 self.stop = Stop(Cause.PATHS, f"not all of {subject.name} was counted", model.options.limit)
 
     def of(self, criterion: str) -> Iterator[RequirementRecord]:
-        """Nothing, if they could not be counted."""
+        """The requirements of one criterion, or none if they could not be counted."""
         subject = next(subject for subject in self.model.subjects if subject.name == criterion)
         if subject.requirements.extent is Extent.EXACT:
             yield from requirement_records(
@@ -39,9 +39,7 @@ class RequirementList(Result):
         return (requirement for criterion in self.criteria for requirement in self.of(criterion.name))
 
     def data(self) -> dict[str, Any]:
-        return {
-            "criteria": [each.model_dump(exclude_none=True, exclude={"uncovered"}) for each in self.criteria]
-        }
+        return {"criteria": as_data(self.criteria, "uncovered")}
 
 
 def _counted(subject: Subject) -> CriterionRecord:

@@ -5,19 +5,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Any, Unpack
+from typing import Any, Self, Unpack
 
 from estelle.support.diagnostics import InputError
-from estelle.support.stops import INTERRUPTED, Stopped
+from estelle.support.stops import INTERRUPTED, Stop, Stopped
 from fcce.coverage import Criteria, coverage_model, limits_of
 from fcce.files import PathLike, replacing
 from fcce.formats.log import log_text
-from fcce.formats.suite import CriterionRecord
+from fcce.formats.suite import CriterionRecord, as_data
 from fcce.formats.traces import LogRecord, TraceFile
 from fcce.keywords import RunKeywords
 from fcce.results import Result
 from fcce.runner.junit import junit_xml
-from fcce.runner.results import RunRecord, TestRecord
+from fcce.runner.results import TestRecord
 from fcce.runner.runner import AdapterSource, Runner, connection_to
 from fcce.specification import Specification, require_open
 from fcce.traces.scoring import Scoring
@@ -35,25 +35,30 @@ class Run(Result):
     log: list[tuple[str, list[LogRecord]]] = field(repr=False)
     """Each attempt, with a title."""
     is_hopeless: bool = False
-    """It was the implementation that stopped the run, so that is a finding and no limit."""
+    """The implementation kept hanging or failing to start. That stop is a finding, not a limit."""
+
+    def __post_init__(self) -> None:
+        verdicts = Counter(test.verdict for test in self.tests)
+        self.passed, self.failed = verdicts["passed"], verdicts["failed"]
+        self.inconclusive, self.errors = verdicts["inconclusive"], verdicts["error"]
 
     @property
     def partial(self) -> bool:
         return self.stop is not None and not self.is_hopeless
 
     @property
-    def record(self) -> RunRecord:
-        counts = Counter[str](test.verdict for test in self.tests)
-        own = {name: getattr(self, name) for name in ("specification", "tests", "not_run", "criteria")}
-        verdicts = {verdict: counts[verdict] for verdict in ("passed", "failed", "inconclusive")}
-        return RunRecord.model_validate({**own, **verdicts, "errors": counts["error"], **self.limits()})
+    def record(self) -> Self:
+        """The run itself. Programs written for the first release read its counts and tests here."""
+        return self
 
     def data(self) -> dict[str, Any]:
-        return self.record.model_dump(mode="json", exclude_none=True)
+        plain = ("specification", "passed", "failed", "inconclusive", "errors", "not_run")
+        records = {"tests": as_data(self.tests), "criteria": as_data(self.criteria)}
+        return {name: getattr(self, name) for name in plain} | records
 
     def save_junit(self, path: PathLike) -> None:
         with replacing(path) as file:
-            file.write(junit_xml(self.record))
+            file.write(junit_xml(self.specification, self.tests, self.not_run, self.stopped))
 
     def save_log(self, path: PathLike) -> None:
         with replacing(path) as file:
@@ -81,31 +86,36 @@ def run(
     walks = [walk for file in files for walk in runner.walks(file)]
     if suite is not None and not walks:
         raise InputError("the suite has no sequence to run")
-    result = Run(specification.name, [], [], [], runner.log, open_points=runner.replay.interface.names)
+    tests, stop = [], None
     with closing(connection):
         try:
             for test in runner.explore() if suite is None else map(runner.test, walks):
-                result.tests.append(test)  # One by one, so that a stop loses none.
+                tests.append(test)  # One by one, so that a stop loses none.
         except (Stopped, KeyboardInterrupt) as error:
-            result.stop = error.stop if isinstance(error, Stopped) else INTERRUPTED
-    result.not_run, result.is_hopeless = [walk.id for walk in walks[len(result.tests) :]], runner.is_hopeless
+            stop = error.stop if isinstance(error, Stopped) else INTERRUPTED
+    not_run = [walk.id for walk in walks[len(tests) :]]
+    result = Run(specification.name, tests, not_run, [], runner.log, runner.is_hopeless, stop=stop)
+    result.open_points = runner.replay.interface.names
     if model and runner.coverage:
         graph, result.criteria = Result(**limits_of(model)), runner.coverage.records()
-        result.caveats = [*graph.caveats, *_coverage_notes(result, files, graph.stopped)]
-        if runner.coverage.doubt:
-            result.caveats.append(
-                f"{spell_stop(runner.coverage.doubt)}, so more may have run than is credited"
-            )
-        if suite is None and not any(test.verdict in ("failed", "error") for test in result.tests):
+        result.caveats = [
+            *graph.caveats,
+            *_coverage_notes(result, files, graph.stopped, runner.coverage.doubt),
+        ]
+        if suite is None and not (result.failed or result.errors):
             result.stop = result.stop or graph.stop  # It steered by a part of the requirements.
     return result
 
 
-def _coverage_notes(result: Run, files: list[TraceFile], why_partial: str | None) -> Iterator[str]:
+def _coverage_notes(
+    result: Run, files: list[TraceFile], why_partial: str | None, doubt: Stop | None
+) -> Iterator[str]:
     if files and why_partial:
         yield f"coverage is of a partial graph: {why_partial}"
     headers = [file.header for file in files if file.header and not file.header.extends]
     claims = {c.name: c.covered or 0 for header in headers for c in header.criteria}
     is_lower = any((c.covered or 0) < claims.get(c.name, 0) for c in result.criteria)
-    if is_lower and not result.not_run and all(test.verdict == "passed" for test in result.tests):
+    if is_lower and not result.not_run and result.passed == len(result.tests):
         yield "less is credited than the suite claims: only what the interactions prove is counted"
+    if doubt:
+        yield f"{spell_stop(doubt)}, so more may have run than is credited"

@@ -12,7 +12,7 @@ import click
 
 from estelle.support.diagnostics import InputError, OptionError, SourceError
 from estelle.support.stops import Stopped
-from fcce.cli.terminal import Exit, complain, say_json, session
+from fcce.cli.terminal import Exit, complain, say_json, session, wants_json
 from fcce.wording import flag_of, spell_stop
 
 COMMANDS = [
@@ -45,7 +45,7 @@ _LISTINGS = {
 
 
 class _ClosedPipe(Exception):
-    """Click would exit with 1, which here means a finding."""
+    """Hides a BrokenPipeError from Click, which would exit with 1, the code of a finding."""
 
 
 class _Commands(click.Group):
@@ -56,7 +56,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise _ClosedPipe from None
         except Stopped as stopped:
-            if ctx.meta.get("as_json"):
+            if wants_json():
                 say_json({"partial": True, "stopped": spell_stop(stopped.stop)})
             raise
         return code
@@ -65,7 +65,7 @@ class _Commands(click.Group):
         return COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        module = cmd_name + "_" * iskeyword(cmd_name)
+        module = f"{cmd_name}_" if iskeyword(cmd_name) else cmd_name
         return import_module(f"fcce.cli.{module}").command if cmd_name in COMMANDS else None
 
 

@@ -1,43 +1,34 @@
+from collections.abc import Iterable
+
 import click
 
 from estelle.support.diagnostics import Diagnostic, SourceError
-from fcce.cli.flags import INPUT, Flags, json_option, shared_flags
-from fcce.cli.terminal import say, say_json
+from fcce.cli.flags import INPUT, Flags, shared_flags
+from fcce.cli.terminal import say, say_json, wants_json
 from fcce.wording import counted
 
 
 @click.command()
 @shared_flags()
 @click.argument("spec", type=INPUT)
-@json_option
-def command(spec: str, as_json: bool, flags: Flags) -> None:
+def command(spec: str, flags: Flags) -> None:
     """Check syntax, names, types and the static rules."""
     try:
         model = flags.load(spec).model
     except SourceError as error:
-        if as_json:
-            _say_diagnostics(list(error.diagnostics))
+        if wants_json():
+            _say_diagnostics(error.diagnostics)
         raise
-    if as_json:
+    if wants_json():
         _say_diagnostics(model.warnings)
         return
     sizes = [counted(len(model.bodies) - 1, "body", "bodies"), counted(len(model.transitions), "transition")]
     say(f"{spec}: no errors, {counted(len(model.warnings), 'warning')} ({', '.join(sizes)})")
 
 
-def _say_diagnostics(diagnostics: list[Diagnostic]) -> None:
-    lists = {
-        f"{severity}s": [
-            {
-                "file": d.span.source.name,
-                "line": d.span.line,
-                "column": d.span.column,
-                "message": d.message,
-                "hint": d.hint,
-            }
-            for d in diagnostics
-            if d.severity == severity
-        ]
-        for severity in ("error", "warning")
-    }
-    say_json({**lists})
+def _say_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:
+    lists: dict[str, list[object]] = {"errors": [], "warnings": []}
+    for each in diagnostics:
+        place = {"file": each.span.source.name, "line": each.span.line, "column": each.span.column}
+        lists[f"{each.severity}s"].append(place | {"message": each.message, "hint": each.hint})
+    say_json(lists)

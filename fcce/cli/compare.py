@@ -1,21 +1,23 @@
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 import fcce
-from fcce.cli.flags import INPUT, Flags, json_option, shared_flags
-from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_table
+from fcce.cli.flags import INPUT, Flags, shared_flags
+from fcce.cli.terminal import Exit, complain, say, say_limits, say_result, say_table
 from generators.options import MutationOptions, Options
+
+if TYPE_CHECKING:
+    from fcce.formats.suite import CriterionRecord
 
 
 @click.command()
 @shared_flags(Options, MutationOptions, criteria=True, without=["max_hidden"])
 @click.argument("spec", type=INPUT)
 @click.option("--no-mutation", is_flag=True, help="Leave out the mutation scores, which take the longest.")
-@json_option
-def command(spec: str, no_mutation: bool, as_json: bool, flags: Flags) -> Exit:
+def command(spec: str, no_mutation: bool, flags: Flags) -> Exit:
     """Compare what criteria cost and cover.
 
     Each gets a suite of its own, which is scored for all the others. Without --criterion, all but the path
@@ -27,30 +29,29 @@ def command(spec: str, no_mutation: bool, as_json: bool, flags: Flags) -> Exit:
     result = fcce.compare(flags.load(spec), *criteria, **flags.keywords(Options))
     if not (no_mutation or result.partial):
         result.run_mutants(**flags.mutation)
-    for error in (errors := result.contenders[0].suite.errors):
-        complain(error.excerpt)
-    if as_json:
-        say_json(result.to_json())
-    else:
-        _say_costs(result)
-        _say_coverage(result)
-        _say_mutation(result)
-        say_limits(result)
+    errors = result.contenders[0].suite.errors
+    complain(*(error.excerpt for error in errors))
+    say_result(result, _say_comparison)
     return Exit.of(partial=result.stopped, finding=errors)
 
 
+def _say_comparison(result: fcce.Comparison) -> None:
+    _say_costs(result)
+    _say_coverage(result)
+    _say_mutation(result)
+    say_limits(result)
+
+
 def _say_costs(result: fcce.Comparison) -> None:
-    unmet = [
-        name
-        for name in ("infeasible", "unknown", "excluded", "missed")
-        if name == "infeasible" or any(getattr(each.criterion, name) for each in result.contenders)
-    ]
-
-    def row(each: Any) -> list[object]:
-        counts = (getattr(each.criterion, name) for name in ("name", "requirements", *unmet))
-        return [*counts, len(each.suite), each.suite.step_count]
-
-    say_table(["criterion", "requirements", *unmet, "sequences", "steps"], map(row, result.contenders))
+    columns = ["requirements", "infeasible"]
+    for name in ("unknown", "excluded", "missed"):
+        if any(getattr(each.criterion, name) for each in result.contenders):
+            columns.append(name)
+    rows = []
+    for each in result.contenders:
+        counts = (getattr(each.criterion, name) for name in columns)
+        rows.append([each.criterion.name, *counts, len(each.suite), each.suite.step_count])
+    say_table(["criterion", *columns, "sequences", "steps"], rows)
 
 
 def _say_coverage(result: fcce.Comparison) -> None:
@@ -75,7 +76,7 @@ def _say_mutation(result: fcce.Comparison) -> None:
         say()
 
 
-def _share(criterion: Any) -> str:
+def _share(criterion: CriterionRecord) -> str:
     """Whole numbers keep the table narrow. Only all is 100, and only none is 0."""
     if not (criterion.covered or criterion.missed):
         return "-"

@@ -2,7 +2,7 @@ import click
 
 from fcce.api.draw import KINDS, draw
 from fcce.cli.drawings import chosen_format, format_option, put
-from fcce.cli.flags import INPUT, Flags, json_option, output_option, shared_flags
+from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
 
 
 @click.command()
@@ -16,16 +16,9 @@ from fcce.cli.flags import INPUT, Flags, json_option, output_option, shared_flag
 @click.option("--body", "bodies", multiple=True, metavar="NAME", help="Draw only this body. Repeatable.")
 @output_option("Write to this file: .svg, .png, .pdf, .dot or .txt.")
 @format_option()
-@json_option
 def command(
-    spec: str,
-    kind: str | None,
-    bodies: tuple[str, ...],
-    output: str | None,
-    format: str | None,
-    as_json: bool,
-    flags: Flags,
+    spec: str, kind: str | None, bodies: tuple[str, ...], output: str | None, format: str | None, flags: Flags
 ) -> None:
     """Draw the architecture, state machines or interactions."""
-    format = chosen_format(format, output, as_json)
-    put(draw(flags.load(spec), kind, bodies=bodies), format, output, as_json)
+    format = chosen_format(format, output)
+    put(draw(flags.load(spec), kind, bodies=bodies), format, output)

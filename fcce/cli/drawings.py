@@ -9,7 +9,7 @@ import click
 
 import fcce
 from fcce.cli.flags import Command
-from fcce.cli.terminal import say, say_json, stream
+from fcce.cli.terminal import say, say_json, stream, wants_json
 from fcce.render.drawings import FORMATS, format_of, require_dot
 
 
@@ -18,11 +18,9 @@ def format_option(formats: tuple[str, ...] = FORMATS) -> Callable[[Command], Com
     return click.option("--format", type=choice, help="[default: by the output's suffix; text without one]")
 
 
-def chosen_format(
-    format: str | None, output: str | None, as_json: bool, formats: tuple[str, ...] = FORMATS
-) -> str:
+def chosen_format(format: str | None, output: str | None, formats: tuple[str, ...] = FORMATS) -> str:
     """The format to write. One that cannot be written is refused now, before the search."""
-    if format and as_json and not output:
+    if format and wants_json() and not output:
         raise click.UsageError(f"--json and --format {format} both print the result; name a file with -o")
     if format in ("png", "pdf") and not output and sys.stdout.isatty():
         raise click.UsageError(f"a terminal cannot show {format.upper()}; name a file with -o")
@@ -31,12 +29,10 @@ def chosen_format(
     return format
 
 
-def put(
-    drawing: fcce.Drawing, format: str, output: str | None, as_json: bool, notes: Iterable[str] = ()
-) -> None:
+def put(drawing: fcce.Drawing, format: str, output: str | None, notes: Iterable[str] = ()) -> None:
     if output:
         drawing.save(output, format)
-    if as_json:
+    if wants_json():
         say_json(drawing.to_json())
     elif output:
         for line in (*notes, f"written to {output}"):

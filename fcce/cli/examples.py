@@ -3,7 +3,7 @@ import click
 from estelle.support.data import SPECS
 from estelle.support.diagnostics import InputError, did_you_mean
 from fcce.cli.flags import json_option, output_option
-from fcce.cli.terminal import say, say_json, say_table, stream
+from fcce.cli.terminal import say, say_json, say_table, stream, wants_json
 from fcce.files import replacing
 
 
@@ -11,7 +11,7 @@ from fcce.files import replacing
 @click.argument("name", required=False)
 @output_option("Write the named example to this file.")
 @json_option
-def command(name: str | None, output: str | None, as_json: bool) -> None:
+def command(name: str | None, output: str | None) -> None:
     """List the example specifications, or print one."""
     shipped = sorted(SPECS.iterdir(), key=lambda file: file.name)
     examples = {file.name.removesuffix(".stl"): file for file in shipped if file.name.endswith(".stl")}
@@ -21,7 +21,7 @@ def command(name: str | None, output: str | None, as_json: bool) -> None:
         summaries = {
             key: file.read_text("utf-8").partition("\n")[0].strip("{} ") for key, file in examples.items()
         }
-        if as_json:
+        if wants_json():
             listed = [
                 {"name": key, "summary": summaries[key], "path": str(file)} for key, file in examples.items()
             ]
@@ -39,7 +39,7 @@ def command(name: str | None, output: str | None, as_json: bool) -> None:
     if output:
         with replacing(output) as file:
             file.write(text)
-    elif as_json:
+    elif wants_json():
         say_json({"name": key, "text": text})
     else:
         stream([text])

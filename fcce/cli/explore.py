@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import click
 
 import fcce
-from fcce.cli.flags import INPUT, Flags, json_option, shared_flags
-from fcce.cli.terminal import Exit, say, say_json, say_limits
-from fcce.wording import counted, spell_contents
+from fcce.cli.flags import INPUT, Flags, shared_flags
+from fcce.cli.terminal import Exit, say, say_limits, say_result
+from fcce.wording import counted, numbered, spell_contents
 
 if TYPE_CHECKING:
     from fcce.findings import Finding
@@ -19,14 +19,10 @@ _SHOWN_STEPS = 60
 @shared_flags()
 @click.argument("spec", type=INPUT)
 @click.option("--allow-deadlock", is_flag=True, help="A deadlock does not make the exit code 1.")
-@json_option
-def command(spec: str, allow_deadlock: bool, as_json: bool, flags: Flags) -> Exit:
+def command(spec: str, allow_deadlock: bool, flags: Flags) -> Exit:
     """Find deadlocks, failing steps and dead transitions."""
     analysis = fcce.explore(flags.load(spec))
-    if as_json:
-        say_json(analysis.to_json())
-    else:
-        _say_analysis(analysis)
+    say_result(analysis, _say_analysis)
     return Exit.of(
         partial=analysis.partial, finding=analysis.errors or (analysis.deadlocks and not allow_deadlock)
     )
@@ -35,7 +31,7 @@ def command(spec: str, allow_deadlock: bool, as_json: bool, flags: Flags) -> Exi
 def _say_analysis(analysis: fcce.Analysis) -> None:
     shown: set[int | None] = set()
     for finding in (*analysis.errors, *analysis.findings):
-        say_finding(finding, with_trail=finding.configuration not in shown)
+        _say_finding(finding, with_trail=finding.configuration not in shown)
         shown.add(finding.configuration)
     for dead in analysis.dead:
         say(f"dead transition: {dead.body}.{dead.name}, line {dead.line} ({dead.status}: {dead.reason})")
@@ -60,7 +56,7 @@ def _say_analysis(analysis: fcce.Analysis) -> None:
     say_limits(analysis)
 
 
-def say_finding(finding: Finding, *, with_trail: bool = True) -> None:
+def _say_finding(finding: Finding, *, with_trail: bool) -> None:
     place = "" if finding.configuration is None else f" in c{finding.configuration}"
     is_fault = finding.kind in ("deadlock", "failing step")
     say(f"{finding.kind}{place}: {finding.message}", fg="red" if is_fault else "yellow", bold=is_fault)
@@ -70,9 +66,8 @@ def say_finding(finding: Finding, *, with_trail: bool = True) -> None:
         steps = trail.steps[-_SHOWN_STEPS:]
         earlier = trail.omitted + len(trail.steps) - len(steps)
         say(f"  ... {counted(earlier, 'step')}" if earlier else f"  from c{trail.start}")
-        width = min(40, max((len(step.fired) for step in steps), default=0))
-        for number, step in enumerate(steps, earlier + 1):
-            say(f"  {number:>3}. {step.fired:<{width}}  {spell_contents(step.changes)}".rstrip())
+        for line in numbered([(step.fired, spell_contents(step.changes)) for step in steps], earlier + 1):
+            say(line)
         if ending := spell_contents({name: text for name, text in trail.end.items() if text != "<>"}):
             say(f"  where {ending}")
     say()

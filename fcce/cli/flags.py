@@ -29,7 +29,7 @@ OUTPUT = click.Path(dir_okay=False, writable=True)
 
 
 def comma_names(_context: object, _option: object, texts: Iterable[str]) -> tuple[str, ...]:
-    """Names between commas, except those inside an index."""
+    """Split at commas, except inside an index such as `grid[1,2]`."""
     return tuple(name.strip() for text in texts for name in re.findall(r"(?:\[[^\]]*\]|[^,])+", text))
 
 
@@ -48,7 +48,7 @@ def _size(text: str) -> int:
 
 
 def flag_for(option: Option) -> Callable[[Command], Command]:
-    """Its value is None unless it is given, so that a suite's recorded setting can stand in."""
+    """The flag of an option. It is None unless given, so that a suite's setting can be the default."""
 
     def checked(_context: object, _parameter: object, value: Any) -> Any:
         if value in (None, ()):
@@ -84,13 +84,12 @@ def _complete_criterion(_context: object, _option: object, typed: str) -> list[s
     return [name for name in CRITERIA if name.startswith(typed)]
 
 
-def _note_json(context: click.Context, _option: object, value: bool) -> bool:
-    context.meta["as_json"] = value
-    return value
+def _note_json(context: click.Context, _option: object, is_given: bool) -> None:
+    context.meta["json"] = is_given
 
 
 json_option = click.option(
-    "--json", "as_json", is_flag=True, callback=_note_json, help="Print one JSON object."
+    "--json", is_flag=True, expose_value=False, callback=_note_json, help="Print one JSON object."
 )
 encoding_option = click.option(
     "--encoding",
@@ -131,7 +130,7 @@ def output_option(
 
 @dataclass(frozen=True)
 class Flags:
-    """The shared flags of one run. What the `files` recorded stands in for those that were not given."""
+    """The shared flags of one command: those `given`, and the defaults that its `files` `recorded`."""
 
     given: dict[str, Any]
     files: list[TraceFile] = field(default_factory=list)
@@ -147,17 +146,17 @@ class Flags:
 
     @property
     def mutation(self) -> dict[str, Any]:
-        """Those that were given and only concern mutants."""
+        """The options that only concern mutants."""
         shared = options_of(ReplayOptions)
         return {name: value for name, value in self.keywords(MutationOptions).items() if name not in shared}
 
     def require_mutants(self) -> None:
-        """A flag for mutants must not be ignored."""
+        """Refuse a flag for mutants if none will run."""
         if self.mutation and MUTATION not in map(str.lower, self.criteria):
             raise click.UsageError(f"--{next(iter(self.mutation))} needs --criterion {MUTATION}")
 
     def with_traces(self, paths: Sequence[str]) -> Flags:
-        """A setting that one file left at its default gives way to another file's."""
+        """Read the files, and take the settings and criteria that they recorded as defaults."""
         files = [fcce.read_traces(path, self.given["encoding"]) for path in paths]
         headers = {file.name: file.header for file in files if file.header}
         recorded, origins = dict[str, Any](), dict[str, str]()
@@ -185,52 +184,53 @@ class Flags:
             limits=Limits(**self.keywords(Limits)),
             **self.keywords(Substitutions, Settings),
         )
-        for warning in specification.warnings:
-            complain(str(warning))
+        complain(*map(str, specification.warnings))
         return replace(specification, watcher=watcher)
 
 
 def shared_flags(
     *groups: type[Declared], criteria: bool = False, without: Sequence[str] = ()
 ) -> Callable[[Command], Command]:
-    """Adds the flags that load a specification, and those of the groups. The command gets them as `flags`."""
+    """Add --json, the flags that load a specification and those of `groups`. They arrive as `flags`."""
+    declared: dict[str, Option] = {}
+    for group in (*groups, Substitutions, Settings, Limits):
+        declared |= {name: option for name, option in options_of(group).items() if name not in without}
+    options = [*map(flag_for, declared.values()), _primitives_option, encoding_option]
+    if criteria:
+        options.insert(0, _criterion_option)
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def collect(**arguments: Any) -> Any:
-            protect_inputs(click.get_current_context())
-            values = {name: arguments.pop(name) for name in names}
+            protect_inputs()
+            values = {
+                name: arguments.pop(name, None) for name in (*declared, "criteria", "primitives", "encoding")
+            }
             return command(flags=Flags({n: v for n, v in values.items() if v not in (None, ())}), **arguments)
 
-        own = list(getattr(command, "__click_params__", ()))
-        vars(collect)["__click_params__"] = []
-        declared = {
-            n: o for g in (*groups, Substitutions, Settings, Limits) for n, o in options_of(g).items()
-        }
-        flags = [flag_for(option) for name, option in declared.items() if name not in without]
-        for flag in reversed(
-            [*([_criterion_option] if criteria else []), *flags, _primitives_option, encoding_option]
-        ):
-            flag(collect)
-        names = [parameter.name for parameter in vars(collect)["__click_params__"]]
+        # Click lists the last that was added first, and a command's own flags should lead its help.
+        own = vars(collect).pop("__click_params__")
+        for option in reversed([json_option, *options]):
+            option(collect)
         vars(collect)["__click_params__"] += own
         return collect
 
     return decorate
 
 
-def protect_inputs(context: click.Context) -> None:
+def protect_inputs() -> None:
     """Refuse to write over a file that the same command reads, or to write one file twice."""
-    paths: dict[bool, list[Path]] = {True: [], False: []}
+    context, inputs, outputs = click.get_current_context(), list[Path](), list[Path]()
     for parameter in context.command.params:
         if isinstance(parameter.type, click.Path) and (value := context.params.get(parameter.name or "")):
-            paths[parameter.type.writable] += map(Path, value if isinstance(value, tuple | list) else [value])
+            paths = outputs if parameter.type.writable else inputs
+            paths += map(Path, value if isinstance(value, tuple | list) else [value])
     if adapter := context.params.get("adapter"):
-        paths[False].append(Path(adapter.rpartition(":")[0]))
-    for number, output in enumerate(paths[True]):
-        if output.is_file() and any(path.is_file() and output.samefile(path) for path in paths[False]):
+        inputs.append(Path(adapter.rpartition(":")[0]))
+    for number, output in enumerate(outputs):
+        if output.is_file() and any(path.is_file() and output.samefile(path) for path in inputs):
             raise click.UsageError(f"{output} is an input of this command, so it cannot be the output too")
-        if not output.is_char_device() and output.resolve() in map(Path.resolve, paths[True][:number]):
+        if not output.is_char_device() and output.resolve() in map(Path.resolve, outputs[:number]):
             raise click.UsageError(
                 f"two outputs name the same file, {output}; they must name different files"
             )

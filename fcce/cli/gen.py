@@ -5,10 +5,10 @@ import sys
 import click
 
 import fcce
-from fcce.cli.flags import INPUT, Flags, json_option, output_option, shared_flags
+from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
 from fcce.cli.requirements import say_criteria
 from fcce.cli.score import complaints
-from fcce.cli.terminal import Exit, complain, say, say_limits, stream
+from fcce.cli.terminal import Exit, complain, say, say_limits, stream, wants_json
 from fcce.formats import SUITE_FORMATS
 from generators.options import MutationOptions, Options
 
@@ -38,7 +38,6 @@ _STEPS_ON_A_TERMINAL = 300
     metavar="N",
     help="With --complete: how many more states an implementation may have.  [default: 0]",
 )
-@json_option
 def command(
     spec: str,
     output: str | None,
@@ -46,11 +45,10 @@ def command(
     extend: tuple[str, ...],
     complete: bool,
     extra_states: int | None,
-    as_json: bool,
     flags: Flags,
 ) -> Exit:
     """Generate the shortest test sequences for criteria."""
-    if as_json and not output and format not in (None, "json"):
+    if wants_json() and not output and format not in (None, "json"):
         raise click.UsageError(f"--json and --format {format} both print the suite; name a file with -o")
     if extra_states is not None and not complete:
         raise click.UsageError("--extra-states needs --complete")
@@ -67,11 +65,10 @@ def command(
         suite = fcce.generate_complete(specification, extra_states or 0, **options)
     else:
         suite = fcce.generate(specification, flags.criteria, **options)
-    for complaint in (*(complaints(given) if given else ()), *(error.excerpt for error in suite.errors)):
-        complain(complaint)
+    complain(*(complaints(given) if given else ()), *(error.excerpt for error in suite.errors))
     if output:
         suite.save(output, format)
-    if as_json:
+    if wants_json():
         stream(suite.json_pieces())
     elif format and not output:
         stream(suite.pieces(format))

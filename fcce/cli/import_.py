@@ -2,7 +2,7 @@ import click
 
 import fcce
 from fcce.cli.flags import INPUT, encoding_option, json_option, output_option, protect_inputs
-from fcce.cli.terminal import say, say_json, stream
+from fcce.cli.terminal import say, say_json, stream, wants_json
 from fcce.wording import counted
 
 
@@ -14,14 +14,14 @@ from fcce.wording import counted
 @encoding_option
 @json_option
 def command(
-    model: str, output: str | None, silence: tuple[str, ...], start: str | None, encoding: str, as_json: bool
+    model: str, output: str | None, silence: tuple[str, ...], start: str | None, encoding: str
 ) -> None:
     """Turn a Mealy machine in DOT into a specification."""
-    protect_inputs(click.get_current_context())
+    protect_inputs()
     imported = fcce.import_mealy(model, silence=silence, start=start, encoding=encoding)
     if output:
         imported.save(output)
-    if as_json:
+    if wants_json():
         counts = {"states": imported.states, "transitions": imported.transitions}
         labels = {"inputs": imported.inputs, "outputs": imported.outputs}
         say_json({**counts, **labels, "text": imported.source.text})

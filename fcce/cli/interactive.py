@@ -114,7 +114,7 @@ class Prompt:
     def _list(self, most: int | None = _LISTED) -> None:
         enabled = self._walk.enabled
         for number, arc in enumerate(enabled[:most], 1):
-            say(f"  [{number}] {self._spell(arc)}{'  (fails)' * (arc.target < 0)}")
+            say(f"  [{number}] {self._spell(arc)}{'  (fails)' if arc.target < 0 else ''}")
         if most and len(enabled) > most:
             say(f"  and {len(enabled) - most:,} more, which `list` shows")
         if not enabled:
@@ -174,11 +174,10 @@ class Prompt:
         number = _number(outcome, count)
         if self._runs and not self._walk.arcs:
             self._runs.pop()
-        self._runs.append(
-            walk := Walker(self._replay, f"r{len(self._runs) + 1}", *self._replay.space.starts[number - 1])
-        )
-        others = f", outcome {number} of {count:,} of initialisation (`new N` picks another)" * (count > 1)
-        say(f"{self._runs[-1].id} from c{walk.origin}{others}", bold=True)
+        walk = Walker(self._replay, f"r{len(self._runs) + 1}", *self._replay.space.starts[number - 1])
+        self._runs.append(walk)
+        others = f", outcome {number} of {count:,} of initialisation (`new N` picks another)"
+        say(f"{walk.id} from c{walk.origin}{others if count > 1 else ''}", bold=True)
         sys.stdout.write(quoted("".join(walk.start.journal.printed)))
         self._show()
         self._list()
@@ -193,7 +192,7 @@ class Prompt:
 
 
 def _number(text: str, most: int) -> int:
-    """One, if none is given."""
+    """A typed number from 1 to `most`. The default is 1."""
     if not (text := text or "1").isdecimal() or len(text) > 18 or not 1 <= int(text) <= most:
         wanted = "a positive number" if most == sys.maxsize else f"a number from 1 to {most:,}"
         raise InputError(f"expected {wanted}" if most else "nothing can fire; `undo` goes back")

@@ -1,8 +1,9 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import click
 
@@ -12,17 +13,13 @@ from fcce.cli.flags import (
     Flags,
     comma_names,
     fail_under_option,
-    json_option,
     output_option,
     shared_flags,
 )
-from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_table
+from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_result, say_table, wants_json
 from fcce.files import replacing
 from fcce.wording import counted, percentage
 from generators.options import MutationOptions
-
-if TYPE_CHECKING:
-    from fcce.mutation.results import Mutation, Tried
 
 _VERDICTS = ("killed", "live", "equivalent", "extending", "unknown")
 _SHOWN = 10
@@ -65,7 +62,6 @@ def _list_operators(context: click.Context, _option: click.Parameter, is_asked: 
     "--compare-strategies", "compares", is_flag=True, help="Tell what each strategy saves and loses."
 )
 @fail_under_option("Make the exit code 1 if the score is lower.")
-@json_option
 def command(
     spec: str,
     suites: tuple[str, ...],
@@ -75,7 +71,6 @@ def command(
     matrix: str | None,
     compares: bool,
     fail_under: float | None,
-    as_json: bool,
     flags: Flags,
 ) -> Exit:
     """Measure how many small faults a suite would find.
@@ -86,7 +81,7 @@ def command(
     flags = flags.with_traces(suites)
     specification, options, mark = flags.load(spec), flags.keywords(MutationOptions), fail_under or 0
     if lists:
-        return _list(specification, only, options, as_json)
+        return _list(specification, only, options)
     from generators.mutation.strategies import COMPARED
 
     rivals = list(dict.fromkeys([*COMPARED, options.pop("strategy", "all")])) if compares else []
@@ -95,10 +90,7 @@ def command(
     )
     if matrix:
         _write_matrix(result, matrix)
-    if as_json:
-        say_json(result.to_json())
-    else:
-        _say_mutation(result, _VERDICTS if only else shown)
+    say_result(result, partial(_say_mutation, shown=_VERDICTS if only else shown))
     _warn(result, "journal" in options)
     if result.score < mark:
         complain(f"the score of {percentage(result.score)} is under the mark of {mark:g}%")
@@ -106,7 +98,7 @@ def command(
 
 
 def _checked(show: Sequence[str], matrix: str | None, has_suites: bool) -> Sequence[str]:
-    """The verdicts to show. What is wrong is refused before the long run, not after."""
+    """The verdicts to show. Bad flags are refused here, before the long run."""
     if matrix and not has_suites:
         raise click.UsageError("--matrix needs a suite")
     names = [name.lower() for name in show]
@@ -115,12 +107,10 @@ def _checked(show: Sequence[str], matrix: str | None, has_suites: bool) -> Seque
     return _VERDICTS if "all" in names else names
 
 
-def _list(
-    specification: fcce.Specification, only: Sequence[str], mutation: dict[str, Any], as_json: bool
-) -> Exit:
+def _list(specification: fcce.Specification, only: Sequence[str], mutation: dict[str, Any]) -> Exit:
     found = fcce.mutants(specification, mutation.get("strategy", "all"), mutation.get("seed", 0), only)
     source = specification.model.source
-    if as_json:
+    if wants_json():
         listed = [each.data(source) for each in found]
         say_json({"mutants": len(found), "results": listed})
     else:
@@ -130,18 +120,28 @@ def _list(
     return Exit.FINE
 
 
-def _write_matrix(result: Mutation, path: str) -> None:
+def _write_matrix(result: fcce.Mutation, path: str) -> None:
     heading, *rows = result.matrix()
+    # A spreadsheet would take an id that starts with a sign for a formula.
+    heading = [f"'{name}" if name[:1] in "=+-@\t\r" else name for name in heading]
     with replacing(path) as file:
-        # A spreadsheet would take an id that starts with a sign for a formula.
-        csv.writer(file).writerows([["'" * (name[:1] in "=+-@\t\r") + name for name in heading], *rows])
+        csv.writer(file).writerows([heading, *rows])
 
 
-def _say_mutation(result: Mutation, shown: Sequence[str]) -> None:
-    survivors = result.having(*shown) if shown else result.having("live", "unknown")
-    survivors = [each for each in survivors if shown or not each.outcome.is_lost]
-    listed = survivors if shown else survivors[:_SHOWN] if result.sequences else []
-    _say_mutants(result, listed, None if shown else _SHOWN_STEPS)
+def _say_mutation(result: fcce.Mutation, shown: Sequence[str]) -> None:
+    if shown:
+        listed = survivors = result.having(*shown)
+    else:
+        survivors = [each for each in result.having("live", "unknown") if not each.outcome.is_lost]
+        listed = survivors[:_SHOWN] if result.sequences else []
+    for mutant, outcome in listed:
+        say(f"{mutant.id}: {result.verdict_text(outcome)}", bold=True)
+        for line in result.changed_lines(mutant):
+            say(f"  {line}", fg="red" if line.startswith("-") else "green")
+        if outcome.difference is not None:
+            say("  this would kill it:" if outcome.killing else "  only the mutant can do this:")
+            _say_witness(outcome.difference, is_whole=bool(shown))
+        say()
     if listed and len(listed) < len(survivors):
         say(f"and {len(survivors) - len(listed):,} more; --show live,unknown shows them all\n")
     columns = ["mutants", *_VERDICTS]
@@ -159,21 +159,15 @@ def _say_mutation(result: Mutation, shown: Sequence[str]) -> None:
         say("No sequence was given. `fcce gen SPEC --criterion mutation` makes one that kills the live ones.")
 
 
-def _say_mutants(result: Mutation, listed: Iterable[Tried], most_steps: int | None) -> None:
-    for mutant, outcome in listed:
-        say(f"{mutant.id}: {result.verdict_text(outcome)}", bold=True)
-        for line in result.changed_lines(mutant):
-            say(f"  {line}", fg="red" if line.startswith("-") else "green")
-        if (lines := outcome.difference) is not None:
-            say("  this would kill it:" if outcome.killing else "  only the mutant can do this:")
-            if skipped := max(0, len(lines) - (most_steps or len(lines))):
-                say(f"    ({counted(skipped, 'step')} first)")
-            for line in lines[skipped:]:
-                say(f"    {line}")
-        say()
+def _say_witness(lines: Sequence[str], is_whole: bool) -> None:
+    last = lines if is_whole else lines[-_SHOWN_STEPS:]
+    if len(last) < len(lines):
+        say(f"    ({counted(len(lines) - len(last), 'step')} first)")
+    for line in last:
+        say(f"    {line}")
 
 
-def _say_strategies(result: Mutation) -> None:
+def _say_strategies(result: fcce.Mutation) -> None:
     rows = (
         [s.name, s.mutants, percentage(s.saving), len(s.effective), s.cost, percentage(s.score)]
         for s in result.strategies
@@ -184,9 +178,8 @@ def _say_strategies(result: Mutation) -> None:
             say(f"restricted keeps {','.join(strategy.operators)}")
 
 
-def _warn(result: Mutation, has_journal: bool) -> None:
-    for mutant, outcome in result.lost:
-        complain(f"warning: {mutant.id}: {outcome.reason}")
+def _warn(result: fcce.Mutation, has_journal: bool) -> None:
+    complain(*(f"warning: {mutant.id}: {outcome.reason}" for mutant, outcome in result.lost))
     if result.stopped:
         complain(
             "run the same command to go on" if has_journal else "with --journal FILE, a run can be resumed"

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import fcce
-from fcce.cli.flags import INPUT, Flags, json_option, output_option, shared_flags
-from fcce.cli.terminal import Exit, complain, say, say_json, say_table
+from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
+from fcce.cli.terminal import Exit, complain, say, say_json, say_table, wants_json
 from fcce.wording import counted, listed, percentage
 from generators.options import MUTATION, MutationOptions, Options
 
@@ -39,7 +39,6 @@ _EFFECTS = {
     "--prioritise", "--prioritize", is_flag=True, help="Order the tests by the coverage that they add."
 )
 @click.option("--select-only", is_flag=True, help="Do not examine each change or look for new sequences.")
-@json_option
 def command(
     old: str,
     new: str,
@@ -47,7 +46,6 @@ def command(
     output: str | None,
     updated: str | None,
     select_only: bool,
-    as_json: bool,
     flags: Flags,
     **choices: Any,
 ) -> Exit:
@@ -66,7 +64,7 @@ def command(
     ]
     for tests, path in written:
         tests.save(path)
-    if as_json:
+    if wants_json():
         say_json(result.to_json())
     else:
         _say_regression(result)
@@ -82,7 +80,7 @@ def command(
 
 
 def _require_use(flags: Flags, choices: dict[str, Any]) -> None:
-    """A flag must not be ignored."""
+    """Refuse flags that would have no effect."""
     uses_criteria = choices["minimise"] or choices["prioritise"]
     if "criteria" in flags.given and not uses_criteria:
         raise click.UsageError("--criterion needs --minimise or --prioritise")
@@ -97,8 +95,8 @@ def _say_regression(result: fcce.Regression) -> None:
     else:
         say("Nothing changed but layout, case or comments.")
     say(f"\n{counted(len(result.tests), 'test')}")
-    kinds = ["obsolete", "traversing", "revealing", *["undecided"] * bool(result.undecided), "selected"]
-    groups = {kind: getattr(result, kind) for kind in kinds}
+    kinds = ["obsolete", "traversing", "revealing", "undecided", "selected"]
+    groups = {kind: getattr(result, kind) for kind in kinds if kind != "undecided" or result.undecided}
     say_table(["", "", ""], ([kind, len(ids), listed(ids, _SHOWN)] for kind, ids in groups.items()), left=3)
     names = ["reduction", "precision", "recall", "Rothermel-Harrold precision"]
     figures = ("undefined" if value is None else percentage(value) for value in result.metrics)
@@ -111,7 +109,7 @@ def _say_regression(result: fcce.Regression) -> None:
 
 
 def _row(change: ChangeRecord) -> list[str]:
-    parts = f" ({', '.join(change.parts)})" * bool(change.parts)
+    parts = f" ({', '.join(change.parts)})" if change.parts else ""
     remark = change.remark and f"({change.remark})"
     effect = " ".join(filter(None, [_EFFECTS[change.status], listed(change.sequences, _SHOWN), remark]))
     return [

@@ -3,9 +3,9 @@ from typing import Any, cast
 import click
 
 import fcce
-from fcce.cli.flags import INPUT, Flags, json_option, output_option, shared_flags
+from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
 from fcce.cli.requirements import say_criteria
-from fcce.cli.terminal import Exit, complain, say, say_json, say_limits
+from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, wants_json
 from fcce.render.drawings import NO_DOT, has_dot
 from generators.options import MutationOptions, Options
 
@@ -17,8 +17,7 @@ _SHOWN_COMPLAINTS = 5
 @click.argument("spec", type=INPUT)
 @click.argument("traces", type=INPUT, nargs=-1)
 @output_option("Write the page to this file.", required=True)
-@json_option
-def command(spec: str, traces: tuple[str, ...], output: str, as_json: bool, flags: Flags) -> Exit:
+def command(spec: str, traces: tuple[str, ...], output: str, flags: Flags) -> Exit:
     """Write a page of coverage, findings, the graph and the sequences.
 
     It scores TRACES, or without any, generates a suite. The criterion mutation adds the surviving mutants.
@@ -31,14 +30,10 @@ def command(spec: str, traces: tuple[str, ...], output: str, as_json: bool, flag
     )
     made.save(output)
     evidence, analysis = made.evidence, made.evidence.analysis
-    for complaint in (
-        *(error.excerpt for error in analysis.errors),
-        *evidence.complaints[:_SHOWN_COMPLAINTS],
-    ):
-        complain(complaint)
+    complain(*(error.excerpt for error in analysis.errors), *evidence.complaints[:_SHOWN_COMPLAINTS])
     if not has_dot():
         complain(f"warning: the page has its drawings as text: {NO_DOT}")
-    if as_json:
+    if wants_json():
         say_json(made.to_json())
     else:
         say_criteria(evidence.criteria, 0)

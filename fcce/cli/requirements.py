@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 import fcce
-from fcce.cli.flags import INPUT, Flags, json_option, shared_flags
-from fcce.cli.terminal import Exit, say, say_limits, say_table, stream
+from fcce.cli.flags import INPUT, Flags, shared_flags
+from fcce.cli.terminal import Exit, say, say_limits, say_table, stream, wants_json
 from fcce.wording import percentage
 from generators.options import Options
 
@@ -22,15 +22,14 @@ _SHOWN_UNCOVERED = 20
 @shared_flags(Options, criteria=True, without=["max_hidden"])
 @click.argument("spec", type=INPUT)
 @click.option("--count", "count_only", is_flag=True, help="Only count them.")
-@json_option
-def command(spec: str, count_only: bool, as_json: bool, flags: Flags) -> Exit:
+def command(spec: str, count_only: bool, flags: Flags) -> Exit:
     """List what criteria require."""
     listed = fcce.requirements(flags.load(spec), flags.criteria, **flags.keywords(Options))
-    if as_json:
+    if wants_json():
         stream(_json_pieces(listed, count_only))
     else:
         if not count_only:
-            stream(f"{spell_requirement(requirement)}\n" for requirement in listed)
+            stream(f"{_spell_requirement(requirement)}\n" for requirement in listed)
             say()
         say_criteria(listed.criteria)
         say_limits(listed)
@@ -53,9 +52,9 @@ def _json_pieces(listed: fcce.RequirementList, count_only: bool) -> Iterator[str
     yield "\n]}\n"
 
 
-def spell_requirement(requirement: RequirementRecord) -> str:
+def _spell_requirement(requirement: RequirementRecord) -> str:
     lines = ", ".join(map(str, requirement.lines))
-    where = lines and f" (line{'s' * (len(requirement.lines) > 1)} {lines})"
+    where = lines and f" ({'lines' if len(requirement.lines) > 1 else 'line'} {lines})"
     reason = requirement.reason and f": {requirement.reason}"
     status = "" if requirement.status == "feasible" else f"  [{requirement.status}{reason}]"
     return f"{requirement.id}  {requirement.text}{where}{status}"
@@ -81,13 +80,13 @@ def say_criteria(criteria: Sequence[CriterionRecord], most_uncovered: int = _SHO
         if shown := criterion.uncovered[:most_uncovered]:
             say(f"\nnot covered for {criterion.name}:")
             for requirement in shown:
-                say(f"  {spell_requirement(requirement)}")
+                say(f"  {_spell_requirement(requirement)}")
             more = (criterion.requirements or 0) - (criterion.covered or 0) - len(shown)
             say(f"  and {more:,} more\n" if more else "")
 
 
 def _coverage(criterion: CriterionRecord) -> str:
-    known = (
-        f" ({percentage(criterion.coverage_without_unknown)} without unknown)" if criterion.unknown else ""
-    )
-    return percentage(criterion.coverage) + known
+    text = percentage(criterion.coverage)
+    if criterion.unknown:
+        text += f" ({percentage(criterion.coverage_without_unknown)} without unknown)"
+    return text

@@ -5,14 +5,15 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from functools import partial
 from typing import Any
 
 import click
 
 import fcce
-from fcce.cli.flags import INPUT, Flags, json_option, output_option, shared_flags
+from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
 from fcce.cli.requirements import say_criteria
-from fcce.cli.terminal import Exit, say, say_json, say_limits
+from fcce.cli.terminal import Exit, say, say_limits, say_result
 from fcce.wording import counted
 from generators.options import Options, RunOptions
 
@@ -35,7 +36,6 @@ _COLOURS = {"inconclusive": "yellow", "error": "red", "failed": "red"}
 @click.option("--no-coverage", is_flag=True, help="Only give verdicts, which needs no graph.")
 @output_option("Write the verdicts to this file as JUnit XML.", names=("--junit",))
 @output_option("Write what was sent and heard to this file, for score.", names=("--log",))
-@json_option
 def command(
     spec: str,
     suite: str | None,
@@ -47,7 +47,6 @@ def command(
     no_coverage: bool,
     junit: str | None,
     log: str | None,
-    as_json: bool,
     flags: Flags,
 ) -> Exit:
     """Run tests against an implementation.
@@ -76,18 +75,14 @@ def command(
         result.save_junit(junit)
     if log:
         result.save_log(log)
-    record = result.record
-    if as_json:
-        say_json(result.to_json())
-    else:
-        _say_run(result, online)
-    finding = record.failed or record.errors
-    return Exit.of(partial=record.partial or (record.inconclusive and not finding), finding=finding)
+    say_result(result, partial(_say_run, online=online))
+    finding = result.failed or result.errors
+    return Exit.of(partial=result.partial or (result.inconclusive and not finding), finding=finding)
 
 
 @contextmanager
 def _ending_gently() -> Iterator[None]:
-    """Being told to end is like Ctrl-C, so that the implementation is ended too."""
+    """Treat SIGTERM and SIGHUP as Ctrl-C, so that the implementation is shut down too."""
     is_main = threading.current_thread() is threading.main_thread()
     numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if is_main and hasattr(signal, name)]
     usual = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
@@ -101,29 +96,28 @@ def _ending_gently() -> Iterator[None]:
 
 
 def _say_run(result: fcce.Run, online: bool) -> None:
-    record = result.record
     for verdict, colour in _COLOURS.items():
         alike: dict[tuple[object, ...], list[Any]] = {}
-        for test in sorted(record.tests, key=lambda test: len(test.sequence) + test.omitted):
+        for test in sorted(result.tests, key=lambda test: len(test.sequence) + test.omitted):
             if test.verdict == verdict:
                 alike.setdefault((test.reason, *test.sequence), []).append(test)
         for test, *others in list(alike.values())[:_SHOWN_A_VERDICT]:
-            also = f" (and {counted(len(others), 'other test')})" * bool(others)
+            also = f" (and {counted(len(others), 'other test')})" if others else ""
             say(f"{verdict.upper()} {test.title}{also}", fg=colour, bold=True)
             say(f"{test.explanation()}\n")
         if more := sum(map(len, list(alike.values())[_SHOWN_A_VERDICT:])):
             say(f"and {more:,} more with this verdict, which --json and --junit list\n")
-    if record.criteria and (record.failed or record.errors):
-        say_criteria(record.criteria, 0)
+    if result.criteria and (result.failed or result.errors):
+        say_criteria(result.criteria, 0)
         say("Tests that failed or broke are not credited.")
-    elif record.criteria:
-        say_criteria(record.criteria, _SHOWN_UNCOVERED)
+    elif result.criteria:
+        say_criteria(result.criteria, _SHOWN_UNCOVERED)
     say_limits(result)
-    counts = [f"{getattr(record, verdict):,} {verdict}" for verdict in ("passed", "failed", "inconclusive")]
-    others = [
-        record.errors and counted(record.errors, "error"),
-        record.not_run and f"{len(record.not_run):,} not run",
-    ]
-    say(", ".join([*counts, *map(str, filter(None, others))]), bold=True)
-    if record.inconclusive and not online:
+    counts = [f"{getattr(result, verdict):,} {verdict}" for verdict in ("passed", "failed", "inconclusive")]
+    if result.errors:
+        counts.append(counted(result.errors, "error"))
+    if result.not_run:
+        counts.append(f"{len(result.not_run):,} not run")
+    say(", ".join(counts), bold=True)
+    if result.inconclusive and not online:
         say("An implementation with choices of its own seldom keeps to a long plan: try --online.")

@@ -3,9 +3,9 @@ from __future__ import annotations
 import click
 
 import fcce
-from fcce.cli.flags import INPUT, Flags, fail_under_option, json_option, shared_flags
+from fcce.cli.flags import INPUT, Flags, fail_under_option, shared_flags
 from fcce.cli.requirements import say_criteria
-from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_table
+from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_table, wants_json
 from fcce.wording import counted, percentage
 from generators.options import Options
 
@@ -17,10 +17,7 @@ _SHOWN_COMPLAINTS = 20
 @click.argument("spec", type=INPUT)
 @click.argument("traces", type=INPUT, nargs=-1, required=True)
 @fail_under_option("Make the exit code 1 if any criterion's coverage is lower.")
-@json_option
-def command(
-    spec: str, traces: tuple[str, ...], fail_under: float | None, as_json: bool, flags: Flags
-) -> Exit:
+def command(spec: str, traces: tuple[str, ...], fail_under: float | None, flags: Flags) -> Exit:
     """Measure what suites, typed sequences or logs cover.
 
     The criteria and settings that a suite recorded are the defaults.
@@ -28,10 +25,10 @@ def command(
     flags = flags.with_traces(traces)
     result = fcce.score(flags.load(spec), flags.files, flags.criteria, **flags.keywords(Options))
     low = [criterion for criterion in result.criteria if criterion.coverage < (fail_under or 0)]
-    if as_json:
+    if wants_json():
         say_json(result.to_json() | {"under_the_mark": [criterion.name for criterion in low]})
     else:
-        say_score(result)
+        _say_score(result)
     for criterion in low:
         complain(f"{criterion.name}: {percentage(criterion.coverage)} is under the mark of {fail_under:g}%")
     return Exit.of(partial=result.stopped, finding=low or result.impossible)
@@ -42,7 +39,7 @@ def complaints(result: fcce.Score) -> list[str]:
     return [*shown, f"and {counted(more, 'more sequence')}"] if more > 0 else shown
 
 
-def say_score(result: fcce.Score) -> None:
+def _say_score(result: fcce.Score) -> None:
     for complaint in complaints(result):
         say(f"{complaint}\n", fg="red")
     say_criteria(result.criteria)

@@ -6,9 +6,9 @@ from functools import cache
 import click
 
 import fcce
-from fcce.cli.flags import INPUT, Flags, json_option, output_option, shared_flags
+from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
 from fcce.cli.requirements import say_criteria
-from fcce.cli.terminal import Exit, complain, say, say_limits, stream
+from fcce.cli.terminal import Exit, complain, say, say_limits, stream, wants_json
 from fcce.wording import counted
 from generators.options import Options
 
@@ -25,22 +25,14 @@ from generators.options import Options
 @click.option("--seed", type=int, default=1, show_default=True, metavar="N", help="Of the random choices.")
 @click.option("--interactive", "-i", is_flag=True, help="Choose each step yourself.")
 @output_option("Write the runs to this file, as traces in JSON.")
-@json_option
 def command(
-    spec: str,
-    runs: int,
-    steps: int,
-    seed: int,
-    interactive: bool,
-    output: str | None,
-    as_json: bool,
-    flags: Flags,
+    spec: str, runs: int, steps: int, seed: int, interactive: bool, output: str | None, flags: Flags
 ) -> Exit:
     """Run a specification, at random or step by step.
 
     No bound applies, so its graph may be infinite. With --criterion, the runs are scored too.
     """
-    if interactive and as_json:
+    if interactive and wants_json():
         raise click.UsageError("--interactive prints no JSON; save the session with -o")
     specification = flags.load(spec)
     from fcce.cli.interactive import Prompt
@@ -61,14 +53,13 @@ def command(
     finally:
         if output and simulation.runs:
             simulation.save(output)
-    if as_json:
+    if wants_json():
         stream(simulation.json_pieces())
     else:
         if not interactive:
             stream(_printed(simulation) if output or "criteria" in flags.given else _steps(simulation))
         _say_summary(simulation, output)
-    for failure in simulation.failures:
-        complain(str(failure))
+    complain(*map(str, simulation.failures))
     return Exit.of(partial=simulation.partial, finding=simulation.failures)
 
 

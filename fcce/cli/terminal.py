@@ -5,10 +5,10 @@ import logging
 import signal
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -18,6 +18,8 @@ from fcce.results import JSON_VERSION, Result
 
 if TYPE_CHECKING:
     from rich.status import Status
+
+AnyResult = TypeVar("AnyResult", bound=Result)
 
 
 class Exit(IntEnum):
@@ -97,9 +99,22 @@ def say_json(keys: dict[str, Any]) -> None:
     stream([json.dumps({"version": JSON_VERSION, **keys}, indent=1), "\n"])
 
 
-def complain(text: str) -> None:
+def wants_json() -> bool:
+    """Whether the running command was given --json."""
+    return bool(click.get_current_context().meta.get("json"))
+
+
+def say_result(result: AnyResult, say_text: Callable[[AnyResult], None]) -> None:
+    if wants_json():
+        say_json(result.to_json())
+    else:
+        say_text(result)
+
+
+def complain(*texts: str) -> None:
     _progress.clear()
-    click.echo(text, err=True)
+    for text in texts:
+        click.echo(text, err=True)
 
 
 def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1) -> None:

@@ -7,8 +7,8 @@ import click
 import fcce
 from estelle.support.options import options_of
 from fcce.cli.drawings import chosen_format, format_option, put
-from fcce.cli.flags import INPUT, Flags, flag_for, json_option, output_option, shared_flags
-from fcce.cli.terminal import Exit, complain, say, say_json, stream
+from fcce.cli.flags import INPUT, Flags, flag_for, output_option, shared_flags
+from fcce.cli.terminal import Exit, complain, say, say_result, stream
 from fcce.render.drawings import FORMATS, MOST_NODES
 from fcce.wording import counted
 from generators.options import Options
@@ -39,7 +39,6 @@ def _configuration(_context: click.Context, _option: click.Parameter, text: str 
     help=f"Stop at about so many nodes, links included; 0 is no limit.  [default: {MOST_NODES}]",
 )
 @flag_for(options_of(Options)["view"])
-@json_option
 def command(
     spec: str,
     output: str | None,
@@ -49,25 +48,21 @@ def command(
     depth: int | None,
     nodes: int | None,
     view: tuple[str, ...] | None,
-    as_json: bool,
     flags: Flags,
 ) -> Exit:
     """Draw the reachability tree, or export the graph."""
-    format = chosen_format(format, output, as_json, _FORMATS)
+    format = chosen_format(format, output, _FORMATS)
     if format == "aut":
         if (root, depth, nodes) != (None, None, None):
             raise click.UsageError(".aut is the whole graph, so it takes no --from, --depth or --max-nodes")
-        return _export(flags.load(spec), view or (), output, as_json)
+        return _export(fcce.graph(flags.load(spec), view=view or ()), output)
     most = MOST_NODES if nodes is None else nodes
     drawn = fcce.tree(flags.load(spec), root=root, depth=depth, nodes=most, folded=folded, view=view or ())
-    put(drawn, format, output, as_json, drawn.summary())
+    put(drawn, format, output, drawn.summary())
     return Exit.of(partial=drawn.stopped, finding=drawn.has_failures)
 
 
-def _export(
-    specification: fcce.Specification, view: tuple[str, ...], output: str | None, as_json: bool
-) -> Exit:
-    whole = fcce.graph(specification, view=view)
+def _export(whole: fcce.ReachabilityGraph, output: str | None) -> Exit:
     if not output:
         stream(whole.aut_pieces())
     else:
@@ -75,15 +70,9 @@ def _export(
         size = (
             f"{counted(whole.configuration_count, 'configuration')} and {counted(whole.edge_count, 'edge')}"
         )
-        if as_json:
-            say_json(whole.to_json())
-        else:
-            say(f"{size} written to {output}")
+        say_result(whole, lambda _: say(f"{size} written to {output}"))
     errors = whole.errors
-    for error in errors:
-        complain(error.excerpt)
-    for caveat in whole.caveats:
-        complain(f"note: {caveat}")
+    complain(*(error.excerpt for error in errors), *(f"note: {caveat}" for caveat in whole.caveats))
     if whole.stopped:
         complain(f"PARTIAL: {whole.stopped}")
     return Exit.of(partial=whole.stopped, finding=errors)

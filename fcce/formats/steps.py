@@ -8,7 +8,7 @@ from functools import cache
 from estelle.runtime.values import spell_step
 from estelle.space.space import Space, StepId
 from estelle.space.walks import Walk
-from fcce.wording import counted
+from fcce.wording import counted, numbered
 from generators.observable.interface import Interface
 
 _COLUMNS = ("sequence", "step", "source", "fired", "inputs", "outputs", "target")
@@ -19,18 +19,16 @@ def text_pieces(walks: Iterable[Walk]) -> Iterator[str]:
 
     @cache
     def texts(space: Space, number: StepId) -> tuple[str, str]:
-        return spell_step(space.steps[number], with_input=False), interface(space).exchange(
-            space.steps[number]
-        )
+        step = space.steps[number]
+        return spell_step(step, with_input=False), interface(space).exchange(step)
 
     for walk in walks:
         yield f"{walk.id}: {counted(len(walk.steps), 'step')} from c{walk.start}\n"
-        steps = [texts(walk.space, number) for number in walk.steps.tolist()]
-        width = min(40, max((len(fired) for fired, _ in steps), default=0))
-        for position, ((fired, exchange), target) in enumerate(
-            zip(steps, walk.targets.tolist(), strict=True), 1
-        ):
-            yield f"  {position:>3}. {fired:<{width}}  {f'c{target}':<5} {exchange}".rstrip() + "\n"
+        steps = []
+        for number, target in zip(walk.steps.tolist(), walk.targets.tolist(), strict=True):
+            fired, exchange = texts(walk.space, number)
+            steps.append((fired, f"c{target:<4} {exchange}"))
+        yield from (f"{line}\n" for line in numbered(steps))
         yield "\n"
 
 

@@ -1,5 +1,6 @@
 """The suite file, which is also the trace file. Every version that was released must stay readable."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
@@ -12,6 +13,11 @@ from generators.options import Options
 
 class Stored(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+def as_data(records: Iterable[Stored], *omitted: str) -> list[dict[str, Any]]:
+    """Records as JSON data, without the `omitted` fields and those that are None."""
+    return [record.model_dump(mode="json", exclude_none=True, exclude=set(omitted)) for record in records]
 
 
 class MessageRecord(Stored):

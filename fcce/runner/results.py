@@ -1,15 +1,15 @@
-"""What a run found. The text, the JSON and the JUnit report are all made from this."""
+"""The verdict of one test, from which its text, its JSON and its JUnit case are made."""
 
 from typing import Literal
 
-from fcce.formats.suite import CriterionRecord, Stored
+from fcce.formats.suite import Stored
 
 TestVerdict = Literal["passed", "failed", "inconclusive", "error"]
 _SHOWN_EXPECTED = 12
 
 
 def printable(text: str) -> str:
-    """What an implementation printed must neither command a terminal nor break XML."""
+    """Escape control characters, which could command a terminal or break XML."""
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 
@@ -33,29 +33,19 @@ class TestRecord(Stored):
 
     @property
     def title(self) -> str:
-        return printable(self.id) + f" after {self.attempts} attempts" * (self.attempts > 1)
+        return printable(f"{self.id} after {self.attempts} attempts" if self.attempts > 1 else self.id)
 
     def explanation(self) -> str:
-        lines = [self.reason, *[f"  ({self.omitted:,} earlier lines)"] * bool(self.omitted)]
+        lines = [self.reason]
+        if self.omitted:
+            lines.append(f"  ({self.omitted:,} earlier lines)")
         lines += [f"  {line}" for line in self.sequence]
-        if self.observed:
+        if self.observed and self.expected:
             more = len(self.expected) - _SHOWN_EXPECTED
-            expected = [*self.expected[:_SHOWN_EXPECTED], *[f"{more:,} more"] * (more > 0)]
-            lines += [f"expected: {' or '.join(expected)}"] * bool(expected) + [f"observed: {self.observed}"]
-        return printable("\n".join(lines + [self.note] * bool(self.note)))
-
-
-class RunRecord(Stored):
-    version: Literal[1] = 1
-    specification: str
-    passed: int
-    failed: int
-    inconclusive: int
-    errors: int
-    not_run: list[str]
-    tests: list[TestRecord]
-    criteria: list[CriterionRecord]
-    open_points: list[str]
-    caveats: list[str]
-    partial: bool = False
-    stopped: str | None = None
+            expected = [*self.expected[:_SHOWN_EXPECTED], f"{more:,} more"] if more > 0 else self.expected
+            lines.append(f"expected: {' or '.join(expected)}")
+        if self.observed:
+            lines.append(f"observed: {self.observed}")
+        if self.note:
+            lines.append(self.note)
+        return printable("\n".join(lines))
