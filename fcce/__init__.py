@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from fcce.api.complete import generate_complete as generate_complete
     from fcce.api.draw import draw as draw
     from fcce.api.explore import explore as explore
-    from fcce.api.generate import extend as extend
+    from fcce.api.extend import extend as extend
     from fcce.api.generate import generate as generate
     from fcce.api.graph import ReachabilityGraph as ReachabilityGraph
     from fcce.api.graph import graph as graph

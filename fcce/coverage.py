@@ -33,14 +33,14 @@ def coverage_model(
 
 
 def apart_from_mutation(criteria: Criteria) -> tuple[list[str], bool]:
-    """The others, and whether it was among them."""
+    """The criteria other than mutation, and whether mutation was asked for."""
     names = [criteria] if isinstance(criteria, str) else list(criteria)
     others = [name for name in names if name.lower() != MUTATION]
     return others, len(others) < len(names)
 
 
 def limits_of(model: CoverageModel) -> dict[str, Any]:
-    """The fields of a Result that rests on the model."""
+    """The keywords of Result, for a result that was computed on the model's graph."""
     graph = model.graph
     stop = model.stopped and stop_reason(graph)
     return {"open_points": Interface(graph.space).names, "caveats": caveats(graph), "stop": stop}
@@ -49,15 +49,13 @@ def limits_of(model: CoverageModel) -> dict[str, Any]:
 def requirement_records(
     subject: Subject, covered: Flags, missed: str, why: str = ""
 ) -> Iterator[RequirementRecord]:
-    """Of those that are not covered. The feasible ones get the status `missed`, and the reason `why`."""
+    """Describe the uncovered requirements. Feasible ones get the status `missed` and the reason `why`."""
     statuses = subject.statuses(covered)
     for number in map(int, np.flatnonzero(statuses != Status.COVERED)):
         status = Status(statuses[number])
-        word, reason = (
-            (missed, why)
-            if status is Status.MISSED
-            else (status.name.lower(), subject.reason(number, status))
-        )
+        word, reason = missed, why
+        if status is not Status.MISSED:
+            word, reason = status.name.lower(), subject.reason(number, status)
         described = subject.requirements.describe(number)._asdict()
         yield RequirementRecord.model_validate(described | {"status": word, "reason": reason})
 

@@ -23,13 +23,12 @@ def read_source(path: PathLike, encoding: str = DEFAULT_ENCODING, most: int | No
     except LookupError:
         raise InputError(f"--encoding: there is no encoding {encoding}") from None
     except UnicodeError as error:
-        line = (
-            f":{error.object.count(10, 0, error.start) + 1}" if isinstance(error, UnicodeDecodeError) else ""
-        )
+        place = str(path)
+        if isinstance(error, UnicodeDecodeError):
+            line = error.object.count(b"\n", 0, error.start) + 1
+            place += f":{line}"
         advice = "save it as UTF-8, or name its encoding, as in --encoding latin-1 or --encoding utf-16"
-        raise InputError(
-            f"{path}{line}: this is not {encoding.removesuffix('-sig')} text; {advice}"
-        ) from None
+        raise InputError(f"{place}: this is not {encoding.removesuffix('-sig')} text; {advice}") from None
     if most is not None and len(text) > most:
         raise InputError(f"{path} has more than {most:,} characters, which is the most that is read")
     return Source(os.fspath(path), text)

@@ -57,23 +57,23 @@ class Specification:
         return hashlib.sha256(self.model.source.text.encode()).hexdigest()[:16]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """It goes to another process as its text."""
+        """Pickle it as its text, which the other process loads again."""
         options = {name: getattr(self, name) for name in ("constants", "types", "primitives", "limits")}
         source = self.model.source
         return partial(load, **options, **vars(self.settings)), (Source(source.name, source.text),)
 
     def check(self, source: Source) -> machines.Model:
-        """Another text, with the same constants, types and primitives. Raises InputError."""
+        """Check another text, with the same constants, types and primitives. Raises InputError."""
         return check(parse(source), self.constants, self.types, supplied=self.primitives)
 
     def with_settings(self, **changes: Any) -> Specification:
         return replace(self, settings=replace(self.settings, **changes))
 
     def unbounded(self, *, keeps_timeouts: bool = False) -> Specification:
-        """As replay sees it: no bounds, and none of the reductions that leave out steps.
+        """The specification for replaying traces: without bounds, or reductions that leave out steps.
 
-        Idle timeouts go too, unless no bound is ever met: where one cuts a firm step they fire, and without
-        it they could not.
+        Idle timeouts are kept only if no bound ever cuts a step. A cut can make the system idle and let
+        a timer fire, which could not be replayed without the bound.
         """
         whole = self.with_settings(reductions=self.settings.order_keeping_reductions)
         is_idle = self.settings.timeouts == "idle" and (keeps_timeouts or whole._is_never_cut())
@@ -82,7 +82,7 @@ class Specification:
         )
 
     def _is_never_cut(self) -> bool:
-        """By a search of its own, so that what replay allows depends on no criterion or limit."""
+        """Uses a search of its own, so that the answer depends on no criterion or limit."""
         from estelle.space.search import Search
         from estelle.space.space import Space
 
@@ -124,7 +124,7 @@ def load(
 
 
 def require_start(space: Space) -> None:
-    """For work whose result would mean nothing without an initial configuration."""
+    """Raise the reason, if there is no initial configuration."""
     if space.initial_count:
         return
     if space.failed_starts:
@@ -135,7 +135,7 @@ def require_start(space: Space) -> None:
 
 
 def require_open(space: Space) -> None:
-    """For work that needs a point for an implementation to stand at."""
+    """Raise InputError unless there is an open point at which to test an implementation."""
     require_start(space)
     if not any(space.configuration(number).gates() for number in range(space.initial_count)):
         raise InputError(

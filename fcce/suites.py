@@ -86,10 +86,11 @@ class Suite(Result):
             settings=settings_record(self.specification, self.options),
             cost=cost,
             optimal=None if cost is None else cost == self.lower_bound,
-            **{
-                name: getattr(self, name)
-                for name in ("criteria", "lower_bound", "complete", "extends", "seed")
-            },
+            criteria=self.criteria,
+            lower_bound=self.lower_bound,
+            complete=self.complete,
+            extends=self.extends,
+            seed=self.seed,
             **self.limits(),
         )
 
@@ -98,18 +99,17 @@ class Suite(Result):
         header, size = self.header, f"{counted(len(self), 'sequence')}, {counted(self.step_count, 'step')}"
         if header.lower_bound is None:
             return size
-        doubt = "not proved least" + (
-            f"; none costs under {header.lower_bound:,}" if header.lower_bound > 1 else ""
-        )
-        return f"{size}: cost {header.cost:,}, {'the least possible' if header.optimal else doubt}"
+        if header.optimal:
+            return f"{size}: cost {header.cost:,}, the least possible"
+        bound = f"; none costs under {header.lower_bound:,}" if header.lower_bound > 1 else ""
+        return f"{size}: cost {header.cost:,}, not proved least{bound}"
 
     def __repr__(self) -> str:
         return f"<suite for {self.specification.name}: {self.summary}>"
 
     def _repr_html_(self) -> str:
-        *lines, more = [*islice(text_pieces(self.walks), _NOTEBOOK_LINES + 1)] or [""]
-        is_whole = len(lines) < _NOTEBOOK_LINES
-        text = "".join([*lines, more] if is_whole else lines)
+        lines = list(islice(text_pieces(self.walks), _NOTEBOOK_LINES + 1))
+        text, is_whole = "".join(lines[:_NOTEBOOK_LINES]), len(lines) <= _NOTEBOOK_LINES
         return render("suite", header=self.header, size=self.summary, text=text, is_whole=is_whole)
 
     def _step_record(self, space: Space, number: StepId) -> StepRecord:
@@ -130,9 +130,7 @@ class Suite(Result):
         traces = []
         for walk in self.walks:
             entries = [places.setdefault((walk.space, number), len(places)) for number in walk.steps.tolist()]
-            traces.append(
-                Trace(walk.id, entries, walk.start, self._targets(walk.targets), outcome=walk.outcome)
-            )
+            traces.append(Trace(walk.id, entries, walk.start, self._targets(walk.targets), walk.outcome))
         return TraceFile("", traces, [self._record(*place) for place in places], header=self.header)
 
     def __iter__(self) -> Iterator[SequenceRecord]:
@@ -145,15 +143,14 @@ class Suite(Result):
             lambda space: cache(lambda n: self._record(space, n).model_dump_json(exclude={"target"})[:-1])
         )
         for position, walk in enumerate(self.walks):
-            head = self._head(walk).model_dump_json(
-                exclude={"steps"} if walk.outcome else {"steps", "outcome"}
-            )
+            omitted = {"steps"} if walk.outcome else {"steps", "outcome"}
+            head = self._head(walk).model_dump_json(exclude=omitted)
             yield f'{"," if position else ""}\n  {head[:-1]},"steps":['
             opening = openings(walk.space)
             for first in range(0, len(walk.steps), _STEPS_A_PIECE):
-                steps = walk.steps[first : first + _STEPS_A_PIECE].tolist()
+                piece = slice(first, first + _STEPS_A_PIECE)
                 pairs = zip(
-                    steps, self._targets(walk.targets[first : first + _STEPS_A_PIECE], "null"), strict=True
+                    walk.steps[piece].tolist(), self._targets(walk.targets[piece], "null"), strict=True
                 )
                 lines = [f'\n   {opening(step)},"target":{target}}}' for step, target in pairs]
                 yield ("," if first else "") + ",".join(lines)
@@ -178,7 +175,7 @@ class Suite(Result):
         raise InputError(f"a suite has no format {format}; there are: {', '.join(SUITE_FORMATS)}")
 
     def save(self, path: PathLike, format: str | None = None) -> None:
-        """By default the file's suffix tells the format, and one that tells none means JSON."""
+        """By default the suffix chooses the format, and an unknown suffix means JSON."""
         named = (name for name, suffixes in SUITE_FORMATS.items() if Path(path).suffix.lower() in suffixes)
         with replacing(path) as file:
             file.writelines(self.pieces(format or next(named, "json")))

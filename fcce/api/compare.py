@@ -96,5 +96,5 @@ def _entrant(specification: Specification, model: CoverageModel, subject: Subjec
 def compare(
     specification: Specification, criteria: Criteria = DEFAULT_CRITERIA, **options: Unpack[CriterionKeywords]
 ) -> Comparison:
-    """All on one graph."""
+    """Generate a suite for each criterion, all on one graph, and score it for the others."""
     return Comparison(specification, coverage_model(specification, criteria, Options.of(options)))

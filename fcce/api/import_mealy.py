@@ -67,7 +67,7 @@ def import_mealy(
     states, path = _state_names(machine), PurePath(dot.name)
     text = _TEMPLATE.format(
         origin=quoted(path.name),
-        silence=f" It is silent where that says {' or '.join(map(quoted, silent))}." * bool(silent),
+        silence=f" It is silent where that says {' or '.join(map(quoted, silent))}." if silent else "",
         name=identifiers([path.stem], "m")[path.stem],
         interactions="\n".join(_interactions(names, inputs, outputs)),
         states=textwrap.fill(
@@ -93,7 +93,7 @@ def _outputs(machine: MealyMachine, silent: list[str]) -> dict[str, None]:
 
 
 def _state_names(machine: MealyMachine) -> dict[str, str]:
-    """From the captions, if they tell all states apart."""
+    """Name states by their captions if those are distinct, else by their nodes."""
     are_distinct = len(set(machine.captions.values())) == len(machine.captions)
     texts = {node: caption if are_distinct else node for node, caption in machine.captions.items()}
     names = identifiers(texts.values(), "s")
@@ -116,7 +116,9 @@ def _transitions(
     for edge in machine.edges:
         title = f"{states[edge.source]}_{names[edge.input]}"
         alternatives[title] += 1
-        leaving[edge.source].append((edge, title + f" {alternatives[title]}" * (alternatives[title] > 1)))
+        if alternatives[title] > 1:
+            title += f" {alternatives[title]}"
+        leaving[edge.source].append((edge, title))
     titles = identifiers((title for edges in leaving.values() for _, title in edges), "t")
     for node, edges in leaving.items():
         if edges:

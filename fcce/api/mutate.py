@@ -79,6 +79,6 @@ def _strategy_score(
 def mutants(
     specification: Specification, strategy: str = "all", seed: int = 0, only: Sequence[str] = ()
 ) -> list[Mutant]:
-    """Without running them."""
+    """List mutants without running them."""
     campaign = Campaign(specification, MutationOptions(strategy=strategy, seed=seed))
     return campaign.named(only) if only else campaign.chosen()

@@ -30,7 +30,7 @@ class Regression(Result):
     changes: list[ChangeRecord]
     tests: list[str]
     obsolete: dict[str, str]
-    """With what each uses that the new version lacks. They are in none of the lists below."""
+    """Tests that use something the new version lacks, with the reason. No list below has them."""
     traversing: list[str]
     revealing: list[str]
     undecided: list[str]
@@ -132,7 +132,7 @@ def regress(
 
 
 def _with_numbers(test: Walk, trace: Trace) -> Walk:
-    """A suite's own numbers pick among paths that look alike, so they are kept. A negative one is unknown."""
+    """Restore the file's own targets, which choose among paths that look alike. -1 is unknown."""
     given = trace.targets if len(trace.targets) == len(test.steps) else [None] * len(test.steps)
     targets = np.array([-1 if target is None else target for target in given], np.int64)
     return test._replace(targets=targets.clip(-1, 2**31 - 1).astype(np.int32), outcome=trace.outcome)

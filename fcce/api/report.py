@@ -7,12 +7,12 @@ from typing import Any, Unpack
 from markupsafe import Markup
 
 from fcce.api.mutate import mutate
-from fcce.coverage import Criteria, apart_from_mutation, coverage_model
+from fcce.coverage import Criteria, apart_from_mutation, coverage_model, limits_of
 from fcce.files import PathLike, replacing
 from fcce.formats.suite import as_data
 from fcce.keywords import CriterionKeywords, MutationKeywords
 from fcce.records import settings_record
-from fcce.render.page.evidence import Evidence, generated, scored
+from fcce.render.page.evidence import Evidence
 from fcce.render.page.sections import SECTIONS, PageSection, mutants
 from fcce.results import Result
 from fcce.specification import Specification
@@ -36,7 +36,7 @@ class Report(Result):
         settings = settings_record(evidence.specification, evidence.model.options)
         return render(
             "page",
-            evidence=evidence,
+            report=self,
             settings=settings.model_dump(mode="json", exclude_defaults=True),
             sections=[(each, Markup(render(each.name, **each.values))) for each in self.sections],
             style=_asset("page.css"),
@@ -72,7 +72,7 @@ def report(
     mutation: MutationKeywords | None = None,
     **options: Unpack[CriterionKeywords],
 ) -> Report:
-    """On the traces, or without any on a generated suite.
+    """Report on the traces, or without any, on a generated suite.
 
     The criterion `mutation` adds the mutants that survive, and `mutation` holds the options for that.
     """
@@ -81,16 +81,16 @@ def report(
     if has_mutants and not criteria:
         criteria = DEFAULT_CRITERION
     model = coverage_model(specification, criteria, Options.of(options))
-    evidence = generated(specification, model) if given is None else scored(specification, model, given)
+    evidence = Evidence(specification, model, given)
     model.graph.space.watch.announce("making the page")
-    sections = [section(evidence) for section in SECTIONS]
+    made = Report(evidence, [section(evidence) for section in SECTIONS], **limits_of(model))
+    made.stop = evidence.stop
     if has_mutants:
         replaying: MutationKeywords = {
             "unspecified": model.options.unspecified,
             "max_hidden": model.options.max_hidden,
         }
         tried = mutate(specification, evidence.traces, **replaying | (mutation or {}))
-        evidence.stop = evidence.stop or tried.stop
-        sections.insert(1, mutants(tried))
-    limits = {"open_points": evidence.open_points, "caveats": evidence.analysis.caveats}
-    return Report(evidence, sections, **limits, stop=evidence.stop)
+        made.stop = made.stop or tried.stop
+        made.sections.insert(1, mutants(tried))
+    return made

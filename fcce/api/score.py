@@ -16,9 +16,9 @@ def score(
     criteria: Criteria = DEFAULT_CRITERION,
     **options: Unpack[CriterionKeywords],
 ) -> Score:
-    """Replay the traces, believing nothing that they claim."""
+    """Replay the traces and measure their coverage. Coverage that a file claims is ignored."""
     files = trace_files(traces)
     model = coverage_model(specification, criteria, Options.of(options))
-    if not any(file.traces for file in files):  # Else each is refused, with the cause.
+    if not any(file.traces for file in files):  # Otherwise each trace reports the failed start.
         require_start(model.graph.space)
     return Scoring(specification, model).score(files)

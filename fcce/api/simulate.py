@@ -17,7 +17,7 @@ from generators.strategies.random_walk import Walker
 
 
 class Simulation(Suite):
-    """A step has no target, as there is no graph to number it."""
+    """Random runs. Their steps have no targets, as there is no graph to number configurations."""
 
     def __init__(
         self, specification: Specification, replay: Replay, runs: Sequence[Walker], stop: Stop | None = None
@@ -48,9 +48,7 @@ def simulate(specification: Specification, runs: int = 1, steps: int = 20, seed:
         with space.watch.interruptible():
             for number in range(1, runs + 1 if space.starts else 0):
                 space.watch.activity = f"simulating run {number:,} of {runs:,}"
-                walkers.append(
-                    Walker(replay, f"r{number}", *space.starts[random.randrange(len(space.starts))])
-                )
+                walkers.append(Walker(replay, f"r{number}", *random.choice(space.starts)))
                 walkers[-1].wander(steps, random)
     except Stopped as stopped:
         stop = stopped.stop

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from fcce.findings import Finding
 
 _SHOWN_STEPS = 60
+_RETURNS = {True: "always", False: "not always", None: "not decided"}
 
 
 @click.command()
@@ -47,9 +48,7 @@ def _say_analysis(analysis: fcce.Analysis) -> None:
         "unspecified receptions": "not decided" if receptions is None else f"{receptions:,}",
         "dead transitions": f"{len(analysis.dead):,}",
         "cut steps": f"{analysis.cut:,}",
-        "can return to its start": {True: "always", False: "not always", None: "not decided"}[
-            analysis.returns_to_start
-        ],
+        "can return to its start": _RETURNS[analysis.returns_to_start],
     }
     for name, figure in figures.items():
         say(f"  {name:<24} {figure}")

@@ -1,7 +1,7 @@
 """`simulate --interactive`: a person chooses each step."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from random import Random
 
@@ -33,8 +33,9 @@ _HELP = """\
   quit        a command may be cut to its first letter"""
 
 
-def quoted(printed: str) -> str:
+def quoted(pieces: Iterable[str]) -> str:
     """What `write` printed, set off from the steps."""
+    printed = "".join(pieces)
     return "".join(f"       | {line}\n" for line in printed.removesuffix("\n").split("\n")) if printed else ""
 
 
@@ -107,9 +108,8 @@ class Prompt:
         return self._replay.space.configuration(self._walk.here).describe()
 
     def _spell(self, arc: Arc) -> str:
-        return (
-            f"{spell_step(arc.step, with_input=False)}  {self._replay.interface.exchange(arc.step)}".rstrip()
-        )
+        exchange = self._replay.interface.exchange(arc.step)
+        return f"{spell_step(arc.step, with_input=False)}  {exchange}".rstrip()
 
     def _list(self, most: int | None = _LISTED) -> None:
         enabled = self._walk.enabled
@@ -121,7 +121,7 @@ class Prompt:
             say("  deadlock: nothing can fire")
 
     def _take(self, arc: Arc) -> None:
-        before, printed = self._contents(), quoted("".join(firing.printed for firing in arc.step))
+        before, printed = self._contents(), quoted(firing.printed for firing in arc.step)
         if failure := failure_of(arc.step):
             say(f"{printed}{spell_step(arc.step)} fails, and is not taken\n{failure}", fg="red")
             return
@@ -178,7 +178,7 @@ class Prompt:
         self._runs.append(walk)
         others = f", outcome {number} of {count:,} of initialisation (`new N` picks another)"
         say(f"{walk.id} from c{walk.origin}{others if count > 1 else ''}", bold=True)
-        sys.stdout.write(quoted("".join(walk.start.journal.printed)))
+        sys.stdout.write(quoted(walk.start.journal.printed))
         self._show()
         self._list()
 

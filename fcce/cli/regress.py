@@ -59,9 +59,8 @@ def command(
     result = fcce.regress(
         before, after, flags.files, flags.criteria, examine=not select_only, **choices, **options
     )
-    written = [
-        (tests, path) for tests, path in ((result.selection, output), (result.updated, updated)) if path
-    ]
+    outputs = [(result.selection, output), (result.updated, updated)]
+    written = [(tests, path) for tests, path in outputs if path]
     for tests, path in written:
         tests.save(path)
     if wants_json():

@@ -41,4 +41,4 @@ def command(spec: str, traces: tuple[str, ...], output: str, flags: Flags) -> Ex
         for omission in made.omissions:
             say(f"left out: {omission}")
         say(f"written to {output}")
-    return Exit.of(partial=evidence.stopped, finding=analysis.errors or evidence.impossible)
+    return Exit.of(partial=made.stopped, finding=analysis.errors or evidence.impossible)

@@ -9,7 +9,7 @@ import fcce
 from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
 from fcce.cli.requirements import say_criteria
 from fcce.cli.terminal import Exit, complain, say, say_limits, stream, wants_json
-from fcce.wording import counted
+from fcce.wording import counted, numbered
 from generators.options import Options
 
 
@@ -86,20 +86,13 @@ def _steps(simulation: fcce.Simulation) -> Iterator[str]:
     from fcce.cli.interactive import quoted
 
     steps, interface = simulation.replay.space.steps, simulation.replay.interface
-    fired = cache(lambda number: spell_step(steps[number], with_input=False))
-
-    @cache
-    def line(number: int, width: int) -> str:
-        printed = "".join(firing.printed for firing in steps[number])
-        return (
-            f"{fired(number):<{width}}  {interface.exchange(steps[number])}".rstrip() + "\n" + quoted(printed)
-        )
-
+    columns = cache(lambda n: (spell_step(steps[n], with_input=False), interface.exchange(steps[n])))
+    printed = cache(lambda n: quoted(firing.printed for firing in steps[n]))
     for run in simulation.runs.values():
         yield f"{run.id}: {counted(len(run.arcs), 'step')} from c{run.origin}\n"
-        yield quoted("".join(run.start.journal.printed))
-        width = min(40, max((len(fired(arc.number)) for arc in run.arcs), default=0))
-        for position, arc in enumerate(run.arcs, 1):
-            yield f"  {position:>3}. {line(arc.number, width)}"
-        yield quoted("".join(firing.printed for firing in run.failed.step) if run.failed else "")
+        yield quoted(run.start.journal.printed)
+        for arc, line in zip(run.arcs, numbered([columns(arc.number) for arc in run.arcs]), strict=True):
+            yield f"{line}\n{printed(arc.number)}"
+        if run.failed:
+            yield quoted(firing.printed for firing in run.failed.step)
         yield f"       {run.ending}\n\n" if run.ending else "\n"

@@ -12,7 +12,7 @@ _TOO_DEEP = "brackets are nested too deeply"
 
 
 def parse_json(text: str) -> Any:
-    """Only what can be written again: no lone surrogate, and 200 levels at most. Raises ValueError."""
+    """Raises ValueError, also for lone surrogates and deep nesting, which could not be written back."""
     try:
         return from_json(text)
     except ValueError as error:

@@ -46,7 +46,7 @@ def quoted(text: str) -> str:
 
 
 def declaration(name: str, text: str) -> str:
-    """Of an interaction that stands for a label."""
+    """Declare an interaction, with its original label in a comment if that differs."""
     return f"{name};" if name == text else f"{name}; {{ label {quoted(text)} }}"
 
 

@@ -48,6 +48,9 @@ def _enter(line: str, interactions: list[LogRecord]) -> int:
 def log_text(runs: Iterable[tuple[str, Iterable[LogRecord]]], *, as_json: bool = False) -> Iterator[str]:
     """The lines of a log. Each run comes with a title, which the text form keeps as a comment."""
     for number, (title, records) in enumerate(runs):
-        yield "\n" * bool(number) + ("" if as_json else f"# {' '.join(title.split())}\n")
+        if number:
+            yield "\n"
+        if not as_json:
+            yield f"# {' '.join(title.split())}\n"
         for record in records:
             yield (record.model_dump_json(exclude_unset=True) if as_json else spell_record(record)) + "\n"

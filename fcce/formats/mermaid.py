@@ -32,5 +32,5 @@ def _statement(mark: Mark, ids: dict[Lifeline, str]) -> str:
 
 
 def _escaped(text: str) -> str:
-    """As entity codes, all that Mermaid could take for markup, a comment or the end of a statement."""
+    """Write as entity codes whatever Mermaid could take for syntax."""
     return _NOT_PLAIN.sub(lambda match: f"#{ord(match[0])};", text)

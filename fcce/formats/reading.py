@@ -54,7 +54,7 @@ def _read_json(source: Source) -> TraceFile:
     try:
         return _as_written(source)
     except (ValueError, TypeError, LookupError, AttributeError, StopIteration, RecursionError):
-        pass  # Its layout was changed, or it is wrong, and then the plain way finds out where.
+        pass  # Another layout, or an error, which the plain parser below will locate.
     try:
         data = parse_json(source.text)
         _require_known_object(source, data)
@@ -75,13 +75,14 @@ def _require_known_object(source: Source, data: Any) -> None:
 
 
 def _as_written(source: Source) -> TraceFile:
-    """As fcce writes a step a line, equal steps are parsed once. A NaN holds the place of each meanwhile."""
+    """The fast path for fcce's own layout, a step a line. Equal steps are parsed only once."""
     pieces = _STEP_LINE.split(source.text)
     numbers: dict[str, int] = {}
     entries = [numbers.setdefault(text, len(numbers)) for text in pieces[1::3]]
     targets = json.loads(f"[{','.join(pieces[2::3])}]")
     steps = [StepRecord.model_validate(parse_json(text + "}")) for text in numbers]
     positions: Iterator[int] = iter(range(len(entries)))
+    # The rest is parsed with a NaN for each step, which is read as that step's position.
     parse_json(frame := "NaN".join(pieces[::3]))
     data = json.loads(frame, parse_constant=lambda _: next(positions))
     traces, first = [], 0
@@ -90,8 +91,6 @@ def _as_written(source: Source) -> TraceFile:
         if sequence["steps"] != list(range(first, end)) or end > len(entries):
             raise ValueError
         record = SequenceRecord.model_validate(sequence | {"steps": []})
-        traces.append(
-            Trace(record.id, entries[first:end], record.start, targets[first:end], outcome=record.outcome)
-        )
+        traces.append(Trace(record.id, entries[first:end], record.start, targets[first:end], record.outcome))
         first = end
     return TraceFile(source.name, traces, steps, header=SuiteHeader.model_validate(data))

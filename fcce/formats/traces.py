@@ -20,9 +20,9 @@ class Trace:
     """For each step or interaction, its place in the file's table."""
     start: int | None = None
     targets: Sequence[int | None] = ()
-    lines: Sequence[int] = ()
-    """The line of each entry, if the file has lines to speak of."""
     outcome: int = 0
+    lines: Sequence[int] = ()
+    """The line of each entry, in a log or a typed file."""
 
 
 @dataclass(frozen=True)
@@ -53,16 +53,10 @@ class TraceFile:
                 steps.append(step)
             return numbers[text]
 
-        traces = [
-            Trace(
-                each.id,
-                list(map(number, each.steps)),
-                each.start,
-                [s.target for s in each.steps],
-                outcome=each.outcome,
-            )
-            for each in sequences
-        ]
+        traces = []
+        for each in sequences:
+            entries, targets = list(map(number, each.steps)), [step.target for step in each.steps]
+            traces.append(Trace(each.id, entries, each.start, targets, each.outcome))
         return cls(name, traces, steps, header=header)
 
     def sequences(self) -> Iterator[SequenceRecord]:

@@ -11,14 +11,12 @@ from fcce.files import PathLike
 from fcce.mutation.trial import Finish, MutantTrial, Task
 
 _HEADING = b'{"fcce": "mutation journal", "version": 1}\n'
-
-
 _RULES = 2
 """Raised whenever a release would judge a mutant differently, so that older verdicts are made again."""
 
 
 def _fingerprint(trial: MutantTrial) -> bytes:
-    """Of all that decides a verdict, so that those of another run are never taken for this one's."""
+    """A hash of all that decides a verdict, so that no other run's verdicts are reused."""
     given, code = trial.specification, []
     for name, primitive in sorted(given.primitives.items()):
         with suppress(OSError, TypeError):
@@ -27,9 +25,8 @@ def _fingerprint(trial: MutantTrial) -> bytes:
     text = given.model.source.text, given.constants, given.types, code, given.settings
     words = [probe.word.codes for probe in trial.probes]
     facts = _RULES, text, seen, trial.budget, trial.groups, list(map(len, words))
-    return hashlib.sha256(
-        b"".join([repr(facts).encode(errors="replace"), *(w.tobytes() for w in words)])
-    ).digest()
+    content = [repr(facts).encode(errors="replace"), *(word.tobytes() for word in words)]
+    return hashlib.sha256(b"".join(content)).digest()
 
 
 class VerdictJournal:
@@ -47,11 +44,8 @@ class VerdictJournal:
 
     def add(self, task: Task, outcome: Finish) -> None:
         if self._path and not outcome.is_lost:
-            entry = {
-                "key": self._key(task),
-                "id": task.mutant.id,
-                **outcome.model_dump(mode="json", exclude_unset=True),
-            }
+            fields = outcome.model_dump(mode="json", exclude_unset=True)
+            entry = {"key": self._key(task), "id": task.mutant.id, **fields}
             self._append(json.dumps(entry).encode() + b"\n")
 
     def _key(self, task: Task) -> str:

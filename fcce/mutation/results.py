@@ -31,7 +31,7 @@ class Tally(Stored):
 
     @property
     def killable(self) -> int:
-        """Those that are unknown count, so a score is never too high."""
+        """Unknown mutants count as killable, so that a score is never too high."""
         return self.mutants - self.equivalent - self.extending
 
     def share(self, killed: int) -> float:

@@ -17,7 +17,7 @@ class Coverage:
         """Why more may have run than is credited."""
 
     def credit(self, session: Session) -> None:
-        """An implementation that fails or breaks may not have been where its earlier outputs suggested."""
+        """A session that failed or broke earns nothing: its outputs prove nothing about its path."""
         if session.ending and session.ending.verdict != "inconclusive":
             return
         fit = session.oracle.fit()

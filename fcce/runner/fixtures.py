@@ -58,7 +58,7 @@ def open_suite(request: pytest.FixtureRequest, specification: str, suite: str) -
 
 
 def _options(request: pytest.FixtureRequest) -> dict[str, Any]:
-    """Those of the fixture, if there is one, with those of the environment over them."""
+    """The options of the fixture `fcce_options`, if any, overridden by the environment."""
     try:
         options = dict(request.getfixturevalue("fcce_options"))
     except pytest.FixtureLookupError as error:

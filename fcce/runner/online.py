@@ -19,7 +19,7 @@ from generators.strategies.routes import Route, Router
 
 _SEARCH = 200_000
 _TRIES_A_RETRY = 4
-"""A try costs a few steps, where a suite's retry costs a whole test. Races are tried less."""
+"""Online tries for each of --retries: a try costs a few steps, not a whole test."""
 
 Goal = tuple[int, int]
 """A criterion and one of its requirements."""
@@ -42,7 +42,7 @@ class Explorer:
         self.steps_left = bench.options.steps
 
     def has_more(self) -> bool:
-        """To be asked once the last session is credited."""
+        """Whether another session could cover more. Credit the last session first."""
         self._wanted = self._uncovered()
         if self._tried_before is None:
             return True

@@ -41,7 +41,7 @@ def split_command(command: str | Sequence[str]) -> list[str]:
 
 
 class Child:
-    """A process with pipes that never block, and an end that takes its descendants along."""
+    """A process whose pipes never block. Ending it kills its descendants too."""
 
     def __init__(self, words: list[str]) -> None:
         pipe = subprocess.PIPE
@@ -71,7 +71,7 @@ class Child:
                 line = line[os.write(self._input, line) :]
             except BlockingIOError:
                 if time.monotonic() > deadline:
-                    raise Hung(self.explain(f"did not read its input for {limit:g} s")) from None
+                    raise self.fault(f"did not read its input for {limit:g} s", Hung) from None
                 self._collect(_TICK / 100)
             except BrokenPipeError:
                 raise self._ended("input") from None
@@ -91,9 +91,7 @@ class Child:
         with suppress(ValueError, RecursionError):
             if isinstance(data := json.loads(line), dict):
                 return data
-        raise Broken(
-            self.explain(f"printed a line that is no JSON object: {line[:100].decode(errors='replace')!r}")
-        )
+        raise self.fault(f"printed a line that is no JSON object: {line[:100].decode(errors='replace')!r}")
 
     def _collect(self, wait: float) -> bool:
         """Take in what has been printed, and say whether there was any output."""
@@ -113,27 +111,27 @@ class Child:
         self._lines += lines
         self._unread += sum(len(line) + 1 for line in lines)
         if self._unread + len(self._partial) > MAX_UNREAD:
-            raise Broken(self.explain(f"floods: it printed over {MAX_UNREAD >> 20} MB at a stretch"))
+            raise self.fault(f"floods: it printed over {MAX_UNREAD >> 20} MB at a stretch")
 
     def _ended(self, pipe: str) -> Broken:
         try:
             code = self._process.wait(_GRACE)
         except subprocess.TimeoutExpired:
-            return Broken(self.explain(f"closed its {pipe}"))
+            return self.fault(f"closed its {pipe}")
         self._collect(0)
-        return Broken(self.explain(f"exited with code {code}" if code >= 0 else f"died of signal {-code}"))
+        return self.fault(f"exited with code {code}" if code >= 0 else f"died of signal {-code}")
 
-    def explain(self, what: str) -> str:
-        errors = self._errors.decode(errors="replace").strip()
-        unfinished = self._partial[:100].decode(errors="replace")
-        return (
-            f"the program {what}"
-            + (unfinished and f"; its last line has no newline: {unfinished!r}")
-            + (errors and f"; its standard error ends with:\n{errors}")
-        )
+    def fault(self, what: str, kind: type[Broken] = Broken) -> Broken:
+        """The error to raise, with the clues that the program left."""
+        message = f"the program {what}"
+        if unfinished := self._partial[:100].decode(errors="replace"):
+            message += f"; its last line has no newline: {unfinished!r}"
+        if errors := self._errors.decode(errors="replace").strip():
+            message += f"; its standard error ends with:\n{errors}"
+        return kind(message)
 
     def note_descendants(self) -> None:
-        """Those that have left the process group could not be found once their parent is dead."""
+        """Remember them now: one that leaves the process group cannot be found after its parent dies."""
         if self._process.poll() is None:
             with suppress(psutil.Error):
                 self._descendants.update(psutil.Process(self._process.pid).children(recursive=True))
@@ -165,7 +163,7 @@ class Subprocess:
         self._unanswered = 0
         """How many requests to sync are under way."""
         self._is_asked = False
-        """The latest of those follows the latest input."""
+        """A sync was sent after the latest input."""
 
     @property
     def child(self) -> Child:
@@ -182,7 +180,7 @@ class Subprocess:
             if (line := self.child.read(deadline)) is None or time.monotonic() > deadline:
                 break
             if count == _MAX_STALE:
-                raise Broken(self.child.explain(f"floods: {count:,} outputs came after reset"))
+                raise self.child.fault(f"floods: {count:,} outputs came after reset")
             if line.get("ready") is True:
                 self.is_prompt, self._unanswered, self._is_asked = line.get("sync") is True, 0, False
                 self.keeps_order = line.get("ordered") is True
@@ -190,11 +188,9 @@ class Subprocess:
                     self.child.note_descendants()
                 return
             if is_new or not line.keys() & {"point", "idle"}:
-                raise Broken(
-                    self.child.explain(f'answered reset with {json.dumps(line):.100}, not {{"ready": true}}')
-                )
-        advice = " (does it flush its output?)" * is_new
-        raise Hung(self.child.explain(f'did not answer reset with {{"ready": true}} in {limit:g} s{advice}'))
+                raise self.child.fault(f'answered reset with {json.dumps(line):.100}, not {{"ready": true}}')
+        advice = " (does it flush its output?)" if is_new else ""
+        raise self.child.fault(f'did not answer reset with {{"ready": true}} in {limit:g} s{advice}', Hung)
 
     def send(self, message: Data) -> None:
         self.child.write(message, self._options.hang)
@@ -210,8 +206,8 @@ class Subprocess:
             self._unanswered, self._is_asked = self._unanswered + 1, True
         line = self._read(time.monotonic() + self._options.hang, until_idle=True)
         if line is None and self._unanswered:
-            raise Hung(
-                self.child.explain(f'did not answer sync with {{"idle": true}} in {self._options.hang:g} s')
+            raise self.child.fault(
+                f'did not answer sync with {{"idle": true}} in {self._options.hang:g} s', Hung
             )
         return line
 

@@ -88,7 +88,9 @@ class Runner:
         explorer = Explorer(self.bench, self.coverage)
         number = 0
         while explorer.has_more():
-            yield (test := self._conclude(f"run{(number := number + 1)}", lambda: [explorer.session()]))
+            number += 1
+            test = self._conclude(f"run{number}", lambda: [explorer.session()])
+            yield test
             if test.verdict in ("failed", "error"):
                 return
         if explorer.is_cut_short:
@@ -120,11 +122,9 @@ class Runner:
             return test.model_copy(update=self._explained(last))
         self.replay.space.watch.announce(f"shrinking {name}")
         shortest, is_finished = self._shrinker.shrink(last)
-        notes = (
-            []
-            if shortest is last
-            else [f"shrunk from {counted(last.inputs, 'input')} to {shortest.inputs:,}"]
-        )
+        notes = []
+        if shortest is not last:
+            notes.append(f"shrunk from {counted(last.inputs, 'input')} to {shortest.inputs:,}")
         if not is_finished:
             notes.append("shrinking was cut short")
         return test.model_copy(update=self._explained(shortest) | {"note": "; ".join(notes)})

@@ -1,4 +1,4 @@
-"""Looking for fewer inputs that end in the same verdict. Each candidate is really run."""
+"""Shrinking a failure by delta debugging: running fewer inputs, in search of the same verdict."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -56,15 +56,16 @@ class Shrinker:
             route = self._route(places[-kept])
             if route is not None and len(route) + kept < size:
                 yield route + actions[-kept:]
+        # Then cut out loops, longest first, and last of all any stretch of inputs.
         last = {place: position for position, place in enumerate(places)}
         loops = {(places.index(place), end) for place, end in last.items()} if size <= _ROUTE_SEARCH else ()
         for first, end in sorted(loops, key=lambda loop: (loop[0] - loop[1], loop)):
             if first < end:
                 yield actions[:first] + actions[end:]
-        for length in (
-            range(size, 0, -1) if size <= _SHORT else (size >> n for n in range(1, size.bit_length()))
-        ):
-            for first in range(0, size - length + 1, 1 if size <= _SHORT else length):
+        is_short = size <= _SHORT
+        lengths = range(size, 0, -1) if is_short else (size >> n for n in range(1, size.bit_length()))
+        for length in lengths:
+            for first in range(0, size - length + 1, 1 if is_short else length):
                 yield actions[:first] + actions[first + length :]
 
     def _route(self, goal: ConfigurationId) -> Candidate | None:
@@ -81,7 +82,7 @@ class Shrinker:
 
 
 def _plain(actions: Iterable[Action]) -> Candidate:
-    """Only what the tester does, without what it hopes for."""
+    """The inputs and waits alone, without the outputs that a plan expects."""
     return tuple(
         each._replace(is_racing=False) if isinstance(each, Send) else Wait(each.delay)
         for each in actions

@@ -1,4 +1,4 @@
-"""From what a file says of a step or an interaction to a test of the engine's."""
+"""Turns a file's steps and interactions into predicates on the engine's steps and labels."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -41,16 +41,14 @@ class Expectations:
     # Messages.
 
     def _is_message(self, record: MessageRecord, message: Message) -> bool:
+        if record.interaction.lower() != message.interaction.name.lower():
+            return False
+        if squeezed(record.point) not in map(
+            squeezed, (self._interface.name(message.port), repr(message.port))
+        ):
+            return False
         kind, is_real = message.interaction.parameters, isinstance(record, LogRecord)
-        return (
-            record.interaction.lower() == message.interaction.name.lower()
-            and squeezed(record.point)
-            in map(squeezed, (self._interface.name(message.port), repr(message.port)))
-            and (
-                not _gives_values(record)
-                or _is_value(record.parameters, message.cells, kind, is_real=is_real)
-            )
-        )
+        return not _gives_values(record) or _is_value(record.parameters, message.cells, kind, is_real=is_real)
 
     def _are_messages(self, records: Sequence[MessageRecord], messages: list[Message]) -> bool:
         return len(records) == len(messages) and all(map(self._is_message, records, messages))
@@ -66,7 +64,7 @@ class Expectations:
         return message
 
     def _offer(self, records: Sequence[MessageRecord]) -> Offer:
-        """Those that can be inputs. If one leaves its values open, the outside must choose."""
+        """The inputs to offer the specification, or None if the usual samples must be tried."""
         if self._interface.is_closed:
             return None
         offered = []
@@ -80,15 +78,14 @@ class Expectations:
         return tuple(dict.fromkeys(offered))
 
     def objection(self, record: StepRecord | LogRecord) -> str:
-        """What in a record the specification lacks in every configuration, if anything."""
+        """Why no configuration could fit the record, such as an unknown point; or nothing."""
         if isinstance(record, LogRecord):
             ways = {"input": [True], "output": [False], None: [True, False]}[record.direction]
             objections = [self._lacking(record, is_input) for is_input in ways]
             return objections[0] if all(objections) else ""
-        inputs = (self._lacking(message, True) for message in record.inputs)
-        return next(
-            filter(None, [*inputs, *(self._lacking(message, False) for message in record.outputs)]), ""
-        )
+        objections = [self._lacking(message, True) for message in record.inputs]
+        objections += [self._lacking(message, False) for message in record.outputs]
+        return next(filter(None, objections), "")
 
     def _lacking(self, record: MessageRecord, is_input: bool) -> str:
         try:
@@ -105,13 +102,13 @@ class Expectations:
         return Expected(partial(self._is_step, record, names, is_typed), offered, is_refusal=not names)
 
     def _is_step(self, record: StepRecord, names: list[str], is_typed: bool, step: Step) -> bool:
-        given, points = record.model_fields_set, self._interface
+        given, interface = record.model_fields_set, self._interface
         return (
             len(names) == len(step)
             and _are_named(names, step)
             and ("choices" not in given or _has_choices(record.choices, step, may_omit=is_typed))
-            and ("inputs" not in given or self._are_messages(record.inputs, points.inputs(step)))
-            and ("outputs" not in given or self._are_messages(record.outputs, points.outputs(step)))
+            and ("inputs" not in given or self._are_messages(record.inputs, interface.inputs(step)))
+            and ("outputs" not in given or self._are_messages(record.outputs, interface.outputs(step)))
         )
 
     # Logs.
@@ -140,7 +137,7 @@ class Expectations:
         return read
 
     def _observe(self, *texts: str) -> Logged:
-        """By their text, so that runs and files share what was learnt of equal interactions."""
+        """Takes records as JSON, so that equal ones in different files share a cache entry."""
         record, *inputs = map(LogRecord.model_validate_json, texts)
 
         @cache
@@ -158,7 +155,7 @@ def _answers_to(name: str, full: str) -> bool:
 
 
 def _are_named(names: list[str], step: Step) -> bool:
-    """In any order. A longer name fits no more firings than a tail of it, so it chooses first."""
+    """Match names to firings, in any order. Longer names fit fewer firings, so they choose first."""
     left = [firing.name for firing in step]
     for name in sorted(names, key=len, reverse=True):
         fitting = [full for full in left if _answers_to(name, full)]

@@ -1,4 +1,4 @@
-"""Where a trace leaves out the values of an input that has too many to try them all."""
+"""Finds the inputs that a trace gives no values for, where replay can only try samples."""
 
 from functools import cache
 

@@ -53,7 +53,7 @@ class Replayed(NamedTuple):
 
 
 class Replayer:
-    """Believes nothing that a file claims. With a scorer, a suite's numbers pick among the paths that fit."""
+    """Checks each step of a trace. With a scorer, a suite's targets choose among paths that fit."""
 
     def __init__(
         self,
@@ -74,19 +74,14 @@ class Replayer:
         """One path for each trace. Raises InputError for one that the specification itself cannot follow."""
         walks = []
         for file in files:
-            for trace, verdict, fit, _, refusal, doubt, _ in self.replayed(file):
+            for trace, _, fit, _, refusal, doubt, _ in self.replayed(file):
                 if len(fit.layers) < len(trace.entries) and not self._ends_in_failure(file, trace, fit):
                     line = f":{refusal.line}" if refusal and refusal.line else ""
-                    why = (
-                        refusal.message
-                        if refusal and verdict == "impossible"
-                        else doubt and spell_stop(doubt)
-                    )
+                    why = spell_stop(doubt) if doubt else refusal and refusal.message
                     problem = f"{trace.id} cannot be followed in the specification itself: {why}"
                     raise InputError(f"{file.name or 'the sequences'}{line}: {problem}")
-                walks.append(
-                    self.follower.walk(fit, f"{file.name}: {trace.id}" if len(files) > 1 else trace.id)
-                )
+                name = f"{file.name}: {trace.id}" if len(files) > 1 else trace.id
+                walks.append(self.follower.walk(fit, name))
         return walks
 
     def _ends_in_failure(self, file: TraceFile, trace: Trace, fit: Fit) -> bool:
@@ -100,9 +95,8 @@ class Replayer:
             self._require_known_names(file)
         table = [self._expect(step, file.is_typed) for step in file.steps]
         if self._scorer:
-            self._scorer.anticipate(
-                {each.offered for each in table}, sum(len(t.entries) for t in file.traces)
-            )
+            step_count = sum(len(trace.entries) for trace in file.traces)
+            self._scorer.anticipate({each.offered for each in table}, step_count)
         is_planned = self._has_same_graph(file.header)
         records: Sequence[StepRecord | LogRecord] = file.interactions or file.steps
         guesses = {n for n, each in enumerate(records) if self._guesses.is_guess(each)}
@@ -147,7 +141,7 @@ class Replayer:
         self, file: TraceFile, trace: Trace, fit: Fit, is_planned: bool, guess: int | None
     ) -> Replayed:
         if fit.refused is None:
-            # Only a log is followed on past a doubt.
+            # At a doubt, following stops short of the end, except in a log.
             is_followed = bool(file.interactions) or len(fit.layers) == len(trace.entries)
             return Replayed(trace, "legal" if is_followed else "undecided", fit, is_planned, None, fit.doubt)
         assert fit.front
@@ -174,15 +168,16 @@ class Replayer:
         *,
         is_certain: bool,
     ) -> RefusalRecord:
-        located = (
-            map(self._scorer.locator.configuration, front.configurations[:_LISTED]) if self._scorer else ()
-        )
-        numbers = sorted(number for number in located if number != OUTSIDE)
+        numbers = []
+        if self._scorer:
+            located = map(self._scorer.locator.configuration, front.configurations[:_LISTED])
+            numbers = sorted(number for number in located if number != OUTSIDE)
         possible: list[str] = []
         with suppress(Stopped):
             possible = self._possible(record, front)
             objection = objection or self._failure(record, front)
-        for failure in self.replay.space.failed_starts[:1] if not front.nodes else ():
+        if not front.nodes and self.replay.space.failed_starts:
+            failure = self.replay.space.failed_starts[0]
             objection = f"initialisation fails at line {failure.span.line}: {failure.message}"
         if isinstance(record, LogRecord):
             text = spell_record(record)
@@ -202,13 +197,13 @@ class Replayer:
         )
 
     def _possible(self, record: StepRecord | LogRecord, front: Front) -> list[str]:
-        points = self.replay.interface
+        interface = self.replay.interface
         if isinstance(record, LogRecord):
-            return list(map(points.spell, self._logs.possible(front)))
+            return list(map(interface.spell, self._logs.possible(front)))
 
         def spell(step: Step) -> str:
             if "outputs" in record.model_fields_set:
-                return f"{spell_step(step, with_input=False)} {points.exchange(step)}".rstrip()
+                return f"{spell_step(step, with_input=False)} {interface.exchange(step)}".rstrip()
             return spell_step(step)
 
         arcs = (arc for source in front.configurations for arc in self.replay.arcs(source))

@@ -11,7 +11,7 @@ from estelle.graph.digraph import Flags, Int32s
 from estelle.space.space import Space
 from estelle.support.stops import Stop
 from fcce.coverage import criterion_record, limits_of
-from fcce.formats.suite import CriterionRecord
+from fcce.formats.suite import CriterionRecord, as_data
 from fcce.formats.traces import TraceFile
 from fcce.results import Result
 from fcce.specification import Specification
@@ -48,7 +48,7 @@ class SequenceScore:
 
     @property
     def complaint(self) -> str | None:
-        """What a person should be told of it, with its place."""
+        """Why it was refused or doubted, with its file and line."""
         if not (self.refusal or self.doubt):
             return None
         line = f":{self.refusal.line}" if self.refusal and self.refusal.line else ""
@@ -65,7 +65,7 @@ class SequenceScore:
 
 
 class Score(Result):
-    """Of some sequences together. `files` has the Score of each file by itself."""
+    """What some sequences cover together. `files` has the Score of each file alone."""
 
     def __init__(
         self,
@@ -95,11 +95,9 @@ class Score(Result):
         return list(map(criterion_record, self.model.subjects, self.covered()))
 
     def _counts(self, *omitted: str) -> dict[str, Any]:
-        criteria = [
-            each.model_dump(mode="json", exclude_none=True, exclude=set(omitted))
-            | {"coverage": each.coverage}
-            for each in self.criteria
-        ]
+        criteria = as_data(self.criteria, *omitted)
+        for entry, criterion in zip(criteria, self.criteria, strict=True):
+            entry["coverage"] = criterion.coverage
         return {
             "criteria": criteria,
             "steps": self.steps,
@@ -141,14 +139,12 @@ class Scoring:
             met, outside, doubt = [NONE] * len(self.model.subjects), 0, replayed.doubt
             if verdict != "impossible":
                 met, outside = self._met(replayed, replayed.fit), self.scorer.steps_outside(replayed.fit)
-            # Values that were not tried could have led elsewhere, though not by other names.
-            sure = [subject.sees_only_names and not file.interactions for subject in self.model.subjects]
-            if verdict != "impossible" and replayed.before_guess and not all(sure):
-                choices = zip(sure, met, self._met(replayed, replayed.before_guess), strict=True)
-                met, doubt = (
-                    [whole if is_sure else part for is_sure, whole, part in choices],
-                    doubt or GUESSED,
-                )
+                # After a guessed input, only criteria that go by the names of transitions are certain.
+                sure = [subject.sees_only_names and not file.interactions for subject in self.model.subjects]
+                if replayed.before_guess and not all(sure):
+                    choices = zip(sure, met, self._met(replayed, replayed.before_guess), strict=True)
+                    met = [whole if is_sure else part for is_sure, whole, part in choices]
+                    doubt = doubt or GUESSED
             steps = len(trace.entries)
             yield SequenceScore(file.name, trace.id, verdict, steps, outside, replayed.refusal, doubt, met)
 
@@ -165,9 +161,8 @@ class Extension(Suite):
 
 def extension(specification: Specification, model: CoverageModel, files: Sequence[TraceFile]) -> Extension:
     given = Scoring(specification, model).score(files) if files and model.subjects else None
-    suite = Extension.generated(
-        specification, model, generation.generate(model, given.covered() if given else None)
-    )
+    found = generation.generate(model, given.covered() if given else None)
+    suite = Extension.generated(specification, model, found)
     suite.extends = [file.name or "the given sequences" for file in files] or None
     if given and suite.extends:
         before = ", ".join(f"{c.covered:,} of {c.requirements:,} for {c.name}" for c in given.criteria)

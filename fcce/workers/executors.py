@@ -17,7 +17,7 @@ from estelle.support.watch import Watch
 from fcce.workers.worker import Lost, Worker
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Answer = TypeVar("Answer")
 Submit = Callable[[Any], Any]
 """From an item to a future."""
 _POLL_SECONDS = 0.1
@@ -25,7 +25,7 @@ _CONNECT_SECONDS = 10
 _BLAMED = Lost("the cluster's workers died each time that they ran it")
 
 _workers: dict[tuple[str, int], Worker] = {}
-"""By run and thread, in whichever process has the threads."""
+"""The Worker of each run and thread. Under Dask, each of its processes has such a table."""
 
 
 def _call(run: str, pickled_function: bytes, seconds: float, item: object) -> Any:
@@ -41,8 +41,8 @@ def _dismiss(run: str) -> None:
 
 class Executor(ABC):
     def map(
-        self, function: Callable[[Item], Result], items: Sequence[Item], seconds: float, watch: Watch
-    ) -> Generator[tuple[Item, Result | Lost], None, None]:
+        self, function: Callable[[Item], Answer], items: Sequence[Item], seconds: float, watch: Watch
+    ) -> Generator[tuple[Item, Answer | Lost], None, None]:
         """Each item with its result, as they come. Raises Stopped when the watch says so."""
         if not items:
             return
@@ -96,8 +96,8 @@ class Cluster(Executor):
         self._dask, self._address = distributed, address
 
     def map(
-        self, function: Callable[[Item], Result], items: Sequence[Item], seconds: float, watch: Watch
-    ) -> Generator[tuple[Item, Result | Lost], None, None]:
+        self, function: Callable[[Item], Answer], items: Sequence[Item], seconds: float, watch: Watch
+    ) -> Generator[tuple[Item, Answer | Lost], None, None]:
         """Dask blames every task of a worker that dies, so each of those gets another chance alone."""
         blamed = []
         with closing(super().map(function, items, seconds, watch)) as results:

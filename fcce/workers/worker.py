@@ -35,7 +35,7 @@ class Worker:
         try:
             if self._is_closed:
                 raise EOFError
-            requests.write(self.pickled_function * is_new + pickle.dumps(item))
+            requests.write((self.pickled_function if is_new else b"") + pickle.dumps(item))
             requests.flush()
             has_raised, result = pickle.load(replies)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):

@@ -43,8 +43,8 @@ def random_edges(graph, random, length):
 
 
 def check_names(specification, criteria, random):
-    studied = coverage_model(specification, criteria, fcce.Options())
-    graph, scoring = studied.graph, Scoring(specification, studied)
+    model = coverage_model(specification, criteria, fcce.Options())
+    graph, scoring = model.graph, Scoring(specification, model)
     names = [" + ".join(f.name for f in graph.space.steps[step]) for step in graph.edge_steps]
     for _ in range(6):
         trace = [names[edge] for edge in random_edges(graph, random, 5)]
@@ -61,7 +61,7 @@ def check_names(specification, criteria, random):
             continue
         result = scoring.score([fcce.read_traces(fcce.Source("names", ", ".join(trace)))])
         assert bool(result.impossible) == (not paths)
-        for subject, covered in zip(studied.subjects, result.covered(), strict=True):
+        for subject, covered in zip(model.subjects, result.covered(), strict=True):
             met = [subject.problem.met_by(Sequences.of([(start, edges)])) for start, _, edges in paths]
             assert covered.tolist() == (np.all(met, axis=0) if met else covered & False).tolist()
 
@@ -96,8 +96,8 @@ def fits(graph, shows, log, avoided):
 
 
 def check_logs(specification, random):
-    studied = coverage_model(specification, "all-transitions", fcce.Options())
-    graph, scoring = studied.graph, Scoring(specification, studied)
+    model = coverage_model(specification, "all-transitions", fcce.Options())
+    graph, scoring = model.graph, Scoring(specification, model)
     points, steps = Interface(graph.space), [graph.space.steps[step] for step in graph.edge_steps]
     shows = [
         [

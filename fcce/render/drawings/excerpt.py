@@ -69,18 +69,17 @@ class Excerpt:
         self.interface = Interface(self.graph.space)
         self.wanted = 0
         """How many configurations the search must expand to fill the drawing, or 0 if it has enough."""
+        self._blocked_places = view.nodes[self.graph.blocked.sources]
+        self._unexpanded = set(np.unique(view.nodes[self.graph.expanded :]).tolist())
         self._room = most_nodes or 1 << 62
         starts = range(view.digraph.initial_count) if root is None else [int(view.nodes[root])]
         self.roots = [view.configuration(start) for start in starts[: self._room]]
         self.omitted_roots = len(starts) - len(self.roots)
         self.nodes = {number: TreeNode(number) for number in self.roots}
         self._room -= len(self.roots)
-        waiting = list(self.nodes.values())
-        for node in waiting:
+        self._waiting = list(self.nodes.values())
+        for node in self._waiting:  # It grows as nodes are expanded.
             self._expand(node, has_room=self._room > 0 and node.depth != depth)
-            waiting += [
-                self.nodes[b.target] for b in node.branches if b.kind == "new" and b.target is not None
-            ]
         self.branches = [branch for node in self.nodes.values() for branch in node.branches]
 
     @cached_property
@@ -109,9 +108,8 @@ class Excerpt:
     def _steps(self, place: int) -> Iterator[Branch]:
         view, graph = self.view, self.graph
         for edge in range(*view.digraph.offsets[place : place + 2]):
-            yield Branch(
-                "duplicate", view.step(edge), view.configuration(int(view.digraph.targets[edge])), edge
-            )
+            target = view.configuration(int(view.digraph.targets[edge]))
+            yield Branch("duplicate", view.step(edge), target, edge)
         mine, seen = self._blocked_places == place, set()
         for fate, number in np.unique([graph.blocked.fates[mine], graph.blocked.steps[mine]], axis=1).T:
             branch = Branch("fails" if fate == FAILED else "cut", graph.space.steps[number])
@@ -122,16 +120,9 @@ class Excerpt:
     def _attached(self, branch: Branch, parent: TreeNode) -> Branch:
         if branch.target is None or branch.target in self.nodes:
             return branch
-        self.nodes[branch.target] = TreeNode(branch.target, parent.depth + 1, parent.number)
+        self.nodes[branch.target] = child = TreeNode(branch.target, parent.depth + 1, parent.number)
+        self._waiting.append(child)
         return branch._replace(kind="new")
-
-    @cached_property
-    def _blocked_places(self) -> np.ndarray:
-        return self.view.nodes[self.graph.blocked.sources]
-
-    @cached_property
-    def _unexpanded(self) -> set[int]:
-        return set(np.unique(self.view.nodes[self.graph.expanded :]).tolist())
 
     @cached_property
     def _marked(self) -> dict[str, dict[int, int]]:

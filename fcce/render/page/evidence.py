@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,11 +10,9 @@ import numpy as np
 
 from estelle.graph.digraph import Flags
 from estelle.space.walks import Walk
-from fcce.coverage import criterion_record, limits_of
-from fcce.findings import Analysis, analyse
-from fcce.formats.suite import CriterionRecord
+from fcce.coverage import criterion_record
+from fcce.findings import analyse
 from fcce.formats.traces import TraceFile
-from fcce.results import Result
 from fcce.specification import Specification
 from fcce.suites import Suite
 from fcce.traces.replaying import Replayed
@@ -49,26 +47,67 @@ class Chart(NamedTuple):
         return len(self.walk.steps) <= self.shown
 
 
-@dataclass
-class Evidence(Result):
-    specification: Specification
-    model: CoverageModel
-    analysis: Analysis
-    criteria: list[CriterionRecord]
-    measured: list[Measured]
-    """For the criteria that were asked for."""
-    transitions: Measured
-    """Which declared transitions fired, and below, which edges were taken, whatever was asked for."""
-    edges: Measured
-    origin: str
-    sequence_count: int
-    step_count: int
-    charts: list[Chart]
-    traces: Suite | list[TraceFile]
-    """The suite that was generated, or the files that were given."""
-    complaints: list[str] = field(default_factory=list)
-    impossible: int = 0
-    outside: int = 0
+class Evidence:
+    """Scores the `files`, or with None, generates a suite."""
+
+    def __init__(
+        self, specification: Specification, model: CoverageModel, files: list[TraceFile] | None
+    ) -> None:
+        self.specification, self.model = specification, model
+        self.complaints: list[str] = []
+        self.impossible = self.outside = 0
+        # The source and the graph are coloured by the last two, whichever criteria were asked for.
+        *self.measured, self.transitions, self.edges = (
+            self._generate() if files is None else self._score(files)
+        )
+
+    def _generate(self) -> list[Measured]:
+        model, found = self.model, generation.generate(self.model)
+        suite = Suite.generated(self.specification, model, found)
+        measured = list(map(Measured, model.subjects, found.covered))
+        for subject in _background(model):
+            measured.append(
+                Measured(subject, generation.met_by(model.graph, subject.problem, found.sequences))
+            )
+        self.analysis = analyse(model.graph)
+        self.traces: Suite | list[TraceFile] = suite
+        self.origin = f"a generated suite of {suite.summary}"
+        self.criteria, self.stop = suite.criteria, suite.stop
+        self.sequence_count, self.step_count = len(suite), suite.step_count
+        share = _share(found.sequences.lengths.tolist())
+        self.charts = [
+            Chart(walk, counted(len(walk.steps), "step"), share) for walk in suite.walks[:MOST_SEQUENCES]
+        ]
+        return measured
+
+    def _score(self, files: list[TraceFile]) -> list[Measured]:
+        widened = copy(self.model)
+        widened.subjects = self.model.subjects + _background(self.model)
+        self.analysis = analyse(self.model.graph)
+        scoring = Scoring(self.specification, widened)
+        score = scoring.score(files)
+        self.traces = files
+        self.origin = ", ".join(dict.fromkeys(file.name or "the given sequences" for file in files))
+        self.criteria, self.stop = (
+            list(map(criterion_record, self.model.subjects, score.covered())),
+            score.stop,
+        )
+        self.sequence_count, self.step_count = len(score.sequences), score.steps
+        self.complaints, self.impossible, self.outside = (
+            score.complaints,
+            len(score.impossible),
+            score.outside,
+        )
+        # A log's hidden steps are not counted in its length, so it gets an equal share.
+        has_logs = any(file.interactions for file in files)
+        share = _share([MOST_STEPS if has_logs else each.steps for each in score.sequences])
+        charts = (
+            _chart(scoring, replayed, file, len(files) > 1, share)
+            for file in files
+            for replayed in scoring.replayer.replayed(file)
+        )
+        self.charts = list(islice(charts, MOST_SEQUENCES))
+        return list(map(Measured, widened.subjects, score.covered()))
 
 
 def _background(model: CoverageModel) -> list[Subject]:
@@ -78,72 +117,10 @@ def _background(model: CoverageModel) -> list[Subject]:
 
 
 def _share(lengths: list[int]) -> int:
-    """How many steps of each sequence fit, where the short ones leave room to the long ones."""
+    """The most steps to chart of each sequence. Room that short ones do not need goes to long ones."""
     charted = lengths[:MOST_SEQUENCES]
     shares = range(1, MOST_STEPS + 1)
     return bisect_right(shares, MOST_STEPS, key=lambda share: sum(min(share, each) for each in charted))
-
-
-def generated(specification: Specification, model: CoverageModel) -> Evidence:
-    found = generation.generate(model)
-    suite = Suite.generated(specification, model, found)
-    background = (
-        Measured(s, generation.met_by(model.graph, s.problem, found.sequences)) for s in _background(model)
-    )
-    transitions, edges = background
-    share = _share(found.sequences.lengths.tolist())
-    return Evidence(
-        specification=specification,
-        model=model,
-        analysis=analyse(model.graph),
-        criteria=suite.criteria,
-        measured=list(map(Measured, model.subjects, found.covered)),
-        transitions=transitions,
-        edges=edges,
-        origin=f"a generated suite of {suite.summary}",
-        sequence_count=len(suite),
-        step_count=suite.step_count,
-        charts=[
-            Chart(walk, counted(len(walk.steps), "step"), share) for walk in suite.walks[:MOST_SEQUENCES]
-        ],
-        traces=suite,
-        **limits_of(model),
-    )
-
-
-def scored(specification: Specification, model: CoverageModel, files: list[TraceFile]) -> Evidence:
-    widened = copy(model)
-    widened.subjects = model.subjects + _background(model)
-    analysis, scoring = analyse(model.graph), Scoring(specification, widened)
-    score = scoring.score(files)
-    *measured, transitions, edges = map(Measured, widened.subjects, score.covered())
-    # A log's hidden steps are not counted in its length, so it gets an equal share.
-    has_logs = any(file.interactions for file in files)
-    share = _share([MOST_STEPS if has_logs else each.steps for each in score.sequences])
-    charts = (
-        _chart(scoring, replayed, file, len(files) > 1, share)
-        for file in files
-        for replayed in scoring.replayer.replayed(file)
-    )
-    return Evidence(
-        specification=specification,
-        model=model,
-        analysis=analysis,
-        criteria=[criterion_record(*each) for each in measured],
-        measured=measured,
-        transitions=transitions,
-        edges=edges,
-        origin=", ".join(dict.fromkeys(file.name or "the given sequences" for file in files)),
-        sequence_count=len(score.sequences),
-        step_count=score.steps,
-        charts=list(islice(charts, MOST_SEQUENCES)),
-        traces=files,
-        complaints=score.complaints,
-        impossible=len(score.impossible),
-        outside=score.outside,
-        open_points=score.open_points,
-        stop=score.stop,
-    )
 
 
 def _chart(scoring: Scoring, replayed: Replayed, file: TraceFile, names_file: bool, share: int) -> Chart:

@@ -75,11 +75,8 @@ def _placed(measured: Measured) -> Iterator[tuple[tuple[int, ...], Status, int]]
         counts = np.bincount(requirements.view.edge_steps.astype(np.int64) * len(Status) + statuses)
         for key in np.flatnonzero(counts).tolist():
             step, status = divmod(key, len(Status))
-            yield (
-                tuple(firing.transition.span.line for firing in steps[step]),
-                Status(status),
-                int(counts[key]),
-            )
+            lines = tuple(firing.transition.span.line for firing in steps[step])
+            yield lines, Status(status), int(counts[key])
     elif not isinstance(requirements, EveryConfiguration):
         for number, status in enumerate(statuses.tolist()):
             yield requirements.describe(number).lines, Status(status), 1
