@@ -15,7 +15,6 @@ from fcce.coverage import criterion_record, limits_of
 from fcce.files import PathLike, replacing
 from fcce.findings import Finding, failures
 from fcce.formats import SUITE_FORMATS
-from fcce.formats.mermaid import mermaid_pieces
 from fcce.formats.pytest_module import pytest_pieces
 from fcce.formats.steps import csv_pieces, text_pieces
 from fcce.formats.suite import CompletenessRecord, CriterionRecord, SequenceRecord, StepRecord, SuiteHeader
@@ -166,8 +165,14 @@ class Suite(Result):
         match format:
             case "json":
                 return self.json_pieces()
-            case "text" | "csv" | "mermaid":
-                return {"text": text_pieces, "csv": csv_pieces, "mermaid": mermaid_pieces}[format](self.walks)
+            case "text":
+                return text_pieces(self.walks)
+            case "csv":
+                return csv_pieces(self.walks)
+            case "mermaid":
+                from fcce.formats.mermaid import mermaid_pieces
+
+                return mermaid_pieces(self.walks)
             case "pytest":
                 require_open(self.walks[0].space if self.walks else self.specification.space())
                 text = self.specification.model.source.text
