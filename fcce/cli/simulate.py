@@ -6,10 +6,10 @@ from functools import cache
 import click
 
 import fcce
-from fcce.cli.flags import INPUT, Flags, json_option, output_option, shared_flags
+from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
 from fcce.cli.requirements import say_criteria
-from fcce.cli.terminal import Exit, complain, say, say_limits, stream
-from fcce.wording import counted
+from fcce.cli.terminal import Exit, complain, say, say_limits, stream, wants_json
+from fcce.wording import counted, numbered
 from generators.options import Options
 
 
@@ -25,22 +25,14 @@ from generators.options import Options
 @click.option("--seed", type=int, default=1, show_default=True, metavar="N", help="Of the random choices.")
 @click.option("--interactive", "-i", is_flag=True, help="Choose each step yourself.")
 @output_option("Write the runs to this file, as traces in JSON.")
-@json_option
 def command(
-    spec: str,
-    runs: int,
-    steps: int,
-    seed: int,
-    interactive: bool,
-    output: str | None,
-    as_json: bool,
-    flags: Flags,
+    spec: str, runs: int, steps: int, seed: int, interactive: bool, output: str | None, flags: Flags
 ) -> Exit:
     """Run a specification, at random or step by step.
 
     No bound applies, so its graph may be infinite. With --criterion, the runs are scored too.
     """
-    if interactive and as_json:
+    if interactive and wants_json():
         raise click.UsageError("--interactive prints no JSON; save the session with -o")
     specification = flags.load(spec)
     from fcce.cli.interactive import Prompt
@@ -61,14 +53,13 @@ def command(
     finally:
         if output and simulation.runs:
             simulation.save(output)
-    if as_json:
+    if wants_json():
         stream(simulation.json_pieces())
     else:
         if not interactive:
             stream(_printed(simulation) if output or "criteria" in flags.given else _steps(simulation))
         _say_summary(simulation, output)
-    for failure in simulation.failures:
-        complain(str(failure))
+    complain(*map(str, simulation.failures))
     return Exit.of(partial=simulation.partial, finding=simulation.failures)
 
 
@@ -95,20 +86,13 @@ def _steps(simulation: fcce.Simulation) -> Iterator[str]:
     from fcce.cli.interactive import quoted
 
     steps, interface = simulation.replay.space.steps, simulation.replay.interface
-    fired = cache(lambda number: spell_step(steps[number], with_input=False))
-
-    @cache
-    def line(number: int, width: int) -> str:
-        printed = "".join(firing.printed for firing in steps[number])
-        return (
-            f"{fired(number):<{width}}  {interface.exchange(steps[number])}".rstrip() + "\n" + quoted(printed)
-        )
-
+    columns = cache(lambda n: (spell_step(steps[n], with_input=False), interface.exchange(steps[n])))
+    printed = cache(lambda n: quoted(firing.printed for firing in steps[n]))
     for run in simulation.runs.values():
         yield f"{run.id}: {counted(len(run.arcs), 'step')} from c{run.origin}\n"
-        yield quoted("".join(run.start.journal.printed))
-        width = min(40, max((len(fired(arc.number)) for arc in run.arcs), default=0))
-        for position, arc in enumerate(run.arcs, 1):
-            yield f"  {position:>3}. {line(arc.number, width)}"
-        yield quoted("".join(firing.printed for firing in run.failed.step) if run.failed else "")
+        yield quoted(run.start.journal.printed)
+        for arc, line in zip(run.arcs, numbered([columns(arc.number) for arc in run.arcs]), strict=True):
+            yield f"{line}\n{printed(arc.number)}"
+        if run.failed:
+            yield quoted(firing.printed for firing in run.failed.step)
         yield f"       {run.ending}\n\n" if run.ending else "\n"
