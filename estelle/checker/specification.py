@@ -19,7 +19,7 @@ _NONE: Mapping[str, str] = MappingProxyType({})
 
 @uncollected()
 def check(
-    tree: syntax.Specification,
+    tree: syntax.Root,
     constants: Mapping[str, str] = _NONE,
     types: Mapping[str, str] = _NONE,
     *,

@@ -25,10 +25,10 @@ _LOCAL_DECLARATIONS = (
 
 
 @uncollected()
-def parse(source: Source) -> tree.Specification:
+def parse(source: Source) -> tree.Root:
     """The tree of a specification. Raises SourceError."""
     tokens, warnings = scan(source)
-    specification = cast(tree.Specification, _run(source, tokens, "specification"))
+    specification = cast(tree.Root, _run(source, tokens, "specification"))
     specification.warnings = warnings
     return specification
 

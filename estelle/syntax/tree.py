@@ -434,7 +434,7 @@ class Timescale(Node):
     unit: Word
 
 
-class Specification(Node):
+class Root(Node):
     name: Word
     module_class: Word | None
     options: list[DefaultQueue | Timescale]

@@ -232,7 +232,7 @@ def swap_ending(sites: Sites) -> Iterator[Change]:
 
 
 def swap_class(sites: Sites) -> Iterator[Change]:
-    words = [node.module_class for node in sites.declared(tree.Specification)]
+    words = [node.module_class for node in sites.declared(tree.Root)]
     for word in filter(None, words + [header.module_class for header in sites.declared(tree.Header)]):
         old, new = ("process", "activity") if word.key.endswith("process") else ("activity", "process")
         yield (replacing(word.span, word.key.replace(old, new)),)

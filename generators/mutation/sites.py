@@ -138,7 +138,7 @@ class Sites:
     def _written(self, transitions: list[Transition]) -> list[Written]:
         by_start, found = {each.span.start: each for each in transitions}, []
         for owner in self._syntax:
-            if not isinstance(owner, tree.Specification | tree.Body):
+            if not isinstance(owner, tree.Root | tree.Body):
                 continue
             # A `trans` or `initialize` ends the inheritance of clauses, so it counts as no neighbour.
             parts = (part for part in owner.parts if isinstance(part, tree.Transition | tree.Section))

@@ -10,7 +10,7 @@ from estelle.syntax.parser import parse
 
 BodyPath = tuple[str, ...]
 """The lower-case names of a body and of those around it. The specification's is empty."""
-BodyTree = tree.Specification | tree.Body | tree.ExternalBody
+BodyTree = tree.Root | tree.Body | tree.ExternalBody
 _Definition = tree.ConstantDefinition | tree.TypeDefinition | tree.Channel | tree.Header | tree.StateSet
 
 _NOUNS: dict[type, str] = {
@@ -116,7 +116,7 @@ class Outline:
         for number, each in enumerate(body.initializers, 1):
             subject = "initialize" if number == 1 else f"initialize {number}"
             found.append(Item(subject, each.span, tuple(sorted(self.of(each).parts.items())), True))
-        if isinstance(scope, tree.Specification):
+        if isinstance(scope, tree.Root):
             found += [item for option in scope.options for item in _items(option)]
             if word := scope.module_class:
                 found.append(Item("class of the specification", word.span, word.key, True))
