@@ -118,7 +118,7 @@ def analyse(exploration: Exploration) -> Analysis:
     points, undecided = Interface(space), stopped or not findings.decides_return
     return Analysis(
         specification=space.program.specification.name,
-        configurations=exploration.configuration_count,
+        configurations=exploration.node_count,
         edges=exploration.edge_count,
         deadlocks=len(findings.deadlocks),
         stalled=len(findings.stalled),

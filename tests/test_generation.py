@@ -119,7 +119,7 @@ def test_a_textual_criterion_needs_only_part_of_an_infinite_graph():
     suite = fcce.generate(from_text(COUNTER % ""), ["all-declared-transitions", "all-states"])
     assert [criterion.covered for criterion in suite.header.criteria] == [2, 2]
     assert (suite.step_count, suite.header.partial) == (70_001, False)
-    assert len(suite.walks[0].space.configurations) < 1_000_000
+    assert len(suite.walks[0].space.nodes) < 1_000_000
 
 
 def test_a_search_that_stops_still_gives_a_suite_and_says_so(cli, tmp_path):

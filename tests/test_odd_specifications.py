@@ -96,7 +96,7 @@ def interrupted_at(configurations, monkeypatch):
 
     def interrupting(search, *arguments):
         record(search, *arguments)
-        if len(search.space.configurations) > configurations and pending and pending.pop():
+        if len(search.space.nodes) > configurations and pending and pending.pop():
             search.space.watch.interrupt()
 
     monkeypatch.setattr(Search, "_record", interrupting)

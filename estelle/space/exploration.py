@@ -12,7 +12,7 @@ from estelle.runtime.instances import Kind
 from estelle.runtime.steps import Step
 from estelle.space.kernel.arrays import CUTS, EDGES
 from estelle.space.probes import Guards
-from estelle.space.space import ConfigurationId, Space, Successors
+from estelle.space.space import NodeId, Space, Successors
 from estelle.space.walks import Walk
 from estelle.support.stops import Stop
 
@@ -25,16 +25,16 @@ class Exploration:
         self.expanded = expanded
         """Configurations from this number on are the frontier: some of their steps are not known."""
         self.stopped = stopped
-        self.configuration_count = len(space.configurations)
-        self.edge_count = int(space.configurations.totals[EDGES])
-        self.cut_count = int(space.configurations.totals[CUTS])
-        self._first_sources = space.configurations.first_sources[: len(space.steps)].copy()
+        self.node_count = len(space.nodes)
+        self.edge_count = int(space.nodes.totals[EDGES])
+        self.cut_count = int(space.nodes.totals[CUTS])
+        self._first_sources = space.nodes.first_sources[: len(space.steps)].copy()
 
     @property
     def is_partial(self) -> bool:
-        return bool(self.stopped) or self.expanded < self.configuration_count
+        return bool(self.stopped) or self.expanded < self.node_count
 
-    def first_uses(self, fate: int = 0) -> Iterator[tuple[Step, ConfigurationId]]:
+    def first_uses(self, fate: int = 0) -> Iterator[tuple[Step, NodeId]]:
         """What fired on edges, or with CUT or FAILED in such steps, each with the nearest source of that.
 
         Transitions that fired together may come one by one.
@@ -43,23 +43,23 @@ class Exploration:
         for number in np.flatnonzero(sources >= 0).tolist():
             yield self.space.steps[number], int(sources[number])
 
-    def _ancestry(self, target: ConfigurationId) -> list[ConfigurationId]:
-        parents, chain = self.space.configurations.parents.data, [target]
+    def _ancestry(self, target: NodeId) -> list[NodeId]:
+        parents, chain = self.space.nodes.parents.data, [target]
         while parents[chain[-1]] >= 0:
             chain.append(parents[chain[-1]])
         return chain[::-1]
 
-    def depth(self, target: ConfigurationId) -> int:
+    def depth(self, target: NodeId) -> int:
         return len(self._ancestry(target)) - 1
 
-    def walk_to(self, target: ConfigurationId, most_steps: int | None = None) -> Walk:
+    def walk_to(self, target: NodeId, most_steps: int | None = None) -> Walk:
         """A shortest sequence, or only its last steps."""
         chain = self._ancestry(target)[None if most_steps is None else -1 - most_steps :]
         return Walk(
             self.space, chain[0], np.array(self._steps_along(chain), np.int32), np.array(chain[1:], np.int32)
         )
 
-    def _steps_along(self, chain: list[ConfigurationId]) -> list[int]:
+    def _steps_along(self, chain: list[NodeId]) -> list[int]:
         offsets, targets, steps = self.space.successors(chain[:-1])
         wanted = np.repeat(chain[1:], np.diff(offsets))
         matches = np.flatnonzero(targets == wanted)
@@ -78,7 +78,7 @@ class Exploration:
         settings = program.settings
         is_timed = any(transition.delay for transition in program.specification.transitions)
         reasons = {
-            f"in a search that stopped at c{self.configuration_count - 1}": self.is_partial,
+            f"in a search that stopped at c{self.node_count - 1}": self.is_partial,
             f"with {self.bounds}": self.cut_count,
             "with sampled inputs": program.inputs.sampled,
             "with idle timeouts": settings.timeouts == "idle" and is_timed,
@@ -89,7 +89,7 @@ class Exploration:
 
     def culprits(self, most: int = 3) -> list[tuple[str, int]]:
         """The variables and queues that take the most values, each with at least how many."""
-        rows = self.space.configurations.rows
+        rows = self.space.nodes.rows
         rows = rows[:: max(1, len(rows) // _CULPRIT_SAMPLE)][
             : max(256, _CULPRIT_SAMPLE * 64 // (1 + len(self.space.layout.packed)))
         ]
@@ -135,7 +135,7 @@ class Graph(Exploration):
         self.space.watch.announce("evaluating guards")
         return Guards(self.space, self.digraph, self.edge_steps, self.expanded)
 
-    def _steps_along(self, chain: list[ConfigurationId]) -> list[int]:
+    def _steps_along(self, chain: list[NodeId]) -> list[int]:
         offsets, targets, _ = self.digraph
         edges = (
             offsets[a] + np.argmax(targets[offsets[a] : offsets[a + 1]] == b) for a, b in pairwise(chain)

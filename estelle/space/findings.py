@@ -13,13 +13,13 @@ from estelle.runtime.steps import Firing
 from estelle.space.exploration import Exploration
 from estelle.space.kernel.encoding import CUT, DEADLOCKED, FAILED, STALLED
 from estelle.space.prospects import Prospects, prospects
-from estelle.space.space import ConfigurationId
+from estelle.space.space import NodeId
 from estelle.support.diagnostics import Diagnostic
 
 
 class FailingStep(NamedTuple):
     diagnostic: Diagnostic
-    source: ConfigurationId | None
+    source: NodeId | None
     """The nearest configuration where it fails. None if initialisation does."""
     firing: Firing | None
 
@@ -27,7 +27,7 @@ class FailingStep(NamedTuple):
 class UnspecifiedReception(NamedTuple):
     queue: Place
     head: Message
-    nearest: ConfigurationId
+    nearest: NodeId
     occurrences: int
     """The configurations where such an interaction heads the queue for good."""
 
@@ -43,7 +43,7 @@ class Findings:
     def __init__(self, exploration: Exploration) -> None:
         self.exploration = exploration
         self._space = exploration.space
-        exits = self._space.configurations.exits[: exploration.expanded]
+        exits = self._space.nodes.exits[: exploration.expanded]
         exits = exits if exits.min(initial=0) < 0 else exits[:0]  # Saves a mask as large as the graph.
         self.deadlocks: Int64s = np.flatnonzero(exits == DEADLOCKED)
         self.stalled: Int64s = np.flatnonzero(exits == STALLED)
@@ -88,7 +88,7 @@ class Findings:
         return not self._space.omits_steps
 
     @property
-    def no_return(self) -> ConfigurationId | None:
+    def no_return(self) -> NodeId | None:
         """The nearest configuration from which the system cannot return to its start, if that is decided."""
         return self._prospects.no_return if self.decides_return else None
 
@@ -98,7 +98,7 @@ class Findings:
         found: dict[object, UnspecifiedReception] = {}
         for queue, numbers in self._prospects.receptions:
             slot = self._space.layout.slot(queue)
-            codes = slot.extract(self._space.configurations.rows[numbers])
+            codes = slot.extract(self._space.nodes.rows[numbers])
             distinct, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
             for first, code, count in sorted(
                 zip(firsts.tolist(), distinct.tolist(), counts.tolist(), strict=True)

@@ -18,7 +18,7 @@ from estelle.runtime.instances import Kind, Place
 from estelle.runtime.steps import Step
 from estelle.space.exploration import Exploration
 from estelle.space.kernel.encoding import CUT, FAILED
-from estelle.space.space import ConfigurationId
+from estelle.space.space import NodeId
 
 _QUEUES_A_PASS = 62
 _MAX_SWEEPS = 48
@@ -36,18 +36,18 @@ class Reception(NamedTuple):
 
 
 class Prospects(NamedTuple):
-    no_return: ConfigurationId | None
+    no_return: NodeId | None
     """The nearest configuration from which no initial one can be reached."""
     receptions: list[Reception]
 
 
 def prospects(exploration: Exploration) -> Prospects:
     """The frontier of a partial search gets the benefit of the doubt."""
-    space, count = exploration.space, exploration.configuration_count
+    space, count = exploration.space, exploration.node_count
     layout = space.layout
     places = {*layout.baseline, *(place for place, slot in layout.slots.items() if slot.width)}
     queues = sorted((place for place in places if place.kind is Kind.QUEUE), key=repr)
-    exits = space.configurations.exits[: exploration.expanded]
+    exits = space.nodes.exits[: exploration.expanded]
     is_start_entered = exits.view(np.uint32).min(initial=space.initial_count) < space.initial_count
     if not (queues or exploration.is_partial or is_start_entered):
         return Prospects(space.initial_count if count > space.initial_count else None, [])
@@ -67,8 +67,8 @@ def prospects(exploration: Exploration) -> Prospects:
 def _settled(exploration: Exploration, with_start: bool) -> Flags:
     """Configurations that are shown to reach the frontier, or an initial one."""
     space, expanded = exploration.space, exploration.expanded
-    parents, exits = space.configurations.parents, space.configurations.exits[:expanded]
-    settled = np.zeros(exploration.configuration_count, np.bool_)
+    parents, exits = space.nodes.parents, space.nodes.exits[:expanded]
+    settled = np.zeros(exploration.node_count, np.bool_)
     settled[expanded:] = True
     settled[: space.initial_count] |= with_start
     # Exits lead down to a few configurations that have no way further down. Those are given other exits.
@@ -125,7 +125,7 @@ class _Remainder:
     def __init__(self, exploration: Exploration, nodes: Int32s) -> None:
         self.nodes = nodes
         self._offsets, targets, self._steps = exploration.space.successors(nodes)
-        positions = np.full(exploration.configuration_count if len(nodes) else 0, _SETTLED, np.int32)
+        positions = np.full(exploration.node_count if len(nodes) else 0, _SETTLED, np.int32)
         positions[nodes] = np.arange(len(nodes))
         self._targets = np.where(targets >= 0, positions[np.maximum(targets, 0)], targets)
 
@@ -187,7 +187,7 @@ def _receptions(
         if not ever & bit[queue]:
             stuck = np.union1d(stuck, np.flatnonzero(settled))
         slot = space.layout.slot(queue)
-        codes = slot.extract(space.configurations.rows[stuck])
+        codes = slot.extract(space.nodes.rows[stuck])
         stuck = stuck[np.isin(codes, [code for code in np.unique(codes).tolist() if slot.decode(code)])]
         if len(stuck):
             receptions.append(Reception(queue, stuck))

@@ -28,7 +28,7 @@ class Search:
 
     @property
     def is_over(self) -> bool:
-        return bool(self.stopped) or self.expanded == len(self.space.configurations)
+        return bool(self.stopped) or self.expanded == len(self.space.nodes)
 
     def run(self, up_to: int = MAX_CONFIGURATIONS) -> "Search":
         """Go on until `up_to` configurations are expanded, none is left, or a limit is reached."""
@@ -47,18 +47,18 @@ class Search:
 
     def _run(self, up_to: int, inserter: ThreadPoolExecutor) -> None:
         space, buffer = self.space, 0
-        following, known = self.expanded, len(space.configurations)
+        following, known = self.expanded, len(space.nodes)
         while following < min(known, up_to) or self._inserting:
             is_wide = min(known, up_to) - following >= WIDE_FRONTIER and not space.omits_steps
             if self._inserting and (space.is_stale or not is_wide):
                 self._await_insertion()
-                known = len(space.configurations)
+                known = len(space.nodes)
                 continue
             batch = space.consecutive_batch(following, known if is_wide else None, up_to, buffer)
             if is_wide:
                 space.fill(batch, EXPAND)
                 self._await_insertion()
-                known = len(space.configurations)
+                known = len(space.nodes)
                 space.reserve(int(batch.ends[batch.progress[EXPANDED]]))
                 self._inserting, buffer = (batch, inserter.submit(space.insert, batch)), 1 - buffer
             else:
@@ -68,7 +68,7 @@ class Search:
                     reason = space.fill(batch, EXPAND | INSERT)
                 finally:
                     self._record(batch, reason)
-                known = len(space.configurations)
+                known = len(space.nodes)
             following += int(batch.progress[EXPANDED])
 
     def _await_insertion(self) -> None:
@@ -81,8 +81,8 @@ class Search:
         self.expanded += int(batch.progress[INSERTED]) - (reason == e.TABLE_FULL)
         if self._pieces is not None:
             self._pieces.append(space.collect(batch))
-        edges = space.configurations.totals[EDGES]
-        space.watch.activity = f"exploring: {len(space.configurations):,} configurations, {edges:,} edges"
+        edges = space.nodes.totals[EDGES]
+        space.watch.activity = f"exploring: {len(space.nodes):,} configurations, {edges:,} edges"
         space.require_room(reason)
 
     def exploration(self) -> Exploration:
@@ -96,6 +96,6 @@ class Search:
 
     def graph(self) -> Graph:
         steps = self.successors()
-        frontier = len(self.space.configurations) + 1 - len(steps.offsets)
+        frontier = len(self.space.nodes) + 1 - len(steps.offsets)
         padded = steps._replace(offsets=np.pad(steps.offsets, (0, frontier), mode="edge"))
         return Graph(self.space, self.expanded, self.stopped, padded)

@@ -21,12 +21,12 @@ from estelle.space.memo.forest import Forest
 from estelle.space.memo.slots import Layout
 from estelle.space.reductions.stubborn import stubborn_sets
 from estelle.space.schedule import Schedule
-from estelle.space.storage import Configurations, new_batch, restarted
+from estelle.space.storage import NodeTable, new_batch, restarted
 from estelle.support.diagnostics import Diagnostic
 from estelle.support.stops import Cause, Stopped
 from estelle.support.watch import Watch
 
-ConfigurationId = int
+NodeId = int
 StepId = int
 
 _SMALLEST_BATCH = 1 << 10
@@ -58,7 +58,7 @@ class Space:
     def __init__(self, program: Program, watch: Watch | None = None) -> None:
         self.program = program
         self.watch = watch or Watch()
-        self.configurations = Configurations(self.watch.limits.configurations, self.watch.afford)
+        self.nodes = NodeTable(self.watch.limits.configurations, self.watch.afford)
         outcomes, stopped = initial_outcomes(program, self.watch)
         self.stopped_starting = stopped
         """Why some outcomes of initialisation are missing, if they are."""
@@ -76,7 +76,7 @@ class Space:
         self._others: dict[type[Schedule], Schedule] = {}
         self.starts = self._insert(outcomes)
         """Each outcome of initialisation, with the configuration that it gives."""
-        self.initial_count = len(self.configurations)
+        self.initial_count = len(self.nodes)
         self._stubborn = stubborn_sets(program, outcomes, self.layout, self.steps)
 
     @property
@@ -88,22 +88,22 @@ class Space:
         """Stubborn sets are at work. They look into the table, so a batch's two stages cannot be apart."""
         return self._stubborn is not None
 
-    def configuration(self, number: ConfigurationId) -> Configuration:
-        return Configuration(self.program, self.layout, self.configurations.rows[number].tolist())
+    def configuration(self, number: NodeId) -> Configuration:
+        return Configuration(self.program, self.layout, self.nodes.rows[number].tolist())
 
     def codes(self, place: Place) -> Int64s:
         """For every configuration, a code that `layout.slot(place).decode` turns into the place's value."""
-        return self.layout.slot(place).extract(self.configurations.rows)
+        return self.layout.slot(place).extract(self.nodes.rows)
 
     def successors(
-        self, sources: Sequence[ConfigurationId] | Int32s, offered: tuple[Message, ...] | None = None
+        self, sources: Sequence[NodeId] | Int32s, offered: tuple[Message, ...] | None = None
     ) -> Successors:
         """The steps from each source. New targets get the next numbers.
 
         With `offered`, the outside hands over only those inputs, and nothing is sampled.
         """
         sources = np.ascontiguousarray(sources, np.int32)
-        if len(sources) and not 0 <= sources.min() <= sources.max() < len(self.configurations):
+        if len(sources) and not 0 <= sources.min() <= sources.max() < len(self.nodes):
             raise IndexError("no such configuration")
         pieces = []
         with self.offering(offered):
@@ -117,7 +117,7 @@ class Space:
 
     def glance(
         self,
-        sources: Sequence[ConfigurationId] | Int32s,
+        sources: Sequence[NodeId] | Int32s,
         offered: tuple[Message, ...] | None,
         kind: type[Schedule] = Schedule,
     ) -> Successors:
@@ -157,39 +157,39 @@ class Space:
             self._refresh()
         words, parallelism = self.layout.words, self._schedule.parallelism
         most = min(_LARGEST_BATCH, _BATCH_WORDS // (words + parallelism // 2))
-        capacity = max(min(4 << len(self.configurations).bit_length(), most), self._least_capacity)
+        capacity = max(min(4 << len(self.nodes).bit_length(), most), self._least_capacity)
         old, wanted = self._batches.get(buffer), (capacity, capacity * words, parallelism)
         if old is None or (old.capacity, len(old.rows), old.parallelism) != wanted:
             old = self._batches[buffer] = new_batch(capacity, words, parallelism)
-        return restarted(old, sources, len(self.configurations))
+        return restarted(old, sources, len(self.nodes))
 
     def consecutive_batch(self, first: int, horizon: int | None, end: int, buffer: int) -> Batch:
         """A batch of the configurations from `first`, which stops at `end` and, if given, at `horizon`."""
         batch = self.batch(np.zeros(0, np.int32), buffer)
         end = min(end, horizon or end, first + batch.capacity)
-        return restarted(batch, np.arange(first, end, dtype=np.int32), horizon or len(self.configurations))
+        return restarted(batch, np.arange(first, end, dtype=np.int32), horizon or len(self.nodes))
 
     def reserve(self, more: int) -> None:
         """Make room in the table. No batch may be under way."""
-        self.configurations.reserve(more, len(self.steps))
-        if self.configurations.needs_rehash:
-            advance(self._machine, self.configurations.table, new_batch(_SMALLEST_BATCH, 0, 0), REHASH)
-            self.configurations.needs_rehash = False
+        self.nodes.reserve(more, len(self.steps))
+        if self.nodes.needs_rehash:
+            advance(self._machine, self.nodes.table, new_batch(_SMALLEST_BATCH, 0, 0), REHASH)
+            self.nodes.needs_rehash = False
 
     def fill(self, batch: Batch, stages: int, schedule: Schedule | None = None) -> int:
         """Run the kernel, and Python where it misses, until the batch is done or cannot go on."""
         while True:
             self.watch.poll()
             if stages & INSERT:
-                self.configurations.reserve(0, len(self.steps))
+                self.nodes.reserve(0, len(self.steps))
             machine = self._current_machine()
             if schedule:
                 machine = machine._replace(schedule=schedule.code)
             if self._stubborn and not schedule:
                 assert stages == EXPAND | INSERT
-                reason = self._stubborn.advance(machine, self.configurations.table, batch)
+                reason = self._stubborn.advance(machine, self.nodes.table, batch)
             else:
-                reason = advance(machine, self.configurations.table, batch, stages)
+                reason = advance(machine, self.nodes.table, batch, stages)
             if reason == e.UNKNOWN_BRANCH:
                 self._learn(machine)
             elif reason == e.SCRATCH_FULL:
@@ -207,11 +207,11 @@ class Space:
 
     def insert(self, batch: Batch) -> int:
         """The second stage alone. Another thread may run it while this one expands another batch."""
-        return advance(self._machine, self.configurations.table, batch, INSERT)
+        return advance(self._machine, self.nodes.table, batch, INSERT)
 
     def require_room(self, reason: int) -> None:
         if reason == e.TABLE_FULL:
-            raise Stopped(Cause.CONFIGURATIONS, limit=self.configurations.limit)
+            raise Stopped(Cause.CONFIGURATIONS, limit=self.nodes.limit)
 
     def collect(self, batch: Batch) -> Successors:
         """A copy of what was inserted, with one number for each step."""
@@ -228,13 +228,13 @@ class Space:
     def _learn(self, machine: Machine) -> None:
         root, node, value = machine.notes[MISSED_ROOT:].tolist()
         if root or node:
-            self.forest.learn(root, node, value, len(self.configurations))
+            self.forest.learn(root, node, value, len(self.nodes))
         else:
             self.forest.learn_joint(machine.trees[machine.parts[:value] + e.STEP].tolist())
 
     def _refresh(self) -> None:
-        if self.layout.wanted and (rows := self.layout.widen(self.configurations.rows)) is not None:
-            self.configurations.replace_rows(rows)
+        if self.layout.wanted and (rows := self.layout.widen(self.nodes.rows)) is not None:
+            self.nodes.replace_rows(rows)
         if self._schedule.population != self.program.population:
             self._schedule = Schedule(self.program, self.layout, self.forest, self._supplies)
         self._machine = self._new_machine()
@@ -264,7 +264,7 @@ class Space:
             notes=np.zeros(4, np.int64),
         )
 
-    def _insert(self, outcomes: list[Start]) -> list[tuple[Start, ConfigurationId]]:
+    def _insert(self, outcomes: list[Start]) -> list[tuple[Start, NodeId]]:
         """Number the initial configurations, as if they were the successors of one source."""
         layout, count = self.layout, len(outcomes)
         codes = [layout.encode(start.contents) for start in outcomes]
@@ -277,6 +277,6 @@ class Space:
             self.require_room(self.insert(batch))
         except Stopped as stopped:
             self.stopped_starting = stopped.stop
-        self.configurations.totals[1:] = 0
-        self.configurations.parents[:] = -1
+        self.nodes.totals[1:] = 0
+        self.nodes.parents[:] = -1
         return list(islice(zip(outcomes, batch.targets.tolist(), strict=False), batch.ends[1]))

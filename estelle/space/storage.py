@@ -6,7 +6,7 @@ import numpy as np
 
 from estelle.graph.digraph import Int32s, Int64s
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import CONFIGURATIONS, EXPANDED, HORIZON, INSERTED, Batch, Table
+from estelle.space.kernel.arrays import EXPANDED, HORIZON, INSERTED, NODES, Batch, Table
 
 MAX_CONFIGURATIONS = 1 << 30
 _MAX_LOAD = 0.7
@@ -14,7 +14,7 @@ _SMALL_BYTES = 1 << 25
 _SPARE_WORDS = 1 << 26
 
 
-class Configurations:
+class NodeTable:
     def __init__(self, limit: int, afford: Callable[[int], None]) -> None:
         self.limit = min(limit or MAX_CONFIGURATIONS, MAX_CONFIGURATIONS)
         self.totals = np.zeros(3, np.int64)
@@ -28,7 +28,7 @@ class Configurations:
         self.table = self._as_table()
 
     def __len__(self) -> int:
-        return int(self.totals[CONFIGURATIONS])
+        return int(self.totals[NODES])
 
     @property
     def rows(self) -> Int64s:

@@ -7,7 +7,7 @@ import numpy as np
 
 from estelle.graph.digraph import Int32s
 from estelle.runtime.steps import Step, failure_of
-from estelle.space.space import ConfigurationId, Space, StepId
+from estelle.space.space import NodeId, Space, StepId
 from estelle.support.diagnostics import Diagnostic
 
 
@@ -16,7 +16,7 @@ class Arc(NamedTuple):
 
     number: StepId
     step: Step
-    target: ConfigurationId
+    target: NodeId
     """Or CUT, or FAILED."""
 
 
@@ -24,7 +24,7 @@ class Walk(NamedTuple):
     """Arrays, since a tour can have millions of steps. A step may be a Refusal, and the last one may fail."""
 
     space: Space
-    start: ConfigurationId
+    start: NodeId
     """Or FAILED, where initialisation fails."""
     steps: Int32s
     """Indices into `space.steps`."""
@@ -42,12 +42,12 @@ class Walk(NamedTuple):
         numbers = self.steps[:most].tolist()
         return map(Arc, numbers, map(self.space.steps.__getitem__, numbers), self.targets[:most].tolist())
 
-    def moves(self) -> Iterator[tuple[ConfigurationId, Arc]]:
+    def moves(self) -> Iterator[tuple[NodeId, Arc]]:
         """Each arc with its source."""
         return zip([self.start, *self.targets.tolist()], self.arcs(), strict=False)
 
     @property
-    def end(self) -> ConfigurationId:
+    def end(self) -> NodeId:
         return int(self.targets[-1]) if len(self.targets) else self.start
 
     @property

@@ -72,7 +72,7 @@ class ReachabilityGraph(Result):
     @property
     def frontier(self) -> list[int]:
         """The configurations whose steps are not all known."""
-        return self._first(np.arange(self._graph.expanded, self._graph.configuration_count))
+        return self._first(np.arange(self._graph.expanded, self._graph.node_count))
 
     def configuration(self, number: int) -> dict[str, str]:
         """The text of each control state, variable and queue."""

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from estelle.runtime.steps import Refusal
-from estelle.space.space import ConfigurationId
+from estelle.space.space import NodeId
 from estelle.space.walks import Arc
 from fcce.runner.coverage import Coverage
 from fcce.runner.plans import PlanFollower
@@ -71,10 +71,10 @@ class Explorer:
             first, links = oracle.explanation(since)
             if first != anchor:
                 first, links = oracle.explanation()
-                monitors = self._begin(first.configuration)
+                monitors = self._begin(first.at)
             monitors = self._along(monitors, links)
             since, anchor = len(oracle.events), oracle.likeliest
-            start = (anchor.configuration, monitors)
+            start = (anchor.at, monitors)
             route = self._router.route([start], self._towards_a_goal, _SEARCH) if self._wanted else None
             if route is None:
                 return
@@ -97,7 +97,7 @@ class Explorer:
         finally:
             self.steps_left -= 1 + attempt.done
 
-    def _begin(self, configuration: ConfigurationId) -> Monitors:
+    def _begin(self, configuration: NodeId) -> Monitors:
         scorer = self._coverage.scorer
         start = scorer.starts[configuration][0]
         begun = [
@@ -109,7 +109,7 @@ class Explorer:
     def _along(self, monitors: Monitors, links: list[Link]) -> Monitors:
         for source, arc, _ in links:
             if arc:
-                monitors, goals, _ = self._advance(monitors, source.configuration, arc)
+                monitors, goals, _ = self._advance(monitors, source.at, arc)
                 self._wanted -= goals
         return monitors
 

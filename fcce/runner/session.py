@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, partial
 
-from estelle.space.space import ConfigurationId
+from estelle.space.space import NodeId
 from fcce.runner.adapters import Broken, Connection, Hung
 from fcce.runner.results import TestVerdict
 from fcce.runner.vocabulary import Vocabulary
@@ -88,7 +88,7 @@ class Session:
         self.oracle = bench.oracle()
         self.ending: Ending | None = None
         self.heard: list[Label] = []
-        self.stimuli: list[tuple[ConfigurationId, Action]] = []
+        self.stimuli: list[tuple[NodeId, Action]] = []
         """The inputs and the waits for timers, each with where the specification probably was before it."""
         self._offence: list[Label] = []
         """The output that was not allowed."""
@@ -128,7 +128,7 @@ class Session:
 
     def send(self, action: Send) -> None:
         self.bench.replay.space.watch.poll()
-        self.stimuli.append((self.oracle.likeliest.configuration, action))
+        self.stimuli.append((self.oracle.likeliest.at, action))
         self.oracle.accepts(action.input)
         self._is_answered = self._is_at_rest = False
         self.bench.connection.send(self.bench.vocabulary.data(action.input))
@@ -137,7 +137,7 @@ class Session:
         """For an output, or else a silence that counts. Says whether it was an output."""
         if delay is None:
             return self._listen(self.bench.options.timeout)
-        self.stimuli.append((self.oracle.likeliest.configuration, Wait(delay)))
+        self.stimuli.append((self.oracle.likeliest.at, Wait(delay)))
         seconds = self._delays[len(self.oracle.events)] = delay * self.bench.vocabulary.seconds_a_unit
         return self._listen(self.bench.options.timeout, seconds)
 

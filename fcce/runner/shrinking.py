@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 
-from estelle.space.space import ConfigurationId
+from estelle.space.space import NodeId
 from estelle.support.stops import Stopped
 from fcce.runner.session import Bench, Session
 from generators.observable.actions import Action, Send, Wait, actions_of
@@ -23,7 +23,7 @@ class Shrinker:
         self._bench = bench
         self._seconds_left = bench.options.shrink_time
         self._tried: dict[Candidate, Session | None] = {}
-        self._routes: dict[ConfigurationId, Candidate | None] = {}
+        self._routes: dict[NodeId, Candidate | None] = {}
 
     def shrink(self, session: Session) -> tuple[Session, bool]:
         """The shortest session found, and whether the search came to its end in time."""
@@ -68,7 +68,7 @@ class Shrinker:
             for first in range(0, size - length + 1, 1 if is_short else length):
                 yield actions[:first] + actions[first + length :]
 
-    def _route(self, goal: ConfigurationId) -> Candidate | None:
+    def _route(self, goal: NodeId) -> Candidate | None:
         replay = self._bench.replay
         if goal in replay.initial:
             return ()

@@ -59,7 +59,7 @@ class Guesses:
 
     def is_in_state(self, record: StepRecord | LogRecord, front: Front) -> bool:
         """False if the control states forbid the step, whatever the values."""
-        configurations = list(map(self._space.configuration, front.configurations))
+        configurations = list(map(self._space.configuration, front.places))
         for name in record.fired if isinstance(record, StepRecord) else ():
             allowed = [
                 transition.sources is None or configuration.read(instance.state) in transition.sources

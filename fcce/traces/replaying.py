@@ -170,7 +170,7 @@ class Replayer:
     ) -> RefusalRecord:
         numbers = []
         if self._scorer:
-            located = map(self._scorer.locator.configuration, front.configurations[:_LISTED])
+            located = map(self._scorer.locator.configuration, front.places[:_LISTED])
             numbers = sorted(number for number in located if number != OUTSIDE)
         possible: list[str] = []
         with suppress(Stopped):
@@ -206,14 +206,14 @@ class Replayer:
                 return f"{spell_step(step, with_input=False)} {interface.exchange(step)}".rstrip()
             return spell_step(step)
 
-        arcs = (arc for source in front.configurations for arc in self.replay.arcs(source))
+        arcs = (arc for source in front.places for arc in self.replay.arcs(source))
         return list(dict.fromkeys(spell(arc.step) for arc in arcs if arc.target >= 0))
 
     def _failure(self, record: StepRecord | LogRecord, front: Front) -> str:
         if isinstance(record, LogRecord):
             return ""
         expected = self._expectations.step(record, is_typed=True)
-        arcs = (arc for source in front.configurations for arc in self.replay.arcs(source, expected.offered))
+        arcs = (arc for source in front.places for arc in self.replay.arcs(source, expected.offered))
         failure = next(filter(None, (failure_of(arc.step) for arc in arcs if expected.fits(arc.step))), None)
         return f"it fails at line {failure.span.line}: {failure.message}" if failure else ""
 

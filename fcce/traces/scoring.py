@@ -149,7 +149,7 @@ class Scoring:
             yield SequenceScore(file.name, trace.id, verdict, steps, outside, replayed.refusal, doubt, met)
 
     def _met(self, replayed: Replayed, fit: Fit) -> list[Int32s]:
-        is_planned = replayed.is_planned and fit.start.configurations == [replayed.trace.start]
+        is_planned = replayed.is_planned and fit.start.places == [replayed.trace.start]
         return self.scorer.met(fit, is_planned=is_planned, outcome=replayed.trace.outcome)
 
 

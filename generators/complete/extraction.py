@@ -105,7 +105,7 @@ class Extraction:
             size = f"{len(self.inputs):,} inputs in at least {known:,} states"
             raise Stopped(Cause.WORDS, f"a complete suite would have to try {size}")
         self._replay.space.watch.activity = f"finding what a tester sees: {known:,} states"
-        places = sorted({place for front in level for place in front.configurations})
+        places = sorted({place for front in level for place in front.places})
         offers = [(message,) for message in map(self._replay.interface.message, self.inputs) if message]
         for offered in offers:
             self._replay.prepare(places, offered)

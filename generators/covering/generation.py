@@ -59,4 +59,4 @@ def _stages(problems: list[Problem]) -> Iterator[tuple[Problem, list[int]]]:
 
 def _cost_of_leaving(graph: Graph) -> int:
     """The least that a sequence costs if it takes an edge which the search did not get to."""
-    return graph.depth(graph.expanded) + 2 if graph.expanded < graph.configuration_count else 1 << 62
+    return graph.depth(graph.expanded) + 2 if graph.expanded < graph.node_count else 1 << 62

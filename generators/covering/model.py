@@ -82,7 +82,7 @@ class Subject:
 
 def _salvaged(search: Search) -> Search:
     space = search.space
-    if len(space.configurations) <= SALVAGED:
+    if len(space.nodes) <= SALVAGED:
         return search
     space.watch.limits = replace(space.watch.limits, configurations=SALVAGED)
     small = Search(Space(space.program, space.watch)).run()

@@ -106,7 +106,7 @@ class ControlView(View):
         self.edge_steps = graph.edge_steps[self._real_edges]
 
     def _column(self, place: Place) -> Int64s:
-        stored = self.graph.space.codes(place)[: self.graph.configuration_count]
+        stored = self.graph.space.codes(place)[: self.graph.node_count]
         distinct, codes = np.unique(stored, return_inverse=True)
         if place.kind is not Kind.QUEUE:
             return codes

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from estelle.runtime.steps import Refusal, Step
-from estelle.space.space import ConfigurationId
+from estelle.space.space import NodeId
 from estelle.space.walks import Arc
 from generators.observable.labels import SILENCE, Label, Sign
 from generators.observable.replay import Replay
@@ -38,7 +38,7 @@ def delay_of(step: Step) -> int | None:
     return max((max(least, most or 0) for least, most in windows), default=None)
 
 
-def actions_of(replay: Replay, moves: Iterable[tuple[ConfigurationId, Arc]], blocks: bool) -> list[Action]:
+def actions_of(replay: Replay, moves: Iterable[tuple[NodeId, Arc]], blocks: bool) -> list[Action]:
     actions: list[Action] = []
     delay: int | None = None
     for source, arc in moves:

@@ -15,7 +15,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from estelle.runtime.steps import failure_of, given, is_firm
-from estelle.space.space import ConfigurationId, StepId
+from estelle.space.space import NodeId, StepId
 from estelle.space.walks import Arc
 from generators.observable.actions import delay_of
 from generators.observable.following import (
@@ -101,7 +101,7 @@ class ExchangeFollower(Follower[Label]):
         return [*dict.fromkeys(owed), *([SILENCE] if self.after(front, SILENCE).shown else [])]
 
     def _could_take(self, front: Front, label: Label) -> bool:
-        arcs = (arc for node in self.closure(front).costs for arc in self._arcs(node.configuration, (label,)))
+        arcs = (arc for node in self.closure(front).costs for arc in self._arcs(node.at, (label,)))
         return any(arc.step and given(arc.step) for arc in arcs)
 
     # One node at a time.
@@ -118,7 +118,7 @@ class ExchangeFollower(Follower[Label]):
 
     def moves(self, node: Situation) -> Iterator[Link]:
         """The steps that a node can take, less those that contradict an output which was heard early."""
-        for arc in () if node.owed else self._arcs(node.configuration, _next_inputs(node)):
+        for arc in () if node.owed else self._arcs(node.at, _next_inputs(node)):
             taken, owed = self._parts(arc.number)
             waiting = list(node.waiting)
             for label in taken:
@@ -129,7 +129,7 @@ class ExchangeFollower(Follower[Label]):
     def _offer(self, inputs: tuple[Label, ...]) -> Offer:
         return tuple(filter(None, map(self.replay.interface.message, inputs)))
 
-    def _arcs_from(self, source: ConfigurationId, inputs: tuple[Label, ...]) -> list[Arc]:
+    def _arcs_from(self, source: NodeId, inputs: tuple[Label, ...]) -> list[Arc]:
         arcs = self.replay.arcs(source, offered := self._offer(inputs))
         is_busy = self.rules.is_played and not all(self._price(arc.number) for arc in arcs)
         return arcs if self.rules.blocks or is_busy else arcs + self.replay.refusals(source, offered)
@@ -176,9 +176,9 @@ class ExchangeFollower(Follower[Label]):
         self, seeds: dict[Situation, int], moves: Callable[[Situation], Iterator[Link]], wait: float = inf
     ) -> Closure:
         def priced(nodes: list[Situation]) -> Iterator[tuple[Link, int]]:
-            by_inputs: dict[tuple[Label, ...], list[ConfigurationId]] = {}
+            by_inputs: dict[tuple[Label, ...], list[NodeId]] = {}
             for node in (node for node in nodes if not node.owed):
-                by_inputs.setdefault(_next_inputs(node), []).append(node.configuration)
+                by_inputs.setdefault(_next_inputs(node), []).append(node.at)
             for inputs, sources in by_inputs.items():  # Asking for many at once is much quicker.
                 self.replay.prepare(sources, self._offer(inputs))
             return (
@@ -200,7 +200,7 @@ class ExchangeFollower(Follower[Label]):
         """The nodes that owe nothing and take no input, and are stable or on a cycle of hidden steps."""
         silent, successors = set(), {}
         for node in closure.costs:
-            arcs = () if node.owed else self._arcs(node.configuration, _next_inputs(node))
+            arcs = () if node.owed else self._arcs(node.at, _next_inputs(node))
             if node.owed or _has_early_output(node) or any(given(arc.step) for arc in arcs):
                 continue
             if any(is_firm(arc.step) for arc in arcs):
@@ -232,9 +232,5 @@ def _reconciled(node: Situation) -> Situation | None:
         for label, rest in () if heard.is_input else first_shown(node.owed):
             if label.point == heard.point:
                 waiting = node.waiting[:place] + node.waiting[place + 1 :]
-                return (
-                    _reconciled(Situation(node.configuration, rest, waiting))
-                    if matches(heard, label)
-                    else None
-                )
+                return _reconciled(Situation(node.at, rest, waiting)) if matches(heard, label) else None
     return node

@@ -15,7 +15,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from estelle.runtime.steps import Step
 from estelle.space.kernel.encoding import FAILED
-from estelle.space.space import ConfigurationId
+from estelle.space.space import NodeId
 from estelle.space.walks import Arc, Walk
 from estelle.support.stops import Cause, Stop, Stopped
 from generators.observable.labels import Label
@@ -26,7 +26,7 @@ TOO_HIDDEN = Stop(Cause.HIDDEN_STEPS, "there are too many hidden steps to try th
 
 
 class Situation(NamedTuple):
-    configuration: ConfigurationId
+    at: NodeId
     owed: Lanes = ()
     """What the last step did that has not been seen yet."""
     waiting: tuple[Label, ...] = ()
@@ -49,8 +49,8 @@ class Front:
     """For a layer, the part that leads here."""
 
     @property
-    def configurations(self) -> list[ConfigurationId]:
-        return sorted({node.configuration for node in self.nodes})
+    def places(self) -> list[NodeId]:
+        return sorted({node.at for node in self.nodes})
 
 
 @dataclass(eq=False, slots=True)
@@ -176,7 +176,7 @@ class Follower(ABC, Generic[Symbol]):
         key = frozenset(nodes)
         return self._fronts.get(key) or self._fronts.setdefault(key, Front(key))
 
-    def start(self, only: ConfigurationId | None = None) -> Front:
+    def start(self, only: NodeId | None = None) -> Front:
         return self.front(map(Situation, self.replay.initial if only is None else [only]))
 
     def after(self, front: Front, symbol: Symbol) -> Layer:
@@ -192,10 +192,10 @@ class Follower(ABC, Generic[Symbol]):
         for layer in fit.layers:
             links += layer.shown if fit.is_one_path else self._way_from(layer, node)
             node = links[-1].target
-        return Walk.of(self.replay.space, first.configuration, (link.arc for link in links if link.arc), id)
+        return Walk.of(self.replay.space, first.at, (link.arc for link in links if link.arc), id)
 
     def follow(
-        self, symbols: Iterable[Symbol], start: ConfigurationId | None = None, narrow: Narrowing | None = None
+        self, symbols: Iterable[Symbol], start: NodeId | None = None, narrow: Narrowing | None = None
     ) -> Fit:
         """As far as the trace can be followed and no path is missed."""
         first = front = self.start(start)
@@ -272,7 +272,7 @@ class StepFollower(Follower[Expected]):
             Link(node, arc, Situation(arc.target, (), self.replay.shown(arc.number)[0] if stays else ()))
             for node in front.nodes
             if not node.waiting
-            for arc in arcs(node.configuration, symbol.offered)
+            for arc in arcs(node.at, symbol.offered)
             if arc.target >= 0 and self._fits(symbol, arc.number)
         ]
         return Layer(front, (), links, self.front([link.target for link in links]))

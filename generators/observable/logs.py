@@ -47,24 +47,24 @@ class LogFollower(Follower[Logged]):
         self._beam = cache(lambda divisor: LogFollower(replay, max(1, budget // divisor)))
 
     def _close(self, front: Front) -> Closure:
-        seeds = dict.fromkeys(sorted(front.nodes, key=lambda node: node.configuration), 0)
+        seeds = dict.fromkeys(sorted(front.nodes, key=lambda node: node.at), 0)
         return close(seeds, self._hidden_moves, self._budget + len(seeds), self._depth)
 
     def _hidden_moves(self, nodes: list[Situation]) -> Iterator[tuple[Link, int]]:
         offered = None if self.replay.interface.is_closed else ()
-        self.replay.prepare((node.configuration for node in nodes if not node.owed), offered)
+        self.replay.prepare((node.at for node in nodes if not node.owed), offered)
         for node in nodes:
-            for arc in () if node.owed else self.replay.arcs(node.configuration, offered):
+            for arc in () if node.owed else self.replay.arcs(node.at, offered):
                 if not self.replay.shown(arc.number):
                     yield Link(node, arc, Situation(arc.target)), 0
 
     def _continuations(self, front: Front, offered: Offer) -> Iterator[tuple[Label, Link]]:
         nodes = self._closure(front).costs
-        self.replay.prepare((node.configuration for node in nodes if not node.owed), offered)
+        self.replay.prepare((node.at for node in nodes if not node.owed), offered)
         for node in nodes:
             for label, rest in first_shown(node.owed):
-                yield label, Link(node, None, Situation(node.configuration, rest))
-            for arc in () if node.owed else self.replay.arcs(node.configuration, offered):
+                yield label, Link(node, None, Situation(node.at, rest))
+            for arc in () if node.owed else self.replay.arcs(node.at, offered):
                 for label, rest in first_shown(self.replay.shown(arc.number)) if arc.target >= 0 else ():
                     yield label, Link(node, arc, Situation(arc.target, rest))
 

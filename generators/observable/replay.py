@@ -5,7 +5,7 @@ from functools import cache
 
 from estelle.runtime.instances import Message
 from estelle.runtime.steps import Refusal, given, is_firm
-from estelle.space.space import ConfigurationId, Space, StepId
+from estelle.space.space import NodeId, Space, StepId
 from estelle.space.walks import Arc
 from generators.observable.interface import Interface, Tester
 from generators.observable.labels import Label
@@ -29,15 +29,15 @@ class Replay:
         self.initial = range(space.initial_count)
         self.shown = cache(self._shown)
         self.is_quiescent = cache(self._is_quiescent)
-        self._arcs: dict[tuple[ConfigurationId, Offer], list[Arc]] = {}
+        self._arcs: dict[tuple[NodeId, Offer], list[Arc]] = {}
 
-    def arcs(self, source: ConfigurationId, offered: Offer = None) -> list[Arc]:
+    def arcs(self, source: NodeId, offered: Offer = None) -> list[Arc]:
         """The steps from a configuration: those that take no input, and those that take an offered one."""
         if (source, offered) not in self._arcs:
             self.prepare([source], offered)
         return self._arcs[source, offered]
 
-    def refusals(self, source: ConfigurationId, offered: Offer) -> list[Arc]:
+    def refusals(self, source: NodeId, offered: Offer) -> list[Arc]:
         """A step for each offered input at an open point that no step takes, not even one that fails."""
         gates, found = self.interface.gates, []
         for message in offered or ():
@@ -47,7 +47,7 @@ class Replay:
                 found.append(Arc(self.space.forest.number(step), step, source))
         return found
 
-    def prepare(self, sources: Iterable[ConfigurationId], offered: Offer = None) -> None:
+    def prepare(self, sources: Iterable[NodeId], offered: Offer = None) -> None:
         """Find the arcs of many configurations at once, which is much quicker than one by one."""
         sources = [source for source in dict.fromkeys(sources) if (source, offered) not in self._arcs]
         if not sources:
@@ -64,11 +64,11 @@ class Replay:
         parts = [step] if isinstance(step, Refusal) else [(firing,) for firing in step]
         return tuple(lane for part in parts if (lane := tuple(self.interface.labels(part))))
 
-    def is_stable(self, source: ConfigurationId) -> bool:
+    def is_stable(self, source: NodeId) -> bool:
         return not any(is_firm(arc.step) for arc in self.arcs(source, ()))
 
-    def _is_quiescent(self, source: ConfigurationId) -> bool:
-        successors: dict[ConfigurationId, list[ConfigurationId]] = {}
+    def _is_quiescent(self, source: NodeId) -> bool:
+        successors: dict[NodeId, list[NodeId]] = {}
         pending = [source]
         while pending and len(successors) < _LONGEST_SETTLING:
             if (place := pending.pop()) not in successors:
@@ -79,7 +79,7 @@ class Replay:
                 pending += successors[place]
         return source in on_cycles(successors, only_closed=True)
 
-    def way_to_rest(self, source: ConfigurationId) -> list[Arc]:
+    def way_to_rest(self, source: NodeId) -> list[Arc]:
         """The steps of one run that is left alone. It stops short of a loop, a cut or a failure."""
         seen, way = {source}, list[Arc]()
         while len(way) < _LONGEST_SETTLING:

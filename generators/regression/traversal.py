@@ -17,7 +17,7 @@ from estelle.model.machines import Body, Transition
 from estelle.runtime.facts import Ran
 from estelle.runtime.instances import Instance
 from estelle.runtime.steps import Step
-from estelle.space.space import ConfigurationId
+from estelle.space.space import NodeId
 from estelle.space.walks import Walk
 from generators.observable.actions import actions_of, planned_labels
 from generators.observable.exchange import ExchangeFollower, Rules
@@ -200,12 +200,12 @@ class Traversal:
         )
 
     def _is_triggered(self, node: Situation) -> bool:
-        if node.configuration < 0 or not self._impact.triggers:
+        if node.at < 0 or not self._impact.triggers:
             return False
-        awaited = self._triggers(node.configuration)
+        awaited = self._triggers(node.at)
         return None in awaited or any(label.interaction in awaited for label in node.waiting)
 
-    def _awaited(self, place: ConfigurationId) -> Iterator[str | None]:
+    def _awaited(self, place: NodeId) -> Iterator[str | None]:
         """For each trigger whose `from` holds, the input that it lacks, if any."""
         configuration = self._space.configuration(place)
         for instance in configuration.instances():

@@ -7,7 +7,7 @@ from estelle.model.machines import Transition
 from estelle.runtime.instances import Message
 from estelle.runtime.steps import Step, given
 from estelle.runtime.values import spell
-from estelle.space.space import ConfigurationId, StepId
+from estelle.space.space import NodeId, StepId
 from estelle.space.walks import Arc, Walk
 from generators.observable.labels import Sign
 from generators.observable.replay import Replay
@@ -26,7 +26,7 @@ class Updater:
         """It ends before a step that fails."""
         start, arcs = self._start(walk.start), list[Arc]()
 
-        def here() -> ConfigurationId:
+        def here() -> NodeId:
             return arcs[-1].target if arcs else start
 
         for source, (number, step, _) in walk.moves():
@@ -47,10 +47,10 @@ class Updater:
             arcs += self._new.way_to_rest(here())
         return Walk.of(self._new.space, start, arcs, walk.id)
 
-    def _start(self, start: ConfigurationId) -> ConfigurationId:
+    def _start(self, start: NodeId) -> NodeId:
         was = self._old.space.configuration(start).describe().items() if start >= 0 else {}.items()
 
-        def likeness(number: ConfigurationId) -> tuple[int, bool]:
+        def likeness(number: NodeId) -> tuple[int, bool]:
             return len(was & self._new.space.configuration(number).describe().items()), number == start
 
         return max(self._new.initial, key=likeness)
@@ -59,7 +59,7 @@ class Updater:
         labels = (self._old.interface.label(Sign.INPUT, message) for message in given(step))
         return tuple(filter(None, map(self._new.interface.message, labels)))
 
-    def _find_likest(self, place: ConfigurationId, number: StepId) -> Arc | None:
+    def _find_likest(self, place: NodeId, number: StepId) -> Arc | None:
         step, shown = self._old.space.steps[number], self._old.shown(number)
         inputs = self._translated(step)
         fired = {(firing.instance.name.lower(), self._partners.get(firing.transition)) for firing in step}

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from estelle.graph.digraph import Int64s
 from estelle.space.exploration import Graph
-from estelle.space.space import ConfigurationId, Space
+from estelle.space.space import NodeId, Space
 from estelle.space.walks import Arc
 from generators.covering.requirements import OUTSIDE, Move
 
@@ -19,7 +19,7 @@ class Locator:
         self._space = space
         explored = graph.space
         # Keep the present layout: exploring further may repack the graph's rows.
-        self._rows = explored.configurations.rows[: graph.configuration_count]
+        self._rows = explored.nodes.rows[: graph.node_count]
         self._fields = {p: (s, s.word, s.shift, s.mask) for p, s in explored.layout.slots.items() if s.width}
         self._step_numbers = {step: number for number, step in enumerate(explored.steps)}
         self._steps: list[int] = []
@@ -27,12 +27,12 @@ class Locator:
         self._offsets, self._targets = graph.digraph.offsets.data, graph.digraph.targets.data
         self._edge_steps = graph.edge_steps.data
 
-    def configuration(self, number: ConfigurationId) -> int:
+    def configuration(self, number: NodeId) -> int:
         if number >= len(self._configurations):
-            self._configurations += self._find(self._space.configurations.rows[len(self._configurations) :])
+            self._configurations += self._find(self._space.nodes.rows[len(self._configurations) :])
         return self._configurations[number]
 
-    def move(self, source: ConfigurationId, arc: Arc) -> Move:
+    def move(self, source: NodeId, arc: Arc) -> Move:
         if arc.number >= len(self._steps):
             fresh = self._space.steps[len(self._steps) :]
             self._steps += [self._step_numbers.get(step, OUTSIDE) for step in fresh]

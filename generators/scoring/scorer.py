@@ -18,7 +18,7 @@ from estelle.runtime.instances import Message
 from estelle.runtime.start import Start
 from estelle.runtime.steps import Refusal, Step
 from estelle.space.probes import probe
-from estelle.space.space import ConfigurationId
+from estelle.space.space import NodeId
 from estelle.support.stops import Stopped
 from generators.covering.model import CoverageModel
 from generators.covering.requirements import OUTSIDE, Move, Requirements, Seen
@@ -74,9 +74,9 @@ class _Monitor:
         """Several outcomes of initialisation can give one configuration. A plan says which."""
         held: Held = {}
         for node in nodes:
-            starts = self._scorer.starts[node.configuration]
+            starts = self._scorer.starts[node.at]
             for start in (outcome is not None and starts[outcome : outcome + 1]) or starts:
-                state, met = self._scorer.begin(self._requirements, start, node.configuration)
+                state, met = self._scorer.begin(self._requirements, start, node.at)
                 _meet(held, (node, state), frozenset(met))
         return self._settle(held)
 
@@ -135,7 +135,7 @@ class Scorer:
         self._graph_size = model.graph.edge_count
         self.follower = StepFollower(replay, blocks=model.options.blocks)
         self.locator = Locator(model.graph, replay.space)
-        self.starts: dict[ConfigurationId, list[Start]] = defaultdict(list)
+        self.starts: dict[NodeId, list[Start]] = defaultdict(list)
         for start, number in replay.space.starts:
             self.starts[number].append(start)
         self._monitors = [_Monitor(subject.requirements, self) for subject in model.subjects]
@@ -144,14 +144,14 @@ class Scorer:
         self._narrowed = cache(self._narrow)
         self._is_outside = cache(self._leaves_graph)
 
-    def begin(self, requirements: Requirements, start: Start, configuration: ConfigurationId) -> Seen:
+    def begin(self, requirements: Requirements, start: Start, configuration: NodeId) -> Seen:
         state, met = requirements.begin(start, self.locator.configuration(configuration))
         return state, [*met, *self._at_guards(requirements, state, configuration, ())]
 
     def advance(self, requirements: Requirements, state: Hashable, link: Link) -> Seen:
         """The guards that see the step's inputs, the step itself, and the guards at its target."""
         assert link.arc
-        step, source = link.arc.step, link.source.configuration
+        step, source = link.arc.step, link.source.at
         if isinstance(step, Refusal):
             return state, self._at_guards(requirements, state, source, (step.message,))
         after, met = requirements.advance(state, self.move(link))
@@ -162,18 +162,18 @@ class Scorer:
         return after, [*seeing, *met, *self._at_guards(requirements, after, link.arc.target, ())]
 
     def _at_guards(
-        self, requirements: Requirements, state: Hashable, source: ConfigurationId, inputs: Inputs
+        self, requirements: Requirements, state: Hashable, source: NodeId, inputs: Inputs
     ) -> Collection[int]:
         if not requirements.watches_guards:
             return ()
         return requirements.at_guards(state, self._probes(source, inputs))
 
-    def _probe(self, source: ConfigurationId, inputs: Inputs) -> Step:
+    def _probe(self, source: NodeId, inputs: Inputs) -> Step:
         space = self.replay.space
         return tuple(space.steps[number][0] for number in probe(space, [source], inputs).steps.tolist())
 
     def move(self, link: Link) -> Move:
-        source, arc = link.source.configuration, link.arc
+        source, arc = link.source.at, link.arc
         assert arc
         key = source, arc.number, arc.target
         return self._moves.get(key) or self._moves.setdefault(key, self.locator.move(source, arc))
@@ -182,7 +182,7 @@ class Scorer:
         """For traces long enough to see most of the graph, it is quicker to find its arcs in bulk."""
         if self._graph_size * len(offers) > steps:
             return
-        done, configurations = 0, self.replay.space.configurations
+        done, configurations = 0, self.replay.space.nodes
         with suppress(Stopped):
             while done < len(configurations):
                 level, done = range(done, len(configurations)), len(configurations)
@@ -201,7 +201,7 @@ class Scorer:
         return fit if fit.refused is None else self.follower.follow(steps)
 
     def _narrow(self, layer: Layer, target: int | None) -> Layer:
-        nodes = [n for n in layer.after.nodes if self.locator.configuration(n.configuration) == target]
+        nodes = [n for n in layer.after.nodes if self.locator.configuration(n.at) == target]
         return self.follower.leading_to(layer, self.follower.front(nodes)) if nodes else layer
 
     def met(self, fit: Fit, *, is_planned: bool = False, outcome: int = 0) -> list[Int32s]:

@@ -6,7 +6,7 @@ from random import Random
 from estelle.runtime.start import Start
 from estelle.runtime.steps import failure_of
 from estelle.runtime.values import spell_step
-from estelle.space.space import ConfigurationId
+from estelle.space.space import NodeId
 from estelle.space.walks import Arc, Walk
 from generators.observable.replay import Replay
 
@@ -16,15 +16,15 @@ class Walker:
     replay: Replay
     id: str
     start: Start
-    origin: ConfigurationId
+    origin: NodeId
     arcs: list[Arc] = field(default_factory=list)
     failed: Arc | None = None
     """The failing step that ended it."""
     is_deadlocked: bool = False
-    _groups: dict[ConfigurationId, list[list[Arc]]] = field(default_factory=dict, repr=False)
+    _groups: dict[NodeId, list[list[Arc]]] = field(default_factory=dict, repr=False)
 
     @property
-    def here(self) -> ConfigurationId:
+    def here(self) -> NodeId:
         return self.arcs[-1].target if self.arcs else self.origin
 
     @property

@@ -7,7 +7,7 @@ from itertools import count
 
 from estelle.runtime.instances import Message
 from estelle.runtime.steps import is_firm
-from estelle.space.space import ConfigurationId, StepId
+from estelle.space.space import NodeId, StepId
 from estelle.space.walks import Arc
 from generators.observable.replay import Replay
 
@@ -15,17 +15,17 @@ _RACE = 1000
 """The cost of an input that has to overtake the implementation's own steps, which it seldom does."""
 _MISS = 4
 
-Place = tuple[ConfigurationId, Hashable]
+Place = tuple[NodeId, Hashable]
 """A configuration, and whatever else the search remembers."""
-Route = list[tuple[ConfigurationId, Arc]]
-Advance = Callable[[Hashable, ConfigurationId, Arc], tuple[Hashable, bool] | None]
+Route = list[tuple[NodeId, Arc]]
+Advance = Callable[[Hashable, NodeId, Arc], tuple[Hashable, bool] | None]
 """What is remembered after a step, and whether that step is a goal. None rules the step out."""
 
 
 class Router:
     def __init__(self, replay: Replay, refusable: tuple[Message, ...] = ()) -> None:
         self._replay, self._refusable = replay, refusable
-        self.misses = Counter[tuple[ConfigurationId, StepId]]()
+        self.misses = Counter[tuple[NodeId, StepId]]()
         """How often a step was planned in vain."""
 
     def route(self, starts: Iterable[Place], advance: Advance, most: int) -> Route | None:

@@ -102,7 +102,7 @@ def test_looking_at_a_skipped_operand_neither_fails_nor_changes_anything():
         initialize begin p := nil; calls := 0 end;
         trans name t: begin if (p <> nil) and (p^ = 0) then; if (p <> nil) and counted then end;""")
     suite = fcce.generate(specification, "bor")
-    assert (len(suite.walks[0].space.configurations), suite.errors) == (1, [])
+    assert (len(suite.walks[0].space.nodes), suite.errors) == (1, [])
     assert feasible(specification, "bor") == {"t.p-nil-and-p-0:f-t", "t.p-nil-and-counted:f-t"}
 
 

@@ -43,7 +43,7 @@ def check_scheduling(spec, limit=150):
         return False
     space, findings = graph.space, Findings(graph)
     expected = reference.Reference(space.program)
-    nodes = [contents(space, number) for number in range(graph.configuration_count)]
+    nodes = [contents(space, number) for number in range(graph.node_count)]
     assert Counter(nodes) == Counter(expected.steps.keys())
     assert set(nodes[: space.initial_count]) == expected.initial
     steps = Counter(
@@ -123,18 +123,18 @@ def check_reductions(spec, limit=1500):
         assert not graph.is_partial
         assert _kept(graph, masked) == kept[masked], reductions
         if reductions == ("dead-values",):
-            ours, theirs = (set(_named(g.space, range(g.configuration_count), True)) for g in (graph, full))
+            ours, theirs = (set(_named(g.space, range(g.node_count), True)) for g in (graph, full))
             assert ours == theirs
         # Without its edges, a search finds the same sequences by expanding again.
-        for target in range(graph.configuration_count)[-3:]:
+        for target in range(graph.node_count)[-3:]:
             assert list(run.exploration().walk_to(target).moves()) == list(graph.walk_to(target).moves())
-        assert len(graph.space.configurations) == graph.configuration_count
+        assert len(graph.space.nodes) == graph.node_count
     return True
 
 
 def _moves(graph, numbers):
     """For each configuration, by its number in the full graph: where each of its steps leads."""
-    own = [numbers[name] for name in _named(graph.space, range(graph.configuration_count), False)]
+    own = [numbers[name] for name in _named(graph.space, range(graph.node_count), False)]
     labels = {step: _label(step) for step in graph.space.steps}
     moves = {number: {} for number in own}
     for source, step, end in all_steps(graph):
@@ -148,7 +148,7 @@ def check_stubbornness(spec, limit=600):
     reduced = spec.search(limit, reductions=("stubborn",)).graph()
     if not reduced.space.omits_steps or reduced.is_partial or (full := spec.search(limit).graph()).is_partial:
         return False
-    numbers = {name: n for n, name in enumerate(_named(full.space, range(full.configuration_count), False))}
+    numbers = {name: n for n, name in enumerate(_named(full.space, range(full.node_count), False))}
     moves, kept = _moves(full, numbers), _moves(reduced, numbers)
     for source, steps in kept.items():
         assert steps.items() <= moves[source].items()
@@ -187,7 +187,7 @@ def _label(step):
 def _numbered(graph):
     labels = {step: _label(step) for step in graph.space.steps}
     steps = [(source, labels[step], end) for source, step, end in all_steps(graph) if source < graph.expanded]
-    return list(_named(graph.space, range(graph.configuration_count), False)), steps
+    return list(_named(graph.space, range(graph.node_count), False)), steps
 
 
 def check_fast_paths(spec, limit=300):

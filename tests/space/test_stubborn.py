@@ -88,7 +88,7 @@ def test_dependency(name):
 def test_independent_systems_run_in_one_order():
     count = MAX_ACTORS + 10
     graph = systems([SENDS] * count, "").search(reductions=("stubborn",)).graph()
-    assert graph.configuration_count < 2 * count
+    assert graph.node_count < 2 * count
     assert len(Findings(graph).deadlocks) == 1
 
 
@@ -96,7 +96,7 @@ def test_six_philosophers_shrink_a_thousandfold():
     text = (MODELS / "philosophers.stl").read_text().replace("const N = 3", "const N = 6")
     graph = RandomSpec(text, Settings()).search(reductions=("stubborn",)).graph()
     (deadlock,) = Findings(graph).deadlocks
-    assert graph.configuration_count < 369_664 / 1000
+    assert graph.node_count < 369_664 / 1000
     # Each is hungry, is granted one fork, and takes it.
     assert len(graph.walk_to(deadlock).steps) == 3 * 6
 

@@ -48,7 +48,7 @@ class Table(NamedTuple):
     totals: Int64s
 
 
-CONFIGURATIONS, EDGES, CUTS = range(3)
+NODES, EDGES, CUTS = range(3)
 
 
 class Batch(NamedTuple):

@@ -2,7 +2,7 @@
 
 from estelle.jit import compiled_bare
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import CONFIGURATIONS, EXPANDED, HORIZON, Batch, Machine, Table
+from estelle.space.kernel.arrays import EXPANDED, HORIZON, NODES, Batch, Machine, Table
 from estelle.space.kernel.expansion import expand
 from estelle.space.kernel.insertion import insert, rehash
 
@@ -23,4 +23,4 @@ def advance(machine: Machine, table: Table, batch: Batch, stages: int) -> int:
             return e.TABLE_FULL
         if reason != e.DONE or batch.progress[EXPANDED] == before:
             return reason
-        batch.progress[HORIZON] = table.totals[CONFIGURATIONS]
+        batch.progress[HORIZON] = table.totals[NODES]

@@ -3,7 +3,7 @@
 from estelle.graph.digraph import Int64s
 from estelle.jit import helper, prefetch
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import CONFIGURATIONS, CUTS, EDGES, EXPANDED, INSERTED, Batch, Table
+from estelle.space.kernel.arrays import CUTS, EDGES, EXPANDED, INSERTED, NODES, Batch, Table
 
 _LOOKAHEAD = 48
 _ODD_MULTIPLIER = 0x2545F4914F6CDD1D
@@ -81,11 +81,11 @@ def _number_all(table: Table, batch: Batch, start: int, end: int) -> int:
         entry = batch.pending[turn]
         bucket, tag = _find(table, batch.rows, entry * words, batch.hashes[turn])
         if table.buckets[bucket] == 0:
-            number = table.totals[CONFIGURATIONS]
+            number = table.totals[NODES]
             if number == table.limit:
                 return entry
             copy_row(batch.rows, entry * words, table.rows, number * words, words)
-            table.buckets[bucket], table.totals[CONFIGURATIONS] = tag + number + 1, number + 1
+            table.buckets[bucket], table.totals[NODES] = tag + number + 1, number + 1
         batch.targets[entry] = table.buckets[bucket] - tag - 1
     return end
 
@@ -116,7 +116,7 @@ def _record(table: Table, batch: Batch, source: int, start: int, end: int, newes
 def insert(table: Table, batch: Batch) -> int:
     """At the table's limit, the source in hand keeps the steps that it has so far."""
     first, last = batch.progress[INSERTED], batch.progress[EXPANDED]
-    newest = table.totals[CONFIGURATIONS]
+    newest = table.totals[NODES]
     reached = _number_all(table, batch, batch.ends[first], batch.ends[last])
     for number in range(first, last):
         start, end = batch.ends[number], batch.ends[number + 1]
@@ -131,7 +131,7 @@ def insert(table: Table, batch: Batch) -> int:
 @helper
 def rehash(table: Table, batch: Batch) -> None:
     """Fill empty buckets from the rows. The batch's hashes serve as a ring for looking ahead."""
-    count, mask = table.totals[CONFIGURATIONS], (1 << table.bucket_bits) - 1
+    count, mask = table.totals[NODES], (1 << table.bucket_bits) - 1
     for number in range(-_LOOKAHEAD, count):
         ring = (number + _LOOKAHEAD) % _LOOKAHEAD
         if number >= 0:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from estelle.graph.digraph import Int64s
 from estelle.jit import compiled_bare, helper
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import CONFIGURATIONS, EXPANDED, HORIZON, Batch, Machine, Table
+from estelle.space.kernel.arrays import EXPANDED, HORIZON, NODES, Batch, Machine, Table
 from estelle.space.kernel.entry import EXPAND, INSERT, advance
 from estelle.space.kernel.expansion import field
 from estelle.space.kernel.insertion import copy_row, look_up
@@ -166,4 +166,4 @@ def advance_stubbornly(machine: Machine, table: Table, batch: Batch, tables: Dep
             return e.TABLE_FULL
         if reason != e.DONE or progress[EXPANDED] == before:
             return reason
-        progress[HORIZON] = table.totals[CONFIGURATIONS]
+        progress[HORIZON] = table.totals[NODES]

@@ -146,7 +146,7 @@ class Tree(Drawing):
 
 
 def require_configuration(graph: Graph, number: int) -> None:
-    count = graph.configuration_count
+    count = graph.node_count
     if number >= count and (stop := stop_reason(graph)):
         raise Stopped(Cause.OTHER, f"the search did not get to c{number}: {spell_stop(stop)}")
     if not 0 <= number < count:

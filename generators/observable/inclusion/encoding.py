@@ -99,7 +99,7 @@ class Encoder:
 
     def fingerprints(self, configurations: Int32s) -> Int64s:
         """Output codes that depend only on what each place, known by its name, holds."""
-        layout, rows = self.space.layout, self.space.configurations.rows[configurations]
+        layout, rows = self.space.layout, self.space.nodes.rows[configurations]
         sums = np.zeros(len(rows), np.int64)
         for place in layout.baseline.keys() | layout.slots.keys():
             slot = layout.slots.get(place)

@@ -135,7 +135,7 @@ class LabelledGraph:
 
     @property
     def _node_count(self) -> int:
-        return max(2 * len(self.space.configurations), self._next_odd)
+        return max(2 * len(self.space.nodes), self._next_odd)
 
     def _add_start(self) -> None:
         starts, fails = np.arange(self.space.initial_count, dtype=np.int32), bool(self.space.failed_starts)
@@ -183,7 +183,7 @@ class LabelledGraph:
         sources, targets = self._unprompted[0]
         if not ((targets >= 0) & (targets <= sources)).any():
             return False  # Every cycle has a step that leads back.
-        offsets, order = group(sources, len(self.space.configurations))
+        offsets, order = group(sources, len(self.space.nodes))
         cycles, flags = hidden_cycles(offsets, targets[order]), self.nodes.flags
         before = flags.copy()
         flags[2 * np.flatnonzero(cycles.on_any)] |= k.ON_CYCLE

@@ -70,7 +70,7 @@ class _Feeder:
             ends=k.QUIESCENT | (0 if tester.can_run or is_specified else k.DEADLOCKED),
             races=effort.races,
         )
-        self._ceiling = len(follower.space.configurations) + effort.configurations
+        self._ceiling = len(follower.space.nodes) + effort.configurations
         self._rounds = self._stuck = self._position = 0
         follower.forget_wanted()
 
@@ -100,7 +100,7 @@ class _Feeder:
             return False
         if len(self._follower.encoder.labels) > known:
             self.job = self.job._replace(aliases=self._aliases())
-        return len(space.configurations) <= self._ceiling
+        return len(space.nodes) <= self._ceiling
 
 
 def follow(follower: LabelledGraph, word: Codeword, effort: Effort) -> Answer:
