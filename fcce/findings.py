@@ -1,17 +1,22 @@
 """The size of a graph and what is wrong in it, put into words."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from itertools import islice
 from typing import Any
 
 from estelle.runtime.values import spell_interaction, spell_step
 from estelle.space.exploration import Exploration, Graph
-from estelle.space.findings import FailingStep, Findings, UnspecifiedReception
+from estelle.space.findings import DeadTransition, FailingStep, Findings, UnspecifiedReception
+from estelle.space.prospects import Stuck
 from estelle.space.search import Search
+from estelle.space.space import NodeId, Space
+from estelle.space.stalls import full_queues
 from estelle.support.stops import Cause, Stop, Stopped
+from fcce.formats.timing import Timings
 from fcce.results import Result
-from fcce.specification import Specification
 from fcce.templating import render
-from fcce.wording import counted
+from fcce.wording import counted, flag_of
 from generators.observable.interface import Interface
 
 MAX_EXAMPLES = 5
@@ -26,6 +31,8 @@ class ExplainedStep:
     target: int
     changes: dict[str, str]
     """The new text of what changed."""
+    timing: str = ""
+    """Its wait, or that it was selected earlier."""
 
 
 @dataclass(frozen=True)
@@ -42,12 +49,19 @@ class Explanation:
 @dataclass(frozen=True)
 class Finding:
     kind: str
-    """deadlock, stall, unspecified reception, failing step or no return."""
+    """deadlock, stuck instance, stall, unspecified reception, failing step or no return.
+
+    The first two have `possible` before them where they are not proved.
+    """
     message: str
     line: int | None
     configuration: int | None
     trail: Explanation | None
     excerpt: str = ""
+
+    @property
+    def is_fault(self) -> bool:
+        return self.kind in ("deadlock", "stuck instance", "failing step")
 
 
 @dataclass(frozen=True)
@@ -66,6 +80,9 @@ class Analysis(Result):
     configurations: int
     edges: int
     deadlocks: int
+    possible_deadlocks: int
+    stuck_instances: list[str] | None
+    """Those that are proved to be. None if that was not decided."""
     stalled: int
     unspecified_receptions: int | None
     """Pairs of a configuration and a queue. None if that was not decided."""
@@ -88,29 +105,27 @@ class Analysis(Result):
         return render("analysis", analysis=self)
 
 
-def graph_of(specification: Specification) -> Graph:
+def graph_of(space: Space) -> Graph:
     """The whole graph with its edges, or as much as the limits allow."""
-    graph = Search(specification.space()).run().graph()
+    graph = Search(space).run().graph()
     graph.space.watch.lift()
     return graph
 
 
 def analyse(exploration: Exploration) -> Analysis:
     findings, space = Findings(exploration), exploration.space
-    stopped, receptions, no_return = stop_reason(exploration), None, None
+    stopped, receptions, no_return, stuck = stop_reason(exploration), None, None, None
     try:
         with space.watch.interruptible():
             space.watch.poll()
             receptions, no_return = findings.unspecified_receptions, findings.no_return
+            stuck = findings.stuck_instances
     except Stopped as error:
         stopped = stopped or error.stop
     space.watch.lift()
     examples = [
-        *(
-            _finding(exploration, "deadlock", "nothing can fire", n)
-            for n in findings.deadlocks[:MAX_EXAMPLES]
-        ),
-        *(_finding(exploration, "stall", "every step is cut by a bound", n) for n in findings.stalled[:1]),
+        *_standstills(findings),
+        *(_stuck(exploration, each) for each in (stuck or [])[:MAX_EXAMPLES]),
         *(_reception(exploration, reception) for reception in (receptions or [])[:MAX_EXAMPLES]),
     ]
     if no_return is not None:
@@ -118,28 +133,72 @@ def analyse(exploration: Exploration) -> Analysis:
     points, undecided = Interface(space), stopped or not findings.decides_return
     return Analysis(
         specification=space.program.specification.name,
-        configurations=exploration.node_count,
+        configurations=exploration.configuration_count,
         edges=exploration.edge_count,
         deadlocks=len(findings.deadlocks),
+        possible_deadlocks=len(findings.possible_deadlocks),
+        stuck_instances=None
+        if stuck is None
+        else [s.instance.name for s in stuck if not _doubts(exploration, s)],
         stalled=len(findings.stalled),
         unspecified_receptions=None if receptions is None else sum(each.occurrences for each in receptions),
         cut=exploration.cut_count,
         returns_to_start=None if no_return is None and undecided else no_return is None,
         errors=failures(exploration),
         findings=examples,
-        dead=[
-            DeadRecord(
-                transition.name,
-                transition.body.name,
-                transition.span.line,
-                "unknown" if doubts else "infeasible",
-                remark or ("not reached " + ", ".join(doubts) if doubts else "it can never fire"),
-            )
-            for transition, doubts, remark in findings.dead_transitions
-        ],
+        dead=[_dead(exploration, each) for each in findings.dead_transitions],
         open_points=[repr(gate) for gate, far in points.gates.items() if far.is_open],
         caveats=caveats(exploration),
         stop=stopped,
+    )
+
+
+def _dead(exploration: Exploration, dead: DeadTransition) -> DeadRecord:
+    transition, doubts, remark = dead
+    reason = remark or ("not reached " + ", ".join(doubts) if doubts else "it can never fire")
+    reason = " ".join([reason, *([] if doubts else exploration.conditions())])
+    status = "unknown" if doubts else "infeasible"
+    return DeadRecord(transition.name, transition.body.name, transition.span.line, status, reason)
+
+
+def _standstills(findings: Findings) -> Iterator[Finding]:
+    exploration = findings.exploration
+    for node in findings.deadlocks[:MAX_EXAMPLES].tolist():
+        message = "nothing can fire"
+        if node in findings.hopeless_stalls:
+            message = f"{_blockage(exploration, node, 'will never take')}, so no larger bound could help"
+        yield _finding(exploration, "deadlock", message, node)
+    for node in findings.possible_deadlocks[:MAX_EXAMPLES].tolist():
+        yield _finding(
+            exploration, "possible deadlock", "nothing can fire with the values that were tried", node
+        )
+    for node in findings.stalled[:1].tolist():
+        yield _finding(
+            exploration, "stall", f"every step is cut: {_blockage(exploration, node, 'is not taking')}", node
+        )
+
+
+def _blockage(exploration: Exploration, node: NodeId, refusal: str) -> str:
+    space = exploration.space
+    told = [f"{queue} is full, and {queue.owner} {refusal} from it" for queue in full_queues(space, node)]
+    return (
+        "; ".join(told) or f"it would pass {flag_of('max_instances')} {space.program.settings.max_instances}"
+    )
+
+
+def _doubts(exploration: Exploration, stuck: Stuck) -> list[str]:
+    """Why it might move after all. Reductions keep this finding, and a free environment can only help."""
+    bounds = [f"with {exploration.bounds}"] if stuck.is_bounded else []
+    return [*bounds, *exploration.space.program.assumptions(), *exploration.restrictions()]
+
+
+def _stuck(exploration: Exploration, stuck: Stuck) -> Finding:
+    instance, doubts = stuck.instance, _doubts(exploration, stuck)
+    states, state = instance.body.states, exploration.space.configuration(stuck.nearest).read(instance.state)
+    message = f"{instance} waits for ever{f' in state {states[state]}' if states else ''} while others run on"
+    message = ", ".join([message, *doubts, *exploration.conditions()])
+    return _finding(
+        exploration, "possible stuck instance" if doubts else "stuck instance", message, stuck.nearest
     )
 
 
@@ -157,18 +216,25 @@ def stop_reason(exploration: Exploration) -> Stop | None:
 def caveats(exploration: Exploration, *, with_cut: bool = True) -> list[str]:
     """How the graph differs from that of the specification as it stands."""
     program = exploration.space.program
-    settings = program.settings
-    cut = exploration.cut_count
+    settings, notes = program.settings, []
+    if with_cut and exploration.is_cut:
+        cut = counted(exploration.cut_count, "step was", "steps were")
+        notes.append(f"{cut} cut: results hold within {exploration.bounds}")
+    for kind in program.examined_types:
+        notes.append(
+            f"{kind.name} has one value, though the text could tell several apart; --type gives more"
+        )
+    for loop in program.ordered_loops:
+        notes.append(f"the `all` of line {loop.span.line} ascends; its order is open, and may matter")
     freedom = "results hold under a free environment, which may do what the real peers never would"
     remarks = {
-        f"{counted(cut, 'step was', 'steps were')} cut: results hold within {exploration.bounds}": cut
-        and with_cut,
         SAMPLED: program.inputs.sampled,
+        "timeouts are exact: results hold if steps take no time": program.is_timed,
         freedom: settings.components,
         "stubborn sets left out some orders of independent steps": "stubborn" in settings.reductions,
         "dead values were made undefined": "dead-values" in settings.reductions,
     }
-    return [remark for remark, applies in remarks.items() if applies]
+    return notes + [remark for remark, applies in remarks.items() if applies]
 
 
 def changes(before: dict[str, str], after: dict[str, str]) -> dict[str, str]:
@@ -177,22 +243,25 @@ def changes(before: dict[str, str], after: dict[str, str]) -> dict[str, str]:
     return changed | {name: GONE for name in gone if name.rpartition(".")[0] not in gone}
 
 
-def trail_to(exploration: Exploration, target: int) -> Explanation:
+def trail_to(exploration: Exploration, target: NodeId) -> Explanation:
     space = exploration.space
-    walk = exploration.walk_to(target, MAX_TRAIL_STEPS)
-    steps, here = [], space.configuration(walk.start)
+    # A wait depends on all that came before it.
+    walk = exploration.walk_to(target, None if space.program.is_timed else MAX_TRAIL_STEPS)
+    remarks, first = Timings().remarks(walk), max(0, len(walk.steps) - MAX_TRAIL_STEPS)
+    start = int(walk.targets[first - 1]) if first else walk.start
+    steps, here = [], space.configuration(start)
     before = here.describe(with_large=False)
-    for _, step, number in walk.arcs():
-        earlier, here = here, space.configuration(number)
+    for position, (_, step, node) in islice(enumerate(walk.arcs()), first, None):
+        earlier, here = here, space.configuration(node)
         after = here.describe(with_large=False)
         changed = changes(before, after) | here.large_changes(earlier)
-        steps.append(ExplainedStep(spell_step(step), number, changed))
+        steps.append(ExplainedStep(spell_step(step), space.number(node), changed, remarks.get(position, "")))
         before = after
-    return Explanation(exploration.depth(walk.start), walk.start, steps, here.describe())
+    return Explanation(exploration.depth(start), space.number(start), steps, here.describe())
 
 
-def _finding(exploration: Exploration, kind: str, message: str, configuration: int) -> Finding:
-    return Finding(kind, message, None, int(configuration), trail_to(exploration, int(configuration)))
+def _finding(exploration: Exploration, kind: str, message: str, node: NodeId) -> Finding:
+    return Finding(kind, message, None, exploration.space.number(node), trail_to(exploration, node))
 
 
 def _reception(exploration: Exploration, reception: UnspecifiedReception) -> Finding:
@@ -210,4 +279,11 @@ def _failure(exploration: Exploration, failing: FailingStep) -> Finding:
     who = spell_step((firing,)) if firing else "initialisation"
     trail = None if source is None else trail_to(exploration, source)
     message = f"{who} fails: {diagnostic.message}"
-    return Finding("failing step", message, diagnostic.span.line, source, trail, str(diagnostic))
+    return Finding(
+        "failing step",
+        message,
+        diagnostic.span.line,
+        source and exploration.space.number(source),
+        trail,
+        str(diagnostic),
+    )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import TypedDict
 
-from estelle.support.settings import Reduction, Timeouts
+from estelle.support.settings import InputTimes, Reduction, Timeouts
 from generators.options import Granularity, Unspecified
 
 
@@ -12,6 +12,7 @@ class SettingsKeywords(TypedDict, total=False):
     queue_bound: int | None
     max_instances: int | None
     timeouts: Timeouts
+    inputs: InputTimes
     closed: bool
     components: Iterable[str]
     domains: Mapping[str, str]

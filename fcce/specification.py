@@ -76,10 +76,9 @@ class Specification:
         a timer fire, which could not be replayed without the bound.
         """
         whole = self.with_settings(reductions=self.settings.order_keeping_reductions)
-        is_idle = self.settings.timeouts == "idle" and (keeps_timeouts or whole._is_never_cut())
-        return whole.with_settings(
-            queue_bound=None, max_instances=None, timeouts="idle" if is_idle else "any"
-        )
+        if self.settings.timeouts == "idle" and not (keeps_timeouts or whole._is_never_cut()):
+            whole = whole.with_settings(timeouts="any")
+        return whole.with_settings(queue_bound=None, max_instances=None)
 
     def _is_never_cut(self) -> bool:
         """Uses a search of its own, so that the answer depends on no criterion or limit."""
@@ -88,7 +87,7 @@ class Specification:
 
         space = Space(self.program(), Watch(Limits(configurations=_IDLE_SEARCH)))
         search = Search(space, keep_edges=False).run()
-        return not (search.stopped or search.exploration().cut_count)
+        return not (search.stopped or search.exploration().is_cut)
 
     def program(self, *, prints: bool = False, observed: Observed | None = None) -> Program:
         from estelle.codegen.functions import translated

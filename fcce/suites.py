@@ -18,6 +18,7 @@ from fcce.formats import SUITE_FORMATS
 from fcce.formats.pytest_module import pytest_pieces
 from fcce.formats.steps import csv_pieces, text_pieces
 from fcce.formats.suite import CompletenessRecord, CriterionRecord, SequenceRecord, StepRecord, SuiteHeader
+from fcce.formats.timing import Timings
 from fcce.formats.traces import Trace, TraceFile
 from fcce.records import settings_record, step_record
 from fcce.results import Result
@@ -51,7 +52,7 @@ class Suite(Result):
     errors: list[Finding] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._interface = cache(Interface)
+        self._interface, self._timings = cache(Interface), Timings()
         self._record = cache(self._step_record)
 
     @classmethod
@@ -116,7 +117,9 @@ class Suite(Result):
 
     def _head(self, walk: Walk) -> SequenceRecord:
         """A sequence's record without its steps."""
-        return SequenceRecord(id=walk.id, start=walk.start, outcome=walk.outcome, steps=[])
+        return SequenceRecord(
+            id=walk.id, start=walk.start, outcome=walk.outcome, steps=[], **self._timings.data(walk)
+        )
 
     def _targets(self, numbers: Int32s, unknown: str | None = None) -> list[Any]:
         targets: list[int] = numbers.tolist()
@@ -129,11 +132,14 @@ class Suite(Result):
         traces = []
         for walk in self.walks:
             entries = [places.setdefault((walk.space, number), len(places)) for number in walk.steps.tolist()]
-            traces.append(Trace(walk.id, entries, walk.start, self._targets(walk.targets), walk.outcome))
+            traces.append(
+                Trace(walk.id, entries, walk.start, self._targets(walk.configurations), walk.outcome)
+            )
         return TraceFile("", traces, [self._record(*place) for place in places], header=self.header)
 
     def __iter__(self) -> Iterator[SequenceRecord]:
-        return self.trace_file().sequences()
+        pairs = zip(self.trace_file().sequences(), self.walks, strict=True)
+        return (record.model_copy(update=self._timings.data(walk)) for record, walk in pairs)
 
     def json_pieces(self) -> Iterator[str]:
         """A step a line. Equal steps are serialised once, up to their targets."""
@@ -145,12 +151,10 @@ class Suite(Result):
             omitted = {"steps"} if walk.outcome else {"steps", "outcome"}
             head = self._head(walk).model_dump_json(exclude=omitted)
             yield f'{"," if position else ""}\n  {head[:-1]},"steps":['
-            opening = openings(walk.space)
+            opening, targets = openings(walk.space), walk.configurations
             for first in range(0, len(walk.steps), _STEPS_A_PIECE):
                 piece = slice(first, first + _STEPS_A_PIECE)
-                pairs = zip(
-                    walk.steps[piece].tolist(), self._targets(walk.targets[piece], "null"), strict=True
-                )
+                pairs = zip(walk.steps[piece].tolist(), self._targets(targets[piece], "null"), strict=True)
                 lines = [f'\n   {opening(step)},"target":{target}}}' for step, target in pairs]
                 yield ("," if first else "") + ",".join(lines)
             yield "]}"

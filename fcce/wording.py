@@ -24,6 +24,9 @@ _ADVICE = {
 }
 
 
+SELECTED_EARLIER = "selected earlier"
+
+
 def flag_of(option: str) -> str:
     return "-k" if option == "k" else f"--{_FLAGS.get(option, option.replace('_', '-'))}"
 
@@ -52,6 +55,15 @@ def numbered(steps: Sequence[tuple[str, str]], first: int = 1) -> Iterator[str]:
     width = min(40, max((len(fired) for fired, _ in steps), default=0))
     for number, (fired, details) in enumerate(steps, first):
         yield f"  {number:>3}. {fired:<{width}}  {details}".rstrip()
+
+
+def spell_window(window: tuple[int, int | None]) -> str:
+    least, most = window
+    return str(least) if least == most else f"{least}..{'*' if most is None else most}"
+
+
+def remarked(text: str, remark: str | None) -> str:
+    return f"{text} [{remark}]" if remark else text
 
 
 def percentage(value: float) -> str:

@@ -15,6 +15,8 @@ from estelle.syntax.parser import parse
 
 STYLES = ("flat", "nested", "dynamic", "data", "arithmetic", "racing")
 """Plain systems; hierarchies; changing structure; Pascal's data; whole numbers; modules that only talk."""
+_DELAYS = ["delay(1)", "delay(0, *)", "delay(0)", "delay(x)"]
+_TIMED_DELAYS = [*_DELAYS, "delay(2)", "delay(3)", "delay(1, 2)", "delay(0, 2)", "delay(2, *)", "delay(x, 3)"]
 
 _ROLES = {"p": "a", "q": "b", "r": "a", "s": "b"}
 _CHANNEL = """type small = 0..2; bit = 0..1;
@@ -64,9 +66,9 @@ class RandomSpec(NamedTuple):
         return Search(Space(program, Watch(Limits(limit, branching=2000)))).run()
 
 
-def random_spec(seed, style=None):
-    """Without a style, seeds take turns through them."""
-    return _Writer(Random(seed), style or STYLES[seed % len(STYLES)]).specification()
+def random_spec(seed, style=None, timed=False):
+    """Without a style, seeds take turns through them. A `timed` one mostly has exact timeouts."""
+    return _Writer(Random(seed), style or STYLES[seed % len(STYLES)], timed).specification()
 
 
 @dataclass
@@ -82,8 +84,8 @@ class _Module:
 
 
 class _Writer:
-    def __init__(self, random, style):
-        self.random, self.style = random, style
+    def __init__(self, random, style, timed):
+        self.random, self.style, self.timed = random, style, timed
         self.pick = random.choice
         self.count = 0
         self.is_pascal = style in ("data", "arithmetic")
@@ -92,6 +94,8 @@ class _Writer:
         self.priorities, self.delays, self.common, self.faults = (self.pick(odds) for odds in [(0, 0.4)] * 4)
         if style == "racing":
             self.faults, self.listening = 0, 0.6
+        if timed:
+            self.priorities, self.delays = 0.5, self.pick([0.3, 0.7])
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -120,6 +124,9 @@ class _Writer:
             closed=self.chance(0.4),
             components=tuple(self.random.sample(names, min(2, len(names)))) if self.chance(0.12) else (),
         )
+        if self.timed:
+            timeouts, inputs = self.pick(["exact"] * 4 + ["any", "idle"]), self.pick(["any", "any", "rest"])
+            settings = replace(settings, timeouts=timeouts, inputs=inputs)
         return RandomSpec("\n".join(lines), settings)
 
     def module(self, parent_kind, depth):
@@ -218,8 +225,9 @@ class _Writer:
             )
             clauses.append(f"when {self.pick(ports)}.{interaction}")
             bits += {"data": ["v"], "wide": ["ord(w > x)", "ord(w = y)"]}.get(interaction, [])
+            clauses += [self.pick(_TIMED_DELAYS)] if self.timed and self.chance(0.1) else []
         elif self.chance(self.delays):
-            clauses.append(self.pick(["delay(1)", "delay(0, *)", "delay(0)", "delay(x)"]))
+            clauses.append(self.pick(_TIMED_DELAYS if self.timed else _DELAYS))
         if self.chance(0.12):
             clauses.append("any c: bit do")
             bits.append("c")

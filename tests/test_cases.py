@@ -23,5 +23,6 @@ def claims():
 def test_claim_holds(cli, command, path, flags, expected):
     result = cli(command, path, *flags, "--json").json
     assert not result["partial"]
-    counts = result["criteria"][0] if command == "gen" else result | {"errors": len(result["errors"])}
+    counts = result["criteria"][0] if command == "gen" else result
+    counts = {key: len(value) if isinstance(value, list) else value for key, value in counts.items()}
     assert {key: counts[key] for key in expected} == expected

@@ -107,7 +107,7 @@ def any_type(scope: Scope, node: tree.Type, name: str = "") -> types.Type:
                 return record(scope, node.span, node.fields, name or _as_written(node.span))
             case tree.ChannelEnd():
                 return modules.point_type(scope, node)
-        return types.Ordinal(name, 0, 0, ("_",))
+        return types.Ordinal(name, 0, 0, (types.OPAQUE,))
 
 
 def tie_pointers(scope: Scope) -> None:

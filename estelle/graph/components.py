@@ -6,6 +6,8 @@ from estelle.graph.digraph import Int32s, Int64s
 from estelle.jit import compiled
 
 _FINISHED = 1 << 62
+ELSEWHERE = -4
+"""The target of an edge that leads to a part of a larger graph which is left out."""
 
 
 def components(offsets: Int64s, targets: Int32s) -> tuple[Int32s, Int32s]:
@@ -17,6 +19,50 @@ def components(offsets: Int64s, targets: Int32s) -> tuple[Int32s, Int32s]:
     component, order = np.zeros(count, np.int32), np.zeros(count, np.int32)
     _tarjan(offsets, targets, component, order, np.zeros((5, count + 1), np.int64))
     return component, order
+
+
+class Condensation:
+    """Answers what each node can reach, for many questions at once: one for each bit of a word."""
+
+    def __init__(self, offsets: Int64s, targets: Int32s, labels: Int32s) -> None:
+        self._edges = offsets, targets, labels
+        self._component, self._order = components(offsets, targets) if len(offsets) > 1 else (labels, labels)
+
+    def reachable(self, node_bits: Int64s, label_bits: Int64s, elsewhere: int = 0, cycle: int = 0) -> Int64s:
+        """For each node, the union of the bits of all the nodes and edges that it can reach.
+
+        An edge to ELSEWHERE also has the bits `elsewhere`, and one on a cycle has those of `cycle`.
+        """
+        if not len(bits := node_bits.copy()):
+            return bits
+        _gather(*self._edges, self._component, self._order, label_bits, elsewhere, cycle, bits)
+        return bits[self._component]
+
+
+@compiled
+def _gather(
+    offsets: Int64s,
+    targets: Int32s,
+    labels: Int32s,
+    component: Int32s,
+    order: Int32s,
+    label_bits: Int64s,
+    elsewhere: int,
+    cycle: int,
+    bits: Int64s,
+) -> None:
+    """The members of a component all reach the same, so their bits are gathered at the one that names it."""
+    for node in order:
+        found = bits[node]
+        for edge in range(offsets[node], offsets[node + 1]):
+            found |= label_bits[labels[edge]]
+            if targets[edge] >= 0:
+                found |= (
+                    cycle if component[targets[edge]] == component[node] else bits[component[targets[edge]]]
+                )
+            elif targets[edge] == ELSEWHERE:
+                found |= elsewhere
+        bits[component[node]] |= found
 
 
 @compiled

@@ -27,3 +27,8 @@ class Digraph(NamedTuple):
     def sources(self) -> Int32s:
         """The node that each edge leaves."""
         return np.repeat(np.arange(self.node_count, dtype=np.int32), np.diff(self.offsets))
+
+
+def any_edge(flags: Flags, offsets: Int64s) -> Flags:
+    """For each node, whether one of its edges has the flag."""
+    return np.diff(np.append(0, np.cumsum(flags))[offsets]) > 0

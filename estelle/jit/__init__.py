@@ -4,6 +4,7 @@ Numba compiles a function the first time that it is called, and the machine code
 takes longer than most searches, so later runs leave it out and load that code with llvmlite alone. For
 that, compiled code must stand by itself: it works in arrays that it is given, and allocates none. It takes
 integers, Booleans, arrays and NamedTuples of them, and returns nothing, one scalar or a tuple of integers.
+An argument may also be None, and then the code under `if argument is not None` is left out.
 """
 
 import functools

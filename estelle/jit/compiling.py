@@ -91,12 +91,16 @@ def _type(shape: Any, bare: bool) -> Any:
         )
     if isinstance(shape, tuple):
         return types.BaseTuple.from_types([_type(member, bare) for member in shape[2:]], shape[0])
+    if shape is None:
+        return types.none
     return types.boolean if shape is bool else types.int64
 
 
 def _unpacker(shape: Shape, bare: bool) -> Any:
     def value(context: Any, builder: Any, words: Iterator[Any], part: Any) -> Any:
         kind = _type(part, bare)
+        if part is None:
+            return context.get_dummy_value()
         if not isinstance(part, tuple):
             return context.cast(builder, next(words), types.int64, kind)
         if not isinstance(part, ArrayShape):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 Shape = Hashable
-"""What compiled code assumes: `int`, `bool`, an ArrayShape, or a tuple's class, fields and shapes."""
+"""What compiled code assumes: None, `int`, `bool`, an ArrayShape, or a tuple's class, fields and shapes."""
 
 # Results replace the arguments, after a word that says what they are; one that is not negative is a count.
 NOTHING, BOOLEAN, INTEGER = -1, -2, -3
@@ -67,6 +67,8 @@ def flatten(members: tuple[Any, ...], words: list[int]) -> Shape:
         if type(member) is int:
             shapes.append(int)
             words.append(member)
+        elif member is None:
+            shapes.append(None)
         elif isinstance(member, (np.ndarray, tuple)):
             flat = _flat_tuple(member) if isinstance(member, tuple) else _flat_array(member)
             shapes.append(flat.shape)

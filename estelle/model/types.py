@@ -7,6 +7,7 @@ from functools import cached_property
 from estelle.support.entity import Entity
 
 MAXINT = 2**31 - 1
+OPAQUE = "_"
 
 
 class Type(Entity):
@@ -38,6 +39,11 @@ class Ordinal(Type):
     @property
     def values(self) -> range:
         return range(self.low, self.high + 1)
+
+    @property
+    def is_opaque(self) -> bool:
+        """It was left as `...`, and has one value in place of any number."""
+        return self.host.labels == (OPAQUE,)
 
     @property
     def bounds(self) -> str:

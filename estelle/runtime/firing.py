@@ -8,13 +8,14 @@ from estelle.model.machines import Interaction, Transition
 from estelle.model.types import is_structured
 from estelle.runtime import links
 from estelle.runtime.chooser import Chooser, Disabled, each_way
+from estelle.runtime.delays import AT_ONCE, WHENEVER, Wait, wait_of
 from estelle.runtime.facts import Observed, Queued
 from estelle.runtime.heap import plain
-from estelle.runtime.instances import OFFERED, Instance, Message, Port, Value
+from estelle.runtime.instances import OFFERED, SOME_INPUT, Instance, Message, Port, Value
 from estelle.runtime.pascal import Failure
 from estelle.runtime.program import Program
 from estelle.runtime.run import Binding, Execution, Journal, any_values
-from estelle.runtime.steps import Firing, Step, Window
+from estelle.runtime.steps import Firing, Step
 from estelle.runtime.store import Reader, Store
 
 
@@ -55,14 +56,13 @@ class Trial:
         self.input: Message | None = None
 
     def outcome(self) -> Outcome | None:
-        run, failure, firm = self.run, None, False
-        delay = Window(0, 0) if self.transition.delay else None  # Until its bounds are known.
+        run, failure, wait = self.run, None, None
         try:
             self.bind()
-            if not run.holds(self.transition, self.bound):
+            if self.input and not self.taken:  # It was only asked whether some input could be taken.
+                return Outcome((self.firing(),), run.store)
+            if not (wait := wait_of(run, self.transition, self.bound, takes_input=bool(self.input))):
                 return None
-            delay = self._window()
-            firm = not (delay or self.input)
             run.perform(self.transition, self.bound)
             run.store.settle_queues()
             run.store.cut |= self._overpopulates()
@@ -70,15 +70,7 @@ class Trial:
             return None
         except Failure as raised:
             failure = raised
-        return Outcome((self.firing(failure, firm, delay),), run.store, run.journal.chooser.picks)
-
-    def _window(self) -> Window | None:
-        """None if the transition does not wait: it has no `delay`, or no bound above zero."""
-        if not (self.functions.delay and self.transition.delay):
-            return None
-        least, most = (max(0, int(bound)) for bound in self.run.evaluate(self.functions.delay, self.bound))
-        window = Window(least, most if self.transition.delay.most else None)
-        return None if window == (0, 0) else window
+        return Outcome((self.firing(failure, wait),), run.store, run.journal.chooser.picks)
 
     def probe(self, earlier: set[Step]) -> Outcome | None:
         """What the guard shows, unless an earlier way of choosing showed the same."""
@@ -87,14 +79,16 @@ class Trial:
             self.run.holds(self.transition, self.bound)
         except (Disabled, Failure):
             return None
-        step = (self.firing(None, False)._replace(choices=()),)
+        step = (self.firing()._replace(choices=()),)
         if step in earlier:
             return None
         earlier.add(step)
         return Outcome(step, Store(self.run.store.source, None))
 
-    def firing(self, failure: Failure | None, firm: bool, delay: Window | None = None) -> Firing:
+    def firing(self, failure: Failure | None = None, wait: Wait | None = None) -> Firing:
+        """Without a `wait`, it did not get past its clauses, and so it is not firm."""
         journal = self.run.journal
+        window, timer = wait or Wait(WHENEVER if failure and self.transition.delay else AT_ONCE)
         return Firing(
             self.attempt.instance,
             self.transition,
@@ -107,8 +101,9 @@ class Trial:
             printed="".join(journal.printed),
             facts=() if failure else tuple(journal.facts),
             failure=self.run.program.diagnose(failure, self.transition) if failure else None,
-            firm=firm,
-            delay=delay,
+            firm=bool(wait) and window == AT_ONCE and not self.input,
+            delay=None if window == AT_ONCE else window,
+            timer=timer,
         )
 
     def bind(self) -> None:
@@ -121,10 +116,10 @@ class Trial:
         if when := self.transition.when:
             assert self.functions.port
             self.taken = self._take(run.evaluate(self.functions.port, self.bound), when.interaction)
-            cells, fields = self.taken.cells, when.interaction.parameters.fields
+            cells, fields = self.taken.cells if self.taken else (), when.interaction.parameters.fields
             self.bound += [cells[field.offset : field.offset + field.type.size] for field in fields]
 
-    def _take(self, port: Port, interaction: Interaction) -> Message:
+    def _take(self, port: Port, interaction: Interaction) -> Message | None:
         run = self.run
         # Routes and heads are those of the source, whatever fires at the same time.
         source = run.store.source
@@ -137,6 +132,9 @@ class Trial:
         gate, far = links.route(source, port, run.program.settings.closed)
         if not (isinstance(far, links.Outside) and far.is_open):
             raise Disabled
+        if source.read(OFFERED) == SOME_INPUT:
+            self.input = Message(gate, interaction, ())
+            return None
         self.input = supplied(run, gate, interaction, self._compared)
         return Message(port, interaction, self.input.cells)
 
@@ -198,6 +196,7 @@ class Supply(NamedTuple):
             not isinstance(peer, links.Outside)
             or self.supplier not in peer.suppliers
             or source.head(port.queue)
+            or source.read(OFFERED) == SOME_INPUT
         ):
             return
         instance, transition, interaction = self.supplier

@@ -39,8 +39,8 @@ def _samples(scalar: Type, compared: list[Value]) -> list[Value]:
 
 class Inputs:
     def __init__(self, specification: Model, domains: Mapping[str, str]) -> None:
-        self.sampled = False
-        """Some value that the outside could have sent was not tried."""
+        self.sampled: set[Interaction] = set()
+        """Those with some value that the outside could have sent and that was not tried."""
         self._listed: dict[tuple[Interaction, int], list[Value]] = {}
         for name, text in domains.items():
             self._list(specification, name, text)
@@ -72,12 +72,14 @@ class Inputs:
                 column = _samples(scalar, compared.get(offset, []))
                 sampled.add(offset)
             domain = scalar.values if isinstance(scalar, Ordinal) else every
-            self.sampled |= domain is None or len(column) < len(domain)
+            if domain is None or len(column) < len(domain):
+                self.sampled.add(interaction)
             columns.append(column)
         tried = 0
         for shape in _shapes(columns, variant_parts(interaction.parameters)):
             count, rows = _combinations(shape, sampled)
-            self.sampled |= count < prod(map(len, shape))
+            if count < prod(map(len, shape)):
+                self.sampled.add(interaction)
             tried += count
             if tried > MAX_COMBINATIONS:
                 raise Stopped(

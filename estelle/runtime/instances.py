@@ -11,7 +11,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from estelle.model.machines import Body, Header, Interaction, PointType
+from estelle.model.machines import Body, Header, Interaction, PointType, Transition
 from estelle.model.types import Ordinal, Pointer, Type
 
 Value = Any
@@ -30,6 +30,8 @@ class Kind(Enum):
     CHILDREN = auto()
     LINK = auto()
     OFFER = auto()
+    MEMORY = auto()
+    """Selections and timers. They are remembered beside a configuration, and are no part of it."""
 
 
 @dataclass(eq=False, repr=False)
@@ -54,6 +56,8 @@ class Place:
 
 OFFERED = Place(None, "offered inputs", Kind.OFFER)
 """The only inputs that the outside may hand over; undefined if it may choose. No configuration holds it."""
+SOME_INPUT: Any = "some input"
+"""A value of OFFERED that only asks where an input could be taken: no guard or block is run for it."""
 
 
 class Port:
@@ -98,6 +102,7 @@ class Instance:
         self.heap = Place(self, "heap", Kind.HEAP)
         self.children = Place(self, "children", Kind.CHILDREN)
         self._heap_cells: dict[tuple[int, Type], dict[int, Place]] = {}
+        self._timers: dict[tuple[Transition, tuple[Value, ...]], Place] = {}
 
     @property
     def number(self) -> int:
@@ -135,6 +140,17 @@ class Instance:
                 if isinstance(scalar, Ordinal)
             }
         return self._heap_cells[number, target]
+
+    def timer(self, transition: Transition, values: tuple[Value, ...]) -> Place:
+        """A delayed transition's timer for these `any` values. Bounds that can vary are kept there."""
+        if (transition, values) not in self._timers:
+            self._timers[transition, values] = Place(self, f"{transition.name} timer", Kind.MEMORY)
+        return self._timers[transition, values]
+
+    @cached_property
+    def system(self) -> Instance | None:
+        """The system that it is part of. Systems select and fire independently of one another."""
+        return next((elder for elder in self.lineage()[::-1] if elder.body.header.module_class), None)
 
     @cached_property
     def pointers(self) -> list[Place]:

@@ -2,10 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from copy import copy
+from functools import cached_property
 from traceback import walk_tb
 from typing import Any, NamedTuple
 
+from estelle.analysis.clauses import has_choosing_clauses, has_varying_delay
 from estelle.analysis.dead_values import stale_cells
+from estelle.analysis.opacity import examined_opaque_types
+from estelle.analysis.ordering import order_dependent_loops
 from estelle.analysis.reach import reachable, restructures
 from estelle.model import code
 from estelle.model.machines import Model, Transition
@@ -55,6 +59,8 @@ class Program:
         self.specification = specification
         self.settings = settings
         self.prints = prints
+        self.drops_overflow = False
+        """What is sent to a full queue is dropped, and the step is not cut."""
         self.root = Instance(specification.root)
         self.inputs = Inputs(specification, settings.domains)
         self.alternatives = {
@@ -71,6 +77,8 @@ class Program:
         )
         self.primitive_routines = [routine for routine in dict.fromkeys(called) if routine.primitive]
         self.primitives = Primitives(primitives or {}, self.primitive_routines)
+        self.varying_delays = set(filter(has_varying_delay, specification.transitions))
+        self.choosing_clauses = set(filter(has_choosing_clauses, specification.transitions))
         forgets = "dead-values" in settings.reductions
         self.stale_cells = {body: stale_cells(body) for body in specification.bodies if forgets}
         self.functions: dict[Transition, Functions] = {}
@@ -81,6 +89,35 @@ class Program:
     def population(self) -> int:
         """How many instances were ever seen."""
         return self.root.population
+
+    @cached_property
+    def ordered_loops(self) -> list[code.All]:
+        """The `all` statements whose ascending order may matter."""
+        return order_dependent_loops(self.specification)
+
+    @cached_property
+    def examined_types(self) -> list[Ordinal]:
+        """The types left as `...` whose one value may hide something."""
+        return examined_opaque_types(
+            [each for body in self.specification.bodies for each in body.all_transitions]
+        )
+
+    def assumptions(self) -> list[str]:
+        """What was fixed that the text leaves open, where that may matter. It leaves nothing proved."""
+        return [
+            *(["with sampled inputs"] if self.inputs.sampled else []),
+            *(f"with one value of {kind.name}" for kind in self.examined_types),
+            *(f"with the `all` of line {loop.span.line} ascending" for loop in self.ordered_loops[:1]),
+        ]
+
+    @property
+    def has_delays(self) -> bool:
+        return any(transition.delay for transition in self.specification.transitions)
+
+    @property
+    def is_timed(self) -> bool:
+        """Its delays have lengths."""
+        return self.settings.timeouts == "exact" and self.has_delays
 
     def with_settings(self, settings: Settings) -> "Program":
         """The same code and instances under other bounds, so that the steps of both compare equal."""

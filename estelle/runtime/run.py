@@ -83,10 +83,12 @@ class Execution:
     def evaluate(self, function: Callable[..., Value], bound: list[Binding]) -> Value:
         """The value of a clause, which may change nothing."""
         self.in_guard = True
-        value = self._call(function, bound)
-        if self._heap:
-            self._settle()
-        self.in_guard = False
+        try:
+            value = self._call(function, bound)
+            if self._heap:
+                self._settle()
+        finally:
+            self.in_guard = False
         return value
 
     def perform(self, transition: Transition, bound: list[Binding]) -> None:

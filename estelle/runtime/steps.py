@@ -59,6 +59,8 @@ class Firing(NamedTuple):
     """It waited for neither time nor input."""
     delay: Window | None = None
     """Set if it waited for time."""
+    timer: Place | None = None
+    """With exact timeouts, the timer that it ran on."""
 
     @property
     def name(self) -> str:
@@ -98,6 +100,11 @@ def given(step: Step) -> tuple[Message, ...]:
 def is_firm(step: Step) -> bool:
     """Something in it waits for neither time nor input, so its source cannot last."""
     return any(firing.firm for firing in step)
+
+
+def untimed(step: Step) -> Step:
+    """The step as an edge between configurations knows it: without what depends on running timers."""
+    return tuple([firing._replace(firm=False, delay=None, timer=None) for firing in step])
 
 
 def failure_of(step: Step) -> Diagnostic | None:

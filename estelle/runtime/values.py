@@ -4,14 +4,13 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from estelle.model.types import BOOLEAN, CHAR, Array, Ordinal, Pointer, Real, Record, SetType, Type
+from estelle.model.types import BOOLEAN, CHAR, OPAQUE, Array, Ordinal, Pointer, Real, Record, SetType, Type
 from estelle.runtime.instances import Message, Value
 from estelle.runtime.steps import Firing, Refusal, Step
 from estelle.support.diagnostics import did_you_mean
 
 Cells = Sequence[Value]
 UNDEFINED = "?"
-_OPAQUE = "_"
 
 
 def _elements(cells: Cells, array: Array) -> list[Cells]:
@@ -101,8 +100,8 @@ def normalised(data: Any, kind: Type) -> Any:
 
     Fields may go by their positions, from `1`. Anything stands for the one value of a type left as `...`.
     """
-    if isinstance(kind, Ordinal) and kind.labels == (_OPAQUE,) and data is not None:
-        return _OPAQUE
+    if isinstance(kind, Ordinal) and kind.is_opaque and data is not None:
+        return OPAQUE
     if isinstance(kind, Array) and isinstance(data, list):
         return [normalised(element, kind.element) for element in data]
     if not (isinstance(kind, Record) and isinstance(data, dict)):

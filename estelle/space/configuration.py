@@ -16,9 +16,7 @@ class Configuration:
         self._program = program
         self._layout = layout
         self._codes = {
-            place: row[slot.word] >> slot.shift & slot.mask
-            for place, slot in layout.slots.items()
-            if slot.width
+            place: row[slot.word] >> slot.shift & slot.mask for place, slot in layout.changing().items()
         }
 
     def read(self, place: Place) -> Value:
@@ -28,6 +26,11 @@ class Configuration:
     def head(self, queue: Place) -> Message | None:
         messages: tuple[Message, ...] = self.read(queue)
         return messages[0] if messages else None
+
+    def contents(self) -> dict[Place, Value]:
+        """Every place that is not blank."""
+        values = {place: self.read(place) for place in (*self._layout.baseline, *self._codes)}
+        return {place: value for place, value in values.items() if value != place.blank}
 
     def instances(self) -> list[Instance]:
         """Those that are alive and count, parents first."""

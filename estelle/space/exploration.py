@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estelle.graph.digraph import Digraph, Int32s
+from estelle.graph.digraph import Digraph, Int32s, Int64s
+from estelle.graph.quotient import Quotient, classes, numbered, quotient
 from estelle.runtime.instances import Kind
-from estelle.runtime.steps import Step
+from estelle.runtime.steps import Step, untimed
 from estelle.space.kernel.arrays import CUTS, EDGES
+from estelle.space.kernel.encoding import CUT, FAILED
 from estelle.space.probes import Guards
 from estelle.space.space import NodeId, Space, Successors
 from estelle.space.walks import Walk
@@ -23,16 +25,61 @@ class Exploration:
     def __init__(self, space: Space, expanded: int, stopped: Stop | None) -> None:
         self.space = space
         self.expanded = expanded
-        """Configurations from this number on are the frontier: some of their steps are not known."""
+        """Nodes from this number on are the frontier: some of their steps are not known."""
         self.stopped = stopped
         self.node_count = len(space.nodes)
-        self.edge_count = int(space.nodes.totals[EDGES])
-        self.cut_count = int(space.nodes.totals[CUTS])
+        self._totals = space.nodes.totals.copy()
+        self.is_cut = bool(self._totals[CUTS])
         self._first_sources = space.nodes.first_sources[: len(space.steps)].copy()
 
     @property
     def is_partial(self) -> bool:
         return bool(self.stopped) or self.expanded < self.node_count
+
+    @cached_property
+    def _first_nodes(self) -> Int64s | None:
+        """Of each configuration. None if each has but one."""
+        nodes = np.arange(self.node_count if self.space.remembers else 0, dtype=np.int32)
+        return np.unique(self.space.numbers(nodes), return_index=True)[1] if len(nodes) else None
+
+    def first_node(self, configuration: int) -> NodeId:
+        return configuration if self._first_nodes is None else int(self._first_nodes[configuration])
+
+    def one_each(self, nodes: Int64s) -> Int64s:
+        """Of ascending nodes, the first with each configuration."""
+        if self._first_nodes is None:
+            return nodes
+        return nodes[np.sort(np.unique(self.space.numbers(nodes), return_index=True)[1])]
+
+    @property
+    def configuration_count(self) -> int:
+        return self.node_count if self._first_nodes is None else len(self._first_nodes)
+
+    @property
+    def edge_count(self) -> int:
+        """Between configurations, as is `cut_count`."""
+        return int(self._totals[EDGES]) - self._repeats[0]
+
+    @property
+    def cut_count(self) -> int:
+        return int(self._totals[CUTS]) - self._repeats[1]
+
+    @cached_property
+    def _repeats(self) -> tuple[int, int]:
+        """How many edges, and how many cut steps, another node of the same configuration has too."""
+        if self._first_nodes is None:
+            return 0, 0
+        numbers = self.space.numbers(np.arange(self.expanded, dtype=np.int32))
+        shared = np.flatnonzero(np.bincount(numbers)[numbers] > 1).astype(np.int32)
+        offsets, targets, steps = self.space.successors(shared)
+        sources, ends = np.repeat(numbers[shared], np.diff(offsets)), self.space.numbers(targets)
+        is_repeat = np.ones(len(ends), np.bool_)
+        is_repeat[classes(sources, self._untimed()[steps], ends - FAILED)[1]] = False
+        return int((is_repeat & (ends >= 0)).sum()), int((is_repeat & (ends == CUT)).sum())
+
+    def _untimed(self) -> Int64s:
+        """For each step, a number that it shares with those that differ only in their timers."""
+        return numbered(map(untimed, self.space.steps))
 
     def first_uses(self, fate: int = 0) -> Iterator[tuple[Step, NodeId]]:
         """What fired on edges, or with CUT or FAILED in such steps, each with the nearest source of that.
@@ -76,16 +123,28 @@ class Exploration:
         """The reasons why something that the graph lacks may still be possible. With none, it is not."""
         program = self.space.program
         settings = program.settings
-        is_timed = any(transition.delay for transition in program.specification.transitions)
         reasons = {
-            f"in a search that stopped at c{self.node_count - 1}": self.is_partial,
-            f"with {self.bounds}": self.cut_count,
-            "with sampled inputs": program.inputs.sampled,
-            "with idle timeouts": settings.timeouts == "idle" and is_timed,
+            f"in a search that stopped at c{self.configuration_count - 1}": self.is_partial,
+            f"with {self.bounds}": self.is_cut,
+            **dict.fromkeys(program.assumptions(), True),
+            **dict.fromkeys(self.restrictions(), True),
             "with only components running": settings.components,
             "with stubborn sets": self.space.omits_steps,
         }
         return [reason for reason, applies in reasons.items() if applies]
+
+    def restrictions(self) -> list[str]:
+        """The settings that hold steps back which the specification allows."""
+        program = self.space.program
+        reasons = {
+            "with idle timeouts": program.settings.timeouts == "idle" and program.has_delays,
+            "with inputs only at rest": program.settings.inputs == "rest",
+        }
+        return [reason for reason, applies in reasons.items() if applies]
+
+    def conditions(self) -> list[str]:
+        """What was asked for that rules behaviour out. A claim is then proved on that condition only."""
+        return ["with exact timeouts"] if self.space.program.is_timed else []
 
     def culprits(self, most: int = 3) -> list[tuple[str, int]]:
         """The variables and queues that take the most values, each with at least how many."""
@@ -129,6 +188,14 @@ class Graph(Exploration):
     @cached_property
     def edge_sources(self) -> Int32s:
         return self.digraph.sources()
+
+    @cached_property
+    def configurations(self) -> Quotient | None:
+        """The graph of configurations, if several nodes may share one."""
+        if self._first_nodes is None:
+            return None
+        numbers = self.space.numbers(np.arange(self.node_count, dtype=np.int32))
+        return quotient(self.digraph, numbers, self._untimed()[self.edge_steps])
 
     @cached_property
     def guards(self) -> Guards:

@@ -5,22 +5,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estelle.graph.digraph import Int64s
+from estelle.analysis.opacity import opaque_types
+from estelle.graph.digraph import Int64s, any_edge
 from estelle.model.machines import Transition
-from estelle.runtime.instances import Message, Place
+from estelle.runtime.instances import SOME_INPUT, Message, Place
 from estelle.runtime.start import running_bodies
-from estelle.runtime.steps import Firing
+from estelle.runtime.steps import Firing, given
 from estelle.space.exploration import Exploration
 from estelle.space.kernel.encoding import CUT, DEADLOCKED, FAILED, STALLED
-from estelle.space.prospects import Prospects, prospects
+from estelle.space.prospects import Prospects, Stuck, prospects
 from estelle.space.space import NodeId
+from estelle.space.stalls import hopeless
 from estelle.support.diagnostics import Diagnostic
 
 
 class FailingStep(NamedTuple):
     diagnostic: Diagnostic
     source: NodeId | None
-    """The nearest configuration where it fails. None if initialisation does."""
+    """The nearest node where it fails. None if initialisation does."""
     firing: Firing | None
 
 
@@ -40,13 +42,46 @@ class DeadTransition(NamedTuple):
 
 
 class Findings:
+    """Lists of nodes have one for each configuration, nearest first."""
+
     def __init__(self, exploration: Exploration) -> None:
         self.exploration = exploration
         self._space = exploration.space
         exits = self._space.nodes.exits[: exploration.expanded]
         exits = exits if exits.min(initial=0) < 0 else exits[:0]  # Saves a mask as large as the graph.
-        self.deadlocks: Int64s = np.flatnonzero(exits == DEADLOCKED)
-        self.stalled: Int64s = np.flatnonzero(exits == STALLED)
+        self._ends = exploration.one_each(np.flatnonzero(exits == DEADLOCKED))
+        self._stalls = np.flatnonzero(exits == STALLED)
+
+    @cached_property
+    def deadlocks(self) -> Int64s:
+        """Where nothing can fire, and the stalls that no larger bound could help."""
+        return np.union1d(np.setdiff1d(self._ends, self.possible_deadlocks), self.hopeless_stalls)
+
+    @cached_property
+    def possible_deadlocks(self) -> Int64s:
+        """Where nothing that was tried can fire, but another value might."""
+        space, program = self._space, self._space.program
+        if not (len(self._ends) and (program.inputs.sampled or program.examined_types)):
+            return self._ends[:0]
+        offsets, _, steps = space.glance(self._ends.astype(np.int32), SOME_INPUT)
+
+        def is_untried(message: Message) -> bool:
+            kinds = opaque_types(message.interaction.parameters)
+            return message.interaction in program.inputs.sampled or any(
+                k in program.examined_types for k in kinds
+            )
+
+        untried = np.array([any(map(is_untried, given(step))) for step in space.steps], np.bool_)
+        return self._ends[any_edge(untried[steps], offsets)]
+
+    @cached_property
+    def hopeless_stalls(self) -> Int64s:
+        return self.exploration.one_each(hopeless(self._space, self._stalls))
+
+    @cached_property
+    def stalled(self) -> Int64s:
+        stalls, numbers = self.exploration.one_each(self._stalls), self._space.numbers
+        return stalls[~np.isin(numbers(stalls), numbers(self.hopeless_stalls))]
 
     @cached_property
     def failing_steps(self) -> list[FailingStep]:
@@ -89,14 +124,19 @@ class Findings:
 
     @property
     def no_return(self) -> NodeId | None:
-        """The nearest configuration from which the system cannot return to its start, if that is decided."""
+        """The nearest node from which the system cannot return to its start, if that is decided."""
         return self._prospects.no_return if self.decides_return else None
+
+    @property
+    def stuck_instances(self) -> list[Stuck]:
+        return sorted(self._prospects.stuck, key=lambda stuck: (stuck.is_bounded, stuck.nearest))
 
     @cached_property
     def unspecified_receptions(self) -> list[UnspecifiedReception]:
         """One for each queue, point and interaction, nearest first."""
         found: dict[object, UnspecifiedReception] = {}
-        for queue, numbers in self._prospects.receptions:
+        for queue, nodes in self._prospects.receptions:
+            numbers = self.exploration.one_each(nodes)
             slot = self._space.layout.slot(queue)
             codes = slot.extract(self._space.nodes.rows[numbers])
             distinct, firsts, counts = np.unique(codes, return_index=True, return_counts=True)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estelle.graph.digraph import Digraph, Flags, Int32s, Int64s
+from estelle.graph.digraph import Digraph, Flags, Int32s, Int64s, any_edge
 from estelle.model.machines import Transition
 from estelle.runtime.firing import Attempt
 from estelle.runtime.instances import Instance, Message
@@ -24,7 +24,7 @@ class _ProbeSchedule(Schedule):
         return [attempt._replace(only_guard=True) for attempt in attempts]
 
     def _together(self, children: list[Instance], runs: bool) -> int:
-        return max((self._subtree(child, runs) for child in children), default=0)
+        return self._apart(children, runs)
 
 
 def probe(space: Space, sources: Sequence[int] | Int32s, offered: tuple[Message, ...] | None) -> Successors:
@@ -37,8 +37,7 @@ def takes(space: Space, sources: Sequence[int] | Int32s, message: Message) -> Fl
     offsets, _, steps = space.glance(sources, (message,))
     distinct, which = np.unique(steps, return_inverse=True)
     taking = np.array([any(firing.input for firing in space.steps[n]) for n in distinct.tolist()], np.bool_)
-    taken: Flags = np.diff(np.append(0, np.cumsum(taking[which]))[offsets]) > 0
-    return taken
+    return any_edge(taking[which], offsets)
 
 
 class Probes(NamedTuple):

@@ -1,77 +1,92 @@
-"""What can still happen from each configuration: a return to the start, and the taking of a queue's head.
+"""What can still happen from each node: a return to the start, the taking of a head, a move of an instance.
 
-The search need not keep its edges for this. It keeps two for each configuration, the one that first
-reached it and the one to its lowest-numbered successor, and those mostly suffice to show a way back to c0,
-from where everything can happen. Only the configurations that are left over are expanded again.
+The search need not keep its edges for this. It keeps two for each node, the one that first reached it and
+the one to its lowest-numbered successor, and those mostly suffice to show a way back to the start, from where
+everything can happen. Only the nodes that are left over are expanded again.
 """
 
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from estelle.graph.components import components
+from estelle.graph.components import ELSEWHERE, Condensation
 from estelle.graph.digraph import Flags, Int32s, Int64s
-from estelle.jit import compiled, compiled_bare
-from estelle.runtime.instances import Kind, Place
-from estelle.runtime.steps import Step
+from estelle.jit import compiled_bare
+from estelle.runtime.instances import Instance, Kind, Place
+from estelle.runtime.start import known_instances, runs
+from estelle.runtime.steps import Firing
 from estelle.space.exploration import Exploration
 from estelle.space.kernel.encoding import CUT, FAILED
 from estelle.space.space import NodeId
 
-_QUEUES_A_PASS = 62
+Thing = TypeVar("Thing", Place, Instance)
+
+_BITS_A_PASS = 62
 _MAX_SWEEPS = 48
 _CHUNK = 1 << 15
 _SLICE = 1 << 18
-_SETTLED = -4
-"""In place of a target from which the start is known to be reachable."""
 
 
 class Reception(NamedTuple):
-    """The configurations from which no path takes a queue's head."""
+    """The nodes from which no path takes a queue's head."""
 
     queue: Place
-    configurations: Int64s
+    nodes: Int64s
+
+
+class Stuck(NamedTuple):
+    """An instance that can never move again, in a state that has transitions, while others run on."""
+
+    instance: Instance
+    nearest: NodeId
+    is_bounded: bool
+    """A step that was cut lies ahead, and beyond that it might move."""
 
 
 class Prospects(NamedTuple):
     no_return: NodeId | None
-    """The nearest configuration from which no initial one can be reached."""
+    """The nearest node from which no initial configuration can be reached."""
     receptions: list[Reception]
+    stuck: list[Stuck]
 
 
 def prospects(exploration: Exploration) -> Prospects:
     """The frontier of a partial search gets the benefit of the doubt."""
-    space, count = exploration.space, exploration.node_count
-    layout = space.layout
-    places = {*layout.baseline, *(place for place, slot in layout.slots.items() if slot.width)}
-    queues = sorted((place for place in places if place.kind is Kind.QUEUE), key=repr)
+    space, layout = exploration.space, exploration.space.layout
+    queues = sorted((p for p in {*layout.baseline, *layout.changing()} if p.kind is Kind.QUEUE), key=repr)
+    running = [
+        each for each in known_instances(space.program) if each.body.transitions and runs(each, space.program)
+    ]
+    running = running if len(running) > 1 else []
     exits = space.nodes.exits[: exploration.expanded]
     is_start_entered = exits.view(np.uint32).min(initial=space.initial_count) < space.initial_count
-    if not (queues or exploration.is_partial or is_start_entered):
-        return Prospects(space.initial_count if count > space.initial_count else None, [])
+    if not (queues or running or exploration.is_partial or is_start_entered or space.remembers):
+        return Prospects(
+            space.initial_count if exploration.node_count > space.initial_count else None, [], []
+        )
     space.watch.announce("looking for ways back to the start")
-    settled = _settled(exploration, with_start=space.initial_count == 1 or not queues)
-    rest = np.flatnonzero(~settled).astype(np.int32)
-    remainder = _Remainder(exploration, rest)
-    stuck = rest[
-        remainder.reachable(np.zeros(len(space.steps), np.int64), rest < space.initial_count, 1) == 0
+    rest = _Remainder(exploration, with_start=space.initial_count == 1 or not (queues or running))
+    is_initial = (space.numbers(rest.nodes) < space.initial_count).astype(np.int64)
+    lost = rest.nodes[
+        rest.graph.reachable(is_initial, np.zeros(len(space.steps), np.int64), elsewhere=1) == 0
     ]
-    receptions = []
-    for start in range(0, len(queues), _QUEUES_A_PASS):
-        receptions += _receptions(exploration, queues[start : start + _QUEUES_A_PASS], settled, remainder)
-    return Prospects(int(stuck[0]) if len(stuck) else None, receptions)
+    return Prospects(
+        int(lost[0]) if len(lost) else None,
+        list(rest.receptions(queues)),
+        list(rest.stuck(running)) if running else [],
+    )
 
 
 def _settled(exploration: Exploration, with_start: bool) -> Flags:
-    """Configurations that are shown to reach the frontier, or an initial one."""
+    """Nodes that are shown to reach the frontier, or an initial one."""
     space, expanded = exploration.space, exploration.expanded
     parents, exits = space.nodes.parents, space.nodes.exits[:expanded]
     settled = np.zeros(exploration.node_count, np.bool_)
     settled[expanded:] = True
     settled[: space.initial_count] |= with_start
-    # Exits lead down to a few configurations that have no way further down. Those are given other exits.
+    # Exits lead down to a few nodes that have no way further down. Those are given other exits.
     lowest = np.zeros(0, np.int32)
     count, gained = 0, len(settled)
     while count < len(settled) and gained > len(lowest):
@@ -120,75 +135,89 @@ def _sweep(
 
 
 class _Remainder:
-    """The configurations that are not settled, with all their steps."""
+    """The nodes that are not settled, with all their steps."""
 
-    def __init__(self, exploration: Exploration, nodes: Int32s) -> None:
-        self.nodes = nodes
-        self._offsets, targets, self._steps = exploration.space.successors(nodes)
-        positions = np.full(exploration.node_count if len(nodes) else 0, _SETTLED, np.int32)
+    def __init__(self, exploration: Exploration, with_start: bool) -> None:
+        self._exploration, self._space = exploration, exploration.space
+        self._settled = _settled(exploration, with_start)
+        self.nodes = nodes = np.flatnonzero(~self._settled).astype(np.int32)
+        self._offsets, targets, steps = self._space.successors(nodes)
+        positions = np.full(exploration.node_count if len(nodes) else 0, ELSEWHERE, np.int32)
         positions[nodes] = np.arange(len(nodes))
         self._targets = np.where(targets >= 0, positions[np.maximum(targets, 0)], targets)
+        self.graph = Condensation(self._offsets, self._targets, steps)
 
-    @cached_property
-    def _components(self) -> tuple[Int32s, Int32s]:
-        return components(self._offsets, self._targets)
+    def _never_again(
+        self,
+        things: Sequence[Thing],
+        done_by: Callable[[Firing], Iterable[Thing]],
+        ends: Callable[[Thing, Int32s], Flags] | None = None,
+    ) -> Iterator[tuple[Thing, Flags, bool]]:
+        """For each thing: which of the nodes lead to no firing that does it, and whether the settled do not.
 
-    def reachable(self, step_bits: Int64s, own_bits: Flags | Int64s, settled_bits: int) -> Int64s:
-        """For each node, the union of the bits of all nodes and steps that it can reach."""
-        bits = np.zeros(len(self.nodes), np.int64) | own_bits
-        if not len(bits):
-            return bits
-        _gather(self._offsets, self._targets, self._steps, *self._components, step_bits, settled_bits, bits)
-        return bits[self._components[0]]
+        A step that is cut or fails counts. So does reaching a node where `ends` says that the thing is over.
+        """
+        exploration = self._exploration
+        for start in range(0, len(things), _BITS_A_PASS):
+            bit = {thing: 1 << n for n, thing in enumerate(things[start : start + _BITS_A_PASS])}
+            bits_of = {
+                step: sum({bit.get(each, 0) for f in step for each in done_by(f)})
+                for step in self._space.steps
+            }
+            ever, own = -1 if exploration.is_partial else 0, np.zeros(len(self.nodes), np.int64)
+            for step, _ in (use for fate in (0, CUT, FAILED) for use in exploration.first_uses(fate)):
+                ever |= bits_of[step]
+            for thing in bit if ends else ():
+                assert ends
+                own[ends(thing, self.nodes)] |= bit[thing]
+                if (
+                    not ever & bit[thing]
+                    and ends(thing, np.arange(exploration.node_count, dtype=np.int32)).any()
+                ):
+                    ever |= bit[thing]
+            step_bits = np.array([bits_of[step] for step in self._space.steps], np.int64)
+            reached = self.graph.reachable(own, step_bits, elsewhere=ever)
+            yield from ((thing, reached & bit[thing] == 0, not ever & bit[thing]) for thing in bit)
 
+    def receptions(self, queues: list[Place]) -> Iterator[Reception]:
+        for queue, is_left, is_always in self._never_again(queues, lambda firing: firing.relieved):
+            nodes = self.nodes[is_left].astype(np.int64)
+            nodes = np.union1d(nodes, np.flatnonzero(self._settled)) if is_always else nodes
+            slot = self._space.layout.slot(queue)
+            codes = slot.extract(self._space.nodes.rows[nodes])
+            nodes = nodes[np.isin(codes, [code for code in np.unique(codes).tolist() if slot.decode(code)])]
+            if len(nodes):
+                yield Reception(queue, nodes)
 
-@compiled
-def _gather(
-    offsets: Int64s,
-    targets: Int32s,
-    steps: Int32s,
-    component: Int32s,
-    order: Int32s,
-    step_bits: Int64s,
-    settled_bits: int,
-    bits: Int64s,
-) -> None:
-    """The members of a component all reach the same, so their bits are gathered at the one that names it."""
-    for node in order:
-        found = bits[node]
-        for edge in range(offsets[node], offsets[node + 1]):
-            found |= step_bits[steps[edge]]
-            if targets[edge] >= 0:
-                found |= bits[component[targets[edge]]]
-            elif targets[edge] == _SETTLED:
-                found |= settled_bits
-        bits[component[node]] |= found
+    def stuck(self, instances: list[Instance]) -> Iterator[Stuck]:
+        def movers(firing: Firing) -> list[Instance]:
+            return [] if firing.environment else [firing.instance, *(child for child, _ in firing.born)]
 
+        runs_on, is_cut, does_start_run_on = self._futures()
+        if not does_start_run_on:
+            return
+        for instance, is_idle, is_always in self._never_again(instances, movers, self._has_ended):
+            found = [Stuck(instance, 0, self._exploration.is_cut)] if is_always and self._settled[0] else []
+            for is_bounded in (False, True):
+                nearest = self.nodes[is_idle & runs_on & (is_cut == is_bounded)][:1].tolist()
+                found += [Stuck(instance, node, is_bounded) for node in nearest]
+            yield from sorted(found, key=lambda stuck: (stuck.is_bounded, stuck.nearest))[:1]
 
-def _receptions(
-    exploration: Exploration, queues: list[Place], settled: Flags, remainder: _Remainder
-) -> list[Reception]:
-    space = exploration.space
-    bit = {queue: 1 << number for number, queue in enumerate(queues)}
+    def _futures(self) -> tuple[Flags, Flags, bool]:
+        """Whether each node leads to a cycle, and to a cut step; and whether the start leads to a cycle."""
+        to_cycle, to_cut, space = 1, 2, self._space
+        own = np.zeros(len(self.nodes), np.int64)
+        own[np.searchsorted(self._offsets, np.flatnonzero(self._targets == CUT), side="right") - 1] = to_cut
+        settled = to_cycle | to_cut * self._exploration.is_cut
+        bits = self.graph.reachable(
+            own, np.zeros(len(space.steps), np.int64), elsewhere=settled, cycle=to_cycle
+        )
+        firsts = space.successors(range(min(1, self._exploration.expanded))).targets
+        is_entered = self._settled[firsts[firsts >= 0]].any()
+        return bits & to_cycle != 0, bits & to_cut != 0, bool(is_entered or (bits & to_cycle).any())
 
-    def taken(step: Step) -> int:
-        # A step that is cut or fails still shows that the reception is specified.
-        return sum({bit.get(queue, 0) for firing in step for queue in firing.relieved})
-
-    ever = -1 if exploration.is_partial else 0
-    for fate in (0, CUT, FAILED):
-        for step, _ in exploration.first_uses(fate):
-            ever |= taken(step)
-    step_bits = np.array([taken(step) for step in space.steps], np.int64)
-    bits = remainder.reachable(step_bits, np.zeros(len(remainder.nodes), np.int64), ever)
-    receptions = []
-    for queue in queues:
-        stuck = remainder.nodes[bits & bit[queue] == 0].astype(np.int64)
-        if not ever & bit[queue]:
-            stuck = np.union1d(stuck, np.flatnonzero(settled))
-        slot = space.layout.slot(queue)
-        codes = slot.extract(space.nodes.rows[stuck])
-        stuck = stuck[np.isin(codes, [code for code in np.unique(codes).tolist() if slot.decode(code)])]
-        if len(stuck):
-            receptions.append(Reception(queue, stuck))
-    return receptions
+    def _has_ended(self, instance: Instance, nodes: Int32s) -> Flags:
+        """Whether it is not alive, or in a control state that no transition leaves."""
+        slot = self._space.layout.slot(instance.state)
+        live = {slot.encode(state) for each in instance.body.transitions for state, _ in each.moves()}
+        return np.isin(slot.extract(self._space.nodes.rows[nodes]), list(live), invert=True)

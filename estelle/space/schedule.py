@@ -6,6 +6,7 @@ Under a process, MARK and JOIN replace the offers of two neighbouring subtrees w
 The schedule covers every instance that was ever seen, so it changes only when a new one is.
 """
 
+from collections.abc import Sequence
 from math import prod
 
 import numpy as np
@@ -38,23 +39,31 @@ class Schedule:
         self._layout = layout
         self._forest = forest
         self._code: list[int] = []
+        self.spans: dict[Instance, tuple[int, int]] = {}
+        """Where the instructions of each instance and its descendants start and stop."""
         self.population = program.population
         self.parallelism = max(1, self._subtree(program.root, runs=not program.settings.components))
         """The most transitions that can fire in one step."""
-        self._offer(layout.constant(0), [list(supplies)])
-        self.code = np.array([*self._code, e.END], np.int64)
+        if supplies:
+            self._offer(layout.constant(0), [list(supplies)])
+        self.code = np.array(self._code, np.int64)
 
     def _subtree(self, instance: Instance, runs: bool) -> int:
         runs = runs or is_component(instance, self._program)
+        start = len(self._code)
         offer = self._own(instance) if runs and instance.body.transitions else None
         children = instance.known_children()
         if instance.body.header.module_class.fires_children_together:
             parallelism = self._together(children, runs)
         else:
-            parallelism = max((self._subtree(child, runs) for child in children), default=0)
+            parallelism = self._apart(children, runs)
         if offer is not None:
             self._code[offer + 2] = len(self._code)
+        self.spans[instance] = start, len(self._code)
         return max(parallelism, offer is not None)
+
+    def _apart(self, children: list[Instance], runs: bool) -> int:
+        return max((self._subtree(child, runs) for child in children), default=0)
 
     def _together(self, children: list[Instance], runs: bool) -> int:
         first, parallelism = len(self._code), 0
@@ -65,7 +74,7 @@ class Schedule:
             self._code += [e.JOIN, first, mark] if mark > first else []
         return parallelism
 
-    def _own(self, instance: Instance) -> int:
+    def _own(self, instance: Instance) -> int | None:
         slot = self._layout.slot(instance.state)
         assert isinstance(slot, OrdinalSlot)
         lists: list[list[Unit] | None] = [None] * (1 << slot.full_width)
@@ -81,7 +90,7 @@ class Schedule:
     def _attempts(self, instance: Instance, transition: Transition) -> list[Attempt]:
         return attempts(instance, transition)
 
-    def _offer(self, register: int, lists: list[list[Unit] | None]) -> int:
+    def _offer(self, register: int, lists: Sequence[Sequence[Unit] | None]) -> int:
         code, start = self._code, len(self._code)
         code += [e.OFFER, register, 0, *[e.DEAD] * len(lists)]
         end = len(code) + sum(2 + len(units) for units in lists if units is not None)
@@ -91,3 +100,19 @@ class Schedule:
                 code += [end, len(units), *map(self._forest.root, units)]
         code[start + 2] = end
         return start
+
+
+class TimerSchedule(Schedule):
+    """Offers each delayed transition by itself, so that none is hidden: a timer runs while it is enabled."""
+
+    def _own(self, instance: Instance) -> None:
+        slot = self._layout.slot(instance.state)
+        assert isinstance(slot, OrdinalSlot)
+        for transition in (each for each in instance.body.transitions if each.delay):
+            codes = {slot.encode(state) for state, _ in transition.moves()}
+            for attempt in attempts(instance, transition):
+                lists = [[attempt] if code in codes else None for code in range(1 << slot.full_width)]
+                self._offer(slot.register, lists)
+
+    def _together(self, children: list[Instance], runs: bool) -> int:
+        return self._apart(children, runs)

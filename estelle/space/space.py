@@ -1,4 +1,4 @@
-"""The configurations of a program, numbered as they are met, and the one function that gives successors."""
+"""The nodes of a program's graph, numbered as they are met, and the one function that gives successors."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from estelle.graph.digraph import Int32s, Int64s
+from estelle.graph.quotient import row_classes
 from estelle.runtime.instances import OFFERED, Message, Place
 from estelle.runtime.program import Program
 from estelle.runtime.start import Start, require_components
@@ -15,10 +16,11 @@ from estelle.runtime.steps import Step
 from estelle.space.configuration import Configuration
 from estelle.space.initial import initial_outcomes, supplies
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import EXPANDED, INSERTED, MISSED_ROOT, Batch, Machine
+from estelle.space.kernel.arrays import EXPANDED, INSERTED, MISSED_NODE, MISSED_ROOT, Batch, Machine
 from estelle.space.kernel.entry import EXPAND, INSERT, REHASH, advance
 from estelle.space.memo.forest import Forest
 from estelle.space.memo.slots import Layout
+from estelle.space.memory import MemoryTables
 from estelle.space.reductions.stubborn import stubborn_sets
 from estelle.space.schedule import Schedule
 from estelle.space.storage import NodeTable, new_batch, restarted
@@ -27,6 +29,7 @@ from estelle.support.stops import Cause, Stopped
 from estelle.support.watch import Watch
 
 NodeId = int
+"""A configuration with what is remembered beside it. If that is never anything, node n is cn."""
 StepId = int
 
 _SMALLEST_BATCH = 1 << 10
@@ -39,7 +42,7 @@ class Successors(NamedTuple):
 
     offsets: Int64s
     targets: Int32s
-    """A configuration, CUT or FAILED."""
+    """A node, CUT or FAILED."""
     steps: Int32s
     """Indices into `Space.steps`."""
 
@@ -55,11 +58,14 @@ def joined(pieces: Sequence[Successors]) -> Successors:
 
 
 class Space:
-    def __init__(self, program: Program, watch: Watch | None = None) -> None:
+    def __init__(
+        self, program: Program, watch: Watch | None = None, begin: list[Start] | None = None
+    ) -> None:
+        """It starts from initialisation, or else from the configurations in `begin`."""
         self.program = program
         self.watch = watch or Watch()
         self.nodes = NodeTable(self.watch.limits.configurations, self.watch.afford)
-        outcomes, stopped = initial_outcomes(program, self.watch)
+        outcomes, stopped = (begin, None) if begin else initial_outcomes(program, self.watch)
         self.stopped_starting = stopped
         """Why some outcomes of initialisation are missing, if they are."""
         self.failed_starts: list[Diagnostic] = [start.failure for start in outcomes if start.failure]
@@ -70,8 +76,14 @@ class Space:
         self.forest = Forest(program, self.layout, self.watch.limits.branching, self.watch.poll)
         self._supplies = supplies(outcomes)
         self._schedule = Schedule(program, self.layout, self.forest, self._supplies)
+        self.memory = MemoryTables(program, self.layout, self.forest)
+        self.memory.refresh(self._schedule)
+        self._kernel_memory = self.memory.current()
+        """Only its type matters to inserting, which then needs no second kernel."""
+        self._offered_register, self._offered = self.layout.slot(OFFERED).register, 0
         self._scratch_size = self._least_capacity = _SMALLEST_BATCH
         self._machine = self._new_machine()
+        self._numbers = np.zeros(0, np.int32)
         self._batches: dict[int, Batch] = {}
         self._others: dict[type[Schedule], Schedule] = {}
         self.starts = self._insert(outcomes)
@@ -88,11 +100,27 @@ class Space:
         """Stubborn sets are at work. They look into the table, so a batch's two stages cannot be apart."""
         return self._stubborn is not None
 
-    def configuration(self, number: NodeId) -> Configuration:
-        return Configuration(self.program, self.layout, self.nodes.rows[number].tolist())
+    @property
+    def remembers(self) -> bool:
+        """Some node has a memory, so several may have one configuration."""
+        return any(slot.width for slot in self.layout.memory)
+
+    def numbers(self, nodes: Int32s | Int64s) -> Int32s:
+        """The number of each node's configuration. Those go in the order that they were first met."""
+        if not self.remembers:
+            return nodes.astype(np.int32, copy=False)
+        if len(self._numbers) < len(self.nodes):
+            self._numbers = row_classes(self.layout.without_memory(self.nodes.rows))[0]
+        return np.where(nodes >= 0, self._numbers[np.maximum(nodes, 0)], nodes).astype(np.int32)
+
+    def number(self, node: NodeId) -> int:
+        return int(self.numbers(np.array([node], np.int32))[0])
+
+    def configuration(self, node: NodeId) -> Configuration:
+        return Configuration(self.program, self.layout, self.nodes.rows[node].tolist())
 
     def codes(self, place: Place) -> Int64s:
-        """For every configuration, a code that `layout.slot(place).decode` turns into the place's value."""
+        """For every node, a code that `layout.slot(place).decode` turns into the place's value."""
         return self.layout.slot(place).extract(self.nodes.rows)
 
     def successors(
@@ -104,7 +132,7 @@ class Space:
         """
         sources = np.ascontiguousarray(sources, np.int32)
         if len(sources) and not 0 <= sources.min() <= sources.max() < len(self.nodes):
-            raise IndexError("no such configuration")
+            raise IndexError("no such node")
         pieces = []
         with self.offering(offered):
             while len(sources):
@@ -119,30 +147,35 @@ class Space:
         self,
         sources: Sequence[NodeId] | Int32s,
         offered: tuple[Message, ...] | None,
-        kind: type[Schedule] = Schedule,
+        kind: type[Schedule] | None = None,
     ) -> Successors:
-        """Every step that a kind of schedule offers. No target is numbered, so a search can go on after."""
+        """Every step, unreduced. No target is numbered, so a search can go on after.
+
+        With a `kind` of schedule, they are what that offers in the configuration, whatever is remembered.
+        """
         sources, pieces = np.ascontiguousarray(sources, np.int32), []
         with self.offering(offered):
             while len(sources):
                 batch = self.batch(sources)
-                if kind not in self._others or self._others[kind].population != self._schedule.population:
-                    self._others[kind] = kind(self.program, self.layout, self.forest, [])
-                self.fill(batch, EXPAND, self._others[kind])
+                self.fill(batch, EXPAND, self._other(kind) if kind else None)
                 batch.progress[INSERTED] = batch.progress[EXPANDED]
                 pieces.append(self.collect(batch))
                 sources = sources[batch.progress[EXPANDED] :]
         return joined(pieces)
 
+    def _other(self, kind: type[Schedule]) -> Schedule:
+        if kind not in self._others or self._others[kind].population != self._schedule.population:
+            self._others[kind] = kind(self.program, self.layout, self.forest, [])
+        return self._others[kind]
+
     @contextmanager
     def offering(self, offered: tuple[Message, ...] | None) -> Iterator[None]:
         """Meanwhile the outside hands over only these inputs, to a search too."""
-        slot = self.layout.slot(OFFERED)
-        self.layout.registers[slot.register] = slot.encode(offered)
+        self._offered = self.layout.slot(OFFERED).encode(offered)
         try:
             yield
         finally:
-            self.layout.registers[slot.register] = 0
+            self._offered = 0
 
     # Batches, for searches that drive the kernel themselves.
 
@@ -164,7 +197,7 @@ class Space:
         return restarted(old, sources, len(self.nodes))
 
     def consecutive_batch(self, first: int, horizon: int | None, end: int, buffer: int) -> Batch:
-        """A batch of the configurations from `first`, which stops at `end` and, if given, at `horizon`."""
+        """A batch of the nodes from `first`, which stops at `end` and, if given, at `horizon`."""
         batch = self.batch(np.zeros(0, np.int32), buffer)
         end = min(end, horizon or end, first + batch.capacity)
         return restarted(batch, np.arange(first, end, dtype=np.int32), horizon or len(self.nodes))
@@ -173,7 +206,9 @@ class Space:
         """Make room in the table. No batch may be under way."""
         self.nodes.reserve(more, len(self.steps))
         if self.nodes.needs_rehash:
-            advance(self._machine, self.nodes.table, new_batch(_SMALLEST_BATCH, 0, 0), REHASH)
+            advance(
+                self._machine, self.nodes.table, new_batch(_SMALLEST_BATCH, 0, 0), self._kernel_memory, REHASH
+            )
             self.nodes.needs_rehash = False
 
     def fill(self, batch: Batch, stages: int, schedule: Schedule | None = None) -> int:
@@ -182,32 +217,47 @@ class Space:
             self.watch.poll()
             if stages & INSERT:
                 self.nodes.reserve(0, len(self.steps))
+            memory = None if schedule else self.memory.current()
             machine = self._current_machine()
+            machine.registers[self._offered_register] = self._offered
             if schedule:
-                machine = machine._replace(schedule=schedule.code)
-            if self._stubborn and not schedule:
-                assert stages == EXPAND | INSERT
-                reason = self._stubborn.advance(machine, self.nodes.table, batch)
+                machine = machine._replace(
+                    schedule=schedule.code, schedule_end=len(schedule.code), held_back=0
+                )
+            if self._stubborn and stages & INSERT:
+                reason = self._stubborn.advance(machine, self.nodes.table, batch, memory)
             else:
-                reason = advance(machine, self.nodes.table, batch, stages)
-            if reason == e.UNKNOWN_BRANCH:
-                self._learn(machine)
-            elif reason == e.SCRATCH_FULL:
-                self.watch.afford(64 * self._scratch_size)
-                self._scratch_size *= 4
-            elif reason == e.BATCH_FULL and batch.progress[EXPANDED] == 0:
+                reason = advance(machine, self.nodes.table, batch, memory, stages)
+            if not self._provide(reason, machine, batch) or self.is_stale:
+                return reason
+
+    def _provide(self, reason: int, machine: Machine, batch: Batch) -> bool:
+        """Give the kernel what it came back for. Says whether it can go on with the same batch."""
+        if reason == e.UNKNOWN_BRANCH:
+            self._learn(machine)
+        elif reason == e.SCRATCH_FULL:
+            self.watch.afford(64 * self._scratch_size)
+            self._scratch_size *= 4
+        elif reason == e.SLOT_FULL:
+            register, code = machine.notes[MISSED_NODE:].tolist()
+            self.layout.make_room(next(s for s in self.layout.slots.values() if s.register == register), code)
+        elif reason in (e.RECORDS_FULL, e.TIMERS_FULL):
+            self.watch.afford(6 * self.memory.size)
+            self.memory.make_room(reason)
+        elif reason == e.TOO_MANY_STEPS:
+            source = self.number(batch.sources[batch.progress[EXPANDED]])
+            steps = f"c{source} has more than {machine.max_branching:,} steps"
+            raise Stopped(Cause.BRANCHING, f"{steps}; {self.forest.widest_choice()}")
+        else:
+            if reason == e.BATCH_FULL and batch.progress[EXPANDED] == 0:
                 self.watch.afford(2 * batch.rows.nbytes)
                 self._least_capacity = 2 * batch.capacity
-            elif reason == e.TOO_MANY_STEPS:
-                source = batch.sources[batch.progress[EXPANDED]]
-                steps = f"c{source} has more than {machine.max_branching:,} steps"
-                raise Stopped(Cause.BRANCHING, f"{steps}; {self.forest.widest_choice()}")
-            if self.is_stale or reason not in (e.UNKNOWN_BRANCH, e.SCRATCH_FULL):
-                return reason
+            return False
+        return True
 
     def insert(self, batch: Batch) -> int:
         """The second stage alone. Another thread may run it while this one expands another batch."""
-        return advance(self._machine, self.nodes.table, batch, INSERT)
+        return advance(self._machine, self.nodes.table, batch, self._kernel_memory, INSERT)
 
     def require_room(self, reason: int) -> None:
         if reason == e.TABLE_FULL:
@@ -237,6 +287,7 @@ class Space:
             self.nodes.replace_rows(rows)
         if self._schedule.population != self.program.population:
             self._schedule = Schedule(self.program, self.layout, self.forest, self._supplies)
+            self.memory.refresh(self._schedule)
         self._machine = self._new_machine()
 
     def _current_machine(self) -> Machine:
@@ -247,15 +298,17 @@ class Space:
         return self._machine
 
     def _new_machine(self) -> Machine:
+        settings = self.program.settings
         return Machine(
             trees=self.forest.code,
             schedule=self._schedule.code,
+            schedule_end=len(self._schedule.code),
             registers=self.layout.registers,
             fields=self.layout.fields.reshape(-1),
             packed=self.layout.packed,
             packed_count=len(self.layout.packed),
             joint_steps=self.forest.joint_steps,
-            timeouts_idle=self.program.settings.timeouts == "idle",
+            held_back=e.TIMED * (settings.timeouts == "idle") | e.TAKES_INPUT * (settings.inputs == "rest"),
             max_branching=self.watch.limits.branching or 1 << 62,
             offers=np.empty(self._scratch_size + 1, np.int64),
             pairs=np.empty(self._scratch_size, np.int64),

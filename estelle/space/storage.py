@@ -106,6 +106,12 @@ def _grown(array: np.ndarray, count: int, capacity: int) -> np.ndarray:
     return larger
 
 
+def padded(array: np.ndarray, length: int) -> np.ndarray:
+    longer = np.zeros(length, array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
 def new_batch(capacity: int, words: int, parallelism: int) -> Batch:
     return Batch(
         sources=np.zeros(0, np.int32),

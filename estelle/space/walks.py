@@ -47,6 +47,11 @@ class Walk(NamedTuple):
         return zip([self.start, *self.targets.tolist()], self.arcs(), strict=False)
 
     @property
+    def configurations(self) -> Int32s:
+        """The number of the configuration that each step leads to. `start` is its own."""
+        return self.space.numbers(self.targets)
+
+    @property
     def end(self) -> NodeId:
         return int(self.targets[-1]) if len(self.targets) else self.start
 

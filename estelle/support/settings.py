@@ -5,7 +5,8 @@ from typing import Literal
 
 from estelle.support.options import Declared, option
 
-Timeouts = Literal["any", "idle"]
+Timeouts = Literal["any", "idle", "exact"]
+InputTimes = Literal["any", "rest"]
 Reduction = Literal["stubborn", "dead-values"]
 
 
@@ -22,7 +23,11 @@ class Settings(Declared):
     queue_bound: int | None = option(2, "Cut steps that append to a queue this long.", least=1)
     max_instances: int | None = option(4, "Cut steps that give a parent more children of one body.", least=1)
     timeouts: Timeouts = option(
-        "any", "When delayed transitions may fire: at any time, or only when nothing else can."
+        "any",
+        "When delayed transitions fire: at any time, when nothing else can, or within their bounds.",
+    )
+    inputs: InputTimes = option(
+        "any", "When inputs may come: at any time, or only when nothing firm is enabled."
     )
     closed: bool = option(False, "Make no point open.")
     components: tuple[str, ...] = option((), "Run only this instance, in a free environment.", "INSTANCE")

@@ -2,6 +2,7 @@
 
 from typing import Unpack
 
+from estelle.runtime.program import Program
 from estelle.support.diagnostics import OptionError
 from estelle.support.stops import Cause, Stopped
 from fcce.coverage import limits_of
@@ -42,7 +43,7 @@ def generate_complete(
     words = complete_words(seen.machine, extra_states, space.watch)
     states, inputs = len(seen.machine.states), [interface.spell(label)[1:] for label in seen.inputs]
     left_out = {interface.spell(label)[1:]: why for label, why in seen.left_out.items()}
-    claim = _claim(states + extra_states, len(inputs), left_out, space.program.inputs.sampled)
+    claim = _claim(states + extra_states, len(inputs), left_out, space.program)
     return Suite(
         specification,
         chosen,
@@ -56,8 +57,12 @@ def generate_complete(
     )
 
 
-def _claim(states: int, inputs: int, left_out: dict[str, str], is_sampled: bool) -> str:
+def _claim(states: int, inputs: int, left_out: dict[str, str], program: Program) -> str:
     scope = f"complete for implementations of at most {counted(states, 'state')}"
+    scope += "".join(
+        f", with the `all` of line {loop.span.line} ascending" for loop in program.ordered_loops[:1]
+    )
+    is_sampled = program.inputs.sampled or program.examined_types
     if not (is_sampled or left_out):
         return f"{scope}, on all inputs ({inputs:,})"
     gaps = [f"?{name}, as {why}" for name, why in list(left_out.items())[:_LEFT_OUT_SHOWN]]

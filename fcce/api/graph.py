@@ -55,10 +55,10 @@ class ReachabilityGraph(Result):
 
     def _node(self, configuration: int) -> int:
         require_configuration(self._graph, configuration)
-        return int(self._view.nodes[configuration])
+        return self._view.node(configuration)
 
-    def _first(self, configurations: np.ndarray) -> list[int]:
-        return list(map(self._view.configuration, np.unique(self._view.nodes[configurations]).tolist()))
+    def _first(self, nodes: np.ndarray) -> list[int]:
+        return list(map(self._view.configuration, np.unique(self._view.nodes[nodes]).tolist()))
 
     @property
     def deadlocks(self) -> list[int]:
@@ -150,4 +150,4 @@ class ReachabilityGraph(Result):
 
 def graph(specification: Specification, *, view: Sequence[str] = ()) -> ReachabilityGraph:
     """The whole graph, or as much as the limits allow. `view` is as in Options."""
-    return ReachabilityGraph(view_of(graph_of(specification), view))
+    return ReachabilityGraph(view_of(graph_of(specification.space()), view))

@@ -21,10 +21,14 @@ def tree(
     folded: bool = False,
     view: Sequence[str] = (),
 ) -> Tree:
-    """Stops at about `nodes` nodes, links included; 0 is no limit. Only a `view` needs the whole graph."""
-    if view:
-        return Tree(view_of(graph_of(specification), view), root, depth, nodes, folded)
-    search, wanted = Search(specification.space()), _FIRST_INSTALMENT + (root or 0)
+    """Stops at about `nodes` nodes, links included; 0 is no limit.
+
+    Only a `view`, selections and exact timeouts need the whole graph.
+    """
+    space = specification.space()
+    if view or space.memory.current():
+        return Tree(view_of(graph_of(space), view), root, depth, nodes, folded)
+    search, wanted = Search(space), _FIRST_INSTALMENT + (root or 0)
     while True:
         drawn = Tree(View(search.run(wanted).graph()), root, depth, nodes, folded)
         if search.is_over or not drawn.excerpt.wanted:

@@ -7,7 +7,7 @@ import click
 import fcce
 from fcce.cli.flags import INPUT, Flags, shared_flags
 from fcce.cli.terminal import Exit, say, say_limits, say_result
-from fcce.wording import counted, numbered, spell_contents
+from fcce.wording import counted, numbered, remarked, spell_contents
 
 if TYPE_CHECKING:
     from fcce.findings import Finding
@@ -19,14 +19,15 @@ _RETURNS = {True: "always", False: "not always", None: "not decided"}
 @click.command()
 @shared_flags()
 @click.argument("spec", type=INPUT)
-@click.option("--allow-deadlock", is_flag=True, help="A deadlock does not make the exit code 1.")
+@click.option(
+    "--allow-deadlock", is_flag=True, help="A deadlock or a stuck instance does not make the exit code 1."
+)
 def command(spec: str, allow_deadlock: bool, flags: Flags) -> Exit:
     """Find deadlocks, failing steps and dead transitions."""
     analysis = fcce.explore(flags.load(spec))
     say_result(analysis, _say_analysis)
-    return Exit.of(
-        partial=analysis.partial, finding=analysis.errors or (analysis.deadlocks and not allow_deadlock)
-    )
+    is_blocked = (analysis.deadlocks or analysis.stuck_instances) and not allow_deadlock
+    return Exit.of(partial=analysis.partial, finding=analysis.errors or is_blocked)
 
 
 def _say_analysis(analysis: fcce.Analysis) -> None:
@@ -40,9 +41,14 @@ def _say_analysis(analysis: fcce.Analysis) -> None:
         say()
     size = f"{counted(analysis.configurations, 'configuration')}, {counted(analysis.edges, 'edge')}"
     say(f"{analysis.specification}: {size}", bold=True)
-    receptions = analysis.unspecified_receptions
+    receptions, stuck, possible = (
+        analysis.unspecified_receptions,
+        analysis.stuck_instances,
+        analysis.possible_deadlocks,
+    )
     figures = {
-        "deadlocks": f"{analysis.deadlocks:,}",
+        "deadlocks": f"{analysis.deadlocks:,}" + (f", and {possible:,} possible" if possible else ""),
+        "stuck instances": "not decided" if stuck is None else f"{len(stuck):,}",
         "failing lines": f"{len(analysis.errors):,}",
         "stalled": f"{analysis.stalled:,}",
         "unspecified receptions": "not decided" if receptions is None else f"{receptions:,}",
@@ -57,7 +63,7 @@ def _say_analysis(analysis: fcce.Analysis) -> None:
 
 def _say_finding(finding: Finding, *, with_trail: bool) -> None:
     place = "" if finding.configuration is None else f" in c{finding.configuration}"
-    is_fault = finding.kind in ("deadlock", "failing step")
+    is_fault = finding.is_fault
     say(f"{finding.kind}{place}: {finding.message}", fg="red" if is_fault else "yellow", bold=is_fault)
     if finding.excerpt:
         say(finding.excerpt)
@@ -65,7 +71,8 @@ def _say_finding(finding: Finding, *, with_trail: bool) -> None:
         steps = trail.steps[-_SHOWN_STEPS:]
         earlier = trail.omitted + len(trail.steps) - len(steps)
         say(f"  ... {counted(earlier, 'step')}" if earlier else f"  from c{trail.start}")
-        for line in numbered([(step.fired, spell_contents(step.changes)) for step in steps], earlier + 1):
+        rows = [(remarked(step.fired, step.timing), spell_contents(step.changes)) for step in steps]
+        for line in numbered(rows, earlier + 1):
             say(line)
         if ending := spell_contents({name: text for name, text in trail.end.items() if text != "<>"}):
             say(f"  where {ending}")

@@ -7,16 +7,17 @@ from random import Random
 
 from estelle.runtime.steps import failure_of
 from estelle.runtime.values import spell_step
-from estelle.space.walks import Arc
+from estelle.space.walks import Arc, Walk
 from estelle.support.diagnostics import InputError, Source
 from estelle.support.stops import Stopped
 from fcce.api.simulate import Simulation, limitless
 from fcce.cli.terminal import say
 from fcce.findings import changes
 from fcce.formats.names import read_names
+from fcce.formats.timing import Timings
 from fcce.specification import Specification
 from fcce.traces.expectations import Expectations
-from fcce.wording import spell_contents, spell_stop
+from fcce.wording import remarked, spell_contents, spell_stop
 from generators.strategies.random_walk import Walker
 
 _LISTED = 40
@@ -46,7 +47,7 @@ class Prompt:
         self._specification, self._replay = specification, limitless(specification)
         self._runs: list[Walker] = []
         self._expectations = Expectations(self._replay.interface)
-        self._random = Random(seed)
+        self._random, self._timings = Random(seed), Timings()
         self._output = output
         self._inputs = [Path(path) for path in inputs if path]
         self._commands: dict[str, Callable[[str], None]] = {
@@ -107,14 +108,21 @@ class Prompt:
     def _contents(self) -> dict[str, str]:
         return self._replay.space.configuration(self._walk.here).describe()
 
-    def _spell(self, arc: Arc) -> str:
+    def _spell(self, arc: Arc, remark: str | None) -> str:
         exchange = self._replay.interface.exchange(arc.step)
-        return f"{spell_step(arc.step, with_input=False)}  {exchange}".rstrip()
+        return f"{remarked(spell_step(arc.step, with_input=False), remark)}  {exchange}".rstrip()
+
+    def _spell_next(self, arc: Arc) -> str:
+        """With the wait that it would have as the last step."""
+        walk, space = self._walk, self._replay.space
+        has_remarks = space.program.is_timed or space.remembers
+        remarks = self._timings.remarks(Walk.of(space, walk.origin, [*walk.arcs, arc])) if has_remarks else {}
+        return self._spell(arc, remarks.get(len(walk.arcs)))
 
     def _list(self, most: int | None = _LISTED) -> None:
         enabled = self._walk.enabled
         for number, arc in enumerate(enabled[:most], 1):
-            say(f"  [{number}] {self._spell(arc)}{'  (fails)' if arc.target < 0 else ''}")
+            say(f"  [{number}] {self._spell_next(arc)}{'  (fails)' if arc.target < 0 else ''}")
         if most and len(enabled) > most:
             say(f"  and {len(enabled) - most:,} more, which `list` shows")
         if not enabled:
@@ -125,8 +133,8 @@ class Prompt:
         if failure := failure_of(arc.step):
             say(f"{printed}{spell_step(arc.step)} fails, and is not taken\n{failure}", fg="red")
             return
+        say(f"{len(self._walk.arcs) + 1:>5}. {self._spell_next(arc)}", bold=True)
         self._walk.arcs.append(arc)
-        say(f"{len(self._walk.arcs):>5}. {self._spell(arc)}", bold=True)
         say(f"{printed}       {spell_contents(changes(before, self._contents())) or 'nothing changed'}")
 
     def _take_named(self, line: str) -> None:
@@ -166,8 +174,9 @@ class Prompt:
             say(f"       {name} = {text}")
 
     def _history(self, _: str) -> None:
-        for number, arc in enumerate(self._walk.arcs, 1):
-            say(f"{number:>5}. {self._spell(arc)}")
+        remarks = self._timings.remarks(self._walk.walk())
+        for position, arc in enumerate(self._walk.arcs):
+            say(f"{position + 1:>5}. {self._spell(arc, remarks.get(position))}")
 
     def _new(self, outcome: str) -> None:
         count = len(self._replay.space.starts)

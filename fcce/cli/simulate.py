@@ -9,7 +9,7 @@ import fcce
 from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
 from fcce.cli.requirements import say_criteria
 from fcce.cli.terminal import Exit, complain, say, say_limits, stream, wants_json
-from fcce.wording import counted, numbered
+from fcce.wording import counted, numbered, remarked
 from generators.options import Options
 
 
@@ -84,14 +84,19 @@ def _printed(simulation: fcce.Simulation) -> Iterator[str]:
 def _steps(simulation: fcce.Simulation) -> Iterator[str]:
     from estelle.runtime.values import spell_step
     from fcce.cli.interactive import quoted
+    from fcce.formats.timing import Timings
 
     steps, interface = simulation.replay.space.steps, simulation.replay.interface
     columns = cache(lambda n: (spell_step(steps[n], with_input=False), interface.exchange(steps[n])))
     printed = cache(lambda n: quoted(firing.printed for firing in steps[n]))
+    timings = Timings()
     for run in simulation.runs.values():
         yield f"{run.id}: {counted(len(run.arcs), 'step')} from c{run.origin}\n"
         yield quoted(run.start.journal.printed)
-        for arc, line in zip(run.arcs, numbered([columns(arc.number) for arc in run.arcs]), strict=True):
+        rows = [columns(arc.number) for arc in run.arcs]
+        for position, remark in timings.remarks(run.walk()).items():
+            rows[position] = remarked(rows[position][0], remark), rows[position][1]
+        for arc, line in zip(run.arcs, numbered(rows), strict=True):
             yield f"{line}\n{printed(arc.number)}"
         if run.failed:
             yield quoted(firing.printed for firing in run.failed.step)

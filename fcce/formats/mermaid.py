@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from estelle.space.walks import Walk
 from fcce.formats.charts import Lifeline, Mark, lifeline_name, lifelines, marks
+from fcce.formats.timing import Timings
 from fcce.wording import counted
 
 _NOT_PLAIN = re.compile(r"[^\w .,()\[\]?'=+:^-]|:(?! )|(?<=\bwrap):|(?<=\bnowrap):", re.IGNORECASE)
@@ -19,10 +20,15 @@ def mermaid_pieces(walks: Sequence[Walk]) -> Iterator[str]:
     yield "sequenceDiagram\n"
     yield from (f"  participant {ids[line]} as {_escaped(lifeline_name(line))}\n" for line in lines)
     everyone = ",".join(dict.fromkeys([ids[lines[0]], ids[lines[-1]]]))
+    timings = Timings()
     for walk in walks:
         title = _escaped(f"{walk.id}: {counted(len(walk.steps), 'step')} from c{walk.start}")
         yield f"  rect rgba(128, 128, 128, 0.2)\n    Note over {everyone}: {title}\n  end\n"
-        yield from (texts[arc.step] for arc in walk.arcs())
+        remarks = timings.remarks(walk)
+        for position, arc in enumerate(walk.arcs()):
+            if position in remarks:
+                yield f"  Note over {everyone}: {_escaped(remarks[position])}\n"
+            yield texts[arc.step]
 
 
 def _statement(mark: Mark, ids: dict[Lifeline, str]) -> str:

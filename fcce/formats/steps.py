@@ -2,20 +2,22 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 
 from estelle.runtime.values import spell_step
 from estelle.space.space import Space, StepId
 from estelle.space.walks import Walk
-from fcce.wording import counted, numbered
+from fcce.formats.timing import Timings
+from fcce.wording import counted, numbered, remarked
 from generators.observable.interface import Interface
 
 _COLUMNS = ("sequence", "step", "source", "fired", "inputs", "outputs", "target")
 
 
 def text_pieces(walks: Iterable[Walk]) -> Iterator[str]:
-    interface = cache(Interface)
+    interface, timings = cache(Interface), Timings()
 
     @cache
     def texts(space: Space, number: StepId) -> tuple[str, str]:
@@ -24,15 +26,15 @@ def text_pieces(walks: Iterable[Walk]) -> Iterator[str]:
 
     for walk in walks:
         yield f"{walk.id}: {counted(len(walk.steps), 'step')} from c{walk.start}\n"
-        steps = []
-        for number, target in zip(walk.steps.tolist(), walk.targets.tolist(), strict=True):
+        steps, remarks = list[tuple[str, str]](), timings.remarks(walk)
+        for number, target in zip(walk.steps.tolist(), walk.configurations.tolist(), strict=True):
             fired, exchange = texts(walk.space, number)
-            steps.append((fired, f"c{target:<4} {exchange}"))
+            steps.append((remarked(fired, remarks.get(len(steps))), f"c{target:<4} {exchange}"))
         yield from (f"{line}\n" for line in numbered(steps))
         yield "\n"
 
 
-def csv_pieces(walks: Iterable[Walk]) -> Iterator[str]:
+def csv_pieces(walks: Sequence[Walk]) -> Iterator[str]:
     """Every cell of text starts with a name, never with a value, so a spreadsheet finds no formula."""
     interface = cache(Interface)
 
@@ -44,9 +46,15 @@ def csv_pieces(walks: Iterable[Walk]) -> Iterator[str]:
         csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="").writerow(row)
         return text.getvalue()
 
-    yield ",".join(_COLUMNS) + "\r\n"
+    timings, has_timing = (
+        Timings(),
+        any(walk.space.program.is_timed or walk.space.remembers for walk in walks),
+    )
+    yield ",".join((*_COLUMNS, "timing") if has_timing else _COLUMNS) + "\r\n"
     for walk in walks:
         if not len(walk.steps):
-            yield f"{walk.id},0,c{walk.start},,,,c{walk.start}\r\n"
-        for position, (source, arc) in enumerate(walk.moves(), 1):
-            yield f"{walk.id},{position},c{source},{cells(walk.space, arc.number)},c{arc.target}\r\n"
+            yield f"{walk.id},0,c{walk.start},,,,c{walk.start}{',' if has_timing else ''}\r\n"
+        ends, remarks = pairwise([walk.start, *walk.configurations.tolist()]), timings.remarks(walk)
+        for position, (number, (source, target)) in enumerate(zip(walk.steps.tolist(), ends, strict=True)):
+            timing = f',"{remarks.get(position, "")}"' if has_timing else ""
+            yield f"{walk.id},{position + 1},c{source},{cells(walk.space, number)},c{target}{timing}\r\n"

@@ -41,11 +41,21 @@ class StepRecord(Stored):
     """The number of the configuration, in the graph that the suite's settings give."""
 
 
+def _is_none(value: object) -> bool:
+    return value is None
+
+
 class SequenceRecord(Stored):
     id: str
     start: int | None = None
     outcome: int = Field(default=0, ge=0)
     """Which of the outcomes of initialisation that give `start` is meant, in their order."""
+    waits: list[tuple[int, int | None]] | None = Field(default=None, exclude_if=_is_none)
+    """With exact timeouts: for each step, the least and the most time since the one before."""
+    times: list[int] | None = Field(default=None, exclude_if=_is_none)
+    """One time for each step that works."""
+    early: list[int] | None = Field(default=None, exclude_if=_is_none)
+    """The steps, from 1, that were selected before an arrival hid them."""
     steps: list[StepRecord]
 
 

@@ -2,7 +2,7 @@
 const section = document.getElementById("sequences");
 const picker = section.querySelector("select");
 const data = picker && JSON.parse(document.getElementById("chart-data").textContent);
-const STEPS_A_PAGE = 100, ROW = 26, MARGIN = 64, HEAD = 44, LOOP = 28, LEAST_SCALE = 0.8;
+const STEPS_A_PAGE = 100, ROW = 26, TIMING_ROW = 16, MARGIN = 64, HEAD = 44, LOOP = 28, LEAST_SCALE = 0.8;
 const ruler = document.createElement("canvas").getContext("2d");
 let first = 0;
 
@@ -62,12 +62,14 @@ function drawPage(chart) {
   const bands = [], marks = [];
   let y = 0;
   steps.forEach((events, place) => {
-    const height = events.length * ROW + 6, target = chart.targets[first + place];
+    const timing = chart.timing[first + place], top = y + (timing ? TIMING_ROW : 0);
+    const height = top - y + events.length * ROW + 6, target = chart.targets[first + place];
+    if (timing) marks.push(shape("text", { class: "timing", x: width / 2, y: y + 14 }, timing));
     if (place % 2) bands.push(shape("rect", { class: "band", y, width, height }));
     marks.push(
-      shape("text", { class: "margin", x: MARGIN / 2, y: y + 20 }, first + place + 1),
-      shape("text", { class: "margin", x: width - MARGIN / 2, y: y + 20 }, target < 0 ? "outside" : `c${target}`),
-      ...events.map((event, row) => drawEvent(event, xs, y + 16 + row * ROW)),
+      shape("text", { class: "margin", x: MARGIN / 2, y: top + 20 }, first + place + 1),
+      shape("text", { class: "margin", x: width - MARGIN / 2, y: top + 20 }, target < 0 ? "outside" : `c${target}`),
+      ...events.map((event, row) => drawEvent(event, xs, top + 16 + row * ROW)),
     );
     y += height;
   });

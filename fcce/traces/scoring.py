@@ -122,7 +122,7 @@ class Scoring:
 
     def __init__(self, specification: Specification, model: CoverageModel) -> None:
         self.model = model
-        is_whole = not (model.graph.cut_count or model.graph.is_partial)
+        is_whole = not (model.graph.is_cut or model.graph.is_partial)
         settings = specification.unbounded(keeps_timeouts=is_whole).settings
         program = model.graph.space.program.with_settings(settings)
         watch = specification.watcher(replace(specification.limits, configurations=0))

@@ -77,7 +77,9 @@ class Subject:
     def reason(self, number: int, status: Status) -> str:
         if status is Status.UNKNOWN:
             return "not reached " + ", ".join(self.requirements.doubts(number))
-        return {Status.INFEASIBLE: "no sequence can meet it", Status.EXCLUDED: "set aside"}.get(status, "")
+        if status is Status.INFEASIBLE:
+            return " ".join(["no sequence can meet it", *self.requirements.graph.conditions()])
+        return "set aside" if status is Status.EXCLUDED else ""
 
 
 def _salvaged(search: Search) -> Search:

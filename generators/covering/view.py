@@ -1,12 +1,13 @@
-"""The graph as requirements see it: itself, or with configurations that look alike taken as one."""
+"""The graph as requirements see it: its configurations, or with those that look alike taken as one."""
 
 import hashlib
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from functools import cache, cached_property
 
 import numpy as np
 
-from estelle.graph.digraph import Digraph, Int32s, Int64s
+from estelle.graph.digraph import Int32s, Int64s
+from estelle.graph.quotient import Quotient, classes, numbered, quotient
 from estelle.runtime.instances import Instance, Kind, Place
 from estelle.runtime.start import known_instances
 from estelle.runtime.steps import Step
@@ -19,51 +20,49 @@ def digest(text: str) -> str:
     return hashlib.blake2b(text.encode(), digest_size=6).hexdigest()
 
 
-def _classes(*columns: Int64s | Int32s) -> tuple[Int32s, Int64s]:
-    """Number the distinct rows in order of first appearance. Gives each row's number, and each first row."""
-    numbers = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        if int(numbers.max(initial=0)) * int(column.max(initial=0)) > 1 << 60:
-            numbers = np.unique(numbers, return_inverse=True)[1]
-        numbers = numbers * (int(column.max(initial=0)) + 1) + column
-    _, firsts, numbers = np.unique(numbers, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(firsts)).astype(np.int32)[numbers], np.sort(firsts)
-
-
 class View:
-    """The identity view, with a node for each configuration."""
+    """The plain view, with a node for each configuration."""
 
     is_merged = False
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, merged: Quotient | None = None) -> None:
         self.graph = graph
-        self.digraph = graph.digraph
-        self.edge_steps = graph.edge_steps
+        self._quotient = merged = merged or graph.configurations
+        self.digraph = merged.digraph if merged else graph.digraph
+        self.edge_steps = graph.edge_steps[merged.first_edges] if merged else graph.edge_steps
         """For each edge, an index into `space.steps`."""
         self.node_digest = cache(lambda node: digest(self.node_text(node)))
         self._step_text = cache(lambda step: spell_step(graph.space.steps[step]))
 
     @cached_property
     def nodes(self) -> Int32s:
-        """The view's node for each configuration."""
-        return np.arange(self.digraph.node_count, dtype=np.int32)
+        """The view's node for each of the graph's."""
+        return self._quotient.nodes if self._quotient else np.arange(self.digraph.node_count, dtype=np.int32)
 
     @cached_property
     def edges(self) -> Int32s:
-        return np.arange(len(self.digraph.targets), dtype=np.int32)
+        return self._quotient.edges if self._quotient else np.arange(len(self.edge_steps), dtype=np.int32)
 
     def configuration(self, node: int) -> int:
         """The first configuration that a node stands for."""
-        return node
+        return (
+            self.graph.space.number(self._quotient.first_nodes[node])
+            if self.is_merged and self._quotient
+            else node
+        )
+
+    def node(self, configuration: int) -> int:
+        return int(self.nodes[self.graph.first_node(configuration)])
 
     def real_edge(self, edge: int) -> int:
-        return edge
+        """The first of the graph's that it stands for."""
+        return int(self._quotient.first_edges[edge]) if self._quotient else edge
 
     def node_text(self, node: int) -> str:
         return ", ".join(f"{name} = {text}" for name, text in self.shown(self.configuration(node)).items())
 
     def shown(self, configuration: int) -> dict[str, str]:
-        return self.graph.space.configuration(configuration).describe()
+        return self.graph.space.configuration(self.graph.first_node(configuration)).describe()
 
     def step(self, edge: int) -> Step:
         return self.graph.space.steps[int(self.edge_steps[edge])]
@@ -86,41 +85,16 @@ class ControlView(View):
     is_merged = True
 
     def __init__(self, graph: Graph, variables: list[str]) -> None:
-        super().__init__(graph)
-        space, real = graph.space, graph.digraph
+        space = graph.space
         self._cells = _named_cells(known_instances(space.program), variables)
-        changing = [place for place, slot in space.layout.slots.items() if slot.width]
-        columns = [
-            self._column(p) for p in changing if p.kind in (Kind.STATE, Kind.QUEUE) or p in self._cells
-        ]
-        self.nodes, self._configurations = _classes(np.zeros(real.node_count, np.int32), *columns)
-        sources, targets = self.nodes[graph.edge_sources], self.nodes[real.targets]
+        shown = [p for p in space.layout.changing() if p.kind in (Kind.STATE, Kind.QUEUE) or p in self._cells]
+        nodes, _ = classes(np.zeros(graph.node_count, np.int32), *(_column(graph, place) for place in shown))
         # What a step took from its queue or sent is data, which its name does not include.
-        steps = _numbered([tuple((*f[:3], f.input, f.environment) for f in step) for step in space.steps])
-        classes, firsts = _classes(sources, steps[graph.edge_steps], targets)
-        order = np.argsort(sources[firsts], kind="stable")
-        self.edges, self._real_edges = np.argsort(order).astype(np.int32)[classes], firsts[order]
-        offsets = np.searchsorted(sources[self._real_edges], np.arange(len(self._configurations) + 1))
-        initial_count = int(np.count_nonzero(self._configurations < real.initial_count))
-        self.digraph = Digraph(offsets, targets[self._real_edges], initial_count)
-        self.edge_steps = graph.edge_steps[self._real_edges]
-
-    def _column(self, place: Place) -> Int64s:
-        stored = self.graph.space.codes(place)[: self.graph.node_count]
-        distinct, codes = np.unique(stored, return_inverse=True)
-        if place.kind is not Kind.QUEUE:
-            return codes
-        queues = map(self.graph.space.layout.slot(place).decode, distinct.tolist())
-        return _numbered([tuple(message[:2] for message in queue) for queue in queues])[codes]
-
-    def configuration(self, node: int) -> int:
-        return int(self._configurations[node])
-
-    def real_edge(self, edge: int) -> int:
-        return int(self._real_edges[edge])
+        steps = numbered(tuple((*f[:3], f.input, f.environment) for f in step) for step in space.steps)
+        super().__init__(graph, quotient(graph.digraph, nodes, steps[graph.edge_steps]))
 
     def shown(self, configuration: int) -> dict[str, str]:
-        contents, shown = self.graph.space.configuration(configuration), {}
+        contents, shown = self.graph.space.configuration(self.graph.first_node(configuration)), {}
         for instance in contents.instances():
             shown[instance.name] = (instance.body.states or ["alive"])[contents.read(instance.state)]
             for cell in instance.cells:
@@ -132,9 +106,12 @@ class ControlView(View):
         return shown
 
 
-def _numbered(keys: list[Hashable]) -> Int64s:
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
+def _column(graph: Graph, place: Place) -> Int64s:
+    distinct, codes = np.unique(graph.space.codes(place)[: graph.node_count], return_inverse=True)
+    if place.kind is not Kind.QUEUE:
+        return codes
+    queues = map(graph.space.layout.slot(place).decode, distinct.tolist())
+    return numbered(tuple(message[:2] for message in queue) for queue in queues)[codes]
 
 
 def _named_cells(instances: list[Instance], wanted: list[str]) -> set[Place]:

@@ -69,7 +69,7 @@ def compare(original: Contender, other: Contender) -> Difference:
     shows_all = (
         next(gaps(ours, theirs, replace(original.full, lockstep=True), is_specified=True)) is Answer.SHOWN
     )
-    return Difference(Verdict.EQUIVALENT, (*(() if shows_all else [CONFORMS]), *_bounds(original, other)))
+    return _unkillable(Difference(Verdict.EQUIVALENT, () if shows_all else (CONFORMS,)), original, other)
 
 
 def _watched(original: Contender, other: Contender) -> Difference:
@@ -82,10 +82,10 @@ def _watched(original: Contender, other: Contender) -> Difference:
             return _unknown(original, ours)
         extra = original.matches(theirs, is_specified=False)
         if isinstance(extra, Gap):
-            return Difference(Verdict.EXTENDING, _bounds(original), extra.walk, _ending(extra))
+            return _unkillable(Difference(Verdict.EXTENDING, (), extra.walk, _ending(extra)), original)
         if extra is Answer.UNDECIDED or not theirs.is_whole:
             return _unknown(other, theirs)
-    return Difference(Verdict.EQUIVALENT, _bounds(original, other))
+    return _unkillable(Difference(Verdict.EQUIVALENT), original, other)
 
 
 class _Killer:
@@ -113,7 +113,9 @@ class _Killer:
         if self._has_tried_all or (
             ours.is_whole and self._mutant.matches(ours, is_specified=True) is Answer.SHOWN
         ):
-            return Difference(Verdict.EXTENDING, _bounds(self._original), offence.walk, _ending(offence))
+            return _unkillable(
+                Difference(Verdict.EXTENDING, (), offence.walk, _ending(offence)), self._original
+            )
         return Difference(Verdict.UNKNOWN, ("none of its nearest differences is sure to fail a test",))
 
     def among(self, offences: Iterable[Gap | Answer]) -> Difference | None:
@@ -156,12 +158,21 @@ def _samples_inputs(contender: Contender) -> bool:
     inputs = contender.bounded.space.program.inputs
     if not inputs.sampled:
         contender.bounded.encoder.replay.interface.known_inputs()
-    return inputs.sampled
+    return bool(inputs.sampled)
 
 
-def _bounds(*contenders: Contender) -> tuple[str, ...]:
+def _unkillable(found: Difference, *contenders: Contender) -> Difference:
+    """The verdict with the bounds within which it holds. Under an assumption it is not proved at all."""
+    _samples_inputs(contenders[0])
+    programs = [each.bounded.space.program for each in contenders]
+    if assumptions := dict.fromkeys(text for program in programs for text in program.assumptions()):
+        return replace(
+            found, verdict=Verdict.UNKNOWN, remarks=(f"no sequence kills it {', '.join(assumptions)}",)
+        )
     cuts = [f"with {each.bounded.exploration.bounds}" for each in contenders if each.bounded.is_cut]
-    return (*cuts[:1], *(["with sampled inputs"] if _samples_inputs(contenders[0]) else []))
+    return replace(
+        found, remarks=(*found.remarks, *cuts[:1], *contenders[0].bounded.exploration.conditions())
+    )
 
 
 def _unknown(contender: Contender, lead: LabelledGraph) -> Difference:

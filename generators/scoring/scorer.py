@@ -132,7 +132,7 @@ class Scorer:
         for subject in model.subjects:
             subject.require_countable()
         self.replay = replay
-        self._graph_size = model.graph.edge_count
+        self._graph_size = len(model.graph.edge_steps)
         self.follower = StepFollower(replay, blocks=model.options.blocks)
         self.locator = Locator(model.graph, replay.space)
         self.starts: dict[NodeId, list[Start]] = defaultdict(list)
@@ -145,7 +145,7 @@ class Scorer:
         self._is_outside = cache(self._leaves_graph)
 
     def begin(self, requirements: Requirements, start: Start, configuration: NodeId) -> Seen:
-        state, met = requirements.begin(start, self.locator.configuration(configuration))
+        state, met = requirements.begin(start, self.locator.node(configuration))
         return state, [*met, *self._at_guards(requirements, state, configuration, ())]
 
     def advance(self, requirements: Requirements, state: Hashable, link: Link) -> Seen:

@@ -1,10 +1,12 @@
 """Checks of the engine on one specification. Each gives False if that is too large, or has nothing to check.
 
-`python -m tests.space.comparisons CHECK FIRST LAST` runs one on many more seeds than the tests do.
+`python -m tests.space.comparisons CHECK FIRST LAST [STYLE [timed]]` runs one on many more seeds.
 """
 
 import sys
 from collections import Counter
+from dataclasses import replace
+from random import Random
 from unittest.mock import patch
 
 import networkx as nx
@@ -13,21 +15,25 @@ import numpy as np
 from estelle.analysis.dead_values import stale_cells
 from estelle.model.types import Pointer
 from estelle.runtime.instances import Kind
+from estelle.runtime.start import Start
 from estelle.space import search
 from estelle.space.findings import Findings
 from estelle.space.kernel import encoding
 from estelle.space.memo import forest
+from estelle.space.search import Search
+from estelle.space.space import Space
+from estelle.space.timing import Timekeeper
+from estelle.space.walks import Arc, Walk
 from estelle.support.stops import Cause
+from generators.covering.view import View
 from tests.random_specs import random_spec
 from tests.space import reference
 
 _FATES = {encoding.CUT: reference.CUT, encoding.FAILED: reference.FAILED}
 
 
-def contents(space, number):
-    configuration = space.configuration(number)
-    places = {*space.layout.baseline, *space.layout.slots}
-    return reference.Contents({place: configuration.read(place) for place in places}).frozen()
+def contents(space, node):
+    return frozenset(space.configuration(node).contents().items())
 
 
 def all_steps(graph):
@@ -38,33 +44,109 @@ def all_steps(graph):
 
 
 def check_scheduling(spec, limit=150):
-    graph = spec.search(limit).graph()
+    run = spec.search(limit)
+    graph = run.graph()
     if graph.is_partial:
         return False
-    space, findings = graph.space, Findings(graph)
-    expected = reference.Reference(space.program)
-    nodes = [contents(space, number) for number in range(graph.node_count)]
-    assert Counter(nodes) == Counter(expected.steps.keys())
-    assert set(nodes[: space.initial_count]) == expected.initial
-    steps = Counter(
-        (nodes[s], reference.label(step), _FATES.get(t) or nodes[t]) for s, step, t in all_steps(graph)
+    try:
+        expected = reference.Reference(graph.space.program)
+    except reference.TooLarge:
+        return False
+    nodes = [contents(graph.space, number) for number in range(graph.node_count)]
+    assert set(nodes) == expected.steps.keys()
+    assert set(nodes[: graph.space.initial_count]) == expected.initial
+    steps = {(nodes[s], reference.label(step), _FATES.get(t) or nodes[t]) for s, step, t in all_steps(graph)}
+    assert steps == {(source, *pair) for source, pairs in expected.steps.items() for pair in pairs}
+    fates = Counter(end if end in _FATES.values() else "edge" for _, _, end in steps)
+    for counted in (graph, run.exploration()):
+        counts = counted.configuration_count, counted.edge_count, counted.cut_count
+        assert counts == (len(expected.steps), fates["edge"], fates[reference.CUT])
+    view = View(graph).digraph
+    assert (view.node_count, len(view.targets)) == counts[:2]
+    _check_findings(graph, nodes)
+    return True
+
+
+def _check_findings(graph, nodes):
+    """Against their definitions, on the graph that was just checked."""
+    findings, steps = Findings(graph), all_steps(graph)
+    edges = nx.DiGraph([(source, end) for source, _, end in steps if end >= 0])
+    edges.add_nodes_from(everyone := set(range(graph.node_count)))
+
+    def reaching(goals):
+        return {node for layer in nx.bfs_layers(edges.reverse(copy=False), list(goals)) for node in layer}
+
+    def never(is_meant):
+        return everyone - reaching({source for source, step, _ in steps if any(map(is_meant, step))})
+
+    ends = {node: {end for source, _, end in steps if source == node} for node in everyone}
+    still = {nodes[n] for n in (*findings.deadlocks, *findings.possible_deadlocks, *findings.stalled)}
+    assert still == {nodes[n] for n in everyone if ends[n] <= {encoding.CUT}}
+    assert all(ends[n] for n in (*findings.stalled, *findings.hopeless_stalls))
+    initial = nodes[: graph.space.initial_count]
+    assert findings.no_return == min(
+        everyone - reaching(n for n in everyone if nodes[n] in initial), default=None
     )
-    assert steps == Counter(
-        {
-            (source, reference.label(step), end)
-            for source, pairs in expected.steps.items()
-            for step, end in pairs
-        }
-    )
-    ends = {source: {end for _, end in pairs} for source, pairs in expected.steps.items()}
-    assert graph.cut_count == sum(end == reference.CUT for _, _, end in steps)
-    assert {nodes[n] for n in findings.deadlocks} == {node for node in nodes if not ends[node]}
-    assert {nodes[n] for n in findings.stalled} == {node for node in nodes if ends[node] == {reference.CUT}}
-    assert findings.no_return == min(map(nodes.index, expected.without_return()), default=None)
+    receptions = {}
+    for queue in {place for each in nodes for place, _ in each if place.kind is Kind.QUEUE}:
+        for node in never(lambda firing, queue=queue: queue in firing.relieved):
+            if head := reference.Contents(nodes[node]).head(queue):
+                receptions.setdefault(head[:2], set()).add(node)
     assert {r.head[:2]: (r.nearest, r.occurrences) for r in findings.unspecified_receptions} == {
-        head: (min(map(nodes.index, where)), len(where))
-        for head, where in expected.unspecified_receptions().items()
+        head: (min(where), len({nodes[n] for n in where})) for head, where in receptions.items()
     }
+    cycling = [n for part in nx.strongly_connected_components(edges) for n in part if part & set(edges[n])]
+    stuck = {}
+    for instance in {place.owner for each in nodes for place, _ in each if place.kind is Kind.STATE}:
+        busy = {state for transition in instance.body.transitions for state, _ in transition.moves()}
+        ended = reaching(n for n in everyone if dict(nodes[n]).get(instance.state) not in busy)
+        idle = never(lambda f, it=instance: not f.environment and it in (f.instance, *dict(f.born)))
+        if where := (idle - ended) & reaching(cycling):
+            stuck[instance] = not where - reaching({s for s, _, end in steps if end == encoding.CUT})
+    if len({f.instance for _, step, _ in steps for f in step if not f.environment} | set(stuck)) > 1:
+        assert {each.instance: each.is_bounded for each in findings.stuck_instances} == stuck
+
+
+def check_hopeless_stalls(spec, limit=600):
+    """With a larger bound, nothing is received after one, and the system comes to a stand again."""
+    graph = spec.search(limit).graph()
+    if graph.is_partial or not len(stalls := Findings(graph).hopeless_stalls):
+        return False
+    program = graph.space.program
+    larger = program.with_settings(replace(program.settings, queue_bound=program.settings.queue_bound + 2))
+    begin = [Start(graph.space.configuration(node).contents(), None) for node in stalls]
+    steps = all_steps(Search(Space(larger, begin=begin)).run().graph())
+    assert not any(firing.taken for _, step, _ in steps for firing in step)
+    assert nx.is_directed_acyclic_graph(nx.DiGraph([(source, end) for source, _, end in steps]))
+    return True
+
+
+def check_times(spec, limit=400):
+    """The times of random walks obey the rules, and each end of each wait is the furthest that can be had."""
+    graph, random = spec.search(limit).graph(), Random(0)
+    if not (graph.space.program.is_timed and graph.expanded):
+        return False
+    timekeeper, rules = Timekeeper(graph.space), reference.Reference(graph.space.program, searches=False)
+    for _ in range(5):
+        node, arcs = 0, []
+        while len(arcs) < 10 and len(edges := range(*graph.digraph.offsets[node : node + 2])):
+            number, node = (
+                int(each[edge])
+                for edge in [random.choice(edges)]
+                for each in (graph.edge_steps, graph.digraph.targets)
+            )
+            arcs.append(Arc(number, graph.space.steps[number], node))
+        walk = Walk.of(graph.space, 0, arcs)
+        path = [contents(graph.space, each) for each in (0, *walk.targets.tolist())]
+        runs, moments = rules.timed_runs(path, [arc.step for arc in arcs]), timekeeper.moments(walk)
+        waits = np.diff([0, *(moment.time for moment in moments)]).tolist()
+        states = {before for before, _, _ in runs[0]} if runs else ()
+        for position, (moment, wait) in enumerate(zip(moments, waits, strict=True)):
+            possible = {each for _, each, _ in runs[position]}
+            least, most = moment.wait
+            assert possible == set(range(least, 1 + (reference.LONGEST_WAIT if most is None else most)))
+            states = {after for before, each, after in runs[position] if each == wait and before in states}
+            assert states
     return True
 
 
@@ -108,6 +190,7 @@ def _kept(graph, masked):
         "dead": {
             (dead.transition.name, dead.remark == "it only fails") for dead in findings.dead_transitions
         },
+        "stuck": {repr(each.instance) for each in findings.stuck_instances},
         "receptions": {(repr(r.head.port), r.head.interaction.name) for r in findings.unspecified_receptions},
     }
 

@@ -1,13 +1,15 @@
 """The rules of scheduling, as plainly as they can be written, on configurations that are dicts.
 
-Only the running of one transition is shared with the engine.
+Selecting is a step of its own, and so is the tick of whole-number clocks. Only the running of one transition
+is shared with the engine, and that is run with timeouts that have no length.
 """
 
-from collections import Counter
-from itertools import permutations, product
+from collections import Counter, defaultdict
+from dataclasses import replace
+from functools import cache
+from itertools import pairwise, permutations, product
 from math import inf
-
-import networkx as nx
+from typing import NamedTuple
 
 from estelle.runtime.chooser import Chooser
 from estelle.runtime.firing import Attempt, Supply, Trial
@@ -17,6 +19,11 @@ from estelle.runtime.start import is_component, starts
 from estelle.runtime.store import Store
 
 CUT, FAILED = "cut", "failed"
+LONGEST_WAIT = 8
+
+
+class TooLarge(Exception):
+    pass
 
 
 class Contents(dict):
@@ -30,76 +37,179 @@ class Contents(dict):
         return frozenset((place, value) for place, value in self.items() if value != place.blank)
 
 
+class Clock(NamedTuple):
+    least: int
+    most: float
+    elapsed: int = 0
+
+
+class State(NamedTuple):
+    configuration: frozenset
+    clocks: frozenset
+    """Pairs of a timer and its Clock."""
+    selected: frozenset = frozenset()
+    """Pairs of a system and what it has selected and not yet fired."""
+
+
 def label(step):
     return tuple((firing.instance, firing.transition, firing.choices, firing.input) for firing in step)
 
 
+def _selection(firing):
+    """What is settled before the block runs."""
+    return firing.instance, firing.transition, firing.choices[: len(firing.transition.choices)], firing.input
+
+
+def _system(instance):
+    return [elder for elder in instance.lineage() if elder.body.header.module_class][-1]
+
+
 class Reference:
-    def __init__(self, program):
-        self.program, self.settings = program, program.settings
-        self.initial = {Contents(start.contents).frozen() for start in starts(program) if not start.failure}
-        self.steps = {}
-        """For each configuration, its pairs of a step and a target, CUT or FAILED."""
-        pending = list(self.initial)
-        for configuration in pending:
-            if configuration not in self.steps:
-                self.steps[configuration] = self._steps(Contents(configuration))
-                pending += [target for _, target in self.steps[configuration] if target not in (CUT, FAILED)]
-        self._graph = nx.DiGraph({source: [t for _, t in steps] for source, steps in self.steps.items()})
+    def __init__(self, program, most_states=20_000, searches=True):
+        self.settings = program.settings
+        self.program = program.with_settings(replace(program.settings, timeouts="any"))
+        self._outcomes, self._fire, self._offered = map(cache, (self._outcomes, self._fire, self._offered))
+        self.initial = {Contents(s.contents).frozen() for s in starts(self.program) if not s.failure}
+        self.steps = defaultdict(set)
+        """For each configuration, its pairs of a label and a target, CUT or FAILED."""
+        pending = [State(each, self._clocks(each, {}, ())) for each in self.initial if searches]
+        seen = set(pending)
+        for state in pending:
+            fresh = set(self._moves(state)) - seen
+            seen |= fresh
+            pending += fresh
+            if len(seen) > most_states:
+                raise TooLarge
 
-    def _steps(self, source):
-        if self.settings.timeouts == "idle":
-            fired = [(offer, self._fire(source, offer)) for offer in self._all_offers(source, delays=False)]
-            if any(
-                target not in (CUT, FAILED) and any(part.step[0].firm for part in offer)
-                for offer, results in fired
-                for _, target in results
+    def timed_runs(self, configurations, steps):
+        """For each step of a path, its clocks before, its wait and its clocks after, in any whole run."""
+        level, runs = {self._clocks(configurations[0], {}, ())}, []
+        for (source, target), step in zip(pairwise(configurations), steps, strict=True):
+            runs.append([])
+            for before in level:
+                clocks = dict(before)
+                is_firm = self._offered(source, _at_once(before))[1]
+                for wait in range(1 if is_firm else LONGEST_WAIT + 1):
+                    if any(clock.elapsed > clock.most for clock in clocks.values()):
+                        break
+                    if all(
+                        clocks[t].elapsed >= clocks[t].least for t in map(_selection, step) if t in clocks
+                    ):
+                        runs[-1].append((before, wait, self._clocks(target, clocks, step)))
+                    clocks = {timer: _ticked(clock) for timer, clock in clocks.items()}
+            level = {after for _, _, after in runs[-1]}
+        for earlier, later in reversed(list(pairwise(runs))):
+            earlier[:] = [each for each in earlier if each[2] in {before for before, _, _ in later}]
+        return runs
+
+    def _moves(self, state):
+        source, clocks, selected = state.configuration, dict(state.clocks), dict(state.selected)
+        offers, is_firm, is_busy = self._offered(source, _at_once(state.clocks))
+        steps = self.steps[source]
+        for offer in offers:
+            is_due = all(clocks[t].elapsed >= clocks[t].least for t in offer if t in clocks)
+            if is_due and _system(offer[0][0]) not in selected:
+                yield state._replace(selected=state.selected | {(_system(offer[0][0]), offer)})
+        if clocks and not (is_firm or selected) and all(c.elapsed < c.most for c in clocks.values()):
+            yield state._replace(clocks=frozenset((timer, _ticked(c)) for timer, c in clocks.items()))
+        supplies = [(None, result) for result in self._supplies(source)]
+        firing = [(system, each) for system, offer in selected.items() for each in self._fire(source, offer)]
+        for system, (step, end) in supplies + firing:
+            waits = self.settings.timeouts == "idle" and is_busy and any(f.delay for f in step)
+            if waits or (self.settings.inputs == "rest" and is_firm and any(f.input for f in step)):
+                continue
+            steps.add((label(step), end))
+            if end not in (CUT, FAILED):
+                mover = system or _system(step[0].instance)
+                rest = frozenset(each for each in state.selected if each[0] is not mover)
+                yield State(end, self._clocks(end, clocks, step), rest)
+
+    def _clocks(self, configuration, old, step):
+        """A timer runs on if it was enabled before, and neither it fired nor its instance was made anew."""
+        if self.settings.timeouts != "exact":
+            return frozenset()
+        fired, born = set(map(_selection, step)), {child for firing in step for child, _ in firing.born}
+        clocks = {}
+        for timer, (outcome, *_) in self._outcomes(configuration).items():
+            (firing,) = outcome.step
+            least, most = firing.delay or (0, 0)
+            if (
+                firing.transition.delay
+                and not firing.input
+                and not (firing.failure and self._fails_in_guard(configuration, timer))
             ):
-                return [result for _, results in fired for result in results]
-        return [
-            result for offer in self._all_offers(source, delays=True) for result in self._fire(source, offer)
-        ]
+                runs_on = timer in old and timer not in fired and firing.instance not in born
+                clocks[timer] = old[timer] if runs_on else Clock(least, inf if most is None else most)
+        return frozenset(clocks.items())
 
-    def _all_offers(self, source, delays):
-        offers, _ = self._offers(source, self.program.root, not self.settings.components, delays)
+    def _fails_in_guard(self, configuration, timer):
+        instance, transition, choices, _ = timer
+        probe = Attempt(instance, transition, tuple(choice.cells[0] for choice in choices), only_guard=True)
+        return not any(probe.outcomes(self.program, Contents(configuration)))
+
+    def _outcomes(self, configuration):
+        """Of every enabled transition, hidden or not, by selection."""
+        source, found = Contents(configuration), defaultdict(list)
+        for instance in [place.owner for place in source if place.kind is Kind.STATE]:
+            for transition in instance.body.transitions:
+                if transition.sources is None or source[instance.state] in transition.sources:
+                    for outcome in filter(
+                        None, Attempt(instance, transition, None).outcomes(self.program, source)
+                    ):
+                        found[_selection(outcome.step[0])].append(outcome)
+        return dict(found)
+
+    def _supplies(self, configuration):
+        source = Contents(configuration)
         for place, peer in source.items():
             for supplier in peer.suppliers if isinstance(peer, Outside) else ():
                 gate = next(port for port in place.owner.ports if port.peer is place)
-                offers += [[outcome] for outcome in Supply(gate, supplier).outcomes(self.program, source)]
-        return offers
+                for step, store, _ in Supply(gate, supplier).outcomes(self.program, source):
+                    yield step, Contents(source | store.changes()).frozen()
 
-    def _offers(self, source, instance, runs, delays):
-        """Lists of what may fire together, and whether anything firm is enabled in the subtree."""
+    def _offered(self, configuration, started):
+        """What may be selected, whether anything firm is enabled, and whether that makes an edge."""
+        outcomes = self._outcomes(configuration)
+        firm = {each: all(o.step[0].firm for o in some) for each, some in outcomes.items()} | dict(started)
+        offers, must = self._offers(
+            Contents(configuration), firm, self.program.root, not self.settings.components
+        )
+        is_busy = any(
+            end not in (CUT, FAILED)
+            and not any(f.delay or (f.input and self.settings.inputs == "rest") for f in step)
+            for offer in offers
+            for step, end in self._fire(configuration, offer)
+            if any(map(firm.get, offer))
+        )
+        return offers, must, is_busy
+
+    def _offers(self, source, firm, instance, runs):
+        """Tuples of what may fire together, and whether anything firm is enabled in the subtree."""
         runs = runs or is_component(instance, self.program)
-        own = [outcome for outcome in self._enabled(source, instance) if delays or not outcome.step[0].delay]
-        if firm := [_rank(outcome) for outcome in own if outcome.step[0].firm]:
-            return [[outcome] for outcome in own if _rank(outcome) <= min(firm)], True
+        own = [each for each in firm if each[0] is instance]
+        if ranks := [_rank(each) for each in own if firm[each]]:
+            return [(each,) for each in own if _rank(each) <= min(ranks)], True
         children = source.read(instance.children) if runs else instance.known_children()
-        below = [self._offers(source, child, runs, delays) for child in children]
+        below = [self._offers(source, firm, child, runs) for child in children]
         if instance.body.header.module_class.fires_children_together:
-            options = [offers if must else [*offers, []] for offers, must in below]
-            theirs = [
-                [part for offer in chosen for part in offer] for chosen in product(*options) if any(chosen)
-            ]
+            options = [offers if must else [*offers, ()] for offers, must in below]
+            theirs = [sum(chosen, ()) for chosen in product(*options) if any(chosen)]
         else:
             theirs = [offer for offers, _ in below for offer in offers]
-        return [[outcome] for outcome in own] + theirs, any(must for _, must in below)
+        return [(each,) for each in own] + theirs, any(must for _, must in below)
 
-    def _enabled(self, source, instance):
-        state = source.read(instance.state)
-        for transition in instance.body.transitions if state is not None else ():
-            if transition.sources is None or state in transition.sources:
-                yield from filter(None, Attempt(instance, transition, None).outcomes(self.program, source))
-
-    def _fire(self, source, offer):
-        step = tuple(outcome.step[0] for outcome in offer)
-        if any(firing.failure for firing in step):
-            return [(step, FAILED)]
-        if step[0].environment:
-            return [(step, Contents(source | offer[0].store.changes()).frozen())]
-        taken = {firing.taken.port.queue for firing in step if firing.taken and not firing.input}
-        targets = {self._run(source, order, taken) for order in permutations(offer)}
-        return [(step, CUT)] if CUT in targets else [(step, target) for target in targets]
+    def _fire(self, configuration, offer):
+        """A selection of an outside input has no outcome once its queue is no longer empty."""
+        source, results = Contents(configuration), []
+        for parts in product(*(self._outcomes(configuration).get(each, ()) for each in offer)):
+            step = tuple(outcome.step[0] for outcome in parts)
+            if any(firing.failure for firing in step):
+                results.append((step, FAILED))
+                continue
+            taken = {firing.taken.port.queue for firing in step if firing.taken and not firing.input}
+            targets = {self._run(source, order, taken) for order in permutations(parts)}
+            results += [(step, CUT)] if CUT in targets else [(step, target) for target in targets]
+        return results
 
     def _run(self, source, order, taken):
         store, receivers = Store(source, self.settings.queue_bound), []
@@ -128,29 +238,17 @@ class Reference:
         )
         return any(count > max(before[key], self.settings.max_instances) for key, count in after.items())
 
-    def _reaching(self, goals):
-        return {
-            node for layer in nx.bfs_layers(self._graph.reverse(copy=False), list(goals)) for node in layer
-        }
 
-    def without_return(self):
-        return set(self.steps) - self._reaching(self.initial)
-
-    def unspecified_receptions(self):
-        """For each point and interaction, the configurations where it heads its queue for good."""
-        found = {}
-        for queue in {place for each in self.steps for place, _ in each if place.kind is Kind.QUEUE}:
-            taking = (
-                source
-                for source, steps in self.steps.items()
-                if any(queue in firing.relieved for step, _ in steps for firing in step)
-            )
-            for configuration in set(self.steps) - self._reaching(taking):
-                if head := Contents(configuration).head(queue):
-                    found.setdefault((head.port, head.interaction), set()).add(configuration)
-        return found
+def _at_once(clocks):
+    """Whether each running timer was started with no delay, so that its transition is firm."""
+    return frozenset((timer, clock[:2] == (0, 0)) for timer, clock in clocks)
 
 
-def _rank(outcome):
-    priority = outcome.step[0].transition.priority
+def _ticked(clock):
+    """Without an upper bound, time beyond the lower one makes no difference."""
+    return clock._replace(elapsed=min(clock.elapsed + 1, clock.least if clock.most == inf else inf))
+
+
+def _rank(selection):
+    priority = selection[1].priority
     return inf if priority is None else priority

@@ -3,16 +3,23 @@
 import pytest
 
 from tests.random_specs import STYLES, random_spec
-from tests.space.comparisons import check_fast_paths, check_reductions, check_scheduling, check_stubbornness
+from tests.space.comparisons import (
+    check_fast_paths,
+    check_hopeless_stalls,
+    check_reductions,
+    check_scheduling,
+    check_stubbornness,
+    check_times,
+)
 
 
-def count_agreeing(check, style, seeds):
+def count_agreeing(check, style, seeds, timed=False):
     agreeing = 0
     for seed in seeds:
         try:
-            agreeing += check(random_spec(seed, style))
+            agreeing += check(random_spec(seed, style, timed))
         except AssertionError as error:
-            error.add_note(f"random_spec({seed}, {style!r})")
+            error.add_note(f"random_spec({seed}, {style!r}, {timed})")
             raise
     return agreeing
 
@@ -20,6 +27,25 @@ def count_agreeing(check, style, seeds):
 @pytest.mark.parametrize("style", STYLES)
 def test_scheduling_matches_the_reference(style):
     assert count_agreeing(check_scheduling, style, range(4, 12)) >= 4
+
+
+@pytest.mark.parametrize("style", ["flat", "racing", "nested", "dynamic"])
+def test_selections_and_zones_match_whole_number_clocks(style):
+    assert count_agreeing(check_scheduling, style, range(30), timed=True) >= 20
+
+
+@pytest.mark.parametrize("style", ["racing", "nested"])
+def test_waits_and_times_match_whole_number_clocks(style):
+    assert count_agreeing(check_times, style, range(12), timed=True) >= 6
+
+
+@pytest.mark.parametrize("style", ["racing", "nested"])
+def test_reductions_keep_the_findings_where_something_is_remembered(style):
+    assert count_agreeing(check_reductions, style, range(15), timed=True) >= 10
+
+
+def test_no_larger_bound_helps_a_hopeless_stall():
+    assert count_agreeing(check_hopeless_stalls, "nested", range(40), timed=True) >= 2
 
 
 @pytest.mark.parametrize("style", ["flat", "nested", "dynamic", "data"])

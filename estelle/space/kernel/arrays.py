@@ -10,13 +10,15 @@ class Machine(NamedTuple):
 
     trees: Int64s
     schedule: Int64s
+    schedule_end: int
     registers: Int64s
     fields: Int64s
     """Three numbers for each register of a slot: word, shift and mask."""
     packed: Int64s
     packed_count: int
     joint_steps: int
-    timeouts_idle: bool
+    held_back: int
+    """The flags of effects that wait until nothing is firm: TIMED, TAKES_INPUT, both or neither."""
     max_branching: int
     offers: Int64s
     """Each is an effect, or ~n for the two offers at `pairs[n]`."""
@@ -32,8 +34,55 @@ class Machine(NamedTuple):
 PAIR_COUNT, MISSED_ROOT, MISSED_NODE, MISSED_VALUE = range(4)
 
 
+class Memory(NamedTuple):
+    """What the kernel needs to remember selections and timers. Queues, timers and instances have *ids*."""
+
+    steps: Int64s
+    """STEP_COLUMNS numbers for each step."""
+    restarts: Int64s
+    """Lists of the ids of timers that a step fires and of instances that it creates. Each ends with 0."""
+    queues: Int64s
+    """QUEUE_COLUMNS numbers for each watched queue. Those of one system lie together."""
+    systems: Int64s
+    """SYSTEM_COLUMNS numbers for each watched system."""
+    system_count: int
+    ages: Int64s
+    """By a queue's id: how many of its system's kept stages came before its head did."""
+    timers: Int64s
+    """A schedule in which each delayed transition is offered by itself."""
+    timers_end: int
+    zone: int
+    """The register of the slot that holds the position of the zone among the records."""
+    offered: int
+    some_input: int
+    """The register of OFFERED, and its code for SOME_INPUT."""
+    running: Int64s
+    """A step for each timer of the source, and from `timer_room` on for each of the target."""
+    timer_room: int
+    marks: Int64s
+    """Scratch space, by id."""
+    matrices: Int64s
+    """Scratch space for a zone and four rows of it."""
+    records: Int64s
+    buckets: Int64s
+    record_room: int
+    """The length of `records`, which is a power of two and twice that of `buckets`."""
+    counters: Int64s
+
+
+# A step: its system, the queue that it takes from, and where its restarts are. If it has a timer: that, the
+# timer's instance and bounds, and for bounds that can vary, the register and code that keep them.
+SYSTEM, TAKEN, RESTARTS, TIMER, OWNER, LEAST, MOST, KEEPER, KEPT_CODE, STEP_COLUMNS = range(10)
+# A queue: its id, its register and its code when empty, its age's register, and whether its head can hide.
+ID, QUEUE, EMPTY, AGE, HIDES, QUEUE_COLUMNS = range(6)
+# A system: its id, its part of the schedule, and its part of `queues`.
+START, STOP, FIRST_QUEUE, LAST_QUEUE, SYSTEM_COLUMNS = range(1, 6)
+# In `counters`: how much of `records` is used and how much is in the buckets, and the latest stamp.
+USED, INDEXED, STAMP = range(3)
+
+
 class Table(NamedTuple):
-    """Every configuration seen, and what inserting records about each."""
+    """Every node seen, and what inserting records about each."""
 
     rows: Int64s
     words: int
@@ -69,5 +118,5 @@ class Batch(NamedTuple):
     progress: Int64s
 
 
-# In `progress`: how many sources each stage has done, and the first configuration not safe to expand.
+# In `progress`: how many sources each stage has done, and the first node not safe to expand.
 EXPANDED, INSERTED, HORIZON = range(3)

@@ -18,7 +18,7 @@ LEFT, RIGHT, NEXT, RESULT = 1, 2, 3, 4
 # A leaf is [count, effect, ...]. An effect is [flags, step, rank, writes, pops, pushes] and then pairs of
 # a slot's register and, for a write, a code or else ~register; for a pop or a push, a queue map.
 FLAGS, STEP, RANK, WRITES, POPS, PUSHES, ACTIONS = range(7)
-FIRM, TIMED, IS_CUT, FAILS, RESTRUCTURES, SENDS = (1 << bit for bit in range(6))
+FIRM, TIMED, TAKES_INPUT, IS_CUT, FAILS, RESTRUCTURES, SENDS = (1 << bit for bit in range(7))
 LOWEST_RANK = 1 << 40
 
 # A queue map is a switch from a queue's code to FULL, or to QUEUE_CODES minus its new code.
@@ -29,15 +29,16 @@ FULL, QUEUE_CODES = -1, -2
 # [MARK, first offer, firm offers before]   the kernel keeps its notes in the instruction itself
 # [JOIN, a mark, a later mark]
 # A list is DEAD or the position of [next instruction, count, root of a tree, ...].
-END, OFFER, MARK, JOIN = range(4)
+OFFER, MARK, JOIN = range(3)
 DEAD = -1
 
-# Where a step leads, if not to a configuration.
+# Where a step leads, if not to a node.
 CUT, FAILED, UNNUMBERED = -1, -2, -3
 NO_STEP = -1
 
-# A configuration's exit is its lowest-numbered successor but itself, or else one of these.
+# A node's exit is its lowest-numbered successor but itself, or else one of these.
 DEADLOCKED, STALLED, CONFINED = -1, -2, -3
 
 # Why the kernel came back.
 DONE, UNKNOWN_BRANCH, BATCH_FULL, SCRATCH_FULL, TOO_MANY_STEPS, TABLE_FULL = range(0, -6, -1)
+SLOT_FULL, RECORDS_FULL, TIMERS_FULL = range(-6, -9, -1)

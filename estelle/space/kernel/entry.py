@@ -2,7 +2,7 @@
 
 from estelle.jit import compiled_bare
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import EXPANDED, HORIZON, NODES, Batch, Machine, Table
+from estelle.space.kernel.arrays import EXPANDED, HORIZON, NODES, Batch, Machine, Memory, Table
 from estelle.space.kernel.expansion import expand
 from estelle.space.kernel.insertion import insert, rehash
 
@@ -10,13 +10,16 @@ REHASH, EXPAND, INSERT = 1, 2, 4
 
 
 @compiled_bare
-def advance(machine: Machine, table: Table, batch: Batch, stages: int) -> int:
-    """With both EXPAND and INSERT, sources that the batch itself discovers are taken up too."""
+def advance(machine: Machine, table: Table, batch: Batch, memory: Memory | None, stages: int) -> int:
+    """With both EXPAND and INSERT, sources that the batch itself discovers are taken up too.
+
+    Without a memory, all the code for selections and timers is compiled away.
+    """
     if stages & REHASH:
         rehash(table, batch)
     while True:
         before = batch.progress[EXPANDED]
-        reason = expand(machine, table, batch) if stages & EXPAND else e.DONE
+        reason = expand(machine, table, batch, memory) if stages & EXPAND else e.DONE
         if not stages & INSERT:
             return reason
         if insert(table, batch) != e.DONE:

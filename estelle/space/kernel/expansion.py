@@ -3,34 +3,11 @@
 from estelle.graph.digraph import Int64s
 from estelle.jit import helper
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import EXPANDED, HORIZON, Batch, Machine, Table
-from estelle.space.kernel.insertion import copy_row, same_row
-from estelle.space.kernel.offers import find_leaf, find_offers, follow, miss
-
-
-@helper
-def field(m: Machine, rows: Int64s, row: int, register: int) -> int:
-    return (rows[row + m.fields[3 * register]] >> m.fields[3 * register + 1]) & m.fields[3 * register + 2]
-
-
-@helper
-def _change(m: Machine, rows: Int64s, row: int, register: int, old: int, new: int) -> None:
-    rows[row + m.fields[3 * register]] ^= (old ^ new) << m.fields[3 * register + 1]
-
-
-@helper
-def _split(m: Machine, offer: int, parallelism: int) -> int:
-    """Put an offer's effects into `parts`, in order. What is still to split waits in the second half."""
-    count, waiting = 0, parallelism
-    while True:
-        while offer < 0:
-            m.parts[waiting] = m.pairs[~offer + 1]
-            offer, waiting = m.pairs[~offer], waiting + 1
-        m.parts[count] = offer
-        count, waiting = count + 1, waiting - 1
-        if waiting < parallelism:
-            return count
-        offer = m.parts[waiting]
+from estelle.space.kernel.arrays import EXPANDED, HORIZON, PAIR_COUNT, Batch, Machine, Memory, Table
+from estelle.space.kernel.offers import find_leaf, follow, miss, push_offers, split
+from estelle.space.kernel.remembering import remember
+from estelle.space.kernel.rows import change, copy_row, field, same_row, unpack
+from estelle.space.kernel.selections import push_kept_offers
 
 
 @helper
@@ -71,7 +48,7 @@ def _map_queues(m: Machine, rows: Int64s, row: int, action: int, count: int) -> 
             miss(m, 0, queue_map, old)
         if mapped >= e.FULL:
             return mapped
-        _change(m, rows, row, register, old, e.QUEUE_CODES - mapped)
+        change(m, rows, row, register, old, e.QUEUE_CODES - mapped)
     return e.QUEUE_CODES
 
 
@@ -84,7 +61,7 @@ def _apply(m: Machine, rows: Int64s, row: int, count: int, flags: int) -> int:
         action = effect + e.ACTIONS
         for _ in range(trees[effect + e.WRITES]):
             register, code = trees[action], trees[action + 1]
-            _change(m, rows, row, register, m.registers[register], code if code >= 0 else m.registers[~code])
+            change(m, rows, row, register, m.registers[register], code if code >= 0 else m.registers[~code])
             action += 2
         if _map_queues(m, rows, row, action, trees[effect + e.POPS]) == 0:
             return 0
@@ -125,7 +102,7 @@ def _add_offer(
     if offer >= 0:  # The usual case, which compiles to far less.
         m.parts[0], flags = offer, m.trees[offer + e.FLAGS]
         return _add_step(m, table, batch, source, entry, 1, flags), flags
-    count, flags = _split(m, offer, batch.parallelism), 0
+    count, flags = split(m, offer, batch.parallelism), 0
     for part in range(count):
         flags |= m.trees[m.parts[part] + e.FLAGS]
     leaf, own_flags = 0, flags
@@ -146,31 +123,46 @@ def _add_offer(
 
 
 @helper
-def _expand_one(m: Machine, table: Table, batch: Batch, source: int, first: int) -> int:
-    for number in range(m.packed_count):
-        m.registers[m.packed[number]] = field(m, table.rows, source * table.words, m.packed[number])
-    excluded = e.TIMED if m.timeouts_idle else 0
+def _expand_one(
+    m: Machine, table: Table, batch: Batch, memory: Memory | None, source: int, first: int
+) -> int:
+    """Steps that are held back are first left out, and the source is done again if nothing holds them."""
+    unpack(m, table.rows, source * table.words)
+    excluded = m.held_back
     while True:
-        entry, busy, count = first, False, find_offers(m, excluded)
+        m.notes[PAIR_COUNT] = 0
+        count = push_offers(m, 0, m.schedule_end, 0, excluded, None, 0)
+        if memory is not None:
+            count = push_kept_offers(
+                m, memory, table.rows, source * table.words, count, excluded, batch.parallelism
+            )
         if count < 0:
             return count
+        entry, every_flag, holding = first, 0, 0
         for position in range(count):
             entry, flags = _add_offer(m, table, batch, source, entry, m.offers[position])
             if entry < 0:
                 return entry
+            every_flag |= flags
             if excluded and flags & e.FIRM:
-                busy |= batch.targets[entry - 1] != e.CUT and batch.targets[entry - 1] != e.FAILED
-        if busy or not excluded:
-            return entry if entry - first <= m.max_branching else e.TOO_MANY_STEPS
-        excluded = 0
+                is_edge = batch.targets[entry - 1] != e.CUT and batch.targets[entry - 1] != e.FAILED
+                holding |= e.TAKES_INPUT | e.TIMED * is_edge
+        if excluded & holding == excluded:
+            break
+        excluded &= holding
+    if entry - first > m.max_branching:
+        return e.TOO_MANY_STEPS
+    if memory is not None:
+        return remember(m, table, batch, memory, source, first, entry, every_flag & e.FIRM != 0)
+    return entry
 
 
 @helper
-def expand(m: Machine, table: Table, batch: Batch) -> int:
+def expand(m: Machine, table: Table, batch: Batch, memory: Memory | None) -> int:
     for number in range(batch.progress[EXPANDED], batch.source_count):
         if batch.sources[number] >= batch.progress[HORIZON]:
             break
-        end = _expand_one(m, table, batch, batch.sources[number], batch.ends[number])
+        end = _expand_one(m, table, batch, memory, batch.sources[number], batch.ends[number])
         if end < 0:
             return end
         batch.ends[number + 1] = end

@@ -4,37 +4,10 @@ from estelle.graph.digraph import Int64s
 from estelle.jit import helper, prefetch
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import CUTS, EDGES, EXPANDED, INSERTED, NODES, Batch, Table
+from estelle.space.kernel.rows import copy_row, hash_row, same_row
 
 _LOOKAHEAD = 48
-_ODD_MULTIPLIER = 0x2545F4914F6CDD1D
-_GOLDEN_RATIO = -0x61C8864680B583EB
 _ENTRY_MASK = (1 << 31) - 1
-
-
-# Most rows are a word or two, which these handle without a loop.
-@helper
-def copy_row(rows: Int64s, row: int, others: Int64s, other: int, words: int) -> None:
-    others[other], others[other + words - 1] = rows[row], rows[row + words - 1]
-    for word in range(1, words - 1):
-        others[other + word] = rows[row + word]
-
-
-@helper
-def same_row(rows: Int64s, row: int, others: Int64s, other: int, words: int) -> bool:
-    difference = rows[row] ^ others[other] | rows[row + words - 1] ^ others[other + words - 1]
-    for word in range(1, words - 1):
-        difference |= rows[row + word] ^ others[other + word]
-    return bool(difference == 0)
-
-
-@helper
-def _hash(rows: Int64s, row: int, words: int) -> int:
-    mixed = 0
-    for word in range(words):
-        mixed = (mixed ^ rows[row + word]) * _GOLDEN_RATIO
-        mixed ^= mixed >> 32 & 0xFFFFFFFF
-    mixed *= _ODD_MULTIPLIER
-    return mixed ^ (mixed >> 32 & 0xFFFFFFFF)
 
 
 @helper
@@ -59,9 +32,18 @@ def _find(table: Table, rows: Int64s, row: int, mixed: int) -> tuple[int, int]:
 
 @helper
 def look_up(table: Table, rows: Int64s, row: int) -> int:
-    """The number of the configuration that has this row, or -1."""
-    bucket, tag = _find(table, rows, row, _hash(rows, row, table.words))
+    """The number of the node that has this row, or -1."""
+    bucket, tag = _find(table, rows, row, hash_row(rows, row, table.words))
     return table.buckets[bucket] - tag - 1 if table.buckets[bucket] else -1
+
+
+@helper
+def move_entry(batch: Batch, entry: int, to: int, words: int) -> None:
+    """For closing the gaps that steps leave when they are dropped from a batch."""
+    copy_row(batch.rows, entry * words, batch.rows, to * words, words)
+    for part in range(batch.parallelism):
+        batch.steps[to * batch.parallelism + part] = batch.steps[entry * batch.parallelism + part]
+    batch.targets[to] = batch.targets[entry]
 
 
 @helper
@@ -69,7 +51,7 @@ def _number_all(table: Table, batch: Batch, start: int, end: int) -> int:
     """Give the entries their targets. Gives how far it got, which is short of the end at the limit."""
     waiting, mask, words = 0, (1 << table.bucket_bits) - 1, table.words
     for entry in range(start, end):
-        batch.pending[waiting], batch.hashes[waiting] = entry, _hash(batch.rows, entry * words, words)
+        batch.pending[waiting], batch.hashes[waiting] = entry, hash_row(batch.rows, entry * words, words)
         waiting += batch.targets[entry] == e.UNNUMBERED
     for turn in range(waiting):
         # Fetch a bucket that will be needed soon, and the row that an earlier one leads to.
@@ -92,7 +74,7 @@ def _number_all(table: Table, batch: Batch, start: int, end: int) -> int:
 
 @helper
 def _record(table: Table, batch: Batch, source: int, start: int, end: int, newest: int) -> int:
-    """Note what a source's steps tell. `newest` is the first configuration that has no parent yet."""
+    """Note what a source's steps tell. `newest` is the first node that has no parent yet."""
     lowest, blocked, cuts = _ENTRY_MASK, 0, 0
     for entry in range(start, end):
         target = batch.targets[entry]
@@ -138,5 +120,5 @@ def rehash(table: Table, batch: Batch) -> None:
             bucket, tag = _find(table, table.rows, number * table.words, batch.hashes[ring])
             table.buckets[bucket] = tag + number + 1
         if number + _LOOKAHEAD < count:
-            batch.hashes[ring] = _hash(table.rows, (number + _LOOKAHEAD) * table.words, table.words)
+            batch.hashes[ring] = hash_row(table.rows, (number + _LOOKAHEAD) * table.words, table.words)
             prefetch(table.buckets, batch.hashes[ring] & mask)

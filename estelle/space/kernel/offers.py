@@ -3,7 +3,16 @@
 from estelle.graph.digraph import Int64s
 from estelle.jit import helper
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import MISSED_NODE, MISSED_ROOT, MISSED_VALUE, PAIR_COUNT, Machine
+from estelle.space.kernel.arrays import (
+    MISSED_NODE,
+    MISSED_ROOT,
+    MISSED_VALUE,
+    PAIR_COUNT,
+    STEP_COLUMNS,
+    TAKEN,
+    Machine,
+    Memory,
+)
 
 
 @helper
@@ -59,7 +68,9 @@ def find_leaf(m: Machine, root: int) -> int:
 
 
 @helper
-def _offer_own(m: Machine, roots: int, top: int, excluded: int) -> tuple[int, bool]:
+def _offer_own(
+    m: Machine, roots: int, top: int, excluded: int, memory: Memory | None, stage: int
+) -> tuple[int, bool]:
     """Push the effects of a list of trees, and say whether one is firm."""
     trees, start = m.trees, top
     best, worst = e.LOWEST_RANK + 1, 0
@@ -71,6 +82,9 @@ def _offer_own(m: Machine, roots: int, top: int, excluded: int) -> tuple[int, bo
             return e.SCRATCH_FULL, False
         for member in range(leaf + 1, leaf + 1 + trees[leaf]):
             effect = trees[member]
+            if memory is not None:  # noqa: SIM102 - Numba drops only a branch that stands alone.
+                if memory.ages[memory.steps[STEP_COLUMNS * trees[effect + e.STEP] + TAKEN]] >= stage:
+                    continue
             flags, rank = trees[effect + e.FLAGS], trees[effect + e.RANK]
             m.offers[top] = effect
             top += flags & excluded == 0
@@ -117,15 +131,34 @@ def _join(m: Machine, first: int, middle: int, top: int, left_firm: bool, right_
 
 
 @helper
-def find_offers(m: Machine, excluded: int) -> int:
-    """Fill `offers` for the configuration in the registers, leaving out effects with an `excluded` flag."""
-    schedule = m.schedule
-    at = top = firm_count = m.notes[PAIR_COUNT] = 0
-    while top >= 0 and schedule[at] != e.END:
+def split(m: Machine, offer: int, parallelism: int) -> int:
+    """Put an offer's effects into `parts`, in order. What is still to split waits in the second half."""
+    count, waiting = 0, parallelism
+    while True:
+        while offer < 0:
+            m.parts[waiting] = m.pairs[~offer + 1]
+            offer, waiting = m.pairs[~offer], waiting + 1
+        m.parts[count] = offer
+        count, waiting = count + 1, waiting - 1
+        if waiting < parallelism:
+            return count
+        offer = m.parts[waiting]
+
+
+@helper
+def push_offers(
+    m: Machine, at: int, stop: int, top: int, excluded: int, memory: Memory | None, stage: int
+) -> int:
+    """Run a part of the schedule on the configuration in the registers, and give the new `top` of `offers`.
+
+    Effects with an `excluded` flag are left out. With a memory, so are those on heads newer than `stage`.
+    """
+    schedule, firm_count = m.schedule, 0
+    while top >= 0 and at < stop:
         if schedule[at] == e.OFFER:
             roots, at = schedule[at + 3 + m.registers[schedule[at + 1]]], schedule[at + 2]
             if roots != e.DEAD:
-                top, firm = _offer_own(m, roots, top, excluded)
+                top, firm = _offer_own(m, roots, top, excluded, memory, stage)
                 firm_count += firm
                 at = at if firm else schedule[roots]
             continue

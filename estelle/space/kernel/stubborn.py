@@ -11,10 +11,10 @@ from typing import NamedTuple
 from estelle.graph.digraph import Int64s
 from estelle.jit import compiled_bare, helper
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import EXPANDED, HORIZON, NODES, Batch, Machine, Table
-from estelle.space.kernel.entry import EXPAND, INSERT, advance
-from estelle.space.kernel.expansion import field
-from estelle.space.kernel.insertion import copy_row, look_up
+from estelle.space.kernel.arrays import EXPANDED, HORIZON, NODES, Batch, Machine, Memory, Table
+from estelle.space.kernel.expansion import expand
+from estelle.space.kernel.insertion import insert, look_up, move_entry
+from estelle.space.kernel.rows import field
 
 
 class Dependencies(NamedTuple):
@@ -144,25 +144,22 @@ def _prune(m: Machine, table: Table, batch: Batch, d: Dependencies, first: int) 
         members, end = d.chosen[batch.sources[number]], batch.ends[number + 1]
         for entry in range(start, end):
             if members >> _actor(d, batch, entry) & 1 or not _is_edge(batch.targets[entry]):
-                copy_row(batch.rows, entry * table.words, batch.rows, kept * table.words, table.words)
-                for part in range(batch.parallelism):
-                    batch.steps[kept * batch.parallelism + part] = batch.steps[
-                        entry * batch.parallelism + part
-                    ]
-                batch.targets[kept] = batch.targets[entry]
+                move_entry(batch, entry, kept, table.words)
                 kept += 1
         start, batch.ends[number + 1] = end, kept
 
 
 @compiled_bare
-def advance_stubbornly(machine: Machine, table: Table, batch: Batch, tables: Dependencies) -> int:
+def advance_stubbornly(
+    machine: Machine, table: Table, batch: Batch, memory: Memory | None, tables: Dependencies
+) -> int:
     """Like `advance` with both stages."""
     progress = batch.progress
     while True:
         before = progress[EXPANDED]
-        reason = advance(machine, table, batch, EXPAND)
+        reason = expand(machine, table, batch, memory)
         _prune(machine, table, batch, tables, before)
-        if advance(machine, table, batch, INSERT) == e.TABLE_FULL:
+        if insert(table, batch) == e.TABLE_FULL:
             return e.TABLE_FULL
         if reason != e.DONE or progress[EXPANDED] == before:
             return reason

@@ -14,7 +14,7 @@ from estelle.runtime.firing import Attempt, Outcome, Supply
 from estelle.runtime.instances import Message, Place, Value
 from estelle.runtime.joint_step import Together
 from estelle.runtime.program import Program
-from estelle.runtime.steps import Step, failure_of, is_firm
+from estelle.runtime.steps import Step, failure_of, given, is_firm
 from estelle.runtime.store import Queue, is_full
 from estelle.space.kernel import encoding as e
 from estelle.space.memo.recorder import QUEUE_SWITCH_SIZE, Recorder, head_of
@@ -167,6 +167,7 @@ class Forest:
         store, fails = outcome.store, bool(failure_of(outcome.step))
         is_timed = any(firing.delay for firing in outcome.step)
         flags = e.FIRM * is_firm(outcome.step) | e.TIMED * is_timed | e.FAILS * fails
+        flags |= e.TAKES_INPUT * bool(given(outcome.step))
         flags |= e.IS_CUT * store.cut | e.RESTRUCTURES * store.restructured
         writes, pops, pushes = [], [], []
         if not fails and not store.cut:
@@ -203,7 +204,7 @@ class Forest:
     def _changed_queue(self, slot: Slot, messages: Queue, code: int) -> int:
         queue: Queue = slot.decode(code)
         if messages and is_full(queue, self._program.settings.queue_bound):
-            return e.FULL
+            return e.QUEUE_CODES - code if self._program.drops_overflow else e.FULL
         return e.QUEUE_CODES - self._write(slot.place, queue + messages if messages else queue[1:])[1]
 
     # The array.

@@ -11,7 +11,7 @@ import numpy as np
 
 from estelle.graph.digraph import Int64s
 from estelle.model.types import Ordinal
-from estelle.runtime.instances import Place, Value
+from estelle.runtime.instances import Kind, Place, Value
 
 WORD_BITS = 64
 _NARROW_BITS = 8
@@ -92,6 +92,8 @@ class Layout:
     def __init__(self, baseline: Mapping[Place, Value]) -> None:
         self.baseline = baseline
         self.slots: dict[Place, Slot] = {}
+        self.memory: list[Slot] = []
+        """The slots of what is remembered beside a configuration. They are among `slots` too."""
         self.words = 1
         self.registers = np.zeros(64, np.int64)
         self.fields = np.zeros((64, 3), np.int64)
@@ -126,7 +128,18 @@ class Layout:
         if place not in self.slots:
             kind, basics = place.type, (place, self.new_register(), self.unchanged(place))
             self.slots[place] = OrdinalSlot(*basics, kind) if isinstance(kind, Ordinal) else Slot(*basics)
+            self.memory += [self.slots[place]] if place.kind is Kind.MEMORY else []
         return self.slots[place]
+
+    def changing(self) -> dict[Place, Slot]:
+        """The places of a configuration that have held more than one value."""
+        return {
+            place: slot for place, slot in self.slots.items() if slot.width and place.kind is not Kind.MEMORY
+        }
+
+    def without_memory(self, rows: Int64s) -> Int64s:
+        """The part of each row that is its configuration."""
+        return rows & ~self.pack({slot: slot.mask for slot in self.memory})
 
     def make_room(self, slot: Slot, code: int) -> None:
         if code >> self.wanted.get(slot, slot.width):

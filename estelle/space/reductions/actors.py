@@ -8,17 +8,19 @@ all stay inside an actor, and the actors are known once initialisation has run.
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
-from itertools import permutations
+from functools import cache, reduce
+from operator import or_
 
+from estelle.analysis.clauses import outranking
 from estelle.analysis.reach import reachable, restructures
 from estelle.model import code
-from estelle.model.machines import Body, Transition
+from estelle.model.machines import Body
 from estelle.runtime import links
 from estelle.runtime.instances import Instance, Place, Port
 from estelle.runtime.program import Program
 from estelle.runtime.start import Start, is_component, known_instances, possible_ports
 from estelle.runtime.store import Store, Void
+from estelle.space.memory import watched_systems
 
 ActorSet = int
 """A bit for each actor. Where there are more actors than bits, neighbours share one and count as one."""
@@ -45,11 +47,14 @@ class Actors:
         self._bits = {root: 1 << (number * self.count // len(roots)) for number, root in enumerate(roots)}
         self._outputs = cache(_output_ports)
         self.ties: dict[ActorSet, ActorSet] = defaultdict(int)
-        """For each actor, those that it always depends on, because routes between them can change."""
+        """For each actor, those that it always depends on, through routes that can change or a memory."""
         self.traffic: dict[Place, Traffic] = defaultdict(Traffic)
         self._rerouting, self._compound = self._classify()
         for start in starts:
             self._survey(start)
+        for group in self._remembering():
+            for actor in (1 << bit for bit in range(self.count) if group >> bit & 1):
+                self.ties[actor] |= group
 
     def of(self, instance: Instance) -> ActorSet:
         return sum(self._bits.get(elder, 0) for elder in instance.lineage())
@@ -76,6 +81,20 @@ class Actors:
                 compound |= actor & running
                 running |= actor
         return changing & attaching, compound | changing
+
+    def _remembering(self) -> Iterator[ActorSet]:
+        """Actors whose order is remembered: those of a system that keeps selections, and its senders."""
+        program, watched = self._program, watched_systems(self._program)
+        groups: dict[Instance, ActorSet] = defaultdict(int)
+        for instance in known_instances(program):
+            senders = reduce(or_, (self.traffic[queue].senders for queue in instance.queues), 0)
+            # An arrival starts the timer of a transition with both `when` and `delay`, or lets it run on.
+            is_timed = any(each.when and each.delay for each in instance.body.transitions)
+            if instance.system in watched:
+                groups[instance.system] |= self.of(instance) | senders
+            elif is_timed and program.settings.timeouts == "exact":
+                groups[instance] |= self.of(instance) | senders
+        return iter(groups.values())
 
     def _survey(self, start: Start) -> None:
         store = Store(Void(), None)
@@ -110,7 +129,7 @@ class Actors:
                 # The outside waits for an empty queue.
                 traffic.arrival_disables = True
                 traffic.listening.update(every_state)
-        hiding = _hiding(body)
+        hiding = outranking(body)
         for transition in body.transitions:
             for number in possible_ports(transition.when.point) if transition.when else ():
                 traffic = self.traffic[instance.ports[number].queue]
@@ -127,16 +146,3 @@ def _traits(body: Body) -> tuple[bool, bool]:
     """Whether its transitions can change the structure, and whether it attaches a point."""
     changes = any(map(restructures, reachable(body.transitions)))
     return changes, any(isinstance(n, code.Attach) for n in reachable(body.initializers + body.transitions))
-
-
-def _hiding(body: Body) -> set[Transition]:
-    """The transitions that outrank another one from the same control state."""
-    if all(transition.priority is None for transition in body.transitions):
-        return set()
-    return {
-        one
-        for one, other in permutations(body.transitions, 2)
-        if one.priority is not None
-        and (other.priority is None or other.priority > one.priority)
-        and (one.sources is None or other.sources is None or set(one.sources) & set(other.sources))
-    }

@@ -10,7 +10,9 @@ So an actor in the set brings in:
 - for each queue that one of its cut steps appends to, the receiver, which may make room.
 
 Taking an input needs no rule: it only makes room. Cut and failing steps are always kept, as they cost no
-configuration. With `--timeouts idle` the set must hold a firm edge, which keeps all delays waiting.
+configuration. Where delays or inputs wait for rest, or timeouts are exact, the set must hold a firm edge,
+which keeps them waiting and time standing still. Where the order of an arrival and a move can be remembered,
+as a selection or by a timer, the two actors always bring each other in.
 
 This module turns those rules into tables, and `kernel/stubborn.py` chooses by them.
 """
@@ -20,10 +22,11 @@ import numpy as np
 from estelle.runtime.program import Program
 from estelle.runtime.start import Start
 from estelle.runtime.steps import Step
-from estelle.space.kernel.arrays import Batch, Machine, Table
+from estelle.space.kernel.arrays import Batch, Machine, Memory, Table
 from estelle.space.kernel.stubborn import STEP_COLUMNS, Dependencies, advance_stubbornly
 from estelle.space.memo.slots import Layout
 from estelle.space.reductions.actors import Actors
+from estelle.space.storage import padded
 
 
 class StubbornSets:
@@ -31,8 +34,8 @@ class StubbornSets:
         self._actors = actors
         self._steps = steps
         self._described = 0
-        self._waits = program.settings.timeouts == "idle" and any(
-            transition.delay for transition in program.specification.transitions
+        self._waits = program.settings.inputs == "rest" or (
+            program.settings.timeouts != "any" and program.has_delays
         )
         listeners = self._listeners(layout)
         self._tables = Dependencies(
@@ -46,13 +49,13 @@ class StubbornSets:
             edges=np.zeros(actors.count, np.int64),
         )
 
-    def advance(self, machine: Machine, table: Table, batch: Batch) -> int:
+    def advance(self, machine: Machine, table: Table, batch: Batch, memory: Memory | None) -> int:
         """Stands in for the kernel's `advance`."""
         if self._described < len(self._steps):
             self._describe_new_steps()
         if len(self._tables.chosen) < len(table.parents):
-            self._tables = self._tables._replace(chosen=_padded(self._tables.chosen, len(table.parents)))
-        return advance_stubbornly(machine, table, batch, self._tables)
+            self._tables = self._tables._replace(chosen=padded(self._tables.chosen, len(table.parents)))
+        return advance_stubbornly(machine, table, batch, memory, self._tables)
 
     def _listeners(self, layout: Layout) -> list[tuple[int, ...]]:
         rows: list[tuple[int, ...]] = []
@@ -66,7 +69,7 @@ class StubbornSets:
     def _describe_new_steps(self) -> None:
         start, end = STEP_COLUMNS * self._described, STEP_COLUMNS * len(self._steps)
         if end > len(self._tables.steps):
-            self._tables = self._tables._replace(steps=_padded(self._tables.steps, 2 * end))
+            self._tables = self._tables._replace(steps=padded(self._tables.steps, 2 * end))
         self._tables.steps[start:end] = [
             n for step in self._steps[self._described :] for n in self._row(step)
         ]
@@ -80,7 +83,7 @@ class StubbornSets:
                 as_edge |= traffic.senders | traffic.receiver * traffic.arrival_disables
                 as_cut |= traffic.receiver
         # A step that is surely firm keeps delays waiting, wherever it is an edge.
-        suffices = not self._waits or not any(firing.transition.delay or firing.input for firing in step)
+        suffices = not self._waits or not any(f.transition.delay or f.delay or f.input for f in step)
         actor = self._actors.of(instance)
         assert actor, "the kernel checks no index"
         return actor.bit_length() - 1, as_edge, as_cut, suffices
@@ -94,9 +97,3 @@ def stubborn_sets(
         return None
     actors = Actors(program, starts)
     return StubbornSets(program, actors, layout, steps) if actors.count > 1 else None
-
-
-def _padded(numbers: np.ndarray, length: int) -> np.ndarray:
-    longer = np.zeros(length, np.int64)
-    longer[: len(numbers)] = numbers
-    return longer

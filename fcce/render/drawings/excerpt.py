@@ -12,6 +12,8 @@ from estelle.runtime.steps import Step
 from estelle.runtime.values import spell_step
 from estelle.space.findings import Findings
 from estelle.space.kernel.encoding import FAILED
+from estelle.space.timing import Timekeeper
+from fcce.wording import SELECTED_EARLIER, spell_window
 from generators.covering.view import View
 from generators.observable.interface import Interface
 
@@ -37,6 +39,8 @@ class Branch(NamedTuple):
     """The number of a configuration."""
     edge: int | None = None
     """In the view."""
+    is_early: bool = False
+    """An arrival has hidden it, and it was selected before that."""
 
     @property
     def from_outside(self) -> bool:
@@ -67,12 +71,13 @@ class Excerpt:
         self.view, self.graph = view, view.graph
         self.name = self.graph.space.program.specification.name
         self.interface = Interface(self.graph.space)
+        self._timekeeper = Timekeeper(self.graph.space)
         self.wanted = 0
         """How many configurations the search must expand to fill the drawing, or 0 if it has enough."""
         self._blocked_places = view.nodes[self.graph.blocked.sources]
         self._unexpanded = set(np.unique(view.nodes[self.graph.expanded :]).tolist())
         self._room = most_nodes or 1 << 62
-        starts = range(view.digraph.initial_count) if root is None else [int(view.nodes[root])]
+        starts = range(view.digraph.initial_count) if root is None else [view.node(root)]
         self.roots = [view.configuration(start) for start in starts[: self._room]]
         self.omitted_roots = len(starts) - len(self.roots)
         self.nodes = {number: TreeNode(number) for number in self.roots}
@@ -87,10 +92,14 @@ class Excerpt:
         return {number: self.view.shown(number) for number in self.nodes}
 
     def step_lines(self, branch: Branch) -> list[str]:
-        return step_lines(branch.step, self.interface, self.view)
+        fired, *exchange = step_lines(branch.step, self.interface, self.view)
+        timed = branch.step if self.graph.space.program.is_timed else ()
+        remarks = [f"delay {spell_window(f.delay)}" for f in timed if f.delay and not f.input]
+        remarks += [SELECTED_EARLIER] if branch.is_early else []
+        return [fired, *(f"[{remark}]" for remark in remarks), *exchange]
 
     def _expand(self, node: TreeNode, has_room: bool) -> None:
-        place = int(self.view.nodes[node.number])
+        place = self.view.node(node.number)
         is_known = place not in self._unexpanded
         if not is_known:
             self.wanted = max(self.wanted, node.number + 1)
@@ -109,7 +118,13 @@ class Excerpt:
         view, graph = self.view, self.graph
         for edge in range(*view.digraph.offsets[place : place + 2]):
             target = view.configuration(int(view.digraph.targets[edge]))
-            yield Branch("duplicate", view.step(edge), target, edge)
+            real = view.real_edge(edge)
+            is_early = (
+                graph.space.remembers
+                and not view.is_merged
+                and self._timekeeper.is_early(graph.edge_sources[real], graph.edge_steps[real])
+            )
+            yield Branch("duplicate", view.step(edge), target, edge, is_early)
         mine, seen = self._blocked_places == place, set()
         for fate, number in np.unique([graph.blocked.fates[mine], graph.blocked.steps[mine]], axis=1).T:
             branch = Branch("fails" if fate == FAILED else "cut", graph.space.steps[number])
@@ -127,8 +142,13 @@ class Excerpt:
     @cached_property
     def _marked(self) -> dict[str, dict[int, int]]:
         """For each mark, the first configuration that has it in each node of the view."""
-        findings = Findings(self.graph)
+        findings, numbers = Findings(self.graph), self.graph.space.numbers
+        marked = {
+            "deadlock": findings.deadlocks,
+            "possible deadlock": findings.possible_deadlocks,
+            "stalled": findings.stalled,
+        }
         return {
-            mark: dict(zip(self.view.nodes[numbers[::-1]].tolist(), numbers[::-1].tolist(), strict=True))
-            for mark, numbers in (("deadlock", findings.deadlocks), ("stalled", findings.stalled))
+            mark: dict(zip(self.view.nodes[nodes[::-1]].tolist(), numbers(nodes[::-1]).tolist(), strict=True))
+            for mark, nodes in marked.items()
         }

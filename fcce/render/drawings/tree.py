@@ -35,7 +35,7 @@ class Tree(Drawing):
         self.folded = folded
         self.frontier = [node.number for node in self.nodes.values() if node.is_frontier]
         # A limit of the search matters only if it kept something out of the drawing.
-        is_short = excerpt.wanted or view.is_merged or self.graph.space.stopped_starting
+        is_short = excerpt.wanted or needs_whole_graph(view) or self.graph.space.stopped_starting
         self.stop = stop_reason(self.graph) if is_short else None
         self.open_points, self.caveats = excerpt.interface.names, caveats(self.graph)
         self.failed_starts = [f"line {d.span.line}: {d.message}" for d in self.graph.space.failed_starts]
@@ -132,6 +132,7 @@ class Tree(Drawing):
                 "kind": branch.kind,
                 "target": branch.target,
                 "environment": branch.from_outside,
+                "early": branch.is_early,
                 "failure": branch.failure or None,
             }
             for branch in node.branches
@@ -145,8 +146,13 @@ class Tree(Drawing):
         return place | state | {"steps": steps}
 
 
+def needs_whole_graph(view: View) -> bool:
+    """Whether a node of the view can gain edges from nodes of the graph that are met much later."""
+    return view.is_merged or view.graph.space.memory.current() is not None
+
+
 def require_configuration(graph: Graph, number: int) -> None:
-    count = graph.node_count
+    count = graph.configuration_count
     if number >= count and (stop := stop_reason(graph)):
         raise Stopped(Cause.OTHER, f"the search did not get to c{number}: {spell_stop(stop)}")
     if not 0 <= number < count:

@@ -6,8 +6,6 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
-
 from estelle.graph.digraph import Flags
 from estelle.space.walks import Walk
 from fcce.coverage import criterion_record
@@ -35,7 +33,8 @@ class Measured(NamedTuple):
 
 class Chart(NamedTuple):
     walk: Walk
-    """Numbered as in the graph. A configuration that the graph lacks is OUTSIDE."""
+    configurations: list[int]
+    """Its start and its targets, numbered as in the graph. One that the graph lacks is OUTSIDE."""
     size: str
     shown: int
     """How many of its steps there is room for."""
@@ -76,7 +75,13 @@ class Evidence:
         self.sequence_count, self.step_count = len(suite), suite.step_count
         share = _share(found.sequences.lengths.tolist())
         self.charts = [
-            Chart(walk, counted(len(walk.steps), "step"), share) for walk in suite.walks[:MOST_SEQUENCES]
+            Chart(
+                walk,
+                [walk.start, *walk.configurations[:share].tolist()],
+                counted(len(walk.steps), "step"),
+                share,
+            )
+            for walk in suite.walks[:MOST_SEQUENCES]
         ]
         return measured
 
@@ -127,7 +132,6 @@ def _chart(scoring: Scoring, replayed: Replayed, file: TraceFile, names_file: bo
     trace, fit, locate = replayed.trace, replayed.fit, scoring.scorer.locator.configuration
     name = f"{file.name}: {trace.id}" if names_file and file.name else trace.id
     walk = scoring.replayer.follower.walk(fit, name)
-    targets = np.array(list(map(locate, walk.targets.tolist())), np.int32)
     remarks = [
         replayed.refusal.message if replayed.refusal else None,
         replayed.doubt and spell_stop(replayed.doubt),
@@ -135,7 +139,8 @@ def _chart(scoring: Scoring, replayed: Replayed, file: TraceFile, names_file: bo
     if any(layer.hidden or len(layer.shown) > 1 for layer in fit.layers[:share]):
         remarks.append("this is one path that fits; only what all of them cover is credited")
     return Chart(
-        walk._replace(start=locate(walk.start) if walk.start >= 0 else OUTSIDE, targets=targets),
+        walk,
+        [locate(node) if node >= 0 else OUTSIDE for node in (walk.start, *walk.targets[:share].tolist())],
         counted(len(trace.entries), "interaction" if file.interactions else "step"),
         share,
         "; ".join(filter(None, remarks)),

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from estelle.runtime.steps import Step
 from fcce.formats.charts import lifeline_name, lifelines, marks
+from fcce.formats.timing import Timings
 from fcce.mutation.results import Mutation
 from fcce.render.drawings.tree import Tree
 from fcce.render.page.evidence import Evidence
@@ -65,14 +66,15 @@ def graph(evidence: Evidence) -> PageSection:
 
 
 def sequences(evidence: Evidence) -> PageSection:
-    numbers: dict[Step, int] = {}
+    numbers, timings = dict[Step, int](), Timings()
     charts = [
         {
             **{name: getattr(chart, name) for name in ("size", "remark", "is_whole", "is_legal")},
             "name": chart.walk.id,
-            "start": chart.walk.start,
+            "start": chart.configurations[0],
             "steps": [numbers.setdefault(arc.step, len(numbers)) for arc in chart.walk.arcs(chart.shown)],
-            "targets": chart.walk.targets[: chart.shown].tolist(),
+            "targets": chart.configurations[1:],
+            "timing": {at: text for at, text in timings.remarks(chart.walk).items() if at < chart.shown},
         }
         for chart in evidence.charts
     ]

@@ -101,7 +101,7 @@ class Encoder:
         """Output codes that depend only on what each place, known by its name, holds."""
         layout, rows = self.space.layout, self.space.nodes.rows[configurations]
         sums = np.zeros(len(rows), np.int64)
-        for place in layout.baseline.keys() | layout.slots.keys():
+        for place in layout.baseline.keys() | layout.changing().keys():
             slot = layout.slots.get(place)
             if slot and slot.width:
                 codes, which = np.unique(slot.extract(rows), return_inverse=True)

@@ -1,18 +1,19 @@
 """A Space as the labelled graph that the kernel reads.
 
-Configuration c is node 2c. A step with several labels is a chain through odd nodes, and so is the start.
+The space's node n is 2n here. A step with several labels is a chain through odd nodes, and so is the start.
 """
 
 from typing import Any
 
 import numpy as np
 
-from estelle.graph.digraph import Int32s, Int64s
+from estelle.graph.digraph import Int32s, Int64s, any_edge
 from estelle.graph.search import group
 from estelle.runtime.steps import Refusal, is_firm
 from estelle.space.kernel.encoding import CUT, FAILED
 from estelle.space.search import Search
 from estelle.space.space import Successors
+from estelle.space.storage import padded
 from estelle.space.walks import Arc, Walk
 from generators.observable.inclusion import kernel as k
 from generators.observable.inclusion.encoding import START, Encoder
@@ -60,7 +61,7 @@ class LabelledGraph:
             search = Search(space).run(most)
         space.watch.poll()
         self.exploration = search.exploration()
-        self.is_whole, self.is_cut = not self.exploration.is_partial, self.exploration.cut_count > 0
+        self.is_whole, self.is_cut = not self.exploration.is_partial, self.exploration.is_cut
         offsets, targets, steps = search.successors()
         count = offsets[search.expanded]
         found = Successors(offsets[: search.expanded + 1], targets[:count], steps[:count])
@@ -166,8 +167,8 @@ class LabelledGraph:
         nodes, odd = self.nodes, slice(first_odd, self._next_odd, 2)
         nodes.first[odd] = np.arange(first_edge + len(steps), self.edge_count)
         nodes.last[odd], nodes.flags[odd] = nodes.first[odd] + 1, k.EXPANDED
-        firm_steps = np.append(0, np.cumsum(self._step_is_firm[steps]))[offsets]
-        flags = (k.STABLE | k.QUIESCENT) * (np.diff(firm_steps) == 0) + k.DEADLOCKED * (np.diff(offsets) == 0)
+        is_stable = ~any_edge(self._step_is_firm[steps], offsets)
+        flags = (k.STABLE | k.QUIESCENT) * is_stable + k.DEADLOCKED * (np.diff(offsets) == 0)
         nodes.first[2 * sources] = first_edge + offsets[:-1]
         nodes.last[2 * sources] = first_edge + offsets[1:]
         nodes.flags[2 * sources] = flags + k.EXPANDED + k.CONFIGURATION
@@ -217,17 +218,11 @@ class LabelledGraph:
         nodes, end = self.nodes, self.edge_count + len(labels)
         if self._node_count > len(nodes.first):
             size = max(256, 3 * self._node_count // 2)
-            nodes = nodes._replace(**{name: grown(getattr(nodes, name), size) for name in _NODE_TYPES})
+            nodes = nodes._replace(**{name: padded(getattr(nodes, name), size) for name in _NODE_TYPES})
         if end > len(nodes.labels):
             size = max(1024, 3 * end // 2)
-            nodes = nodes._replace(labels=grown(nodes.labels, size), targets=grown(nodes.targets, size))
-            self._edge_steps = grown(self._edge_steps, size)
+            nodes = nodes._replace(labels=padded(nodes.labels, size), targets=padded(nodes.targets, size))
+            self._edge_steps = padded(self._edge_steps, size)
         added = slice(self.edge_count, end)
         nodes.labels[added], nodes.targets[added], self._edge_steps[added] = labels, targets, steps
         self.nodes, self.edge_count = nodes, end
-
-
-def grown(array: np.ndarray, size: int) -> np.ndarray:
-    larger = np.zeros(size, array.dtype)
-    larger[: len(array)] = array
-    return larger

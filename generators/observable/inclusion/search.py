@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from estelle.graph.digraph import Int64s
+from estelle.space.storage import padded
 from estelle.space.walks import Walk
 from estelle.support.stops import Stopped
 from generators.observable.inclusion import kernel as k
 from generators.observable.inclusion.encoding import Codeword
-from generators.observable.inclusion.labelled_graph import LabelledGraph, grown
+from generators.observable.inclusion.labelled_graph import LabelledGraph
 from generators.observable.labels import Label, matches
 
 _PAIR_TYPES: tuple[Any, ...] = (np.int32, np.int64, np.int32, np.int64, np.int64, *[np.int32] * 3, np.int64)
@@ -154,8 +155,10 @@ def gaps(
 
 def _roomier(pairs: k.Pairs, count: int, pooled: int) -> k.Pairs:
     if count == len(pairs.nodes):
-        return pairs._replace(**{name: grown(getattr(pairs, name), 2 * count) for name in pairs._fields[:-3]})
-    return pairs._replace(pool=grown(pairs.pool, 2 * pooled))
+        return pairs._replace(
+            **{name: padded(getattr(pairs, name), 2 * count) for name in pairs._fields[:-3]}
+        )
+    return pairs._replace(pool=padded(pairs.pool, 2 * pooled))
 
 
 def _gap(lead: LabelledGraph, pairs: k.Pairs, pair: int, edge: int, label: int, is_specified: bool) -> Gap:

@@ -1,0 +1,61 @@
+"""Reading and changing packed rows."""
+
+from estelle.graph.digraph import Int64s
+from estelle.jit import helper
+from estelle.space.kernel import encoding as e
+from estelle.space.kernel.arrays import MISSED_NODE, MISSED_VALUE, Machine
+
+_ODD_MULTIPLIER = 0x2545F4914F6CDD1D
+_GOLDEN_RATIO = -0x61C8864680B583EB
+
+
+# Most rows are a word or two, which these handle without a loop.
+@helper
+def copy_row(rows: Int64s, row: int, others: Int64s, other: int, words: int) -> None:
+    others[other], others[other + words - 1] = rows[row], rows[row + words - 1]
+    for word in range(1, words - 1):
+        others[other + word] = rows[row + word]
+
+
+@helper
+def same_row(rows: Int64s, row: int, others: Int64s, other: int, words: int) -> bool:
+    difference = rows[row] ^ others[other] | rows[row + words - 1] ^ others[other + words - 1]
+    for word in range(1, words - 1):
+        difference |= rows[row + word] ^ others[other + word]
+    return bool(difference == 0)
+
+
+@helper
+def hash_row(rows: Int64s, row: int, words: int) -> int:
+    mixed = 0
+    for word in range(words):
+        mixed = (mixed ^ rows[row + word]) * _GOLDEN_RATIO
+        mixed ^= mixed >> 32 & 0xFFFFFFFF
+    mixed *= _ODD_MULTIPLIER
+    return mixed ^ (mixed >> 32 & 0xFFFFFFFF)
+
+
+@helper
+def field(m: Machine, rows: Int64s, row: int, register: int) -> int:
+    return (rows[row + m.fields[3 * register]] >> m.fields[3 * register + 1]) & m.fields[3 * register + 2]
+
+
+@helper
+def unpack(m: Machine, rows: Int64s, row: int) -> None:
+    for number in range(m.packed_count):
+        m.registers[m.packed[number]] = field(m, rows, row, m.packed[number])
+
+
+@helper
+def change(m: Machine, rows: Int64s, row: int, register: int, old: int, new: int) -> None:
+    rows[row + m.fields[3 * register]] ^= (old ^ new) << m.fields[3 * register + 1]
+
+
+@helper
+def store(m: Machine, rows: Int64s, row: int, register: int, code: int) -> int:
+    """Write a code that Python has not made room for. Gives SLOT_FULL, and notes both, if there is none."""
+    if code > m.fields[3 * register + 2]:
+        m.notes[MISSED_NODE], m.notes[MISSED_VALUE] = register, code
+        return e.SLOT_FULL
+    change(m, rows, row, register, field(m, rows, row, register), code)
+    return e.DONE
