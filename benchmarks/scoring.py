@@ -32,8 +32,8 @@ def seconds(work: Callable[[], object]) -> float:
 
 def traces(folder: Path) -> Iterator[tuple[str, fcce.Specification, Path]]:
     paper = fcce.load(SPECS / "paper_abp.stl")
-    (run,) = fcce.simulate(paper, steps=STEPS).runs
-    (folder / "names").write_text(", ".join(arc.step[0].name for arc in run.walk.arcs))
+    (walk,) = fcce.simulate(paper, steps=STEPS).walks
+    (folder / "names").write_text(", ".join(arc.step[0].name for arc in walk.arcs()))
     yield "typed names, 37 edges", paper, folder / "names"
 
     station = fcce.load(SPECS / "abp.stl", components=("ab[1]",))
