@@ -14,7 +14,10 @@ from estelle.support.watch import Watch
 from estelle.syntax.parser import parse
 
 STYLES = ("flat", "nested", "dynamic", "data", "arithmetic", "racing")
-"""Plain systems; hierarchies; changing structure; Pascal's data; whole numbers; modules that only talk."""
+"""Plain systems; hierarchies; changing structure; Pascal's data; whole numbers; modules that only talk.
+
+The style `crossing`, which is not among these, has arrivals that hide steps.
+"""
 _DELAYS = ["delay(1)", "delay(0, *)", "delay(0)", "delay(x)"]
 _TIMED_DELAYS = [*_DELAYS, "delay(2)", "delay(3)", "delay(1, 2)", "delay(0, 2)", "delay(2, *)", "delay(x, 3)"]
 
@@ -94,6 +97,8 @@ class _Writer:
         self.priorities, self.delays, self.common, self.faults = (self.pick(odds) for odds in [(0, 0.4)] * 4)
         if style == "racing":
             self.faults, self.listening = 0, 0.6
+        if style == "crossing":
+            self.faults, self.listening = 0, 0.5
         if timed:
             self.priorities, self.delays = 0.5, self.pick([0.3, 0.7])
 
@@ -102,12 +107,18 @@ class _Writer:
 
     def specification(self):
         kind = self.pick(
-            ["", "", "", "systemactivity", "systemprocess"] if self.style not in ("flat", "racing") else [""]
+            ["", "", "", "systemactivity", "systemprocess"]
+            if self.style not in ("flat", "racing", "crossing")
+            else [""]
         )
         root = _Module("random", kind, [], runs=bool(kind) and self.chance(0.3))
-        sizes = {"flat": (2, 3, 3, 4), "nested": (2, 2, 3), "dynamic": (2, 2, 3), "racing": (2, 3)}.get(
-            self.style, (1, 2)
-        )
+        sizes = {
+            "flat": (2, 3, 3, 4),
+            "nested": (2, 2, 3),
+            "dynamic": (2, 2, 3),
+            "racing": (2, 3),
+            "crossing": (2, 2, 3),
+        }.get(self.style, (1, 2))
         root.children = [self.module(kind, 1) for _ in range(self.pick(sizes))]
         lines = [
             f"specification random {kind};",
@@ -134,7 +145,7 @@ class _Writer:
         kinds = ["activity"] if "activity" in parent_kind else ["activity", "process", "process"]
         kind = self.pick(kinds) if parent_kind else "system" + self.pick(kinds)
         module = _Module(f"m{self.count}", kind, list(_ROLES)[: self.pick([2, 2, 3, 4])])
-        nesting = {"nested": 0.55, "dynamic": 0.55, "racing": 0.3}.get(self.style, 0)
+        nesting = {"nested": 0.55, "dynamic": 0.55, "racing": 0.3, "crossing": 0.4}.get(self.style, 0)
         if self.chance(nesting / depth**2) and self.count < 6:
             module.children = [self.module(kind, depth + 1) for _ in range(self.pick([1, 2, 2, 3]))]
             module.runs = self.chance(0.9 if self.style == "dynamic" else 0.5)
@@ -165,7 +176,10 @@ class _Writer:
             yield f"ip {self.points(module.internal)}"
         start = ["e := 0"] if module.ports else []
         states = [
-            f"s{number}" for number in range(self.pick([1, 2] if self.style == "racing" else [1, 2, 3, 3, 4]))
+            f"s{number}"
+            for number in range(
+                self.pick([1, 2] if self.style in ("racing", "crossing") else [1, 2, 3, 3, 4])
+            )
         ]
         if module.runs:
             yield f"var x: small; y: bit; state {', '.join(states)};"
@@ -188,6 +202,8 @@ class _Writer:
         for port in module.ports + module.internal if module.runs else ():
             if self.chance(0.3):
                 yield f"trans when {port}.ping begin end;"
+            elif self.style == "crossing" and self.chance(0.7):
+                yield f"trans to {self.pick(states)} when {port}.ping priority {self.pick([0, 1])} begin end;"
         for number in range(len(states) + self.pick([0, 1, 2, 3]) + 3 * self.is_pascal if module.runs else 0):
             yield from self.transition(module, states, number)
 
@@ -274,6 +290,8 @@ class _Writer:
         )
 
     def statement(self, module, bits, depth=0):
+        if self.style == "crossing":
+            return f"output {self.pick(module.ports + module.internal)}.ping" * self.chance(0.7)
         if self.style == "racing":
             if module.children and self.chance(0.4):
                 return self.restructuring(module)

@@ -13,14 +13,14 @@ AT_ONCE = Window(0, 0)
 WHENEVER = Window(0, None)
 
 
-class Wait(NamedTuple):
+class Waiting(NamedTuple):
     window: Window
     timer: Place | None = None
 
 
 def wait_of(
     run: Execution, transition: Transition, bound: list[Binding], *, takes_input: bool
-) -> Wait | None:
+) -> Waiting | None:
     """Evaluate `provided` and `delay`. None if the guard is false."""
     program = run.program
     chooses = transition in program.choosing_clauses
@@ -29,7 +29,7 @@ def wait_of(
         return None
     if program.settings.timeouts != "exact" or takes_input or not (transition.delay or widest):
         own = _window(run, transition, bound)
-        return Wait(own._replace(most=None) if widest and widest.most is None else own)
+        return Waiting(own._replace(most=None) if widest and widest.most is None else own)
     timer = run.instance.timer(transition, tuple(value for (value,) in bound[: len(transition.choices)]))
     varies = chooses or transition in program.varying_delays
     started: Window | None = run.store.source.read(timer) if varies else None
@@ -40,7 +40,9 @@ def wait_of(
             raise
     # A timer that is running keeps the bounds that it started with.
     window = started or widest or own
-    return Wait(window, timer if transition.delay and (varies or window not in (AT_ONCE, WHENEVER)) else None)
+    return Waiting(
+        window, timer if transition.delay and (varies or window not in (AT_ONCE, WHENEVER)) else None
+    )
 
 
 def _window(run: Execution, transition: Transition, bound: list[Binding]) -> Window:

@@ -8,7 +8,7 @@ from estelle.model.machines import Interaction, Transition
 from estelle.model.types import is_structured
 from estelle.runtime import links
 from estelle.runtime.chooser import Chooser, Disabled, each_way
-from estelle.runtime.delays import AT_ONCE, WHENEVER, Wait, wait_of
+from estelle.runtime.delays import AT_ONCE, WHENEVER, Waiting, wait_of
 from estelle.runtime.facts import Observed, Queued
 from estelle.runtime.heap import plain
 from estelle.runtime.instances import OFFERED, SOME_INPUT, Instance, Message, Port, Value
@@ -59,7 +59,9 @@ class Trial:
         run, failure, wait = self.run, None, None
         try:
             self.bind()
-            if self.input and not self.taken:  # It was only asked whether some input could be taken.
+            if (
+                self.transition.when and not self.taken
+            ):  # It was only asked whether some input could be taken.
                 return Outcome((self.firing(),), run.store)
             if not (wait := wait_of(run, self.transition, self.bound, takes_input=bool(self.input))):
                 return None
@@ -85,10 +87,10 @@ class Trial:
         earlier.add(step)
         return Outcome(step, Store(self.run.store.source, None))
 
-    def firing(self, failure: Failure | None = None, wait: Wait | None = None) -> Firing:
+    def firing(self, failure: Failure | None = None, wait: Waiting | None = None) -> Firing:
         """Without a `wait`, it did not get past its clauses, and so it is not firm."""
         journal = self.run.journal
-        window, timer = wait or Wait(WHENEVER if failure and self.transition.delay else AT_ONCE)
+        window, timer = wait or Waiting(WHENEVER if failure and self.transition.delay else AT_ONCE)
         return Firing(
             self.attempt.instance,
             self.transition,
@@ -133,7 +135,6 @@ class Trial:
         if not (isinstance(far, links.Outside) and far.is_open):
             raise Disabled
         if source.read(OFFERED) == SOME_INPUT:
-            self.input = Message(gate, interaction, ())
             return None
         self.input = supplied(run, gate, interaction, self._compared)
         return Message(port, interaction, self.input.cells)

@@ -104,8 +104,9 @@ class Program:
 
     def assumptions(self) -> list[str]:
         """What was fixed that the text leaves open, where that may matter. It leaves nothing proved."""
+        taken = {each.when.interaction for each in self.specification.transitions if each.when}
         return [
-            *(["with sampled inputs"] if self.inputs.sampled else []),
+            *(["with sampled inputs"] if self.inputs.sampled & taken else []),
             *(f"with one value of {kind.name}" for kind in self.examined_types),
             *(f"with the `all` of line {loop.span.line} ascending" for loop in self.ordered_loops[:1]),
         ]

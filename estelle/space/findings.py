@@ -10,7 +10,7 @@ from estelle.graph.digraph import Int64s, any_edge
 from estelle.model.machines import Transition
 from estelle.runtime.instances import SOME_INPUT, Message, Place
 from estelle.runtime.start import running_bodies
-from estelle.runtime.steps import Firing, given
+from estelle.runtime.steps import Firing
 from estelle.space.exploration import Exploration
 from estelle.space.kernel.encoding import CUT, DEADLOCKED, FAILED, STALLED
 from estelle.space.prospects import Prospects, Stuck, prospects
@@ -65,13 +65,15 @@ class Findings:
             return self._ends[:0]
         offsets, _, steps = space.glance(self._ends.astype(np.int32), SOME_INPUT)
 
-        def is_untried(message: Message) -> bool:
-            kinds = opaque_types(message.interaction.parameters)
-            return message.interaction in program.inputs.sampled or any(
+        def is_untried(firing: Firing) -> bool:
+            if not (when := firing.transition.when):
+                return False
+            kinds = opaque_types(when.interaction.parameters)
+            return when.interaction in program.inputs.sampled or any(
                 k in program.examined_types for k in kinds
             )
 
-        untried = np.array([any(map(is_untried, given(step))) for step in space.steps], np.bool_)
+        untried = np.array([any(map(is_untried, step)) for step in space.steps], np.bool_)
         return self._ends[any_edge(untried[steps], offsets)]
 
     @cached_property

@@ -18,7 +18,7 @@ from estelle.runtime.program import Program
 from estelle.runtime.start import known_instances, possible_ports
 from estelle.runtime.steps import Step
 from estelle.space.kernel import arrays as a
-from estelle.space.kernel.arrays import Memory
+from estelle.space.kernel.arrays import Remembered
 from estelle.space.kernel.encoding import TIMERS_FULL
 from estelle.space.kernel.zones import FOR_EVER, ROWS
 from estelle.space.memo.forest import Forest
@@ -62,7 +62,7 @@ class MemoryTables:
         self._ids: dict[object, int] = {None: 0}
         self._ages: dict[Place, Place] = {}
         self._step_count, self._restart_count = 0, 1
-        self._tables: Memory | None = None
+        self._tables: Remembered | None = None
 
     def refresh(self, schedule: Schedule) -> None:
         """Take in the instances of a new schedule."""
@@ -88,7 +88,7 @@ class MemoryTables:
             timers_end=len(timers),
         )
 
-    def current(self) -> Memory | None:
+    def current(self) -> Remembered | None:
         """The tables for the kernel, with every step so far. None if nothing can need remembering."""
         tables, steps = self._tables, self._forest.steps
         if tables and (self._step_count < len(steps) or len(self._ids) > len(tables.marks)):
@@ -121,9 +121,9 @@ class MemoryTables:
     def _id(self, thing: object) -> int:
         return self._ids.setdefault(thing, len(self._ids))
 
-    def _first_tables(self) -> Memory:
+    def _first_tables(self) -> Remembered:
         layout, none = self._layout, _array([0])
-        tables = Memory(
+        tables = Remembered(
             **dict.fromkeys(
                 ("steps", "restarts", "queues", "systems", "ages", "timers", "running", "marks", "matrices"),
                 none,
@@ -146,7 +146,7 @@ class MemoryTables:
         age = self._ages.setdefault(queue, Place(queue.owner, f"{queue.name} age", Kind.MEMORY))
         return self._id(queue), slot.register, slot.encode(()), self._layout.slot(age).register, hides
 
-    def _with_steps(self, tables: Memory, fresh: list[Step]) -> Memory:
+    def _with_steps(self, tables: Remembered, fresh: list[Step]) -> Remembered:
         rows: list[int] = []
         restarts: list[int] = []
         for step in fresh:
@@ -193,6 +193,6 @@ def _extended(array: Int64s, used: int, more: list[int]) -> Int64s:
     return array
 
 
-def _with_timer_room(tables: Memory, room: int) -> Memory:
+def _with_timer_room(tables: Remembered, room: int) -> Remembered:
     running, matrices = np.zeros(2 * room, np.int64), np.zeros((ROWS + room) * room, np.int64)
     return tables._replace(running=running, matrices=matrices, timer_room=room)

@@ -65,7 +65,7 @@ def hopeless(space: Space, stalls: Int64s) -> Int64s:
     program.drops_overflow = True
     begin = [Start(space.configuration(node).contents(), Journal(Chooser())) for node in stalls.tolist()]
     lossy = Space(program, space.watch, begin)
-    return stalls[: len(lossy.starts)][_futures(lossy)[[node for _, node in lossy.starts]] == _GOES_ON]
+    return stalls[np.flatnonzero(_futures(lossy)[[node for _, node in lossy.starts]] == _GOES_ON)]
 
 
 def _futures(space: Space) -> Int64s:
@@ -75,7 +75,7 @@ def _futures(space: Space) -> Int64s:
         offsets, targets, steps = search.run(space.initial_count + most).successors()
         offsets = np.pad(offsets, (0, len(space.nodes) + 1 - len(offsets)), mode="edge")
         is_silent = np.array([not _receivers(step) for step in space.steps], np.bool_)[steps]
-        bits: Int64s = any_edge(targets < 0, offsets) * _RECOVERS
+        bits = any_edge(targets < 0, offsets) * _RECOVERS
         bits[search.expanded :] = _UNKNOWN
         none = np.zeros(len(space.steps), np.int64)
         bits = Condensation(offsets, np.where(is_silent, targets, CUT), steps).reachable(

@@ -34,7 +34,7 @@ class Machine(NamedTuple):
 PAIR_COUNT, MISSED_ROOT, MISSED_NODE, MISSED_VALUE = range(4)
 
 
-class Memory(NamedTuple):
+class Remembered(NamedTuple):
     """What the kernel needs to remember selections and timers. Queues, timers and instances have *ids*."""
 
     steps: Int64s

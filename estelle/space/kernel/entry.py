@@ -2,7 +2,7 @@
 
 from estelle.jit import compiled_bare
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import EXPANDED, HORIZON, NODES, Batch, Machine, Memory, Table
+from estelle.space.kernel.arrays import EXPANDED, HORIZON, NODES, Batch, Machine, Remembered, Table
 from estelle.space.kernel.expansion import expand
 from estelle.space.kernel.insertion import insert, rehash
 
@@ -10,7 +10,7 @@ REHASH, EXPAND, INSERT = 1, 2, 4
 
 
 @compiled_bare
-def advance(machine: Machine, table: Table, batch: Batch, memory: Memory | None, stages: int) -> int:
+def advance(machine: Machine, table: Table, batch: Batch, memory: Remembered | None, stages: int) -> int:
     """With both EXPAND and INSERT, sources that the batch itself discovers are taken up too.
 
     Without a memory, all the code for selections and timers is compiled away.

@@ -3,7 +3,7 @@
 from estelle.graph.digraph import Int64s
 from estelle.jit import helper
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import EXPANDED, HORIZON, PAIR_COUNT, Batch, Machine, Memory, Table
+from estelle.space.kernel.arrays import EXPANDED, HORIZON, PAIR_COUNT, Batch, Machine, Remembered, Table
 from estelle.space.kernel.offers import find_leaf, follow, miss, push_offers, split
 from estelle.space.kernel.remembering import remember
 from estelle.space.kernel.rows import change, copy_row, field, same_row, unpack
@@ -124,7 +124,7 @@ def _add_offer(
 
 @helper
 def _expand_one(
-    m: Machine, table: Table, batch: Batch, memory: Memory | None, source: int, first: int
+    m: Machine, table: Table, batch: Batch, memory: Remembered | None, source: int, first: int
 ) -> int:
     """Steps that are held back are first left out, and the source is done again if nothing holds them."""
     unpack(m, table.rows, source * table.words)
@@ -158,7 +158,7 @@ def _expand_one(
 
 
 @helper
-def expand(m: Machine, table: Table, batch: Batch, memory: Memory | None) -> int:
+def expand(m: Machine, table: Table, batch: Batch, memory: Remembered | None) -> int:
     for number in range(batch.progress[EXPANDED], batch.source_count):
         if batch.sources[number] >= batch.progress[HORIZON]:
             break

@@ -11,7 +11,7 @@ from estelle.space.kernel.arrays import (
     STEP_COLUMNS,
     TAKEN,
     Machine,
-    Memory,
+    Remembered,
 )
 
 
@@ -69,7 +69,7 @@ def find_leaf(m: Machine, root: int) -> int:
 
 @helper
 def _offer_own(
-    m: Machine, roots: int, top: int, excluded: int, memory: Memory | None, stage: int
+    m: Machine, roots: int, top: int, excluded: int, memory: Remembered | None, stage: int
 ) -> tuple[int, bool]:
     """Push the effects of a list of trees, and say whether one is firm."""
     trees, start = m.trees, top
@@ -147,7 +147,7 @@ def split(m: Machine, offer: int, parallelism: int) -> int:
 
 @helper
 def push_offers(
-    m: Machine, at: int, stop: int, top: int, excluded: int, memory: Memory | None, stage: int
+    m: Machine, at: int, stop: int, top: int, excluded: int, memory: Remembered | None, stage: int
 ) -> int:
     """Run a part of the schedule on the configuration in the registers, and give the new `top` of `offers`.
 

@@ -6,21 +6,21 @@ A record is [length, stamp, content...], and is known by its position. To intern
 
 from estelle.jit import helper
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import INDEXED, USED, Memory
+from estelle.space.kernel.arrays import INDEXED, USED, Remembered
 from estelle.space.kernel.rows import hash_row, same_row
 
 LENGTH, SEEN, CONTENT = range(3)
 
 
 @helper
-def draft(memory: Memory, length: int) -> int:
+def draft(memory: Remembered, length: int) -> int:
     """Where to write the content of the next record, or RECORDS_FULL."""
     start = memory.counters[USED] + CONTENT
     return start if start + length <= memory.record_room else e.RECORDS_FULL
 
 
 @helper
-def _index(memory: Memory, record: int) -> int:
+def _index(memory: Remembered, record: int) -> int:
     """The first record that is equal to this one. If there is none, it goes into the buckets."""
     records, mask = memory.records, memory.record_room // 2 - 1
     length = records[record + LENGTH]
@@ -37,7 +37,7 @@ def _index(memory: Memory, record: int) -> int:
 
 
 @helper
-def intern(memory: Memory, length: int) -> int:
+def intern(memory: Remembered, length: int) -> int:
     """The position of the record that has the drafted content."""
     counters, fresh = memory.counters, memory.counters[USED]
     memory.records[fresh + LENGTH], memory.records[fresh + SEEN] = length, 0

@@ -3,7 +3,7 @@
 from estelle.jit import helper
 from estelle.space.kernel import arrays as a
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import Batch, Machine, Memory, Table
+from estelle.space.kernel.arrays import Batch, Machine, Remembered, Table
 from estelle.space.kernel.insertion import move_entry
 from estelle.space.kernel.rows import same_row, unpack
 from estelle.space.kernel.selections import keep_stages, note_arrivals
@@ -19,7 +19,7 @@ from estelle.space.kernel.zones import (
 
 @helper
 def _complete(
-    m: Machine, table: Table, batch: Batch, memory: Memory, source: int, entry: int, size: int
+    m: Machine, table: Table, batch: Batch, memory: Remembered, source: int, entry: int, size: int
 ) -> int:
     """Write the memory of an entry's target. `size` is that of the source's zone."""
     old, row, is_unpacked = source * table.words, entry * table.words, memory.timers_end > 0
@@ -46,7 +46,14 @@ def _complete(
 
 @helper
 def remember(
-    m: Machine, table: Table, batch: Batch, memory: Memory, source: int, first: int, end: int, is_urgent: bool
+    m: Machine,
+    table: Table,
+    batch: Batch,
+    memory: Remembered,
+    source: int,
+    first: int,
+    end: int,
+    is_urgent: bool,
 ) -> int:
     """Drop the source's steps that its zone rules out, and complete the others. Gives their new end.
 

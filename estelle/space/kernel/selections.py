@@ -10,21 +10,21 @@ from estelle.graph.digraph import Int64s
 from estelle.jit import helper
 from estelle.space.kernel import arrays as a
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import Machine, Memory
+from estelle.space.kernel.arrays import Machine, Remembered
 from estelle.space.kernel.offers import push_offers, split
 from estelle.space.kernel.records import SEEN, draft, intern
 from estelle.space.kernel.rows import field, store
 
 
 @helper
-def _queues(memory: Memory, system: int) -> range:
+def _queues(memory: Remembered, system: int) -> range:
     return range(
         memory.systems[system + a.FIRST_QUEUE], memory.systems[system + a.LAST_QUEUE], a.QUEUE_COLUMNS
     )
 
 
 @helper
-def _load_ages(m: Machine, memory: Memory, system: int, rows: Int64s, row: int) -> int:
+def _load_ages(m: Machine, memory: Remembered, system: int, rows: Int64s, row: int) -> int:
     """Gives the number of stages that the system has kept."""
     stages = 0
     for queue in _queues(memory, system):
@@ -34,7 +34,7 @@ def _load_ages(m: Machine, memory: Memory, system: int, rows: Int64s, row: int) 
 
 
 @helper
-def _keep_unseen(m: Machine, memory: Memory, first: int, top: int, parallelism: int) -> int:
+def _keep_unseen(m: Machine, memory: Remembered, first: int, top: int, parallelism: int) -> int:
     """Of the offers from `first` on, keep those that were not met since the stamp last changed."""
     for position in range(first, top):
         count = split(m, m.offers[position], parallelism)
@@ -52,7 +52,7 @@ def _keep_unseen(m: Machine, memory: Memory, first: int, top: int, parallelism: 
 
 @helper
 def _push_hidden(
-    m: Machine, memory: Memory, system: int, stages: int, top: int, excluded: int, parallelism: int
+    m: Machine, memory: Remembered, system: int, stages: int, top: int, excluded: int, parallelism: int
 ) -> int:
     """Push what the system's stages offered and it no longer does. A stage that adds nothing is forgotten."""
     memory.counters[a.STAMP] += 1
@@ -74,7 +74,7 @@ def _push_hidden(
 
 @helper
 def push_kept_offers(
-    m: Machine, memory: Memory, rows: Int64s, row: int, top: int, excluded: int, parallelism: int
+    m: Machine, memory: Remembered, rows: Int64s, row: int, top: int, excluded: int, parallelism: int
 ) -> int:
     """Add the selections that a source has kept to its offers."""
     for system in range(0, memory.system_count * a.SYSTEM_COLUMNS, a.SYSTEM_COLUMNS):
@@ -86,7 +86,7 @@ def push_kept_offers(
 
 @helper
 def note_arrivals(
-    m: Machine, memory: Memory, system: int, olds: Int64s, old: int, rows: Int64s, row: int
+    m: Machine, memory: Remembered, system: int, olds: Int64s, old: int, rows: Int64s, row: int
 ) -> int:
     """Begin a stage if a step of another system gave an empty queue a head. Gives the stages, or else 0."""
     stages, has_arrived, may_hide = _load_ages(m, memory, system, olds, old), False, False
@@ -100,7 +100,7 @@ def note_arrivals(
 
 @helper
 def keep_stages(
-    m: Machine, memory: Memory, system: int, stages: int, rows: Int64s, row: int, parallelism: int
+    m: Machine, memory: Remembered, system: int, stages: int, rows: Int64s, row: int, parallelism: int
 ) -> int:
     """Write the ages of the target in the registers, less the stages that add nothing. 0 clears them."""
     m.notes[a.PAIR_COUNT] = 0

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from estelle.graph.digraph import Int64s
 from estelle.jit import compiled_bare, helper
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import EXPANDED, HORIZON, NODES, Batch, Machine, Memory, Table
+from estelle.space.kernel.arrays import EXPANDED, HORIZON, NODES, Batch, Machine, Remembered, Table
 from estelle.space.kernel.expansion import expand
 from estelle.space.kernel.insertion import insert, look_up, move_entry
 from estelle.space.kernel.rows import field
@@ -151,7 +151,7 @@ def _prune(m: Machine, table: Table, batch: Batch, d: Dependencies, first: int) 
 
 @compiled_bare
 def advance_stubbornly(
-    machine: Machine, table: Table, batch: Batch, memory: Memory | None, tables: Dependencies
+    machine: Machine, table: Table, batch: Batch, memory: Remembered | None, tables: Dependencies
 ) -> int:
     """Like `advance` with both stages."""
     progress = batch.progress

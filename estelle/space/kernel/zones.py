@@ -13,7 +13,7 @@ from estelle.graph.digraph import Int64s
 from estelle.jit import helper
 from estelle.space.kernel import arrays as a
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import Batch, Machine, Memory
+from estelle.space.kernel.arrays import Batch, Machine, Remembered
 from estelle.space.kernel.offers import find_leaf
 from estelle.space.kernel.records import CONTENT, draft, intern
 from estelle.space.kernel.rows import store
@@ -30,17 +30,17 @@ def plus(bound: int, other: int) -> int:
 
 
 @helper
-def _row(memory: Memory, which: int) -> int:
+def _row(memory: Remembered, which: int) -> int:
     return which * memory.timer_room
 
 
 @helper
-def _about(memory: Memory, moment: int, column: int) -> int:
+def _about(memory: Remembered, moment: int, column: int) -> int:
     return memory.steps[a.STEP_COLUMNS * memory.running[moment] + column]
 
 
 @helper
-def list_timers(m: Machine, memory: Memory, base: int) -> int:
+def list_timers(m: Machine, memory: Remembered, base: int) -> int:
     """List the timers of the configuration in the registers, after `running[base]`. Gives a zone's size."""
     code, at, size = memory.timers, 0, 1
     while at < memory.timers_end:
@@ -59,7 +59,7 @@ def list_timers(m: Machine, memory: Memory, base: int) -> int:
 
 
 @helper
-def load_zone(m: Machine, memory: Memory, size: int) -> None:
+def load_zone(m: Machine, memory: Remembered, size: int) -> None:
     """Copy the zone of the source in the registers into `matrices`."""
     zone, record = _row(memory, ROWS), m.registers[memory.zone]
     for i in range(size):
@@ -72,7 +72,7 @@ def load_zone(m: Machine, memory: Memory, size: int) -> None:
 
 
 @helper
-def mark_restarts(memory: Memory, batch: Batch, entry: int) -> None:
+def mark_restarts(memory: Remembered, batch: Batch, entry: int) -> None:
     """Give the timers that a step fires, and the instances that it creates, a new stamp in `marks`."""
     memory.counters[a.STAMP] += 1
     for part in range(entry * batch.parallelism, (entry + 1) * batch.parallelism):
@@ -83,12 +83,12 @@ def mark_restarts(memory: Memory, batch: Batch, entry: int) -> None:
 
 
 @helper
-def _is_marked(memory: Memory, moment: int, column: int) -> bool:
+def _is_marked(memory: Remembered, moment: int, column: int) -> bool:
     return memory.marks[_about(memory, moment, column)] == memory.counters[a.STAMP]
 
 
 @helper
-def can_happen(memory: Memory, size: int, is_urgent: bool) -> bool:
+def can_happen(memory: Remembered, size: int, is_urgent: bool) -> bool:
     """Whether the marked step has a moment: not before now or its own timers, and not after any timer.
 
     Where something firm is enabled it is not after now either.
@@ -113,13 +113,13 @@ def can_happen(memory: Memory, size: int, is_urgent: bool) -> bool:
 
 
 @helper
-def _runs_on(memory: Memory, moment: int) -> bool:
+def _runs_on(memory: Remembered, moment: int) -> bool:
     return not (_is_marked(memory, moment, a.TIMER) or _is_marked(memory, moment, a.OWNER))
 
 
 @helper
 def keep_bounds(
-    m: Machine, memory: Memory, base: int, size: int, rows: Int64s, row: int, only_running: bool
+    m: Machine, memory: Remembered, base: int, size: int, rows: Int64s, row: int, only_running: bool
 ) -> int:
     """Write the bounds of the listed timers into a target, for those that can vary."""
     for moment in range(base + 1, base + size):
@@ -131,7 +131,7 @@ def keep_bounds(
 
 
 @helper
-def _match_timers(m: Machine, memory: Memory, size: int, next_size: int, rows: Int64s, row: int) -> None:
+def _match_timers(m: Machine, memory: Remembered, size: int, next_size: int, rows: Int64s, row: int) -> None:
     """Find which of the source's timers each of the target's continues, and its distances from the step."""
     matrices, base = memory.matrices, memory.timer_room
     origins, after, before = _row(memory, _ORIGIN), _row(memory, _NEXT_AFTER), _row(memory, _NEXT_BEFORE)
@@ -154,7 +154,7 @@ def _match_timers(m: Machine, memory: Memory, size: int, next_size: int, rows: I
 
 
 @helper
-def write_zone(m: Machine, memory: Memory, size: int, rows: Int64s, row: int) -> int:
+def write_zone(m: Machine, memory: Remembered, size: int, rows: Int64s, row: int) -> int:
     """Give the target in the registers its zone, after a step that `can_happen`."""
     matrices, base, zone = memory.matrices, memory.timer_room, _row(memory, ROWS)
     origins, after, before = _row(memory, _ORIGIN), _row(memory, _NEXT_AFTER), _row(memory, _NEXT_BEFORE)

@@ -22,7 +22,7 @@ import numpy as np
 from estelle.runtime.program import Program
 from estelle.runtime.start import Start
 from estelle.runtime.steps import Step
-from estelle.space.kernel.arrays import Batch, Machine, Memory, Table
+from estelle.space.kernel.arrays import Batch, Machine, Remembered, Table
 from estelle.space.kernel.stubborn import STEP_COLUMNS, Dependencies, advance_stubbornly
 from estelle.space.memo.slots import Layout
 from estelle.space.reductions.actors import Actors
@@ -49,7 +49,7 @@ class StubbornSets:
             edges=np.zeros(actors.count, np.int64),
         )
 
-    def advance(self, machine: Machine, table: Table, batch: Batch, memory: Memory | None) -> int:
+    def advance(self, machine: Machine, table: Table, batch: Batch, memory: Remembered | None) -> int:
         """Stands in for the kernel's `advance`."""
         if self._described < len(self._steps):
             self._describe_new_steps()
