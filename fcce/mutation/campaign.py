@@ -147,7 +147,7 @@ class Campaign:
         is_open = {
             n
             for n, each in before.items()
-            if each.verdict in (Verdict.LIVE, Verdict.UNKNOWN) and not each.is_lost
+            if each.verdict not in (Verdict.KILLED, Verdict.EQUIVALENT) and not each.is_lost
         }
         chosen = [mutant for mutant in self.mutants if mutant.id in is_open and tests]
         after = dict(before)

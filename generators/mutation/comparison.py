@@ -18,6 +18,7 @@ from generators.observable.inclusion.labelled_graph import LabelledGraph
 from generators.observable.inclusion.search import Answer, Gap, gaps
 from generators.observable.labels import SILENCE, Label
 from generators.observable.prediction import Prediction, predict
+from generators.observable.replay import Replay
 
 CONFORMS = "it may leave out choices, but no test can fail it"
 _TOO_HIDDEN = "there are too many hidden steps to try them all"
@@ -109,14 +110,33 @@ class _Killer:
         return self.in_vain(self._proved, ours) if self._proved else None
 
     def in_vain(self, offence: Gap, ours: LabelledGraph) -> Difference:
-        """The verdict where no test was found for an offence. A race is never sure to kill."""
-        if self._has_tried_all or (
-            ours.is_whole and self._mutant.matches(ours, is_specified=True) is Answer.SHOWN
+        """The verdict where no test was found for an offence.
+
+        None exists if the mutant can show all that the original can. If all tests without races were tried,
+        none of those does.
+        """
+        may_race = self._original.program.settings.inputs == "any"
+        missing: Gap | Answer = Answer.UNDECIDED
+        if ours.is_whole and (may_race or not self._has_tried_all):
+            missing = self._mutant.matches(ours, is_specified=True)
+        if (
+            isinstance(missing, Gap)
+            and missing.walk.end >= 0
+            and self._kills(missing.walk, ours.encoder.replay)
         ):
-            return _unkillable(
-                Difference(Verdict.EXTENDING, (), offence.walk, _ending(offence)), self._original
-            )
-        return Difference(Verdict.UNKNOWN, ("none of its nearest differences is sure to fail a test",))
+            return Difference(Verdict.LIVE, (), missing.walk, _ending(missing))
+        if missing is not Answer.SHOWN and not self._has_tried_all:
+            return Difference(Verdict.UNKNOWN, ("none of its nearest differences is sure to fail a test",))
+        remarks = ("without races",) if may_race and missing is not Answer.SHOWN else ()
+        return _unkillable(
+            Difference(Verdict.EXTENDING, remarks, offence.walk, _ending(offence)), self._original
+        )
+
+    def _kills(self, walk: Walk, replay: Replay) -> bool:
+        actions = actions_of(replay, walk.moves(), self._original.tester.blocks)
+        prediction = predict(actions, self._original.judge, self._mutant.played)
+        self._is_undecided |= prediction is Prediction.UNDECIDED
+        return prediction is Prediction.FAILS
 
     def among(self, offences: Iterable[Gap | Answer]) -> Difference | None:
         for offence in islice(offences, _OFFENCES):
@@ -143,9 +163,7 @@ class _Killer:
             walk = planner.walk(planner.follow([*shared, answer]))
             if blocks and any(not arc.step for arc in walk.arcs(-1)):
                 continue  # Nothing follows a refusal.
-            prediction = predict(actions_of(planner.replay, walk.moves(), blocks), judge, self._mutant.played)
-            self._is_undecided |= prediction is Prediction.UNDECIDED
-            if prediction is Prediction.FAILS:
+            if self._kills(walk, planner.replay):
                 return Difference(Verdict.LIVE, (), walk, "silence" if answer == SILENCE else "")
         return None
 

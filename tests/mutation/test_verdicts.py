@@ -181,7 +181,9 @@ def test_observing_an_inner_point_shows_more():
 
 
 def test_a_refusal_that_blocks_ends_the_sequence():
-    specification = from_text(machine("when p.a begin end; when p.b begin output p.x end;"))
+    specification = from_text(
+        machine("when p.a begin end; when p.b begin output p.x end;").replace("n: integer", "n: 0..1")
+    )
     verdicts = [
         next(o.verdict for m, o in outcomes(specification, unspecified=way) if m.id == "delete-transition:4")
         for way in ("ignore", "block")
