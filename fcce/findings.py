@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from itertools import islice
 from typing import Any
 
+from estelle.runtime.program import Program
 from estelle.runtime.values import spell_interaction, spell_step
 from estelle.space.exploration import Exploration, Graph
 from estelle.space.findings import DeadTransition, FailingStep, Findings, UnspecifiedReception
@@ -16,13 +17,12 @@ from estelle.support.stops import Cause, Stop, Stopped
 from fcce.formats.timing import Timings
 from fcce.results import Result
 from fcce.templating import render
-from fcce.wording import counted, flag_of
+from fcce.wording import counted, flag_of, listed
 from generators.observable.interface import Interface
 
 MAX_EXAMPLES = 5
 MAX_TRAIL_STEPS = 1000
 GONE = "gone"
-SAMPLED = "inputs were sampled; --domain lists other values"
 
 
 @dataclass(frozen=True)
@@ -228,13 +228,26 @@ def caveats(exploration: Exploration, *, with_cut: bool = True) -> list[str]:
         notes.append(f"the `all` of line {loop.span.line} ascends; its order is open, and may matter")
     freedom = "results hold under a free environment, which may do what the real peers never would"
     remarks = {
-        SAMPLED: program.inputs.sampled,
+        **dict.fromkeys(value_caveats(program), True),
         "timeouts are exact: results hold if steps take no time": program.is_timed,
         freedom: settings.components,
         "stubborn sets left out some orders of independent steps": "stubborn" in settings.reductions,
         "dead values were made undefined": "dead-values" in settings.reductions,
     }
     return notes + [remark for remark, applies in remarks.items() if applies]
+
+
+def value_caveats(program: Program) -> list[str]:
+    """Where the values that were tried may not stand for all."""
+    inputs = program.inputs
+    unsolved, kept = (
+        listed(sorted({each.name for each in some}), 3) for some in (inputs.unsolved, inputs.kept)
+    )
+    notes = {
+        f"the values of {unsolved} were sampled; --domain lists others": unsolved,
+        f"values of {kept} outlive their step, and only some were tried": kept,
+    }
+    return [note for note, applies in notes.items() if applies]
 
 
 def changes(before: dict[str, str], after: dict[str, str]) -> dict[str, str]:

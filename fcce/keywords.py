@@ -13,6 +13,7 @@ class SettingsKeywords(TypedDict, total=False):
     max_instances: int | None
     timeouts: Timeouts
     inputs: InputTimes
+    split_above: int
     closed: bool
     components: Iterable[str]
     domains: Mapping[str, str]

@@ -89,16 +89,24 @@ class Specification:
         search = Search(space, keep_edges=False).run()
         return not (search.stopped or search.exploration().is_cut)
 
-    def program(self, *, prints: bool = False, observed: Observed | None = None) -> Program:
+    def program(
+        self, *, prints: bool = False, observed: Observed | None = None, watch: Watch | None = None
+    ) -> Program:
         from estelle.codegen.functions import translated
 
-        return translated(self.model, self.settings, self.primitives, prints=prints, observed=observed)
+        program = translated(self.model, self.settings, self.primitives, prints=prints, observed=observed)
+        if program.inputs.needs_solver:
+            from estelle.space.lookahead import learn_values
+
+            learn_values(program, watch or self.watcher(self.limits))
+        return program
 
     def space(self, *, prints: bool = False, observed: Observed | None = None) -> Space:
         """A new, unexplored state space."""
         from estelle.space.space import Space
 
-        return Space(self.program(prints=prints, observed=observed), self.watcher(self.limits))
+        watch = self.watcher(self.limits)
+        return Space(self.program(prints=prints, observed=observed, watch=watch), watch)
 
 
 def load(

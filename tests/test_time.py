@@ -85,13 +85,14 @@ def test_a_trace_that_the_timers_rule_out_is_impossible():
 def test_mutation_and_regression_see_the_length_of_a_delay():
     text = """specification m systemactivity; default individual queue; const short = 2; long = 5;
     channel c(a, b); by a: x; y; ip p: c(a); state s0, s1; initialize to s0 begin end;
-    trans from s0 to s1 delay(short) begin output p.x end; from s0 to s1 delay(3) begin output p.y end; end."""
+    trans from s0 to s1 delay(short) begin output p.x end;
+    from s0 to s1 delay(3) begin output p.y end; from s1 delay(long) begin end; end."""
     for timeouts, is_seen in (("exact", True), ("any", False)):
         old, new = (from_text(each, timeouts=timeouts) for each in (text, text.replace("(short)", "(long)")))
         suite = fcce.generate(old, "all-transitions")
         assert bool(fcce.regress(old, new, suite).revealing) == is_seen
-        # Without its delay, the first would still win the race.
-        assert fcce.mutate(old, suite, strategy="drop-delay").to_json()["equivalent"] == is_seen
+        killed = fcce.mutate(old, suite, strategy="Cccr").to_json()["killed"]
+        assert bool(killed) == is_seen
 
 
 def test_what_only_exact_timeouts_rule_out_says_so():

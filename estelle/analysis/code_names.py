@@ -11,6 +11,7 @@ from estelle.analysis.regions import Site
 from estelle.model import code
 from estelle.model.code import Expression, Node, Routine, Statement
 from estelle.model.machines import Body, Model, Transition
+from estelle.model.types import BOOLEAN
 
 _LONGEST_SLUG = 40
 _LONGEST_QUOTATION = 70
@@ -61,6 +62,22 @@ def _heading(node: Node) -> str:
     return re.sub(r" (then|do|of|then else)$", "", " ".join(text.split()), flags=re.IGNORECASE)
 
 
+def _is_logical(node: Node) -> bool:
+    return isinstance(node, code.Unary | code.Binary) and node.operator in ("not", "and", "or")
+
+
+def computed_predicates(nodes: Iterable[Node]) -> Iterator[Expression]:
+    """The whole Boolean expressions with an operator that are assigned, passed or sent, and no conditions."""
+    for node in nodes:
+        if isinstance(node, code.RequiredCall) and node.name in ("write", "writeln"):
+            continue
+        for part in () if _is_logical(node) else node.parts():
+            has_operator = isinstance(part, code.Unary | code.Binary) and part.type is BOOLEAN
+            if has_operator and not (isinstance(node, _WITH_CONDITION) and part is node.condition):
+                assert isinstance(part, Expression)
+                yield part
+
+
 def short_name(transition: Transition) -> str:
     return transition.name.removeprefix(f"{transition.body.name}#" if transition.is_initial else "")
 
@@ -102,6 +119,7 @@ class CodeNames:
         for unit, roots in units:
             nodes = [node for root in roots for node in root.walk()]
             predicates = guards | {node.condition for node in nodes if isinstance(node, _WITH_CONDITION)}
+            predicates.update(computed_predicates(nodes))
             for node in nodes:
                 is_statement = isinstance(node, Statement) and not isinstance(node, code.Compound)
                 if (is_statement or node in predicates) and node not in self._names:
@@ -150,11 +168,12 @@ class CodeNames:
 
     def predicates(self, body: Body) -> list[Expression]:
         """Each predicate of the text once, though a clause may be checked for several transitions."""
-        conditions = (node.condition for node in self._code(body) if isinstance(node, _WITH_CONDITION))
-        written: dict[int, Expression] = {}
-        for predicate in (*_guards(body.all_transitions), *conditions):
-            written.setdefault(predicate.span.start, predicate)
-        return [written[start] for start in sorted(written)]
+        nodes = self._code(body)
+        conditions = (node.condition for node in nodes if isinstance(node, _WITH_CONDITION))
+        written: dict[tuple[int, int], Expression] = {}
+        for predicate in (*_guards(body.all_transitions), *conditions, *computed_predicates(nodes)):
+            written.setdefault(predicate.span[1:], predicate)
+        return [written[place] for place in sorted(written)]
 
 
 sites_of = lru_cache(maxsize=4)(CodeNames)

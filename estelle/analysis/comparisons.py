@@ -1,4 +1,4 @@
-"""What a transition compares its input with: those are the values worth trying."""
+"""Which inputs are listed, solved for or sampled; and for the last, the values that are worth trying."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,10 +12,11 @@ from estelle.model.machines import Transition
 from estelle.model.types import Array, Ordinal, SetType, Type
 
 MAX_EXHAUSTIVE_VALUES = 8
+_MAX_SOLVED_MEMBERS = 256
 
 
 def all_values(scalar: Type) -> list[Any] | None:
-    """Every value of the scalar, or None if it has so many that it is sampled."""
+    """Every value of the scalar, or None if it has too many to list."""
     match scalar:
         case Ordinal(values=values) if len(values) <= MAX_EXHAUSTIVE_VALUES:
             return list(values)
@@ -24,6 +25,13 @@ def all_values(scalar: Type) -> list[Any] | None:
                 frozenset(some) for size in range(len(members) + 1) for some in combinations(members, size)
             ]
     return None
+
+
+def is_solvable(scalar: Type) -> bool:
+    """Reals and sets with a large base can only be sampled."""
+    if isinstance(scalar, SetType):
+        return scalar.member is None or len(scalar.member.values) <= _MAX_SOLVED_MEMBERS
+    return isinstance(scalar, Ordinal)
 
 
 class _Flows:
@@ -88,7 +96,7 @@ class _Flows:
 def comparisons(transition: Transition) -> Iterator[tuple[set[int], Expression]]:
     """If its input is sampled: offsets of cells in that, with an expression that they are compared with."""
     cells = transition.when.interaction.parameters.cells() if transition.when else ()
-    if all(all_values(scalar) is not None for _, scalar in cells):
+    if all(is_solvable(scalar) for _, scalar in cells):
         return
     nodes = list(reachable([transition]))
     flows = _Flows(transition, nodes)

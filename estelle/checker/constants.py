@@ -9,12 +9,15 @@ from typing import Any
 from estelle.checker.compatibility import host, is_string, string_type
 from estelle.checker.scopes import Scope
 from estelle.model import code
-from estelle.model.types import CHAR, INTEGER, MAXINT, REAL, Ordinal, Type, quotient
+from estelle.model.types import CHAR, INTEGER, LONGEST, MAXINT, REAL, Ordinal, Type, quotient
 from estelle.support import text_limits
 from estelle.support.diagnostics import InputError, Span, did_you_mean
 from estelle.syntax import tree
 
 Value = int | float | tuple[int, ...]
+
+
+_ANY_CONSTANT = Ordinal("a constant", -LONGEST, LONGEST, subrange_of=INTEGER)
 
 
 def _mod(left: int, right: int) -> int:
@@ -74,8 +77,9 @@ def literal(scope: Scope, token: tree.Word) -> code.Constant:
         if math.isinf(float(token.text)):
             scope.refuse(token.span, f"{token.text} is too large for a real")
         return code.Constant(token.span, REAL, float(token.text))
-    if int(token.text) > MAXINT:
-        scope.refuse(token.span, f"{token.text} is greater than maxint, {MAXINT}")
+    if int(token.text) > LONGEST:
+        scope.refuse(token.span, f"{token.text} is greater than the limit of {LONGEST}")
+    scope.context.is_long |= int(token.text) > MAXINT
     return code.Constant(token.span, INTEGER, int(token.text))
 
 
@@ -103,6 +107,8 @@ def _evaluate(scope: Scope, expression: code.Expression) -> Value:
                 scope.refuse(span, f"`{name}` cannot take `{expression.right.span.phrase}` as its divisor")
         case _:
             scope.refuse(span, f"expected a constant, found `{span.phrase}`")
+    if type_ is INTEGER and scope.context.is_long:
+        type_ = _ANY_CONSTANT
     if not (type_.low <= value <= type_.high if isinstance(type_, Ordinal) else math.isfinite(value)):
         scope.refuse(span, f"this value is outside the range of {type_.name}")
     return int(value) if isinstance(type_, Ordinal) else float(value)
@@ -166,6 +172,8 @@ def given(name: str, text: str, type_: Type, span: Span) -> code.Constant:
 def overriding(name: str, text: str, defined: code.Constant) -> code.Constant:
     """The same, in place of a defined constant. A string may change its length."""
     type_ = string_type(len(text)) if is_string(defined.type) else defined.type
+    if isinstance(defined.value, int) and abs(defined.value) > MAXINT:
+        type_ = _ANY_CONSTANT
     constant = given(name, text, type_, defined.span)
     if is_string(type_):
         constant.value = _characters_of(text.strip())

@@ -89,6 +89,8 @@ class Context:
     supplied: frozenset[str]
     diagnostics: dict[Diagnostic, None] = field(default_factory=dict)
     depth: int = 0
+    is_long: bool = False
+    """A literal beyond maxint has been met."""
     common_queues: bool | None = None
     root_constants: set[str] = field(default_factory=set)
     constant_names: dict[str, str] = field(default_factory=dict)

@@ -54,7 +54,9 @@ def check(
     if failed:
         raise SourceError(*diagnostics)
     declared = {key: type_ for key, (_, type_) in context.types.items()}
-    return Model(tree.span.source, root, timescale, diagnostics, context.primitives, declared)
+    return Model(
+        tree.span.source, root, timescale, diagnostics, context.primitives, declared, context.is_long
+    )
 
 
 def _by_key(texts: Mapping[str, str]) -> dict[str, str]:

@@ -79,6 +79,7 @@ def _transition(stack: Stack, node: tree.Transition, name: str) -> Transition:
 def _limit_choices(scope: Scope, transition: Transition, clause: InheritedClause) -> None:
     types = (choice.type for choice in transition.choices)
     sizes = [len(type_.values) for type_ in types if isinstance(type_, Ordinal) and type_.low < type_.high]
+    sizes = [size for size in sizes if size <= text_limits.LISTED_CHOICES]
     # Each size is at least 2, so the first few settle it.
     if prod(sizes[: text_limits.COMBINATIONS.bit_length()]) > text_limits.COMBINATIONS:
         message = f"`any` has more than the limit of {text_limits.COMBINATIONS:,} combinations of values"

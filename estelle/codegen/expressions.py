@@ -12,7 +12,19 @@ from estelle.codegen.listing import Listing
 from estelle.model import code
 from estelle.model.code import Expression, Routine, Storage, Variable
 from estelle.model.machines import Header
-from estelle.model.types import CHAR, Array, Ordinal, Pointer, Real, Record, SetType, Type, is_structured
+from estelle.model.types import (
+    CHAR,
+    INTEGER,
+    LONG,
+    Array,
+    Ordinal,
+    Pointer,
+    Real,
+    Record,
+    SetType,
+    Type,
+    is_structured,
+)
 from estelle.runtime.variants import only_selected, variant_parts
 
 # Python's own limits on nesting are far below Pascal's.
@@ -41,7 +53,8 @@ class Address(NamedTuple):
 
 
 class Expressions:
-    def __init__(self, listing: Listing) -> None:
+    def __init__(self, listing: Listing, is_long: bool) -> None:
+        self._is_long = is_long
         self.out = listing
         self.refer = listing.refer
         self._depth = 0
@@ -129,7 +142,9 @@ class Expressions:
                 return f"within({value}, {self.refer(target)}, {self.refer(node)})"
             case Real():
                 return f"real({value}, {self.refer(node)})"
-            case SetType(member=Ordinal() as member):
+            case SetType(member=Ordinal() as member) if not (
+                isinstance(node, code.DESIGNATORS) and node.type is target
+            ):
                 return f"members_within({value}, {self.refer(member)}, {self.refer(node)})"
         if tagged := [(start, part) for start, part in variant_parts(target) if part.tag]:
             return f"{self.refer(only_selected)}({value}, {self.refer(tagged)})"
@@ -166,6 +181,8 @@ class Expressions:
         if operator == "in" and isinstance(node.right, code.SetOf):
             return f"among({left}, {self._ranges(node.right)})"
         right = self.value(node.right)
+        if operator == "in":
+            return f"member_of({left}, {right})"
         if operator in ("and", "or", *code.RELATIONS):
             return f"({left} {_EQUALITIES.get(operator, operator)} {right})"
         if operator in _DIVISIONS:
@@ -175,6 +192,8 @@ class Expressions:
         return self._number(f"{left} {operator} {right}", node)
 
     def _number(self, value: str, node: Expression) -> str:
+        if self._is_long and not isinstance(node.type, Real):
+            return f"within({value}, {self.refer(LONG)}, {self.refer(node)})"
         return f"{'real' if isinstance(node.type, Real) else 'whole'}({value}, {self.refer(node)})"
 
     def _ranges(self, node: code.SetOf) -> str:
@@ -202,7 +221,8 @@ class Expressions:
             case "succ" | "pred":
                 assert isinstance(node.type, Ordinal)
                 stride = "+ 1" if node.name == "succ" else "- 1"
-                return f"within({value} {stride}, {self.refer(node.type.host)}, {site})"
+                host = LONG if self._is_long and node.type.host is INTEGER else node.type.host
+                return f"within({value} {stride}, {self.refer(host)}, {site})"
         return f"mathematical(math.{_MATHEMATICAL[node.name]}, {value}, {site})"
 
     def call(self, node: code.Call) -> str:

@@ -14,6 +14,7 @@ from estelle.runtime import links, pascal
 from estelle.runtime.facts import Observed
 from estelle.runtime.program import FILENAME, Comparand, Function, Functions, Program
 from estelle.runtime.run import MAX_CALL_DEPTH
+from estelle.runtime.splitting import Splitter
 from estelle.support.diagnostics import Diagnostic, SourceError, Span
 from estelle.support.settings import Settings
 
@@ -32,8 +33,8 @@ def translated(
         specification, settings, primitives, prints=prints, observed=observed or Observed.NOTHING
     )
     sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_CALL_DEPTH * _FRAMES_A_CALL))
-    listing, bodies = Listing(specification.root.span), specification.bodies
-    translator = observing(observed, listing) if observed else Translator(listing)
+    listing, bodies, is_long = Listing(specification.root.span), specification.bodies, specification.is_long
+    translator = observing(observed, listing, is_long) if observed else Translator(listing, is_long)
     declared = [routine for body in bodies for routine in body.routines if not routine.primitive]
     for routine in declared + program.primitive_routines:
         translator.routine(routine)
@@ -52,6 +53,7 @@ def translated(
         compared = [Comparand(offsets, kind, scope[name]) for offsets, kind, name in comparands[transition]]
         functions = {part: scope[name] for part, name in names.items()}
         program.functions[transition] = Functions(comparands=compared, **functions)
+    program.splitter = Splitter(program)
     return program
 
 

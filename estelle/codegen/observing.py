@@ -1,5 +1,6 @@
 """Translators that instrument the code for coverage. It still does the same to a configuration."""
 
+from estelle.analysis.code_names import computed_predicates
 from estelle.analysis.reach import is_data
 from estelle.analysis.regions import Site
 from estelle.codegen.expressions import Address
@@ -13,15 +14,16 @@ from estelle.runtime.facts import Began, Observed, Ran, Went
 from estelle.runtime.observer import Watched, observer_of, unwatched
 
 
-def observing(observed: Observed, listing: Listing) -> Translator:
-    return (DataTranslator if Observed.DATA in observed else ControlTranslator)(listing, observed)
+def observing(observed: Observed, listing: Listing, is_long: bool) -> Translator:
+    return (DataTranslator if Observed.DATA in observed else ControlTranslator)(listing, is_long, observed)
 
 
 class ControlTranslator(Translator):
-    def __init__(self, listing: Listing, observed: Observed) -> None:
-        super().__init__(listing)
+    def __init__(self, listing: Listing, is_long: bool, observed: Observed) -> None:
+        super().__init__(listing, is_long)
         self.observed = observed
         self.observer = f"{self.refer(observer_of)}(run)"
+        self._predicates, self._judging = set[Expression](), set[Expression]()
 
     def note(self, kind: type, *details: str) -> None:
         self.out.emit(f"{self.observer}.note({self.refer(kind)}(run.instance, {', '.join(details)}))")
@@ -41,8 +43,26 @@ class ControlTranslator(Translator):
     def condition(self, node: Expression) -> str:
         if Observed.PREDICATES not in self.observed:
             return super().condition(node)
+        return self._judged(node)
+
+    def _computed(self, node: Expression) -> str:
+        is_predicate = node in self._predicates and node not in self._judging
+        return self._judged(node) if is_predicate else super()._computed(node)
+
+    def _judged(self, node: Expression) -> str:
+        self._note_predicates(node)
+        self._judging.add(node)
         operands = ", ".join(map(self._operand, predicates.operands(node)))
+        self._judging.remove(node)
         return f"{self.observer}.judge(run, {self.refer(node)}, [{operands}])"
+
+    def block(self, block: Block) -> None:
+        self._note_predicates(block.statement)
+        super().block(block)
+
+    def _note_predicates(self, root: code.Node) -> None:
+        if Observed.PREDICATES in self.observed:
+            self._predicates.update(computed_predicates(root.walk()))
 
     def leaves_no_trace(self, condition: Expression) -> bool:
         return False
@@ -63,8 +83,8 @@ class ControlTranslator(Translator):
 class DataTranslator(ControlTranslator):
     """Every variable is reached through a Watched, which knows the site that uses it."""
 
-    def __init__(self, listing: Listing, observed: Observed) -> None:
-        super().__init__(listing, observed)
+    def __init__(self, listing: Listing, is_long: bool, observed: Observed) -> None:
+        super().__init__(listing, is_long, observed)
         self._site: Site | None = None
         self._base = "0"
         """The generated variable that counts the sources of the running block's callers."""

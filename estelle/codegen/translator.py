@@ -1,5 +1,7 @@
 """Statements, routines and transitions as Python functions."""
 
+from typing import Any
+
 from estelle.codegen.expressions import Address, Expressions
 from estelle.model import code
 from estelle.model.code import Block, Expression, Routine, Statement, Variable
@@ -7,6 +9,13 @@ from estelle.model.machines import Header, Transition
 from estelle.model.types import Array, Pointer, Type, is_structured
 
 _MAX_STATEMENT_DEPTH = 12
+
+
+def _stretches(arms: dict[int, int], otherwise: int) -> tuple[list[int], list[int]]:
+    """The values at which a `case` changes its arm, and the arm before the first and from each on."""
+    places = sorted({*arms, *(label + 1 for label in arms)})
+    firsts = [value for value in places if arms.get(value) != arms.get(value - 1)]
+    return firsts, [otherwise, *(arms.get(value, otherwise) for value in firsts)]
 
 
 class Translator(Expressions):
@@ -144,9 +153,11 @@ class Translator(Expressions):
 
     def _case(self, node: code.Case) -> None:
         selector, arm = self.out.fresh("t"), self.out.fresh("t")
-        arms = {label.value: number for number, each in enumerate(node.arms) for label in each.labels}
+        arms: dict[Any, int] = {
+            label.value: number for number, each in enumerate(node.arms) for label in each.labels
+        }
         self.out.emit(f"{selector} = {self.value(node.selector)}")
-        self.out.emit(f"{arm} = {self.refer(arms)}.get(int({selector}), {len(node.arms)})")
+        self.out.emit(f"{arm} = arm_of({selector}, *{self.refer(_stretches(arms, len(node.arms)))})")
         for number, statement in enumerate([*(each.statement for each in node.arms), node.otherwise]):
             with self.out.suite(f"if {arm} == {number}"):
                 if statement:

@@ -173,6 +173,8 @@ class Model(Entity):
     """The routines that Python must supply, if they are called."""
     types: dict[str, Type]
     """Declared types by lower-case name; of two with one name, the outermost."""
+    is_long: bool = False
+    """It has a literal beyond maxint, so its arithmetic may pass maxint too."""
 
     @property
     def name(self) -> str:

@@ -7,6 +7,8 @@ from functools import cached_property
 from estelle.support.entity import Entity
 
 MAXINT = 2**31 - 1
+LONGEST = 2**53 - 1
+"""The greatest constant. One beyond maxint gives a specification long arithmetic."""
 OPAQUE = "_"
 
 
@@ -134,6 +136,7 @@ class Record(Type):
 
 
 INTEGER = Ordinal("integer", -MAXINT, MAXINT)
+LONG = Ordinal("long arithmetic", -(2**127), 2**127, subrange_of=INTEGER)
 BOOLEAN = Ordinal("boolean", 0, 1, ("false", "true"))
 CHAR = Ordinal("char", 0, 255)
 REAL = Real("real")

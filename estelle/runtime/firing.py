@@ -11,7 +11,7 @@ from estelle.runtime.chooser import Chooser, Disabled, each_way
 from estelle.runtime.delays import AT_ONCE, WHENEVER, Waiting, wait_of
 from estelle.runtime.facts import Observed, Queued
 from estelle.runtime.heap import plain
-from estelle.runtime.instances import OFFERED, SOME_INPUT, Instance, Message, Port, Value
+from estelle.runtime.instances import OFFERED, SOME_INPUT, Instance, Message, Offer, Port, Value
 from estelle.runtime.pascal import Failure
 from estelle.runtime.program import Program
 from estelle.runtime.run import Binding, Execution, Journal, any_values
@@ -110,16 +110,23 @@ class Trial:
 
     def bind(self) -> None:
         """Give values to the variables of `any` and `when`, or raise Disabled."""
-        run, values = self.run, self.attempt.values
+        run, values, transition = self.run, self.attempt.values, self.transition
+        program, choose = run.program, run.journal.chooser.choose
         if values is None:
-            values = run.journal.chooser.choose(lambda: any_values(self.transition))
-        run.note_choices(self.transition.choices, values)
+            values = choose(lambda: any_values(transition, program.inputs.solved_choices))
+        if not (is_open := any(value is None for value in values)):
+            run.note_choices(transition.choices, values)
         self.bound = [(value,) for value in values]
-        if when := self.transition.when:
+        if when := transition.when:
             assert self.functions.port
             self.taken = self._take(run.evaluate(self.functions.port, self.bound), when.interaction)
             cells, fields = self.taken.cells if self.taken else (), when.interaction.parameters.fields
             self.bound += [cells[field.offset : field.offset + field.type.size] for field in fields]
+        if is_open and (self.taken or not when):  # These are solved for once the input is known.
+            attempt, source = self.attempt._replace(values=values), run.store.source
+            values = choose(lambda: program.splitter.choices(program, source, attempt, self.taken))
+            run.note_choices(transition.choices, values)
+            self.bound[: len(values)] = [(value,) for value in values]
 
     def _take(self, port: Port, interaction: Interaction) -> Message | None:
         run = self.run
@@ -136,7 +143,7 @@ class Trial:
             raise Disabled
         if source.read(OFFERED) == SOME_INPUT:
             return None
-        self.input = supplied(run, gate, interaction, self._compared)
+        self.input = supplied(run, gate, port, interaction, self.attempt, self._compared)
         return Message(port, interaction, self.input.cells)
 
     def _compared(self) -> dict[int, list[Value]]:
@@ -169,18 +176,28 @@ class Trial:
 def supplied(
     run: Execution,
     gate: Port,
+    port: Port,
     interaction: Interaction,
+    taker: Attempt | None = None,
     compared: Callable[[], dict[int, list[Value]]] = dict,
 ) -> Message:
-    """The input that the outside hands over in this run."""
-    offered: tuple[Message, ...] | None = run.store.source.read(OFFERED)
+    """The input that the outside hands over at the gate in this run, for the `port` below it."""
+    program, source = run.program, run.store.source
+    offered: Offer = source.read(OFFERED)
 
     def options() -> Iterator[Message]:
-        if offered is not None:
-            return (m for m in offered if m.port is gate and m.interaction is interaction)
-        return (
-            Message(gate, interaction, cells) for cells in run.program.inputs.values(interaction, compared())
-        )
+        if offered is not None and None not in offered:
+            return (
+                m
+                for m in offered
+                if isinstance(m, Message) and m.port is gate and m.interaction is interaction
+            )
+        rows = program.inputs.rows(interaction, compared())
+        if program.inputs.is_solved(interaction):
+            rows = program.splitter.inputs(
+                program, source, (Message(port, interaction, row) for row in rows), taker
+            )
+        return (Message(gate, interaction, cells) for cells in rows)
 
     return run.journal.chooser.choose(options)
 
@@ -205,7 +222,7 @@ class Supply(NamedTuple):
             store = Store(source, program.settings.queue_bound)
             with suppress(Disabled):
                 message = supplied(
-                    Execution(program, port.instance, store, Journal(chooser)), self.gate, interaction
+                    Execution(program, port.instance, store, Journal(chooser)), self.gate, port, interaction
                 )
                 if not port.instance.body.external:
                     store.append(Message(port, interaction, message.cells))

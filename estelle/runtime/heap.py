@@ -4,7 +4,7 @@ The shape is one value. Its ordinal cells have places of their own, so that a tr
 them about is remembered once for each shape, whatever they hold.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from functools import lru_cache
 
 from estelle.model.code import Node
@@ -23,8 +23,10 @@ def _pointer_offsets(target: Type) -> list[int]:
 
 
 def plain(cells: list[Value] | tuple[Value, ...]) -> tuple[Value, ...]:
-    """The cells as ordinary Python values, fit to be kept beyond the firing."""
-    return tuple([int(cell) if hasattr(cell, "__index__") else cell for cell in cells])
+    """The cells as ordinary Python values, with nothing traced."""
+    return tuple(
+        [int(c) if hasattr(c, "__index__") else frozenset(c) if isinstance(c, Set) else c for c in cells]
+    )
 
 
 def heap_variables(instance: Instance, read: Read) -> Iterator[tuple[Type, list[Value]]]:

@@ -1,21 +1,30 @@
-"""The values that the outside world tries as the parameters of an interaction."""
+"""The values that the outside world tries as the parameters of an interaction.
+
+If every parameter has few values, all their combinations are listed. Otherwise the cells are left OPEN for
+`splitting` to fill in, except for the tags of variants, what `--domain` lists, and reals, which are sampled.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import product
 from math import prod
 
-from estelle.analysis.comparisons import all_values
+from estelle.analysis.comparisons import all_values, is_solvable
 from estelle.checker.constants import value_of
-from estelle.model.machines import Interaction, Model, PointType
+from estelle.model.code import Name, Variable
+from estelle.model.machines import Interaction, Model, PointType, Transition
 from estelle.model.types import INTEGER, Ordinal, Real, SetType, Type, Variant, VariantPart
 from estelle.runtime.instances import Value
 from estelle.runtime.variants import variant_parts
 from estelle.support.diagnostics import InputError, did_you_mean
+from estelle.support.settings import Settings
 from estelle.support.stops import Cause, Stopped
 
 MAX_SAMPLED_COMBINATIONS = 256
 MAX_COMBINATIONS = 1_000_000
+
+OPEN: Value = "open"
 
 Cells = tuple[Value, ...]
 Columns = list[list[Value]]
@@ -38,12 +47,37 @@ def _samples(scalar: Type, compared: list[Value]) -> list[Value]:
 
 
 class Inputs:
-    def __init__(self, specification: Model, domains: Mapping[str, str]) -> None:
-        self.sampled: set[Interaction] = set()
-        """Those with some value that the outside could have sent and that was not tried."""
+    """Also notes, as a search goes on, where values were left out."""
+
+    def __init__(self, specification: Model, settings: Settings) -> None:
+        self.partial: set[Interaction | Transition] = set()
+        """Not all of their values, or of those of their `any` variables, were tried."""
+        self.unsolved: set[Interaction | Transition] = set()
+        """Nor was one tried for each way that their step can go."""
+        self.kept: set[Interaction | Transition] = set()
+        """A value that stood for others outlived its step."""
+        self.solved_choices = {
+            variable
+            for transition in specification.transitions
+            for variable in transition.choices
+            if isinstance(variable.type, Ordinal)
+            and len(variable.type.values) > settings.split_above
+            and not _names_point(variable, transition)
+        }
         self._listed: dict[tuple[Interaction, int], list[Value]] = {}
-        for name, text in domains.items():
+        for name, text in settings.domains.items():
             self._list(specification, name, text)
+        self.is_solved = cache(self._is_solved)
+        self.needs_solver = bool(self.solved_choices) or any(
+            self.is_solved(each.when.interaction) for each in specification.transitions if each.when
+        )
+        """It might, if such an interaction comes from the outside."""
+
+    def _is_solved(self, interaction: Interaction) -> bool:
+        return any(
+            is_solvable(scalar) and all_values(scalar) is None and (interaction, offset) not in self._listed
+            for offset, (_, scalar) in enumerate(interaction.parameters.cells())
+        )
 
     def _list(self, specification: Model, name: str, text: str) -> None:
         known: set[str] = set()
@@ -61,25 +95,30 @@ class Inputs:
             hint = did_you_mean(name, known)
             raise InputError(f"{message}; {hint}" if hint else message)
 
-    def values(self, interaction: Interaction, compared: Mapping[int, list[Value]]) -> Iterator[Cells]:
-        """The cells of each input to try. `compared` holds further values of interest, by cell."""
+    def rows(self, interaction: Interaction, compared: Mapping[int, list[Value]]) -> Iterator[Cells]:
+        """The cells of each input to try, some perhaps OPEN. `compared` has values to sample, by cell."""
+        parts = variant_parts(interaction.parameters)
+        tags = {start + part.tag.offset: part for start, part in parts if part.tag}
         columns: Columns = []
-        sampled = set()
+        sampled, is_whole = set(), True
         for offset, (_, scalar) in enumerate(interaction.parameters.cells()):
-            every = all_values(scalar)
-            column = self._listed.get((interaction, offset)) or every
-            if column is None:
-                column = _samples(scalar, compared.get(offset, []))
+            every, listed = all_values(scalar), self._listed.get((interaction, offset))
+            if self.is_solved(interaction) and is_solvable(scalar) and not listed and offset not in tags:
+                columns.append([OPEN])
+                continue
+            if not (column := listed or every):
+                labels = [n for each in tags[offset].variants for n in each.labels] if offset in tags else []
+                column = _samples(scalar, [*compared.get(offset, []), *labels])
                 sampled.add(offset)
             domain = scalar.values if isinstance(scalar, Ordinal) else every
-            if domain is None or len(column) < len(domain):
-                self.sampled.add(interaction)
+            is_whole &= domain is not None and len(column) == len(domain)
             columns.append(column)
         tried = 0
-        for shape in _shapes(columns, variant_parts(interaction.parameters)):
+        for shape in _shapes(columns, parts):
             count, rows = _combinations(shape, sampled)
-            if count < prod(map(len, shape)):
-                self.sampled.add(interaction)
+            if not is_whole or count < prod(map(len, shape)):
+                self.partial.add(interaction)
+                self.unsolved.add(interaction)
             tried += count
             if tried > MAX_COMBINATIONS:
                 raise Stopped(
@@ -87,6 +126,11 @@ class Inputs:
                     f"{interaction.name} has more than {MAX_COMBINATIONS:,} combinations of values",
                 )
             yield from rows
+
+
+def _names_point(variable: Variable, transition: Transition) -> bool:
+    nodes = transition.when.point.walk() if transition.when else ()
+    return any(isinstance(node, Name) and node.variable is variable for node in nodes)
 
 
 def _listed_values(name: str, text: str, scalar: Type) -> list[Value]:

@@ -55,7 +55,7 @@ class Place:
 
 
 OFFERED = Place(None, "offered inputs", Kind.OFFER)
-"""The only inputs that the outside may hand over; undefined if it may choose. No configuration holds it."""
+"""Holds an Offer. It is no part of a configuration."""
 SOME_INPUT: Any = "some input"
 """A value of OFFERED that only asks where an input could be taken: no guard or block is run for it."""
 
@@ -82,6 +82,22 @@ class Message(NamedTuple):
     port: Port
     interaction: Interaction
     cells: tuple[Value, ...]
+
+
+class Hint(NamedTuple):
+    """In OFFERED: values that were seen, which a solved `any` variable may have had."""
+
+    cells: tuple[Value, ...]
+    output: Interaction | None = None
+    """The output that had them, if it was one."""
+
+
+Offer = tuple[Message | Hint | None, ...] | None
+"""The only inputs that the outside holds out, and any hints. It may choose if this is None, or has None."""
+
+
+def hints_in(offered: Offer) -> tuple[Hint, ...]:
+    return tuple(each for each in offered or () if isinstance(each, Hint))
 
 
 @dataclass(eq=False, repr=False)

@@ -1,11 +1,12 @@
 """Pascal's operations and checks, as generated code calls them.
 
-Whole numbers are touched only through Python's operators, never by their class, so the search can pass
-in numbers that record what is done to them.
+Whole numbers are touched through Python's operators, so the search and the solver can pass in numbers that
+record what is done to them.
 """
 
 import math
-from collections.abc import Callable, Iterable
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Set
 from typing import Protocol
 
 from estelle.model.code import Expression, Node
@@ -13,6 +14,7 @@ from estelle.model.types import CHAR, MAXINT, Array, Ordinal, Real, Type, quotie
 from estelle.runtime.instances import Value
 from estelle.support.diagnostics import Span
 from estelle.support.text_limits import SET_MEMBERS
+from estelle.symbolic.tracing import Traced, shown
 
 MAX_FIELD_WIDTH = 10_000
 
@@ -62,7 +64,7 @@ def all_defined(cells: tuple[Value, ...], node: Node) -> tuple[Value, ...]:
 def within(value: Value, kind: Ordinal, node: Node, role: str = "value") -> Value:
     if value is None or kind.low <= value <= kind.high:
         return value
-    raise Failure(f"{role} {kind.spell(int(value))} is outside {kind.bounds}", node.span)
+    raise Failure(f"{role} {kind.spell(shown(value))} is outside {kind.bounds}", node.span)
 
 
 def members_within(members: frozenset[int] | None, kind: Ordinal, node: Node) -> frozenset[int] | None:
@@ -123,8 +125,23 @@ def set_of(ranges: list[tuple[int, int]], node: Node) -> frozenset[int]:
     return frozenset(member for low, high in ranges for member in range(low, high + 1))
 
 
-def among(value: int, ranges: list[tuple[int, int]]) -> bool:
+def among(value: int | Traced, ranges: list[tuple[int, int]]) -> bool:
     return any(low <= value <= high for low, high in ranges)
+
+
+def member_of(value: int | Traced, members: Set[int]) -> bool:
+    """Looking a traced number up would need its exact value, so that is compared with runs of members."""
+    return value in members if not isinstance(value, Traced) else among(value, _runs(members))
+
+
+def _runs(members: Set[int]) -> list[tuple[int, int]]:
+    firsts = sorted(member for member in members if member - 1 not in members)
+    return list(zip(firsts, sorted(member for member in members if member + 1 not in members), strict=True))
+
+
+def arm_of(selector: int, firsts: list[int], arms: list[int]) -> int:
+    """Of a `case`. Values from `firsts[n]` up to the next take the arm `arms[n + 1]`."""
+    return arms[bisect_right(firsts, selector)]
 
 
 def count_through(first: int, last: int, stride: int, control: Expression) -> range:
@@ -138,7 +155,7 @@ def count_through(first: int, last: int, stride: int, control: Expression) -> ra
 
 def no_match(value: int, selector: Expression, case: Node) -> None:
     assert isinstance(selector.type, Ordinal)
-    raise Failure(f"no case matches {selector.type.spell(int(value))}", case.span)
+    raise Failure(f"no case matches {selector.type.spell(shown(value))}", case.span)
 
 
 def mathematical(function: Callable[[float], float], argument: float, node: Node) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from copy import copy
 from functools import cached_property
 from traceback import walk_tb
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from estelle.analysis.clauses import has_choosing_clauses, has_varying_delay
 from estelle.analysis.dead_values import stale_cells
@@ -21,6 +21,9 @@ from estelle.runtime.instances import Instance
 from estelle.runtime.primitives import Primitives
 from estelle.support.diagnostics import Diagnostic, Span
 from estelle.support.settings import Settings
+
+if TYPE_CHECKING:
+    from estelle.runtime.splitting import Splitter
 
 Function = Callable[..., Any]
 FILENAME = "<translated Estelle>"
@@ -44,7 +47,7 @@ class Functions(NamedTuple):
 
 
 class Program:
-    """`codegen.functions.translated` makes one, and fills in its functions."""
+    """`codegen.functions.translated` makes one, and fills in its functions and its splitter."""
 
     def __init__(
         self,
@@ -62,7 +65,9 @@ class Program:
         self.drops_overflow = False
         """What is sent to a full queue is dropped, and the step is not cut."""
         self.root = Instance(specification.root)
-        self.inputs = Inputs(specification, settings.domains)
+        self.inputs = Inputs(specification, settings)
+        self.splitter: Splitter
+        """Shared with its twins."""
         self.alternatives = {
             body: Ordinal("alternative", 1, len(body.initializers)) for body in specification.bodies
         }
@@ -106,7 +111,12 @@ class Program:
         """What was fixed that the text leaves open, where that may matter. It leaves nothing proved."""
         taken = {each.when.interaction for each in self.specification.transitions if each.when}
         return [
-            *(["with sampled inputs"] if self.inputs.sampled & taken else []),
+            *(
+                ["with sampled values"]
+                if self.inputs.unsolved & {*taken, *self.specification.transitions}
+                else []
+            ),
+            *(["with only some values of what is kept"] if self.inputs.kept else []),
             *(f"with one value of {kind.name}" for kind in self.examined_types),
             *(f"with the `all` of line {loop.span.line} ascending" for loop in self.ordered_loops[:1]),
         ]
@@ -123,7 +133,7 @@ class Program:
     def with_settings(self, settings: Settings) -> "Program":
         """The same code and instances under other bounds, so that the steps of both compare equal."""
         twin = copy(self)
-        twin.settings, twin.inputs = settings, Inputs(self.specification, settings.domains)
+        twin.settings, twin.inputs = settings, Inputs(self.specification, settings)
         return twin
 
     def diagnose(self, failure: pascal.Failure, transition: Transition | None) -> Diagnostic:

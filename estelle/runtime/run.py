@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import insort
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import dataclass, field
 from itertools import count, product
 from typing import TYPE_CHECKING
@@ -14,12 +14,13 @@ from estelle.model.types import Ordinal, Record, Type
 from estelle.runtime import links
 from estelle.runtime.chooser import Chooser
 from estelle.runtime.facts import Erased, Observed, Renumbered
-from estelle.runtime.heap import Heap, emptied, plain
+from estelle.runtime.heap import Heap, emptied
 from estelle.runtime.instances import Instance, Message, Place, Port, Value, sibling_order
 from estelle.runtime.pascal import Failure, Memory
 from estelle.runtime.steps import Choice, Sent
 from estelle.runtime.store import Store
 from estelle.runtime.variants import VariantRecord
+from estelle.symbolic.tracing import released
 
 if TYPE_CHECKING:
     from estelle.runtime.observer import Observer
@@ -222,7 +223,7 @@ class Execution:
 
     def output(self, port: Port, interaction: Interaction, cells: tuple[Value, ...]) -> None:
         self._require_block("outputs an interaction")
-        cells = plain(cells)
+        cells = tuple([released(cell) for cell in cells])
         gate, far = links.route(self.store, port, self.program.settings.closed)
         receiver = far if isinstance(far, Port) else None
         if receiver:
@@ -296,6 +297,7 @@ class Execution:
                 links.detach(self.structure, outer, self.journal.relieved)
 
 
-def any_values(transition: Transition) -> Iterator[Binding]:
-    """Each way to choose the variables of a transition's `any` clauses, in order of value."""
-    return product(*(v.type.values for v in transition.choices if isinstance(v.type, Ordinal)))
+def any_values(transition: Transition, solved: Collection[Variable]) -> Iterator[Binding]:
+    """Each way to choose its `any` variables, in order of value. Those that are `solved` are left None."""
+    kinds = ((v.type, v in solved) for v in transition.choices)
+    return product(*([None] if is_solved else k.values for k, is_solved in kinds if isinstance(k, Ordinal)))

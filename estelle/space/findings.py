@@ -61,15 +61,17 @@ class Findings:
     def possible_deadlocks(self) -> Int64s:
         """Where nothing that was tried can fire, but another value might."""
         space, program = self._space, self._space.program
-        if not (len(self._ends) and (program.inputs.sampled or program.examined_types)):
+        if not (len(self._ends) and (program.inputs.unsolved or program.examined_types)):
             return self._ends[:0]
+        if any(isinstance(each, Transition) for each in program.inputs.unsolved):
+            return self._ends
         offsets, _, steps = space.glance(self._ends.astype(np.int32), SOME_INPUT)
 
         def is_untried(firing: Firing) -> bool:
             if not (when := firing.transition.when):
                 return False
             kinds = opaque_types(when.interaction.parameters)
-            return when.interaction in program.inputs.sampled or any(
+            return when.interaction in program.inputs.unsolved or any(
                 k in program.examined_types for k in kinds
             )
 

@@ -12,7 +12,7 @@ import numpy as np
 from estelle.graph.digraph import Digraph, Flags, Int32s, Int64s, any_edge
 from estelle.model.machines import Transition
 from estelle.runtime.firing import Attempt
-from estelle.runtime.instances import Instance, Message
+from estelle.runtime.instances import Instance, Message, Offer
 from estelle.runtime.steps import Refusal
 from estelle.space.schedule import Schedule
 from estelle.space.space import Space, Successors
@@ -27,7 +27,7 @@ class _ProbeSchedule(Schedule):
         return self._apart(children, runs)
 
 
-def probe(space: Space, sources: Sequence[int] | Int32s, offered: tuple[Message, ...] | None) -> Successors:
+def probe(space: Space, sources: Sequence[int] | Int32s, offered: Offer) -> Successors:
     """For each source, steps of one firing each, whose facts are those of a guard."""
     return space.glance(sources, offered, _ProbeSchedule)
 

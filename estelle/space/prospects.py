@@ -6,6 +6,7 @@ everything can happen. Only the nodes that are left over are expanded again.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -19,6 +20,7 @@ from estelle.runtime.start import known_instances, runs
 from estelle.runtime.steps import Firing
 from estelle.space.exploration import Exploration
 from estelle.space.kernel.encoding import CUT, FAILED
+from estelle.space.returns import returns
 from estelle.space.space import NodeId
 
 Thing = TypeVar("Thing", Place, Instance)
@@ -62,13 +64,15 @@ def prospects(exploration: Exploration) -> Prospects:
     running = running if len(running) > 1 else []
     exits = space.nodes.exits[: exploration.expanded]
     is_start_entered = exits.view(np.uint32).min(initial=space.initial_count) < space.initial_count
-    if not (queues or running or exploration.is_partial or is_start_entered or space.remembers):
+    like_start = cache(lambda: returns(space, exploration.node_count)[0])
+    if not (queues or running or exploration.is_partial or is_start_entered or len(like_start())):
         return Prospects(
             space.initial_count if exploration.node_count > space.initial_count else None, [], []
         )
     space.watch.announce("looking for ways back to the start")
     rest = _Remainder(exploration, with_start=space.initial_count == 1 or not (queues or running))
-    is_initial = (space.numbers(rest.nodes) < space.initial_count).astype(np.int64)
+    is_initial = (rest.nodes < space.initial_count).astype(np.int64)
+    is_initial[np.isin(rest.nodes, like_start() if len(rest.nodes) else [])] = 1
     lost = rest.nodes[
         rest.graph.reachable(is_initial, np.zeros(len(space.steps), np.int64), elsewhere=1) == 0
     ]

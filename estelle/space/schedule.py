@@ -7,12 +7,11 @@ The schedule covers every instance that was ever seen, so it changes only when a
 """
 
 from collections.abc import Sequence
-from math import prod
+from itertools import islice
 
 import numpy as np
 
 from estelle.model.machines import Transition
-from estelle.model.types import Ordinal
 from estelle.runtime.firing import Attempt, Supply
 from estelle.runtime.instances import Instance
 from estelle.runtime.program import Program
@@ -25,12 +24,13 @@ from estelle.space.memo.slots import Layout, OrdinalSlot
 _MAX_TREES_A_TRANSITION = 4096
 
 
-def attempts(instance: Instance, transition: Transition) -> list[Attempt]:
+def attempts(program: Program, instance: Instance, transition: Transition) -> list[Attempt]:
     """A tree for each value of `any` reads less than one for all of them, and so hits more often."""
-    count = prod(len(v.type.values) for v in transition.choices if isinstance(v.type, Ordinal))
-    if count > _MAX_TREES_A_TRANSITION:
-        return [Attempt(instance, transition, None)]
-    return [Attempt(instance, transition, values) for values in any_values(transition)]
+    values = list(islice(any_values(transition, program.inputs.solved_choices), _MAX_TREES_A_TRANSITION + 1))
+    return [
+        Attempt(instance, transition, each)
+        for each in (values if len(values) <= _MAX_TREES_A_TRANSITION else [None])
+    ]
 
 
 class Schedule:
@@ -88,7 +88,7 @@ class Schedule:
         return self._offer(slot.register, lists)
 
     def _attempts(self, instance: Instance, transition: Transition) -> list[Attempt]:
-        return attempts(instance, transition)
+        return attempts(self._program, instance, transition)
 
     def _offer(self, register: int, lists: Sequence[Sequence[Unit] | None]) -> int:
         code, start = self._code, len(self._code)
@@ -110,7 +110,7 @@ class TimerSchedule(Schedule):
         assert isinstance(slot, OrdinalSlot)
         for transition in (each for each in instance.body.transitions if each.delay):
             codes = {slot.encode(state) for state, _ in transition.moves()}
-            for attempt in attempts(instance, transition):
+            for attempt in attempts(self._program, instance, transition):
                 lists = [[attempt] if code in codes else None for code in range(1 << slot.full_width)]
                 self._offer(slot.register, lists)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from estelle.graph.digraph import Int32s, Int64s
 from estelle.graph.quotient import row_classes
-from estelle.runtime.instances import OFFERED, Message, Place
+from estelle.runtime.instances import OFFERED, Offer, Place
 from estelle.runtime.program import Program
 from estelle.runtime.start import Start, require_components
 from estelle.runtime.steps import Step
@@ -123,9 +123,7 @@ class Space:
         """For every node, a code that `layout.slot(place).decode` turns into the place's value."""
         return self.layout.slot(place).extract(self.nodes.rows)
 
-    def successors(
-        self, sources: Sequence[NodeId] | Int32s, offered: tuple[Message, ...] | None = None
-    ) -> Successors:
+    def successors(self, sources: Sequence[NodeId] | Int32s, offered: Offer = None) -> Successors:
         """The steps from each source. New targets get the next numbers.
 
         With `offered`, the outside hands over only those inputs, and nothing is sampled.
@@ -146,7 +144,7 @@ class Space:
     def glance(
         self,
         sources: Sequence[NodeId] | Int32s,
-        offered: tuple[Message, ...] | None,
+        offered: Offer,
         kind: type[Schedule] | None = None,
     ) -> Successors:
         """Every step, unreduced. No target is numbered, so a search can go on after.
@@ -169,7 +167,7 @@ class Space:
         return self._others[kind]
 
     @contextmanager
-    def offering(self, offered: tuple[Message, ...] | None) -> Iterator[None]:
+    def offering(self, offered: Offer) -> Iterator[None]:
         """Meanwhile the outside hands over only these inputs, to a search too."""
         self._offered = self.layout.slot(OFFERED).encode(offered)
         try:

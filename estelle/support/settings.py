@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from estelle.support.options import Declared, option
+from estelle.support.text_limits import LISTED_CHOICES
 
 Timeouts = Literal["any", "idle", "exact"]
 InputTimes = Literal["any", "rest"]
@@ -32,6 +33,12 @@ class Settings(Declared):
     closed: bool = option(False, "Make no point open.")
     components: tuple[str, ...] = option((), "Run only this instance, in a free environment.", "INSTANCE")
     domains: dict[str, str] = option({}, "The values that inputs try, as in size=0,5..7.", "NAME=VALUES")
+    split_above: int = option(
+        LISTED_CHOICES,
+        "Solve for an any variable that has more values than this.",
+        least=8,
+        most=LISTED_CHOICES,
+    )
     reductions: tuple[Reduction, ...] = option((), "Explore less.")
 
     @property

@@ -11,6 +11,8 @@ CELLS = 1_000_000
 """Scalars in one type, in one module's variables, or in one block's."""
 COMBINATIONS = 1_000_000
 """Values that the `any` clauses of one transition take together."""
+LISTED_CHOICES = 100_000
+"""An `any` variable with more values is always solved for, and does not count among the combinations."""
 SET_MEMBERS = 65_536
 CASE_LABELS = 4_096
 """Values that ranges may bring one `case` to."""

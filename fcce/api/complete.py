@@ -62,7 +62,7 @@ def _claim(states: int, inputs: int, left_out: dict[str, str], program: Program)
     scope += "".join(
         f", with the `all` of line {loop.span.line} ascending" for loop in program.ordered_loops[:1]
     )
-    is_sampled = program.inputs.sampled or program.examined_types
+    is_sampled = program.inputs.partial or program.examined_types
     if not (is_sampled or left_out):
         return f"{scope}, on all inputs ({inputs:,})"
     gaps = [f"?{name}, as {why}" for name, why in list(left_out.items())[:_LEFT_OUT_SHOWN]]

@@ -7,7 +7,7 @@ from random import Random
 from estelle.runtime.steps import failure_of
 from estelle.space.walks import Walk
 from estelle.support.stops import Stop, Stopped
-from fcce.findings import SAMPLED
+from fcce.findings import value_caveats
 from fcce.formats.suite import SequenceRecord, SimulatedRecord
 from fcce.specification import Specification
 from fcce.suites import Suite
@@ -25,7 +25,7 @@ class Simulation(Suite):
         super().__init__(specification, Options(), [run.walk() for run in runs], has_targets=False)
         self.replay, self.runs = replay, {run.id: run for run in runs}
         self.open_points, self.stop = replay.interface.names, stop or replay.space.stopped_starting
-        self.caveats = [SAMPLED] if replay.space.program.inputs.sampled else []
+        self.caveats = value_caveats(replay.space.program)
         met = [*replay.space.failed_starts, *(failure_of(run.failed.step) for run in runs if run.failed)]
         self.failures = list({failure.span.line: failure for failure in met if failure}.values())
         """One for each line."""

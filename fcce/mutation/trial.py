@@ -63,14 +63,19 @@ class MutantTrial:
 
     @cached_property
     def _original(self) -> Contender:
-        return Contender(self.specification.program(), self.tester, self._watch(0), self.budget)
+        return Contender(
+            self.specification.program(watch=self._watch(0)), self.tester, self._watch(0), self.budget
+        )
 
     def __call__(self, task: Task) -> Finish:
         original, killers, undecided = self.specification, list[int](), list[int]()
         try:
-            program = replace(original, model=task.mutant.model(original.model, original.check)).program()
+            watch = self._watch(self.seconds)
+            program = replace(original, model=task.mutant.model(original.model, original.check)).program(
+                watch=watch
+            )
             most = _GROWTH * self.size + _SLACK
-            mutant = Contender(program, self.tester, self._watch(self.seconds), self.budget, most)
+            mutant = Contender(program, self.tester, watch, self.budget, most)
             for place, prediction in self._predictions(mutant):
                 (killers if prediction is Prediction.FAILS else undecided).append(place)
             if killers or not task.searches:

@@ -1,12 +1,13 @@
 """Turns a file's steps and interactions into predicates on the engine's steps and labels."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
 from estelle.model.types import Type
-from estelle.runtime.instances import Message
+from estelle.runtime.instances import Hint, Message, Offer
 from estelle.runtime.steps import Choice, Step
 from estelle.runtime.values import Cells, from_data, normalised, to_data
 from estelle.support.diagnostics import squeezed
@@ -16,7 +17,9 @@ from generators.observable.following import Expected
 from generators.observable.interface import Interface
 from generators.observable.labels import Label, values_match
 from generators.observable.logs import Logged
-from generators.observable.replay import Offer
+
+_OUTPUTS_AHEAD = 4
+"""The lines of a log in which a step's choices are looked for."""
 
 
 def _is_value(data: Any, cells: Cells, kind: Type, *, is_real: bool = False) -> bool:
@@ -36,7 +39,7 @@ def _gives_values(record: MessageRecord) -> bool:
 class Expectations:
     def __init__(self, interface: Interface) -> None:
         self._interface = interface
-        self._observed = cache(self._observe)
+        self._observed, self._logged = cache(self._observe), cache(Logged)
 
     # Messages.
 
@@ -77,6 +80,17 @@ class Expectations:
                 return None
         return tuple(dict.fromkeys(offered))
 
+    def _hinted(self, offered: Offer, outputs: Iterable[MessageRecord], chosen: Hint | None = None) -> Offer:
+        """With what tells the values of the choices that are solved for."""
+        if not self._interface.space.program.inputs.solved_choices:
+            return offered
+        hints = [chosen] if chosen else []
+        for record in filter(_gives_values, outputs):
+            with suppress(ValueError):
+                message = self.message(record, is_input=False)
+                hints.append(Hint(message.cells, message.interaction))
+        return (*((None,) if offered is None else offered), *hints) if hints else offered
+
     def objection(self, record: StepRecord | LogRecord) -> str:
         """Why no configuration could fit the record, such as an unknown point; or nothing."""
         if isinstance(record, LogRecord):
@@ -98,6 +112,8 @@ class Expectations:
 
     def step(self, record: StepRecord, *, is_typed: bool = False) -> Expected:
         offered = self._offer(record.inputs) if "inputs" in record.model_fields_set else None
+        values = tuple(choice.value for choice in record.choices if isinstance(choice.value, int))
+        offered = self._hinted(offered, record.outputs, Hint(values) if values else None)
         names = [squeezed(name) for name in record.fired]
         return Expected(partial(self._is_step, record, names, is_typed), offered, is_refusal=not names)
 
@@ -134,7 +150,15 @@ class Expectations:
                 log.append(symbol)
             return log[::-1]
 
-        return read
+        def read_with_hints(entries: Sequence[int]) -> list[Logged]:
+            log = read(entries)
+            for position, symbol in enumerate(log):
+                ahead = (interactions[each] for each in entries[position : position + _OUTPUTS_AHEAD])
+                offered = self._hinted(symbol.offered, (each for each in ahead if each.direction != "input"))
+                log[position] = self._logged(symbol.fits, offered)
+            return log
+
+        return read_with_hints if self._interface.space.program.inputs.solved_choices else read
 
     def _observe(self, *texts: str) -> Logged:
         """Takes records as JSON, so that equal ones in different files share a cache entry."""

@@ -1,5 +1,6 @@
 """Finds the inputs that a trace gives no values for, where replay can only try samples."""
 
+from collections.abc import Sequence
 from functools import cache
 
 from estelle.analysis.comparisons import all_values
@@ -8,12 +9,15 @@ from estelle.runtime.start import running_bodies
 from estelle.support.diagnostics import squeezed
 from estelle.support.stops import Cause, Stop
 from fcce.formats.suite import MessageRecord, StepRecord
-from fcce.formats.traces import LogRecord
+from fcce.formats.traces import LogRecord, TraceFile
 from generators.observable.following import Front
 from generators.observable.replay import Replay
 
 GUESSED = Stop(
     Cause.OTHER, "an input without values (give them, as in ?u.request(7)) was only tried with samples"
+)
+UNSHOWN = Stop(
+    Cause.OTHER, "a wide choice whose value the trace does not show was only tried with some values"
 )
 
 
@@ -56,6 +60,20 @@ class Guesses:
 
     def _named(self, name: str) -> list[Transition]:
         return [each for each in self._program.specification.transitions if each.name.lower() == name]
+
+    def may_have_missed_a_choice(self, file: TraceFile, entries: Sequence[int]) -> bool:
+        """Whether a kept choice that is solved for may have had a value which these entries do not give."""
+        kept = [each for each in self._program.inputs.kept if isinstance(each, Transition)]
+        if not kept:
+            return False
+        if file.interactions:
+            is_vague = any("parameters" not in file.interactions[n].model_fields_set for n in entries)
+            return is_vague or bool(self._program.splitter.hiding)
+        names = {each.name.lower() for each in kept}
+        steps = (file.steps[entry] for entry in set(entries))
+        return any(
+            not step.choices and not names.isdisjoint(map(declared_name, step.fired)) for step in steps
+        )
 
     def is_in_state(self, record: StepRecord | LogRecord, front: Front) -> bool:
         """False if the control states forbid the step, whatever the values."""

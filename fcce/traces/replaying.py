@@ -14,7 +14,7 @@ from fcce.formats.suite import StepRecord, Stored, SuiteHeader
 from fcce.formats.traces import LogRecord, Trace, TraceFile
 from fcce.specification import Specification
 from fcce.traces.expectations import Expectations
-from fcce.traces.guesses import GUESSED, Guesses, declared_name
+from fcce.traces.guesses import GUESSED, UNSHOWN, Guesses, declared_name
 from fcce.wording import listed, spell_stop
 from generators.covering.requirements import OUTSIDE
 from generators.observable.following import Expected, Fit, Front, StepFollower
@@ -112,7 +112,7 @@ class Replayer:
 
         for trace in file.traces:
             fit, guess = follow(trace, trace.entries), None
-            if guesses and self.replay.space.program.inputs.sampled:
+            if guesses and self.replay.space.program.inputs.partial:
                 guess = next((n for n, entry in enumerate(trace.entries) if entry in guesses), None)
             before = None if guess is None else follow(trace, trace.entries[:guess])
             yield self._judged(file, trace, fit, is_planned, guess)._replace(before_guess=before)
@@ -149,6 +149,8 @@ class Replayer:
         objection, doubt = self._expectations.objection(record), fit.doubt
         if guess is not None and guess <= fit.refused and self._guesses.is_in_state(record, fit.front):
             doubt = doubt or GUESSED
+        if self._guesses.may_have_missed_a_choice(file, trace.entries[: fit.refused + 1]):
+            doubt = doubt or UNSHOWN
         # In a closed specification, the point that is lacking may be that of an instance yet to be made.
         if objection and (self.replay.space.program.is_static or not self.replay.interface.is_closed):
             doubt = None

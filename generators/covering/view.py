@@ -10,9 +10,10 @@ from estelle.graph.digraph import Int32s, Int64s
 from estelle.graph.quotient import Quotient, classes, numbered, quotient
 from estelle.runtime.instances import Instance, Kind, Place
 from estelle.runtime.start import known_instances
-from estelle.runtime.steps import Step
+from estelle.runtime.steps import Step, untimed
 from estelle.runtime.values import spell, spell_step
 from estelle.space.exploration import Graph
+from estelle.space.returns import returns
 from estelle.support.diagnostics import OptionError, did_you_mean
 
 
@@ -45,11 +46,7 @@ class View:
 
     def configuration(self, node: int) -> int:
         """The first configuration that a node stands for."""
-        return (
-            self.graph.space.number(self._quotient.first_nodes[node])
-            if self.is_merged and self._quotient
-            else node
-        )
+        return self.graph.space.number(self._quotient.first_nodes[node]) if self._quotient else node
 
     def node(self, configuration: int) -> int:
         return int(self.nodes[self.graph.first_node(configuration)])
@@ -128,6 +125,17 @@ def _named_cells(instances: list[Instance], wanted: list[str]) -> set[Place]:
         if name.lower() not in cells:
             raise OptionError("view", f"there is no variable {name}", did_you_mean(name, cells))
     return {cell for name in wanted for cell in cells[name.lower()]}
+
+
+def with_returns_merged(graph: Graph) -> View:
+    """The plain view, but a configuration that differs from a start only in dead values is that start."""
+    nodes, origins = returns(graph.space, graph.node_count)
+    numbers = graph.space.numbers(np.arange(graph.node_count)).copy()
+    if (numbers[nodes] == origins).all():
+        return View(graph)
+    numbers[nodes] = origins
+    steps = numbered(map(untimed, graph.space.steps))
+    return View(graph, quotient(graph.digraph, classes(numbers)[0], steps[graph.edge_steps]))
 
 
 def view_of(graph: Graph, names: Sequence[str]) -> View:

@@ -10,7 +10,7 @@ from estelle.support.stops import Cause, Stopped
 from generators.covering.problems import PathProblem, Problem
 from generators.covering.product import monitored
 from generators.covering.requirements import OUTSIDE, Criterion, Move, Requirement, Requirements, Seen
-from generators.covering.view import digest, view_of
+from generators.covering.view import digest, view_of, with_returns_merged
 from generators.options import Options
 from generators.sequences.arrays import Sequences
 from generators.sequences.paths import UNBOUNDED, PathRule, count_paths, enumerate_paths
@@ -35,9 +35,10 @@ def path_rule(criterion: str, k: int = 2, max_length: int | None = None) -> Path
 class Paths(Requirements):
     def __init__(self, name: str, graph: Graph, options: Options) -> None:
         super().__init__(graph, options)
-        self.view = view_of(graph, options.view)
         self._name = name
         self._rule = path_rule(name, options.k, options.max_length)
+        ends_at_start = self._rule.closing != UNBOUNDED and not options.view
+        self.view = with_returns_merged(graph) if ends_at_start else view_of(graph, options.view)
         self.count, self.extent, self._steps = count_paths(self.view.digraph, self._rule, options.limit)
         self._edge_digest = cache(self.view.edge_digest)
         if self._rule.must_close and len(trapped := cannot_return(self.view.digraph)):

@@ -1,20 +1,25 @@
 """Tai's criteria on the operands of each predicate."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from functools import partial
+
+import numpy as np
 
 from estelle.model import code
 from estelle.model.code import Expression
 from estelle.model.machines import Body
-from estelle.runtime.facts import UNSEEN, Judged, Observed, Went
-from estelle.runtime.predicates import is_true, operands
+from estelle.runtime.facts import Judged, Observed, Went
+from estelle.runtime.predicates import operands
 from estelle.space.exploration import Graph
 from generators.covering.requirements import Criterion, Requirement
-from generators.criteria.constraints import constraints
 from generators.criteria.control import Branches
+from generators.criteria.substitution import feasible_constraints, fits, truth
 from generators.criteria.textual import Sight
 from generators.options import Options
 
+Place = tuple[int, int]
+"""Where a predicate starts and ends in the text."""
 _WORDS = {"t": "t", "f": "f", "<": "lt", "=": "eq", ">": "gt"}
 
 
@@ -25,9 +30,20 @@ def _spell(operand: Expression, symbol: str) -> str:
     return f"{operand.left.span.phrase} {symbol} {operand.right.span.phrase}"
 
 
-def _fits(operand: Expression, wanted: str, seen: str) -> bool:
-    """An operand that could not be looked at has no say in the outcome, so it fits any symbol."""
-    return seen in (wanted, UNSEEN) or wanted == "ft"[is_true(operand, seen)]
+def _key(fact: Judged, per_instance: bool) -> tuple[Place, str]:
+    return fact.predicate.span[1:], (fact.instance if per_instance else fact.instance.body).name
+
+
+def _judgements(graph: Graph, per_instance: bool) -> dict[tuple[Place, str], set[str]]:
+    """For each predicate and owner, all that its operands are seen to be anywhere in the graph."""
+    guards, space = graph.guards, graph.space
+    numbers = np.unique(np.concatenate([graph.edge_steps, guards.at_nodes.steps, guards.at_moves.steps]))
+    facts = [fact for number in numbers.tolist() for firing in space.steps[number] for fact in firing.facts]
+    seen = defaultdict(set)
+    for fact in (*facts, *(fact for start, _ in space.starts for fact in start.journal.facts)):
+        if isinstance(fact, Judged):
+            seen[_key(fact, per_instance)].add(fact.operands)
+    return seen
 
 
 class Predicates(Branches):
@@ -37,20 +53,24 @@ class Predicates(Branches):
 
     def __init__(self, name: str, graph: Graph, options: Options) -> None:
         self._name = name
-        self._constraints: dict[int, dict[str, bool]] = {}
+        self._constraints: dict[tuple[Place, str], list[str]] = {}
+        self._seen = _judgements(graph, options.per_instance)
         super().__init__(graph, options)
 
     def candidates(self, body: Body, owner: str) -> Iterator[tuple[Hashable, Requirement]]:
         for predicate in self.sites.predicates(body):
-            name, start = self.sites[predicate], predicate.span.start
-            self._constraints[start] = constraints(predicate, relational=self._name == "bro")
-            for symbols, truth in self._constraints[start].items():
-                text = f"{owner}: {name.text} is {str(truth).lower()}"
+            name, place = self.sites[predicate], predicate.span[1:]
+            seen = self._seen[place, owner]
+            self._constraints[place, owner] = feasible_constraints(
+                predicate, seen, relational=self._name == "bro"
+            )
+            for symbols in self._constraints[place, owner]:
+                text = f"{owner}: {name.text} is {str(truth(predicate, symbols)).lower()}"
                 if symbols not in "tf" or len(symbols) > 1:
                     text += ", where " + ", ".join(map(_spell, operands(predicate), symbols))
                 words = "-".join(map(_WORDS.__getitem__, symbols))
                 identifier = f"{self._name}:{owner}.{name.id}:{words}"
-                yield (start, symbols), Requirement(identifier, text, (name.line,))
+                yield (place, symbols), Requirement(identifier, text, (name.line,))
         for key, requirement in super().candidates(body, owner):
             match key:
                 case (code.For(), _) | (code.ForOne(), False):
@@ -60,10 +80,10 @@ class Predicates(Branches):
         if isinstance(fact, Went):
             yield from super().shown_by(fact)
         elif isinstance(fact, Judged):
-            start, parts = fact.predicate.span.start, list(operands(fact.predicate))
-            for symbols in self._constraints.get(start, ()):
-                if all(map(_fits, parts, symbols, fact.operands)):
-                    yield fact.instance, (start, symbols)
+            key, parts = _key(fact, self.options.per_instance), list(operands(fact.predicate))
+            for symbols in self._constraints.get(key, ()):
+                if fits(parts, symbols, fact.operands):
+                    yield fact.instance, (key[0], symbols)
 
 
 _SUMMARIES = {

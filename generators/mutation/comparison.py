@@ -11,6 +11,7 @@ from enum import StrEnum, auto
 from itertools import chain, islice
 
 from estelle.space.walks import Walk
+from generators.mutation.values import common_inputs
 from generators.observable.actions import actions_of
 from generators.observable.inclusion import kernel
 from generators.observable.inclusion.contender import Contender
@@ -48,7 +49,15 @@ class Difference:
 
 def compare(original: Contender, other: Contender) -> Difference:
     """Both must have the same tester. The original keeps what it learns, so it can serve for many others."""
-    samples = other.samples() if _samples_inputs(original) else []
+    samples, assumptions = common_inputs(original, other)
+    found = _compare(original, other, samples)
+    if assumptions and found.verdict in (Verdict.EQUIVALENT, Verdict.EXTENDING):
+        reason = f"no sequence kills it {', '.join(dict.fromkeys(assumptions))}"
+        return replace(found, verdict=Verdict.UNKNOWN, remarks=(reason,))
+    return found
+
+
+def _compare(original: Contender, other: Contender, samples: list[Label]) -> Difference:
     if not set(samples) <= set(original.tester.inputs):
         other = other.anew(samples)
     killer, original = _Killer(original, other), original.anew(samples)
@@ -77,6 +86,8 @@ def _watched(original: Contender, other: Contender) -> Difference:
     ours, theirs = original.bounded, other.bounded
     if not ours.is_identical(theirs):
         missing = other.matches(ours, is_specified=True)
+        if isinstance(missing, Gap) and other.program.inputs.solved_choices:
+            return Difference(Verdict.UNKNOWN, ("it may show the same with a choice that was not tried",))
         if isinstance(missing, Gap) and missing.walk.end >= 0:
             return Difference(Verdict.LIVE, (), missing.walk, _ending(missing))
         if missing is Answer.UNDECIDED or not ours.is_whole:
@@ -172,21 +183,8 @@ def _ending(gap: Gap) -> str:
     return {kernel.SILENCE: "silence", kernel.DEADLOCK: "deadlock"}.get(gap.label, "")
 
 
-def _samples_inputs(contender: Contender) -> bool:
-    inputs = contender.bounded.space.program.inputs
-    if not inputs.sampled:
-        contender.bounded.encoder.replay.interface.known_inputs()
-    return bool(inputs.sampled)
-
-
 def _unkillable(found: Difference, *contenders: Contender) -> Difference:
-    """The verdict with the bounds within which it holds. Under an assumption it is not proved at all."""
-    _samples_inputs(contenders[0])
-    programs = [each.bounded.space.program for each in contenders]
-    if assumptions := dict.fromkeys(text for program in programs for text in program.assumptions()):
-        return replace(
-            found, verdict=Verdict.UNKNOWN, remarks=(f"no sequence kills it {', '.join(assumptions)}",)
-        )
+    """The verdict with the bounds within which it holds."""
     cuts = [f"with {each.bounded.exploration.bounds}" for each in contenders if each.bounded.is_cut]
     return replace(
         found, remarks=(*found.remarks, *cuts[:1], *contenders[0].bounded.exploration.conditions())

@@ -6,6 +6,7 @@ the inputs that it has not taken, which keep their order at each point.
 
 Two sockets cannot tell which of their outputs was made first. So unless the adapter says that it can, an
 output may overtake those of other points. It then waits in the node, as an input does, until a step makes it.
+So does an output that may show a wide choice: the step is then worked out with the values that were heard.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,6 +15,7 @@ from itertools import takewhile
 from math import inf
 from typing import Any, NamedTuple
 
+from estelle.runtime.instances import Hint, Offer
 from estelle.runtime.steps import failure_of, given, is_firm
 from estelle.space.space import NodeId, StepId
 from estelle.space.walks import Arc
@@ -30,7 +32,7 @@ from generators.observable.following import (
 )
 from generators.observable.labels import SILENCE, Label, Sign, matches
 from generators.observable.quiescence import is_unprompted, on_cycles
-from generators.observable.replay import Lanes, Offer, Replay
+from generators.observable.replay import Lanes, Replay
 
 _KEPT_CLOSURES = 16
 
@@ -57,6 +59,7 @@ class ExchangeFollower(Follower[Label]):
         super().__init__(replay)
         self.rules, self.budget = rules, budget
         self.visits = 0
+        self._binds = bool(replay.space.program.inputs.solved_choices)
         self.doubts: dict[Layer, str] = {}
         """Why a layer may lack something that a correct implementation does."""
         self.closure = lru_cache(_KEPT_CLOSURES)(self._close)
@@ -93,7 +96,17 @@ class ExchangeFollower(Follower[Label]):
             self.doubts[layer] = f"hidden steps lead to more than the {self.budget:,} states that were tried"
         elif failure := closure.blocked and failure_of(closure.blocked[0].step):
             self.doubts[layer] = f"the specification can fail at line {failure.span.line}: {failure.message}"
+        elif hiding := self._binds and self._hiding(hidden):
+            self.doubts[layer] = (
+                f"{hiding} keeps a value of its choice that it does not show, and only some were tried"
+            )
         return layer
+
+    def _hiding(self, links: list[Link]) -> str:
+        firings = (firing for link in links if link.arc for firing in link.arc.step)
+        return next(
+            (f.name for f in firings if f.transition in self.replay.space.program.splitter.hiding), ""
+        )
 
     def _observations(self, front: Front) -> list[Label]:
         """The outputs that may be heard next, and then silence if that is allowed."""
@@ -118,7 +131,7 @@ class ExchangeFollower(Follower[Label]):
 
     def moves(self, node: Situation) -> Iterator[Link]:
         """The steps that a node can take, less those that contradict an output which was heard early."""
-        for arc in () if node.owed else self._arcs(node.at, _next_inputs(node)):
+        for arc in () if node.owed else self._arcs(node.at, self._awaited(node)):
             taken, owed = self._parts(arc.number)
             waiting = list(node.waiting)
             for label in taken:
@@ -126,8 +139,14 @@ class ExchangeFollower(Follower[Label]):
             if target := _reconciled(Situation(arc.target, owed, tuple(waiting))):
                 yield Link(node, arc, target)
 
-    def _offer(self, inputs: tuple[Label, ...]) -> Offer:
-        return tuple(filter(None, map(self.replay.interface.message, inputs)))
+    def _awaited(self, node: Situation) -> tuple[Label, ...]:
+        """What its next step may take, and where choices are solved for, the outputs that may tell them."""
+        heard = (label for label in node.waiting if not label.is_input) if self._binds else ()
+        return *_next_inputs(node), *heard
+
+    def _offer(self, labels: tuple[Label, ...]) -> Offer:
+        messages = ((label, self.replay.interface.message(label)) for label in labels)
+        return tuple(m if label.is_input else Hint(m.cells, m.interaction) for label, m in messages if m)
 
     def _arcs_from(self, source: NodeId, inputs: tuple[Label, ...]) -> list[Arc]:
         arcs = self.replay.arcs(source, offered := self._offer(inputs))
@@ -150,15 +169,22 @@ class ExchangeFollower(Follower[Label]):
         for label, rest in first_shown(node.owed):
             if matches(heard, label):
                 yield node._replace(owed=rest)
-        if (
+        may_overtake = (
             node.owed
             and not self.rules.keeps_order
             and all(lane[0].point != heard.point for lane in node.owed)
-        ):
+        )
+        if may_overtake or (self._binds and not node.owed and self._may_bind(node)):
             early = node._replace(waiting=(*node.waiting, heard))
             ahead = self._search({early._replace(owed=()): 0}, self._moves_to_early_outputs)
             if not ahead.is_complete or ahead.blocked or not all(map(_has_early_output, ahead.costs)):
                 yield early
+
+    def _may_bind(self, node: Situation) -> bool:
+        """Whether a step from the node makes a choice that is solved for, which the output may then tell."""
+        solved = self.replay.space.program.inputs.solved_choices
+        firings = (firing for arc in self._arcs(node.at, self._awaited(node)) for firing in arc.step)
+        return any(not solved.isdisjoint(firing.transition.choices) for firing in firings)
 
     def _moves_to_early_outputs(self, node: Situation) -> Iterator[Link]:
         """As if all else that is made on the way were heard."""
@@ -178,7 +204,7 @@ class ExchangeFollower(Follower[Label]):
         def priced(nodes: list[Situation]) -> Iterator[tuple[Link, int]]:
             by_inputs: dict[tuple[Label, ...], list[NodeId]] = {}
             for node in (node for node in nodes if not node.owed):
-                by_inputs.setdefault(_next_inputs(node), []).append(node.at)
+                by_inputs.setdefault(self._awaited(node), []).append(node.at)
             for inputs, sources in by_inputs.items():  # Asking for many at once is much quicker.
                 self.replay.prepare(sources, self._offer(inputs))
             return (
@@ -200,7 +226,7 @@ class ExchangeFollower(Follower[Label]):
         """The nodes that owe nothing and take no input, and are stable or on a cycle of hidden steps."""
         silent, successors = set(), {}
         for node in closure.costs:
-            arcs = () if node.owed else self._arcs(node.at, _next_inputs(node))
+            arcs = () if node.owed else self._arcs(node.at, self._awaited(node))
             if node.owed or _has_early_output(node) or any(given(arc.step) for arc in arcs):
                 continue
             if any(is_firm(arc.step) for arc in arcs):

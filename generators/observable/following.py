@@ -13,13 +13,14 @@ from functools import cache
 from math import inf
 from typing import Generic, NamedTuple, TypeVar
 
+from estelle.runtime.instances import Offer
 from estelle.runtime.steps import Step
 from estelle.space.kernel.encoding import FAILED
 from estelle.space.space import NodeId
 from estelle.space.walks import Arc, Walk
 from estelle.support.stops import Cause, Stop, Stopped
 from generators.observable.labels import Label
-from generators.observable.replay import Lanes, Offer, Replay
+from generators.observable.replay import Lanes, Replay
 
 Symbol = TypeVar("Symbol", bound=Hashable)
 TOO_HIDDEN = Stop(Cause.HIDDEN_STEPS, "there are too many hidden steps to try them all")

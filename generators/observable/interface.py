@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from estelle.model.machines import Interaction
 from estelle.model.types import Type
 from estelle.runtime.instances import Message, Port, Value
+from estelle.runtime.splitting import usual_values
 from estelle.runtime.start import known_instances
 from estelle.runtime.steps import Refusal, Step, given
 from estelle.runtime.values import from_data, normalised, spell_interaction, to_data
@@ -121,14 +123,14 @@ class Interface:
         return inputs + [self.label(Sign.OUTPUT, message) for message in self.outputs(step)]
 
     def known_inputs(self) -> list[Label]:
-        """Every value of each input, or the samples that need no configuration and those met so far."""
-        values = self.space.program.inputs.values
+        """Every value of each input, or the few that need no configuration and those met so far."""
+        values = partial(usual_values, self.space.program)
         messages = [
             Message(port, interaction, cells)
             for port, far in self.gates.items()
             for interaction in port.type.interactions(sent=False)
             if far.is_open or any(supplier.interaction is interaction for supplier in far.suppliers)
-            for cells in values(interaction, {})
+            for cells in values(interaction)
         ]
         messages += [firing.input for step in self.space.steps for firing in step if firing.input]
         ports = self._testers_names if self.tester else self.gates

@@ -7,8 +7,9 @@ path covers.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
+from estelle.runtime.instances import Hint, Offer, hints_in
 from estelle.support.stops import Stopped
 from generators.observable.following import (
     Closure,
@@ -22,7 +23,7 @@ from generators.observable.following import (
     first_shown,
 )
 from generators.observable.labels import Label
-from generators.observable.replay import Offer, Replay
+from generators.observable.replay import Replay
 
 _BUDGET_A_LEVEL = 10
 """A long chain costs more than its length: each link may hold a longer queue."""
@@ -46,12 +47,12 @@ class LogFollower(Follower[Logged]):
         self._closure = cache(self._close)
         self._beam = cache(lambda divisor: LogFollower(replay, max(1, budget // divisor)))
 
-    def _close(self, front: Front) -> Closure:
+    def _close(self, front: Front, hints: tuple[Hint, ...]) -> Closure:
         seeds = dict.fromkeys(sorted(front.nodes, key=lambda node: node.at), 0)
-        return close(seeds, self._hidden_moves, self._budget + len(seeds), self._depth)
+        offered = ((None, *hints) if hints else None) if self.replay.interface.is_closed else hints
+        return close(seeds, partial(self._hidden_moves, offered), self._budget + len(seeds), self._depth)
 
-    def _hidden_moves(self, nodes: list[Situation]) -> Iterator[tuple[Link, int]]:
-        offered = None if self.replay.interface.is_closed else ()
+    def _hidden_moves(self, offered: Offer, nodes: list[Situation]) -> Iterator[tuple[Link, int]]:
         self.replay.prepare((node.at for node in nodes if not node.owed), offered)
         for node in nodes:
             for arc in () if node.owed else self.replay.arcs(node.at, offered):
@@ -59,7 +60,7 @@ class LogFollower(Follower[Logged]):
                     yield Link(node, arc, Situation(arc.target)), 0
 
     def _continuations(self, front: Front, offered: Offer) -> Iterator[tuple[Label, Link]]:
-        nodes = self._closure(front).costs
+        nodes = self._closure(front, hints_in(offered)).costs
         self.replay.prepare((node.at for node in nodes if not node.owed), offered)
         for node in nodes:
             for label, rest in first_shown(node.owed):
@@ -70,7 +71,10 @@ class LogFollower(Follower[Logged]):
 
     def layer(self, front: Front, symbol: Logged) -> Layer:
         links = [link for label, link in self._continuations(front, symbol.offered) if symbol.fits(label)]
-        closure, after = self._closure(front), self.front([link.target for link in links])
+        closure, after = (
+            self._closure(front, hints_in(symbol.offered)),
+            self.front([link.target for link in links]),
+        )
         return Layer(front, closure.tree + closure.others, links, after, closure.is_complete)
 
     def possible(self, front: Front) -> list[Label]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cache
 
-from estelle.runtime.instances import Message
+from estelle.runtime.instances import Message, Offer
 from estelle.runtime.steps import Refusal, given, is_firm
 from estelle.space.space import NodeId, Space, StepId
 from estelle.space.walks import Arc
@@ -11,8 +11,6 @@ from generators.observable.interface import Interface, Tester
 from generators.observable.labels import Label
 from generators.observable.quiescence import is_unprompted, on_cycles
 
-Offer = tuple[Message, ...] | None
-"""The inputs that the outside holds out, or None to let it choose among all, or among samples."""
 Lanes = tuple[tuple[Label, ...], ...]
 """Labels that keep their order within each lane, but not between lanes."""
 
@@ -40,7 +38,7 @@ class Replay:
     def refusals(self, source: NodeId, offered: Offer) -> list[Arc]:
         """A step for each offered input at an open point that no step takes, not even one that fails."""
         gates, found = self.interface.gates, []
-        for message in offered or ():
+        for message in (each for each in offered or () if isinstance(each, Message)):
             is_open = message.port in gates and gates[message.port].is_open
             if is_open and not any(given(arc.step) for arc in self.arcs(source, (message,))):
                 step = Refusal.of(message)

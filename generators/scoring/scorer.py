@@ -14,7 +14,7 @@ from functools import cache
 import numpy as np
 
 from estelle.graph.digraph import Int32s
-from estelle.runtime.instances import Message
+from estelle.runtime.instances import Message, Offer
 from estelle.runtime.start import Start
 from estelle.runtime.steps import Refusal, Step
 from estelle.space.probes import probe
@@ -23,7 +23,7 @@ from estelle.support.stops import Stopped
 from generators.covering.model import CoverageModel
 from generators.covering.requirements import OUTSIDE, Move, Requirements, Seen
 from generators.observable.following import Expected, Fit, Layer, Link, Situation, StepFollower, by_source
-from generators.observable.replay import Offer, Replay
+from generators.observable.replay import Replay
 from generators.scoring.locating import Locator
 
 Inputs = tuple[Message, ...]

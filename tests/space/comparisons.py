@@ -83,9 +83,10 @@ def _check_findings(graph, nodes):
     still = {nodes[n] for n in (*findings.deadlocks, *findings.possible_deadlocks, *findings.stalled)}
     assert still == {nodes[n] for n in everyone if ends[n] <= {encoding.CUT}}
     assert all(ends[n] for n in (*findings.stalled, *findings.hopeless_stalls))
-    initial = nodes[: graph.space.initial_count]
+    masked = list(_named(graph.space, range(graph.node_count), True, keeps_heaps=True))
+    initial = masked[: graph.space.initial_count]
     assert findings.no_return == min(
-        everyone - reaching(n for n in everyone if nodes[n] in initial), default=None
+        everyone - reaching(n for n in everyone if masked[n] in initial), default=None
     )
     receptions = {}
     for queue in {place for each in nodes for place, _ in each if place.kind is Kind.QUEUE}:
@@ -150,7 +151,7 @@ def check_times(spec, limit=400):
     return True
 
 
-def _named(space, numbers, masked):
+def _named(space, numbers, masked, keeps_heaps=False):
     """Configurations in a form that two programs share. `masked` leaves out dead cells and addresses."""
     dead = {body: stale_cells(body)[None] for body in space.program.specification.bodies if masked}
     for number in numbers:
@@ -161,7 +162,7 @@ def _named(space, numbers, masked):
         yield frozenset(
             (repr(place), _text(place, value))
             for place, value in values.items()
-            if not (masked and (place.kind is Kind.HEAP or isinstance(place.type, Pointer)))
+            if keeps_heaps or not (masked and (place.kind is Kind.HEAP or isinstance(place.type, Pointer)))
         )
 
 

@@ -11,8 +11,7 @@ RADIX_BITS = 4
 RADIX = 1 << RADIX_BITS
 
 # A test is [operation, register, register, reference if false, reference if true], and a computation is
-# [operation, register, register, reference, register for the result].
-LESS, EQUAL, ADD, SUBTRACT, MULTIPLY, FLOOR_DIVIDE, REMAINDER, XOR = range(-1, -9, -1)
+# [operation, register, register, reference, register for the result]. Operations are those of a tape.
 LEFT, RIGHT, NEXT, RESULT = 1, 2, 3, 4
 
 # A leaf is [count, effect, ...]. An effect is [flags, step, rank, writes, pops, pushes] and then pairs of

@@ -13,6 +13,7 @@ from estelle.space.kernel.arrays import (
     Machine,
     Remembered,
 )
+from estelle.symbolic.tracing import ADD, EQUAL, FLOOR_DIVIDE, LESS, MULTIPLY, SUBTRACT, XOR
 
 
 @helper
@@ -37,15 +38,15 @@ def miss(m: Machine, root: int, node: int, value: int) -> int:
 
 @helper
 def _compute(operation: int, left: int, right: int) -> int:
-    if operation == e.ADD:
+    if operation == ADD:
         return left + right
-    if operation == e.SUBTRACT:
+    if operation == SUBTRACT:
         return left - right
-    if operation == e.MULTIPLY:
+    if operation == MULTIPLY:
         return left * right
-    if operation == e.XOR:
+    if operation == XOR:
         return left ^ right
-    return left // right if operation == e.FLOOR_DIVIDE else left % right
+    return left // right if operation == FLOOR_DIVIDE else left % right
 
 
 @helper
@@ -60,9 +61,9 @@ def find_leaf(m: Machine, root: int) -> int:
             continue
         left, right = registers[trees[node + e.LEFT]], registers[trees[node + e.RIGHT]]
         reference = trees[node + e.NEXT]
-        if operation < e.EQUAL:
+        if operation < EQUAL:
             registers[trees[node + e.RESULT]] = _compute(operation, left, right)
-        elif left < right if operation == e.LESS else left == right:
+        elif left < right if operation == LESS else left == right:
             reference = trees[node + e.NEXT + 1]
     return -reference if reference else miss(m, root, node, value)
 

@@ -19,8 +19,9 @@ from estelle.runtime.store import Queue, is_full
 from estelle.space.kernel import encoding as e
 from estelle.space.memo.recorder import QUEUE_SWITCH_SIZE, Recorder, head_of
 from estelle.space.memo.slots import Layout, OrdinalSlot, Slot
-from estelle.space.memo.tracing import Computation, Entry, HeadOf, Switch, Tape, Test, Traced
+from estelle.space.memo.tape import Computation, Entry, HeadOf, Switch, Test, TreeTape
 from estelle.support.stops import Cause, Stopped
+from estelle.symbolic.tracing import Traced
 
 Unit = Attempt | Supply | Together
 
@@ -121,7 +122,7 @@ class Forest:
         self._set(self._branch(node, 0), self.root(Together(firings)))
 
     def _grow(self, tree: DecisionTree) -> None:
-        tape = Tape(self._layout, tree.temporaries)
+        tape = TreeTape(self._layout, tree.temporaries)
         recorder = Recorder(self._layout, tape, is_static=self._program.is_static, traces=tree.traces)
         effects = []
         for outcome in tree.unit.outcomes(self._program, recorder):

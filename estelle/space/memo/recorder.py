@@ -3,7 +3,8 @@
 from estelle.runtime.instances import Kind, Message, Place, Value
 from estelle.space.kernel.encoding import RADIX
 from estelle.space.memo.slots import Layout, OrdinalSlot, Slot
-from estelle.space.memo.tracing import HeadOf, Switch, Tape, Traced, narrow
+from estelle.space.memo.tape import HeadOf, Switch, TreeTape
+from estelle.symbolic.tracing import Traced, narrow
 
 QUEUE_SWITCH_SIZE = 256
 
@@ -16,7 +17,7 @@ def head_of(slot: Slot, code: int) -> Message | None:
 class Recorder:
     """Notes the first read of each place on the tape."""
 
-    def __init__(self, layout: Layout, tape: Tape, *, is_static: bool, traces: bool) -> None:
+    def __init__(self, layout: Layout, tape: TreeTape, *, is_static: bool, traces: bool) -> None:
         self.tape = tape
         self.known: dict[Place, Value] = {}
         self._layout = layout

@@ -72,7 +72,11 @@ def _surveyed(program: Program, watch: Watch | None, most: int, *, for_instances
     """Explored only if that can bring more samples of inputs, or more instances."""
     space = _space(program, watch)
     Interface(space).known_inputs()
-    if space.program.inputs.sampled or (for_instances and not program.is_static):
+    if (
+        space.program.inputs.partial
+        or program.inputs.solved_choices
+        or (for_instances and not program.is_static)
+    ):
         Search(space, keep_edges=False).run(most)
     return space
 
@@ -156,17 +160,25 @@ class Contender:
     def anew(self, inputs: Iterable[Label] = ()) -> "Contender":
         """One whose answers do not depend on what this one was asked before, and that may get more inputs."""
         twin = Contender(self.program, self.tester.giving(inputs), self.watch, self.budget, self.most)
+        if "surveyed" in vars(self):
+            twin.surveyed = self.surveyed
         if twin.tester == self.tester and self._is_explored:
             twin.bounded, twin._is_explored = self.bounded, True
         return twin
 
+    @cached_property
+    def surveyed(self) -> Space:
+        """With the values that it would try by itself, which are then known to its splitter."""
+        return _surveyed(self.program, self.watch, self.most)
+
     def samples(self) -> list[Label]:
-        """The inputs that it would try by itself."""
-        return Interface(_surveyed(self.program, self.watch, self.most), self.tester).known_inputs()
+        return Interface(self.surveyed, self.tester).known_inputs()
 
     def fails(self, probe: Probe, specification: "Contender") -> Prediction:
         """The kernel finds the few tests that it may fail, and the rules of a run decide those."""
         answer = self.shows(probe.word)
+        if answer is Answer.REFUTED and not self.tester.can_run and self.program.inputs.solved_choices:
+            return Prediction.UNDECIDED  # It might show the same with a value that it did not try.
         if self.tester.can_run and answer is not Answer.SHOWN:
             return predict(probe.actions, specification.judge, self.played)
         return _PREDICTIONS.get(answer, Prediction.UNDECIDED)

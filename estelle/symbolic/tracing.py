@@ -1,95 +1,71 @@
-"""Whole numbers that record what is done to them.
+"""Whole numbers that record what is done to them, on a tape. Nothing here knows Pascal.
 
-Where a transition's reads rarely repeat, its tree would grow a leaf for every configuration. So it is run
-on these numbers instead: the tree then holds the arithmetic itself, branches only where Python asked a
-question, and serves every configuration that answers alike. Nothing here knows Pascal.
+One run on such numbers stands for all the values that answer Python's questions alike. The search uses that
+to keep arithmetic in its decision trees, and the solver to find inputs that answer otherwise.
 """
 
 from __future__ import annotations
 
 import operator
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
-from estelle.space.kernel.encoding import (
-    ADD,
-    EQUAL,
-    FLOOR_DIVIDE,
-    LESS,
-    MULTIPLY,
-    RADIX,
-    REMAINDER,
-    SUBTRACT,
-    XOR,
-)
-from estelle.space.memo.slots import Layout, Slot
+LESS, EQUAL, ADD, SUBTRACT, MULTIPLY, FLOOR_DIVIDE, REMAINDER, XOR = range(-1, -9, -1)
+
+Register = Any
+"""What a tape calls a number by."""
+Operation = tuple[int, Register, Register]
 
 _MAX_OPERATIONS = 20_000
 _MAX_MAGNITUDE = 1 << 62
 
 
-class Switch(NamedTuple):
-    register: int
-    size: int
-    value: int
+class Tape(ABC):
+    """The path that one run takes. What the bounds of its numbers already decide is not recorded."""
 
+    def __init__(self) -> None:
+        self._computed: dict[Operation, Traced] = {}
+        self._tested: set[Operation] = set()
 
-class HeadOf(NamedTuple):
-    """A switch on a queue, in which all queues with one head share a branch."""
+    @abstractmethod
+    def _constant(self, value: int) -> Register: ...
 
-    slot: Slot
-    code: int
+    @abstractmethod
+    def _note_computation(self, operation: Operation) -> Register: ...
 
+    @abstractmethod
+    def _note_test(self, operation: Operation, holds: bool) -> None: ...
 
-class Test(NamedTuple):
-    operation: int
-    left: int
-    right: int
-    holds: bool
+    @abstractmethod
+    def _note_pin(self, number: Traced) -> None: ...
 
+    def release(self, number: Traced) -> Number:
+        """What stands for a number once it leaves the run, in an interaction or the text of an error."""
+        return self.pin(number)
 
-class Computation(NamedTuple):
-    operation: int
-    left: int
-    right: int
-    result: int
+    @property
+    def _is_full(self) -> bool:
+        return len(self._computed) + len(self._tested) > _MAX_OPERATIONS
 
-
-Entry = Switch | HeadOf | Test | Computation
-
-
-class Tape:
-    """The path that one run takes through its tree."""
-
-    def __init__(self, layout: Layout, temporaries: list[int]) -> None:
-        self.entries: list[Entry] = []
-        self._layout = layout
-        self._temporaries = temporaries
-        self._computed: dict[tuple[int, int, int], Traced] = {}
-        self._tested: set[tuple[int, int, int]] = set()
-
-    def _register(self, number: Number) -> int:
-        return number.register if isinstance(number, Traced) else self._layout.constant(int(number))
+    def _register(self, number: Number) -> Register:
+        return number.register if isinstance(number, Traced) else self._constant(int(number))
 
     def compute(self, operation: int, left: Number, right: Number) -> Number:
-        if len(self.entries) > _MAX_OPERATIONS:
+        if self._is_full:
             left, right = int(left), int(right)
         (a, a_low, a_high), (b, b_low, b_high) = _known(left), _known(right)
-        value = _FUNCTIONS[operation](a, b)
+        value = FUNCTIONS[operation](a, b)
         if a_low == a_high and b_low == b_high:
             return value
         if b_low == b_high == _NEUTRAL.get(operation):
             return left
         low, high = _bounds(operation, a_low, a_high, b_low, b_high)
         if max(-low, high) > _MAX_MAGNITUDE:
-            return _FUNCTIONS[operation](int(left), int(right))
+            return FUNCTIONS[operation](int(left), int(right))
         key = (operation, self._register(left), self._register(right))
         if key not in self._computed:
-            if len(self._computed) == len(self._temporaries):
-                self._temporaries.append(self._layout.new_register())
-            result = self._temporaries[len(self._computed)]
-            self._computed[key] = Traced(self, result, value, low, high)
-            self.entries.append(Computation(*key, result))
+            self._computed[key] = Traced(self, self._note_computation(key), value, low, high)
         return self._computed[key]
 
     def less(self, left: Number, right: Number) -> bool:
@@ -107,30 +83,24 @@ class Tape:
             self._test(EQUAL, left, right, a == b)
             if a == b:
                 narrow(left, b_low, b_high)
+                narrow(right, a_low, a_high)
             elif b_low == b_high:
                 narrow(left, a_low + (b == a_low), a_high - (b == a_high))
         return a == b
 
     def _test(self, operation: int, left: Number, right: Number, holds: bool) -> None:
-        if len(self.entries) > _MAX_OPERATIONS:
+        if self._is_full:
             int(left), int(right)
             return
         key = (operation, self._register(left), self._register(right))
         if key not in self._tested:
             self._tested.add(key)
-            self.entries.append(Test(*key, holds))
+            self._note_test(key, holds)
 
     def pin(self, number: Traced) -> int:
         """Branch on the exact value."""
         if number.low < number.high:
-            register = number.register
-            if number.low < 0:
-                # A switch takes no negative value. This register is used at once, so one serves all trees.
-                register = self._layout.spare
-                self.entries.append(
-                    Computation(SUBTRACT, number.register, self._register(number.low), register)
-                )
-            self.entries.append(Switch(register, RADIX, number.value - min(number.low, 0)))
+            self._note_pin(number)
             number.low = number.high = number.value
         return number.value
 
@@ -138,7 +108,7 @@ class Tape:
 def _arithmetic(operation: int, reflected: bool = False) -> Callable[[Traced, Any], Any]:
     def method(self: Traced, other: Any) -> Any:
         if not isinstance(other, int | Traced):
-            return _FUNCTIONS[operation](*((other, int(self)) if reflected else (int(self), other)))
+            return FUNCTIONS[operation](*((other, int(self)) if reflected else (int(self), other)))
         swap = reflected and operation not in (ADD, MULTIPLY, XOR)
         return self.tape.compute(operation, *((other, self) if swap else (self, other)))
 
@@ -150,7 +120,7 @@ class Traced:
 
     __slots__ = ("high", "low", "register", "tape", "value")
 
-    def __init__(self, tape: Tape, register: int, value: int, low: int, high: int) -> None:
+    def __init__(self, tape: Tape, register: Register, value: int, low: int, high: int) -> None:
         self.tape, self.register, self.value, self.low, self.high = tape, register, value, low, high
 
     __add__, __radd__ = _arithmetic(ADD), _arithmetic(ADD, reflected=True)
@@ -198,7 +168,7 @@ class Traced:
 
 Number = int | Traced
 
-_FUNCTIONS: dict[int, Callable[[Any, Any], int]] = {
+FUNCTIONS: dict[int, Callable[[Any, Any], int]] = {
     ADD: operator.add,
     SUBTRACT: operator.sub,
     MULTIPLY: operator.mul,
@@ -211,6 +181,18 @@ _NEUTRAL = {ADD: 0, SUBTRACT: 0, XOR: 0, MULTIPLY: 1, FLOOR_DIVIDE: 1}
 
 def _known(number: Number) -> tuple[int, int, int]:
     return (number.value, number.low, number.high) if isinstance(number, Traced) else (int(number),) * 3
+
+
+def released(cell: Any) -> Any:
+    """A cell as it is kept beyond a run. Booleans become whole numbers."""
+    return (
+        cell.tape.release(cell) if isinstance(cell, Traced) else int(cell) if isinstance(cell, int) else cell
+    )
+
+
+def shown(number: Number) -> int:
+    """A number for the text of an error."""
+    return _known(released(number))[0]
 
 
 def narrow(number: Number | None, low: int = -_MAX_MAGNITUDE, high: int = _MAX_MAGNITUDE) -> None:
@@ -226,5 +208,5 @@ def _bounds(operation: int, a_low: int, a_high: int, b_low: int, b_high: int) ->
         return min(0, b_low + 1), max(0, b_high - 1)
     if operation == FLOOR_DIVIDE and b_low <= 0:
         return -max(-a_low, a_high), max(-a_low, a_high)
-    corners = [_FUNCTIONS[operation](a, b) for a in (a_low, a_high) for b in (b_low, b_high)]
+    corners = [FUNCTIONS[operation](a, b) for a in (a_low, a_high) for b in (b_low, b_high)]
     return min(corners), max(corners)

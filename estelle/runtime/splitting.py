@@ -1,0 +1,283 @@
+"""Splitting a wide input, or a wide `any` variable, by what the specification does with it.
+
+In one configuration, every transition that could take the input is run on traced numbers, guard, block and
+run-time checks alike. Each path gets a value, and so does each side of each boundary. If no traced number
+outlives the step, the values of one path all lead to the same configurations, and the split is exact.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice, product
+from typing import NamedTuple
+
+from estelle.analysis.comparisons import MAX_EXHAUSTIVE_VALUES
+from estelle.model.machines import Interaction, Transition
+from estelle.runtime.facts import Judged
+from estelle.runtime.firing import Attempt, Outcome
+from estelle.runtime.inputs import OPEN, Cells
+from estelle.runtime.instances import OFFERED, Hint, Instance, Message, Value, hints_in
+from estelle.runtime.program import Program
+from estelle.runtime.run import Binding, any_values
+from estelle.runtime.store import Reader
+from estelle.runtime.unknowns import ByReads, Unknowns, WithHead, extremes, traced_in
+from estelle.symbolic.paths import Course, Explorer, PathTape
+from estelle.symbolic.terms import AND, CONSTANT, Term, Values, constant, term
+from estelle.symbolic.tracing import ADD, REMAINDER, SUBTRACT, Traced
+
+MOST_PATHS = 512
+_MOST_GUESSES = 64
+
+
+class Effects(NamedTuple):
+    """What one run of some transitions did with its traced numbers."""
+
+    takers: frozenset[Transition]
+    events: frozenset[Hashable]
+    """What fired, failed or was sent, and how predicates came out, without any values."""
+    kept: frozenset[Term]
+    """The variables that what it stored or queued depends on."""
+    outputs: tuple[Message, ...]
+    """What left by a gate."""
+
+
+class Split(NamedTuple):
+    values: list[tuple[Cells, frozenset[Transition]]]
+    """Each with the transitions that it enables."""
+    is_solved: bool
+    is_kept: bool
+
+
+class Cases(NamedTuple):
+    """What all the splits of one interaction have asked of its values, and shown of them."""
+
+    unknowns: Unknowns
+    conditions: dict[Term, None]
+    shown: dict[tuple[str, int], dict[Term, None]]
+    """By the name of an output and the place of a cell in it."""
+
+
+def unknowns_of(message: Message, name: tuple[int, ...] = (0,)) -> Unknowns:
+    return Unknowns.of(message.cells, (kind for _, kind in message.interaction.parameters.cells()), name)
+
+
+def choices_of(attempt: Attempt, name: tuple[int, ...]) -> Unknowns:
+    row = tuple(OPEN if value is None else value for value in attempt.values or ())
+    return Unknowns.of(row, (each.type for each in attempt.transition.choices), name)
+
+
+def usual_values(program: Program, interaction: Interaction) -> Iterator[Cells]:
+    """The values of an input that need no configuration: all of them, or some extremes."""
+    for row in program.inputs.rows(interaction, {}):
+        unknowns = Unknowns.of(row, (kind for _, kind in interaction.parameters.cells()))
+        if variables := unknowns.variables:
+            program.inputs.partial.add(interaction)
+        yield from dict.fromkeys(map(unknowns.filled, extremes(variables))) if variables else [row]
+
+
+def effects_of(outcomes: Iterable[Outcome | None]) -> Effects:
+    """A number that is stored or shown, and has few values, is made to take each of them."""
+    events, kept, outputs, takers = set[Hashable](), set[Term](), list[Message](), set[Transition]()
+    for (firing,), store, _ in filter(None, outcomes):
+        takers.add(firing.transition)
+        events.add((firing.transition, firing.failure and firing.failure.span.start))
+        events.update((firing.transition, sent.message.interaction) for sent in firing.outputs)
+        events.update(fact for fact in firing.facts if isinstance(fact, Judged))
+        if not firing.failure:
+            stored = (*store.written.values(), *store.appended.values())
+            shown = tuple(sent.message for sent in firing.outputs if sent.gate)
+            few = [
+                each for each in traced_in((stored, shown)) if each.high - each.low < MAX_EXHAUSTIVE_VALUES
+            ]
+            for number in few if len(few) <= MAX_EXHAUSTIVE_VALUES else ():
+                int(number)
+            kept.update(*(number.register.variables for number in traced_in(stored)))
+            outputs += shown
+    return Effects(frozenset(takers), frozenset(events), frozenset(kept), tuple(outputs))
+
+
+def novelties(course: Course[Effects]) -> set[Hashable]:
+    return course.ways | course.effect.events
+
+
+class Splitter:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._splits = ByReads()
+        self.cases: dict[tuple[Interaction, Cells], Cases] = {}
+        self.learnt_inputs: dict[tuple[Instance, int, Interaction], dict[Cells, None]] = defaultdict(dict)
+        """Values that matter in a later step, by where they are taken: an instance and its control state."""
+        self.learnt_choices: dict[Attempt, dict[Binding, None]] = defaultdict(dict)
+        self.hiding: set[Transition] = set()
+        """Those that keep a solved choice which their own outputs do not show."""
+
+    @cached_property
+    def program(self) -> Program:
+        """The one that is run on traced numbers. Printing and timers would need their exact values."""
+        quiet = self._program.with_settings(replace(self._program.settings, timeouts="any"))
+        quiet.prints = False
+        return quiet
+
+    def attempts(self, reader: Reader, instance: Instance, interaction: Interaction | None) -> list[Attempt]:
+        """Those from the instance's control state that take the interaction, or with None, all."""
+        state, solved = reader.read(instance.state), self.program.inputs.solved_choices
+        return [
+            Attempt(instance, each, values)
+            for each in instance.body.transitions
+            if (each.sources is None or state in each.sources)
+            and (not interaction or (each.when and each.when.interaction is interaction))
+            for values in any_values(each, solved)
+        ]
+
+    def joint_run(
+        self, attempts: list[Attempt], given: Message | None, reader_for: Callable[[PathTape], Reader]
+    ) -> tuple[Callable[[PathTape], Effects], list[Term]]:
+        """The function that runs them all on one input, and its variables."""
+        cells = unknowns_of(given) if given else Unknowns(())
+        choices = [choices_of(attempt, (1, number)) for number, attempt in enumerate(attempts)]
+
+        def run(tape: PathTape) -> Effects:
+            reader = WithHead(reader_for(tape), given and given._replace(cells=cells.traced(tape)))
+            traced = (a._replace(values=own.traced(tape)) for a, own in zip(attempts, choices, strict=True))
+            return effects_of(outcome for each in traced for outcome in each.outcomes(self.program, reader))
+
+        return run, [variable for each in (cells, *choices) for variable in each.variables]
+
+    # Inputs.
+
+    def inputs(
+        self, program: Program, source: Reader, rows: Iterable[Message], taker: Attempt | None
+    ) -> Iterator[Cells]:
+        """The values to try for messages with OPEN cells. What is left out is noted for the `program`."""
+        values: dict[Cells, None] = {}
+        for row in rows:
+            split = self._splits.get(row, source, lambda reader, row=row: self._split_input(reader, row))  # type: ignore[misc]
+            _note(program, row.interaction, split)
+            tries_all = not taker or taker.only_guard
+            values |= {
+                c: None for c, takers in split.values if tries_all or (taker and taker.transition in takers)
+            }
+            instance = row.port.instance
+            values |= self.learnt_inputs.get(
+                (instance, int(source.read(instance.state)), row.interaction), {}
+            )
+        return iter(values)
+
+    def _split_input(self, reader: Reader, row: Message) -> Split:
+        attempts, unknowns = self.attempts(reader, row.port.instance, row.interaction), unknowns_of(row)
+        explorer = _explored(*self.joint_run(attempts, row, lambda _: reader))
+        split = _split(explorer, unknowns)
+        cases = self.cases.setdefault((row.interaction, row.cells), Cases(unknowns, {}, defaultdict(dict)))
+        for course, *_ in explorer.paths.values():
+            cases.conditions[term(AND, *course.conditions)] = None
+            for _, interaction, cells in course.effect.outputs:
+                for place, cell in enumerate(cells):
+                    cases.shown[interaction.name.lower(), place] |= dict.fromkeys(_terms_of(cell))
+        return split
+
+    # Choices.
+
+    def choices(
+        self, program: Program, source: Reader, attempt: Attempt, taken: Message | None
+    ) -> list[Binding]:
+        """The values to try for an attempt that leaves some None, with those that the hints suggest."""
+        plain = attempt._replace(only_guard=False)
+        split = self._splits.get(
+            (plain, taken), source, lambda reader: self._split_choice(reader, plain, taken)
+        )
+        _note(program, attempt.transition, split)
+        values = [cells for cells, takers in split.values if takers or attempt.only_guard]
+        if hints := hints_in(source.read(OFFERED)):
+            values += self._splits.get(
+                (plain, taken, hints), source, lambda reader: self._bound(reader, plain, taken, hints)
+            )
+        return list(dict.fromkeys([*values, *self.learnt_choices.get(plain, ())]))
+
+    def _split_choice(self, reader: Reader, attempt: Attempt, taken: Message | None) -> Split:
+        explorer = _explored(*self.joint_run([attempt], taken, lambda _: reader))
+        for course, *_ in explorer.paths.values():
+            shown = {_shown_variable(each.register) for each in traced_in(course.effect.outputs)}
+            if course.effect.kept - shown:
+                self.hiding.add(attempt.transition)
+        return _split(explorer, choices_of(attempt, (1, 0)))
+
+    def _bound(
+        self, reader: Reader, attempt: Attempt, taken: Message | None, hints: tuple[Hint, ...]
+    ) -> list[Binding]:
+        """The values that the hints hold, and if none of those gives the hinted outputs, values that do."""
+        run, variables = self.joint_run([attempt], taken, lambda _: reader)
+        seen = [cell for hint in hints for cell in hint.cells if isinstance(cell, int)]
+        columns = ([n for n in dict.fromkeys(seen) if v.operands[1] <= n <= v.operands[2]] for v in variables)
+        guesses: list[Values] = [
+            dict(zip(variables, each, strict=True)) for each in islice(product(*columns), _MOST_GUESSES)
+        ]
+        explorer = Explorer(lambda tape: _agree(run(tape).outputs, hints), MOST_PATHS)
+        if any(hint.output for hint in hints):
+            courses = map(explorer.attempt, [*guesses, extremes(variables)[0]])
+            agreeing = next(
+                (each for some in (courses, explorer.further_courses()) for each in some if each.effect), None
+            )
+            guesses += [agreeing.values] if agreeing else []
+        return list(map(choices_of(attempt, (1, 0)).filled, guesses))
+
+
+def _note(program: Program, subject: Interaction | Transition, split: Split) -> None:
+    program.inputs.partial.add(subject)
+    if not split.is_solved:
+        program.inputs.unsolved.add(subject)
+    if split.is_kept:
+        program.inputs.kept.add(subject)
+
+
+def _explored(run: Callable[[PathTape], Effects], variables: list[Term]) -> Explorer[Effects]:
+    explorer = Explorer(run, MOST_PATHS)
+    explorer.explore(extremes(variables), lambda effects: sum(bool(each.guard) for each in effects.takers))
+    return explorer
+
+
+def _split(explorer: Explorer[Effects], unknowns: Unknowns) -> Split:
+    """Where not every path was found, nothing is proved anyway, so only values that do something new stay."""
+    courses, seen = explorer.representatives, set[Hashable]()
+    values: dict[Cells, frozenset[Transition]] = {}
+    for course in courses:
+        if explorer.is_complete or course in explorer.landmarks or not novelties(course) <= seen:
+            cells = unknowns.filled(course.values)
+            values[cells] = values.get(cells, frozenset()) | course.effect.takers
+        seen |= novelties(course)
+    is_kept = any(not course.effect.kept.isdisjoint(unknowns.variables) for course in courses)
+    return Split(sorted(values.items(), key=lambda item: _rank(item[0])), explorer.is_complete, is_kept)
+
+
+def _rank(cells: Cells) -> list[list[Value]]:
+    return [sorted(cell) if isinstance(cell, frozenset) else [cell or 0] for cell in cells]
+
+
+def _terms_of(cell: Value) -> list[Term]:
+    if isinstance(cell, int):
+        return [constant(int(cell))]
+    return [cell.register] if isinstance(cell, Traced) else [each.register for each in traced_in(cell)]
+
+
+def _shown_variable(shown: Term) -> Term | None:
+    """The variable that can be read back from the term, as from `k`, `k + 1` or `(k + 1) mod size`."""
+    modulus = None
+    if shown.operation == REMAINDER and shown.operands[1].operation == CONSTANT:
+        shown, modulus = shown.operands[0], shown.operands[1].operands[0]
+    while shown.operation in (ADD, SUBTRACT) and not all(each.variables for each in shown.operands):
+        shown = max(shown.operands, key=lambda each: len(each.variables))
+    if shown not in shown.variables or (modulus and shown.operands[2] - shown.operands[1] >= modulus):
+        return None
+    return shown
+
+
+def _agree(outputs: tuple[Message, ...], hints: tuple[Hint, ...]) -> bool:
+    """Whether there are outputs that were heard, and each has the values of the hint in its turn."""
+    heard, compared = [hint for hint in hints if hint.output], False
+    for _, interaction, cells in outputs:
+        if hint := next((each for each in heard if each.output is interaction), None):
+            heard.remove(hint)
+            compared = True
+            if not all(cell is None or cell == other for cell, other in zip(cells, hint.cells, strict=True)):
+                return False
+    return compared
