@@ -233,6 +233,9 @@ def _note(program: Program, subject: Interaction | Transition, split: Split) -> 
 def _explored(run: Callable[[PathTape], Effects], variables: list[Term]) -> Explorer[Effects]:
     explorer = Explorer(run, MOST_PATHS)
     explorer.explore(extremes(variables), lambda effects: sum(bool(each.guard) for each in effects.takers))
+    # One value might be what the variable holds anyway, and then nothing would show that it was stored.
+    if explorer.is_complete:
+        explorer.vary(lambda effects: effects.kept, extremes(variables)[1])
     return explorer
 
 

@@ -6,11 +6,11 @@ new way only if those change, the new values are added, and the graph is searche
 here: the search just has more values to try.
 """
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
@@ -40,7 +40,8 @@ from estelle.symbolic.tracing import Traced
 
 _MOST_NODES = 3000
 _MOST_ROUNDS = 8
-_WAYS_TO_A_PLACE = 5
+_WAYS_TO_A_PLACE = 12
+_LOOKS_AT_A_PLACE = 60
 _PATHS_A_PLACE = 60
 _RUNS_A_ROUND = 3000
 
@@ -82,6 +83,18 @@ class _History(NamedTuple):
     conditions: tuple[Term, ...] = ()
     values: Values = {}  # noqa: RUF012
     sources: tuple[_Source, ...] = ()
+
+    def forms(self, instance: Instance) -> frozenset[Hashable]:
+        """The traced values that an instance can read, and the conditions on those. Empty if it has none."""
+        own = (
+            each
+            for each in self.traced.items()
+            if each[0].owner and instance in (each[0].owner, each[0].owner.parent)
+        )
+        terms = [(place, number.register) for place, value in own for number in traced_in(value)]
+        variables = {variable for _, part in terms for variable in part.variables}
+        conditions = (_form(each) for each in self.conditions if each.variables & variables)
+        return frozenset([*((place, _form(part)) for place, part in terms), *conditions])
 
 
 class _Overlay:
@@ -149,26 +162,36 @@ class _Round:
             seen |= novelties(course)
         return has_learnt
 
-    def _is_solved(self, firing: Firing) -> bool:
-        inputs = self._program.inputs
-        return (
-            bool(firing.input and firing.input.interaction in inputs.partial)
-            or firing.transition in inputs.partial
-        )
+    def _is_kept(self, firing: Firing) -> bool:
+        kept = self._program.inputs.kept
+        return bool(firing.input and firing.input.interaction in kept) or firing.transition in kept
 
-    def _places(self) -> list[tuple[NodeId, Instance]]:
-        """Nearest first, a few nodes for each control state and heads of an instance, and each thing it does.
+    def _ways(self, *, by_values: bool) -> Int64s:
+        """For each node, a number for the steps on the way that may have kept a value.
 
-        They differ in the transitions that took solved values on the way there.
+        Steps are told apart by their values, or else only by their names and the places that they changed.
         """
         graph, space = self._graph, self._space
-        names = numbered([(), *(tuple(f[:2] for f in step if self._is_solved(f)) for step in space.steps)])[
-            1:
-        ].tolist()
-        ways, numbers = [0] * graph.node_count, dict[tuple[int, int], int]()
+        names = numbered(
+            [
+                (),
+                *(tuple(f if by_values else f[:2] for f in step if self._is_kept(f)) for step in space.steps),
+            ]
+        )[1:].tolist()
+        columns = (
+            slot.extract(space.nodes.rows[: graph.node_count]) for slot in space.layout.changing().values()
+        )
+        ways, numbers = [0] * graph.node_count, dict[tuple[int, int, int], int]()
+        changes = classes(np.array(ways), *(codes != codes[self._parents] for codes in columns))[0].tolist()
         for node in range(graph.digraph.initial_count, graph.node_count):
             way, name = ways[self._parents[node]], names[self._entries[node]]
-            ways[node] = numbers.setdefault((way, name), len(numbers) + 1) if name else way
+            ways[node] = numbers.setdefault((way, name, changes[node]), len(numbers) + 1) if name else way
+        return np.array(ways, np.int64)
+
+    def _places(self) -> list[tuple[NodeId, Instance]]:
+        """Nearest first, a few nodes for each control state and heads of an instance, and each deed."""
+        graph, space = self._graph, self._space
+        coarse, fine = self._ways(by_values=False), self._ways(by_values=True)
         nodes, places = np.arange(graph.node_count), set[tuple[NodeId, Instance]]()
         for instance in known_instances(self._program):
             if instance.body.transitions and runs(instance, self._program):
@@ -178,13 +201,21 @@ class _Round:
                     graph.edge_steps
                 ]
                 for where, kinds in ((nodes, situations), (graph.edge_sources[deeds > 0], deeds[deeds > 0])):
-                    firsts, counts = classes(kinds, np.array(ways)[where])[1], Counter[int]()
-                    for node, kind in zip(where[firsts].tolist(), kinds[firsts].tolist(), strict=True):
-                        counts[kind] += bool(ways[node])
-                        places |= (
-                            {(node, instance)} if ways[node] and counts[kind] <= _WAYS_TO_A_PLACE else set()
-                        )
+                    firsts = np.concatenate([classes(kinds, ways[where])[1] for ways in (coarse, fine)])
+                    pairs = zip(where[firsts].tolist(), kinds[firsts].tolist(), strict=True)
+                    places |= {(node, instance) for node in self._diverse(pairs, instance)}
         return sorted(places, key=lambda place: (place[0], place[1].name))
+
+    def _diverse(self, candidates: Iterable[tuple[NodeId, int]], instance: Instance) -> Iterator[NodeId]:
+        """Of each kind, a few nodes that differ in how the instance's values depend on what came before."""
+        looks, found = Counter[int](), defaultdict[int, set[Hashable]](set)
+        for node, kind in candidates:
+            looks[kind] += 1
+            if looks[kind] <= _LOOKS_AT_A_PLACE and len(found[kind]) < _WAYS_TO_A_PLACE:
+                forms = self._history(node).forms(instance)
+                if forms and forms not in found[kind]:
+                    found[kind].add(forms)
+                    yield node
 
     def _heads(self, queue: Place) -> Int64s:
         distinct, codes = np.unique(self._space.codes(queue)[: self._graph.node_count], return_inverse=True)
@@ -193,8 +224,6 @@ class _Round:
 
     def _courses(self, node: NodeId, instance: Instance) -> Iterator[tuple[_History, Course[Effects]]]:
         history, source = self._history(node), self._space.configuration(node)
-        if not any(place.owner in (instance, *instance.known_children()) for place in history.traced):
-            return
         for given in (None, *self._inputs(source, instance)):
             self._space.watch.poll()
             attempts = self._splitter.attempts(source, instance, given and given.interaction)
@@ -228,7 +257,7 @@ class _Round:
 
     def _after(self, history: _History, parent: NodeId, child: NodeId) -> _History:
         step = self._space.steps[self._entries[child]]
-        if not (history.traced or any(map(self._is_solved, step))):
+        if not (history.traced or any(map(self._is_kept, step))):
             return history
         source, target = self._space.configuration(parent), self._space.configuration(child)
         runs_again = []
@@ -292,6 +321,17 @@ class _Round:
             values |= choices.values_in(chosen) or {}
             sources.append(_Source(choices, splitter.learnt_choices[attempt]))
         return history._replace(values=values, sources=tuple(sources)), (message, cells), (attempt, choices)
+
+
+@lru_cache(maxsize=1 << 12)
+def _form(part: Term) -> Hashable:
+    """The same for terms that differ only in which of an interaction's occurrences a variable comes from."""
+    if part in part.variables:
+        name, *bounds = part.operands
+        return name[2:], *bounds
+    return hash(
+        (part.operation, *(_form(each) if isinstance(each, Term) else each for each in part.operands))
+    )
 
 
 def _deeds(step: Step, instance: Instance) -> Hashable:

@@ -8,13 +8,14 @@ test's boundary.
 import sys
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 from itertools import count
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from estelle.symbolic.solver import GaveUp, solve
-from estelle.symbolic.terms import Evaluation, Term, Values, condition, constant, term
+from estelle.symbolic.terms import AND, NOT, Evaluation, Term, Values, condition, constant, in_order, term
 from estelle.symbolic.tracing import ADD, EQUAL, LESS, Number, Operation, Tape, Traced
 
 Effect = TypeVar("Effect")
@@ -158,6 +159,21 @@ class Explorer(Generic[Effect]):
         self.landmarks.update(map(self.attempt, seeds))
         deque(self.further_courses(), 0)
         self.landmarks.update(self._boundary_courses(weight))
+
+    def vary(self, variables_of: Callable[[Effect], frozenset[Term]], preferred: Values) -> None:
+        """Give a second value to some variables, on each path where those have but one so far."""
+        for path in list(self.paths.values()):
+            courses = [each for each in path if each in self.landmarks] or path[:1]
+            first = courses[0]
+            alike = [
+                v
+                for v in in_order(variables_of(first.effect))
+                if len({each.values[v] for each in courses}) == 1
+            ]
+            same = term(AND, *(term(EQUAL, each, constant(first.values[each])) for each in alike))
+            with suppress(GaveUp):
+                if alike and (found := solve([term(NOT, same)], first.conditions, preferred)):
+                    self.landmarks.update([first, self.attempt({**first.values, **found})])
 
     def attempt(self, values: Values) -> Course[Effect]:
         if (key := frozenset(values.items())) in self._tried:

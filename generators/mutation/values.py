@@ -40,7 +40,7 @@ def common_inputs(original: Contender, other: Contender) -> CommonInputs:
         for (interaction, row), cases in contender.program.splitter.cases.items():
             conditions = _conditions(cases, theirs.get((interaction.name.lower(), row)))
             for port in (
-                gate for gate in interface.gates if interaction in gate.type.interactions(sent=False)
+                gate for gate in interface.input_ports if interaction in gate.type.interactions(sent=False)
             ):
                 messages = (
                     each

@@ -1,7 +1,7 @@
 """The points at which a tester meets a specification, and the translation of messages to labels and back."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -96,6 +96,11 @@ class Interface:
     def names(self) -> list[str]:
         return [self.name(gate) for gate in self.gates]
 
+    @property
+    def input_ports(self) -> Collection[Port]:
+        """The gates that the tester knows."""
+        return self._testers_names if self.tester else self.gates
+
     def name(self, port: Port) -> str:
         """A gate needs no instance before its name unless another has the same."""
         return port.name if port in self.gates and self._short_names[port.name.lower()] == 1 else repr(port)
@@ -133,8 +138,9 @@ class Interface:
             for cells in values(interaction)
         ]
         messages += [firing.input for step in self.space.steps for firing in step if firing.input]
-        ports = self._testers_names if self.tester else self.gates
-        return [self.label(Sign.INPUT, each) for each in dict.fromkeys(messages) if each.port in ports]
+        return [
+            self.label(Sign.INPUT, each) for each in dict.fromkeys(messages) if each.port in self.input_ports
+        ]
 
     # Labels.
 

@@ -5,7 +5,8 @@ from random import Random
 DOMAINS = {"a": "0..11", "b": "-5..6", "w": "0..30", "c": "'a'..'l'"}
 _HEAD = """specification data; default individual queue;
 type flag = (x, y, z, t); flags = set of flag; pair = record w: 0..30; on: boolean end;
-channel outer(u, s); by u: two(a: 0..11; b: -5..6); one(r: pair); marked(c: 'a'..'l'; f: flags); by s: say(v: integer);
+channel outer(u, s); by u: two(a: 0..11; b: -5..6); one(r: pair); marked(c: 'a'..'l'; f: flags);
+  by s: say(v: integer);
 channel inner(u, s); by u: pass(w: 0..30);
 module front systemactivity; ip p: outer(s); o: inner(u); end;
 module back systemactivity; ip i: inner(s); end;
@@ -49,9 +50,8 @@ class _Writer:
             self.numbers = [*self.numbers, *self.numbers, *["kept"] * self.keeps]
             clauses = f"from s{number % 2 if count > 2 else 0} to s{self.pick('0011' if count > 2 else '0')}"
             clauses += f" when {self.when}" if self.when else ""
-            lines.append(
-                f"trans {clauses} provided {self.condition()} begin\n{self.statement()};\n{self.statement()} end;"
-            )
+            clauses += f" provided {self.condition()}"
+            lines.append(f"trans {clauses} begin\n{self.statement()};\n{self.statement()} end;")
         return "\n".join(lines)
 
     def number(self, depth=2):

@@ -46,9 +46,8 @@ def test_values_that_are_kept_reach_what_listing_does(seed):
 def test_mutants_get_the_verdicts_that_listing_gives(seed):
     def verdicts(specification):
         suite = fcce.generate(specification, "all-states")
-        results = fcce.mutate(specification, suite, strategy="random:4", seed=seed, jobs=1).to_json()[
-            "results"
-        ]
+        ids = [mutant.id for mutant in fcce.mutants(specification, "ORRN,OAAN,drop-link")][seed::40]
+        results = fcce.mutate(specification, suite, only=ids, jobs=1).to_json()["results"]
         return {each["id"]: each["verdict"].replace("killed", "live") for each in results}
 
     ours, theirs = map(verdicts, both(seed, keeps=False))
