@@ -14,14 +14,14 @@ from typing import NamedTuple
 
 from estelle.analysis.comparisons import MAX_EXHAUSTIVE_VALUES
 from estelle.model.machines import Interaction, Transition
-from estelle.runtime.facts import Judged
+from estelle.runtime.facts import Judged, Observed
 from estelle.runtime.firing import Attempt, Outcome
 from estelle.runtime.inputs import OPEN, Cells
 from estelle.runtime.instances import OFFERED, Hint, Instance, Message, Value, hints_in
 from estelle.runtime.program import Program
 from estelle.runtime.run import Binding, any_values
 from estelle.runtime.store import Reader
-from estelle.runtime.unknowns import ByReads, Unknowns, WithHead, extremes, traced_in
+from estelle.runtime.unknowns import ByReads, Unknowns, WithHead, extremes, mapped, traced_in
 from estelle.symbolic.paths import Course, Explorer, PathTape
 from estelle.symbolic.terms import AND, CONSTANT, Term, Values, constant, term
 from estelle.symbolic.tracing import ADD, REMAINDER, SUBTRACT, Traced
@@ -40,6 +40,8 @@ class Effects(NamedTuple):
     """The variables that what it stored or queued depends on."""
     outputs: tuple[Message, ...]
     """What left by a gate."""
+    results: Hashable
+    """All that it changed and noted, but for how predicates came out."""
 
 
 class Split(NamedTuple):
@@ -79,6 +81,7 @@ def usual_values(program: Program, interaction: Interaction) -> Iterator[Cells]:
 def effects_of(outcomes: Iterable[Outcome | None]) -> Effects:
     """A number that is stored or shown, and has few values, is made to take each of them."""
     events, kept, outputs, takers = set[Hashable](), set[Term](), list[Message](), set[Transition]()
+    results = list[Hashable]()
     for (firing,), store, _ in filter(None, outcomes):
         takers.add(firing.transition)
         events.add((firing.transition, firing.failure and firing.failure.span.start))
@@ -94,7 +97,13 @@ def effects_of(outcomes: Iterable[Outcome | None]) -> Effects:
                 int(number)
             kept.update(*(number.register.variables for number in traced_in(stored)))
             outputs += shown
-    return Effects(frozenset(takers), frozenset(events), frozenset(kept), tuple(outputs))
+            facts = frozenset(fact for fact in firing.facts if not isinstance(fact, Judged))
+            results.append((firing.transition, facts, *store.written, mapped((stored, shown), _as_term)))
+    return Effects(frozenset(takers), frozenset(events), frozenset(kept), tuple(outputs), tuple(results))
+
+
+def _as_term(number: Traced) -> Term | int:
+    return number.value if number.low == number.high else number.register
 
 
 def novelties(course: Course[Effects]) -> set[Hashable]:
@@ -144,6 +153,25 @@ class Splitter:
 
         return run, [variable for each in (cells, *choices) for variable in each.variables]
 
+    def _split(self, explorer: Explorer[Effects], unknowns: Unknowns) -> Split:
+        """In two cases only the values that do something new are kept.
+
+        Where not every path was found, nothing is proved anyway. And where predicates are observed, each of
+        their operands forks the path, though most of their combinations end alike.
+        """
+        judges = Observed.PREDICATES in self.program.observed
+        courses, seen = explorer.representatives, set[Hashable]()
+        values: dict[Cells, frozenset[Transition]] = {}
+        for course in courses:
+            news = novelties(course) | ({course.effect.results} if explorer.is_complete else set())
+            is_needed = (explorer.is_complete or course in explorer.landmarks) and not judges
+            if is_needed or not news <= seen:
+                cells = unknowns.filled(course.values)
+                values[cells] = values.get(cells, frozenset()) | course.effect.takers
+            seen |= news
+        is_kept = any(not course.effect.kept.isdisjoint(unknowns.variables) for course in courses)
+        return Split(sorted(values.items(), key=lambda item: _rank(item[0])), explorer.is_complete, is_kept)
+
     # Inputs.
 
     def inputs(
@@ -167,7 +195,7 @@ class Splitter:
     def _split_input(self, reader: Reader, row: Message) -> Split:
         attempts, unknowns = self.attempts(reader, row.port.instance, row.interaction), unknowns_of(row)
         explorer = _explored(*self.joint_run(attempts, row, lambda _: reader))
-        split = _split(explorer, unknowns)
+        split = self._split(explorer, unknowns)
         cases = self.cases.setdefault((row.interaction, row.cells), Cases(unknowns, {}, defaultdict(dict)))
         for course, *_ in explorer.paths.values():
             cases.conditions[term(AND, *course.conditions)] = None
@@ -200,7 +228,7 @@ class Splitter:
             shown = {_shown_variable(each.register) for each in traced_in(course.effect.outputs)}
             if course.effect.kept - shown:
                 self.hiding.add(attempt.transition)
-        return _split(explorer, choices_of(attempt, (1, 0)))
+        return self._split(explorer, choices_of(attempt, (1, 0)))
 
     def _bound(
         self, reader: Reader, attempt: Attempt, taken: Message | None, hints: tuple[Hint, ...]
@@ -237,19 +265,6 @@ def _explored(run: Callable[[PathTape], Effects], variables: list[Term]) -> Expl
     if explorer.is_complete:
         explorer.vary(lambda effects: effects.kept, extremes(variables)[1])
     return explorer
-
-
-def _split(explorer: Explorer[Effects], unknowns: Unknowns) -> Split:
-    """Where not every path was found, nothing is proved anyway, so only values that do something new stay."""
-    courses, seen = explorer.representatives, set[Hashable]()
-    values: dict[Cells, frozenset[Transition]] = {}
-    for course in courses:
-        if explorer.is_complete or course in explorer.landmarks or not novelties(course) <= seen:
-            cells = unknowns.filled(course.values)
-            values[cells] = values.get(cells, frozenset()) | course.effect.takers
-        seen |= novelties(course)
-    is_kept = any(not course.effect.kept.isdisjoint(unknowns.variables) for course in courses)
-    return Split(sorted(values.items(), key=lambda item: _rank(item[0])), explorer.is_complete, is_kept)
 
 
 def _rank(cells: Cells) -> list[list[Value]]:

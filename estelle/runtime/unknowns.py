@@ -92,6 +92,22 @@ def traced_in(value: Value) -> Iterator[Traced]:
         )
 
 
+def mapped(value: Value, function: Callable[[Traced], Value]) -> Value:
+    """The value with each traced number in it replaced."""
+    if isinstance(value, Traced):
+        return function(value)
+    if isinstance(value, TracedSet):
+        bits = {member: function(bit) for member, bit in value.bits.items()}
+        if all(isinstance(bit, int) for bit in bits.values()):
+            return frozenset(member for member, bit in bits.items() if bit)
+        return (
+            TracedSet(bits) if all(isinstance(bit, Traced) for bit in bits.values()) else tuple(bits.values())
+        )
+    if isinstance(value, Message):
+        return value._replace(cells=mapped(value.cells, function))
+    return tuple(mapped(part, function) for part in value) if isinstance(value, tuple) else value
+
+
 class WithHead:
     """A configuration in which one queue has the given head, and the outside offers nothing."""
 

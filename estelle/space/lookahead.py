@@ -7,7 +7,7 @@ here: the search just has more values to try.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -27,16 +27,14 @@ from estelle.runtime.splitting import Effects, choices_of, novelties, unknowns_o
 from estelle.runtime.start import known_instances, possible_ports, runs
 from estelle.runtime.steps import Firing, Step
 from estelle.runtime.store import Queue, Reader, Store
-from estelle.runtime.unknowns import Unknowns, WithHead, extremes, traced_in
+from estelle.runtime.unknowns import Unknowns, WithHead, extremes, mapped, traced_in
 from estelle.space.exploration import Graph
 from estelle.space.search import Search
 from estelle.space.space import NodeId, Space
 from estelle.support.stops import Cause, Stopped
 from estelle.support.watch import Watch
 from estelle.symbolic.paths import Course, Explorer, PathTape
-from estelle.symbolic.sets import TracedSet
 from estelle.symbolic.terms import Term, Values
-from estelle.symbolic.tracing import Traced
 
 _MOST_NODES = 3000
 _MOST_ROUNDS = 8
@@ -106,7 +104,7 @@ class _Overlay:
     def read(self, place: Place) -> Value:
         if place not in self._traced:
             return self._source.read(place)
-        return _mapped(
+        return mapped(
             self._traced[place], lambda each: self._tape.number(each.register, (each.low, each.high))
         )
 
@@ -115,24 +113,8 @@ class _Overlay:
         return messages[0] if messages else None
 
 
-def _mapped(value: Value, function: Callable[[Traced], Value]) -> Value:
-    """With each traced number replaced."""
-    if isinstance(value, Traced):
-        return function(value)
-    if isinstance(value, TracedSet):
-        bits = {member: function(bit) for member, bit in value.bits.items()}
-        return (
-            TracedSet(bits)
-            if any(isinstance(b, Traced) for b in bits.values())
-            else frozenset(m for m in bits if bits[m])
-        )
-    if isinstance(value, Message):
-        return value._replace(cells=_mapped(value.cells, function))
-    return tuple(_mapped(part, function) for part in value) if isinstance(value, tuple) else value
-
-
 def _concrete(value: Value) -> Value:
-    return _mapped(value, lambda number: number.value)
+    return mapped(value, lambda number: number.value)
 
 
 class _Round:

@@ -24,7 +24,7 @@ from fcce.traces.sources import Traces, trace_files
 from fcce.workers.executors import Cluster, Cores
 from fcce.workers.worker import Lost
 from generators.mutation.comparison import Verdict
-from generators.mutation.mutants import Mutant, mutants
+from generators.mutation.mutants import Mutant, MutantPool
 from generators.mutation.strategies import Strategy
 from generators.observable.inclusion.contender import Contender, Probe, tester_for
 from generators.observable.inclusion.encoding import Encoder
@@ -56,18 +56,27 @@ class Campaign:
         """Why some mutants were not run."""
 
     @cached_property
-    def mutants(self) -> list[Mutant]:
+    def _pool(self) -> MutantPool:
         bodies = running_bodies(self.space.program)
-        return mutants(self.specification.model, bodies, self.specification.check, self.watch)
+        return MutantPool(self.specification.model, bodies, self.specification.check, self.watch)
+
+    @property
+    def mutants(self) -> list[Mutant]:
+        return self._pool.mutants()
 
     def chosen(self) -> list[Mutant]:
         if self.strategy.kind == "restricted":
             advice = "`fcce mutate SPEC --compare-strategies` names its operators, which --strategy takes"
             raise InputError(f"the strategy restricted is known only once all mutants have run; {advice}")
-        return self.strategy.select(self.mutants, {}, self.options.seed)
+        operators = self.strategy.operators
+        made = self._pool.mutants(lambda each: not operators or not operators.isdisjoint(each.operators))
+        return self.strategy.select(made, {}, self.options.seed)
 
     def named(self, ids: Sequence[str]) -> list[Mutant]:
-        known = {mutant.id.lower(): mutant for mutant in self.mutants}
+        groups = {name.lower().partition(".")[0] for name in ids}
+        known = {
+            mutant.id.lower(): mutant for mutant in self._pool.mutants(lambda each: each.id.lower() in groups)
+        }
         for name in ids:
             if name.lower() not in known:
                 hint = did_you_mean(name, (each.id for each in self.mutants)) or "--list shows them"
@@ -149,7 +158,7 @@ class Campaign:
             for n, each in before.items()
             if each.verdict not in (Verdict.KILLED, Verdict.EQUIVALENT) and not each.is_lost
         }
-        chosen = [mutant for mutant in self.mutants if mutant.id in is_open and tests]
+        chosen = self.named([name for name in before if name in is_open and tests])
         after = dict(before)
         for name, finish in self.run(chosen, [[test] for test in tests], searches=False).items():
             own = [places[found[name].model_dump_json()]] if name in found and finish.is_lost else []

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import cache
 
 from estelle.analysis.comparisons import all_values
+from estelle.analysis.reach import reachable
+from estelle.model.code import Output
 from estelle.model.machines import Interaction, Transition
 from estelle.runtime.start import running_bodies
 from estelle.support.diagnostics import squeezed
@@ -67,8 +69,14 @@ class Guesses:
         if not kept:
             return False
         if file.interactions:
-            is_vague = any("parameters" not in file.interactions[n].model_fields_set for n in entries)
-            return is_vague or bool(self._program.splitter.hiding)
+            records = (file.interactions[entry] for entry in set(entries))
+            vague = {
+                each.interaction.lower() for each in records if "parameters" not in each.model_fields_set
+            }
+            outputs = (node for node in reachable(kept) if isinstance(node, Output) and node.arguments)
+            return bool(
+                self._program.splitter.hiding or vague & {each.interaction.name.lower() for each in outputs}
+            )
         names = {each.name.lower() for each in kept}
         steps = (file.steps[entry] for entry in set(entries))
         return any(

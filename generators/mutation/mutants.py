@@ -1,9 +1,10 @@
 """Mutants: the changes that leave a text which differs from the original, and is well typed."""
 
-from collections import Counter
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import unified_diff
+from functools import cache
 from hashlib import blake2b
 
 from estelle.model.machines import Body, Model
@@ -65,26 +66,41 @@ def _are_letters(one: str, other: str) -> bool:
     return all(character.isalnum() or character == "_" for character in (one, other))
 
 
-def mutants(specification: Model, bodies: Collection[Body], check: Checker, watch: Watch) -> list[Mutant]:
-    """In the order of the text. Raises Stopped."""
-    source, sites = specification.source, Sites(specification, bodies)
-    found: dict[bytes, Mutant | None] = {_digest(source.text): None}
-    for operator in OPERATORS.values():
-        for change in dict.fromkeys(operator.changes(sites)):
-            watch.activity = f"making mutants: {len(found):,}"
-            watch.poll()
-            text = changed(source.text, change)
-            if (key := _digest(text)) not in found:
-                line = Span(source, *change[-1][:2]).line
-                is_sound = _is_accepted(Source(source.name, text), check)
-                found[key] = Mutant("", (operator.name,), line, change) if is_sound else None
-            elif (twin := found[key]) and operator.name not in twin.operators:
-                found[key] = replace(twin, operators=(*twin.operators, operator.name))
-    named, counts = [], Counter[str]()
-    for mutant in sorted(filter(None, found.values()), key=lambda each: each.line):
-        counts[name := f"{mutant.operators[0]}:{mutant.line}"] += 1
-        named.append(replace(mutant, id=name if counts[name] == 1 else f"{name}.{counts[name]}"))
-    return named
+class MutantPool:
+    """Checking a text takes far longer than making it, so that is done only for those that are asked for."""
+
+    def __init__(self, specification: Model, bodies: Collection[Body], check: Checker, watch: Watch) -> None:
+        self._source, self._check, self._watch = specification.source, check, watch
+        source, sites = specification.source, Sites(specification, bodies)
+        found: dict[bytes, Mutant | None] = {_digest(source.text): None}
+        for operator in OPERATORS.values():
+            for change in dict.fromkeys(operator.changes(sites)):
+                watch.poll()
+                if (key := _digest(changed(source.text, change))) not in found:
+                    line = Span(source, *change[-1][:2]).line
+                    found[key] = Mutant(f"{operator.name}:{line}", (operator.name,), line, change)
+                elif (twin := found[key]) and operator.name not in twin.operators:
+                    found[key] = replace(twin, operators=(*twin.operators, operator.name))
+        self._groups: dict[str, list[Mutant]] = {}
+        """The unchecked changes of one operator and line, which are numbered together."""
+        for mutant in sorted(filter(None, found.values()), key=lambda each: each.line):
+            self._groups.setdefault(mutant.id, []).append(mutant)
+        self._accepted = cache(self._accept)
+
+    def mutants(self, is_wanted: Callable[[Mutant], bool] = lambda _: True) -> list[Mutant]:
+        """In the order of the text, those of each operator and line with a wanted change. Raises Stopped."""
+        names = [name for name, group in self._groups.items() if any(map(is_wanted, group))]
+        return [mutant for name in names for mutant in self._accepted(name)]
+
+    def _accept(self, name: str) -> list[Mutant]:
+        self._watch.activity = f"making mutants: {name}"
+        sound: list[Mutant] = []
+        for mutant in self._groups[name]:
+            self._watch.poll()
+            with suppress(InputError):
+                self._check(Source(self._source.name, mutant.text(self._source)))
+                sound.append(replace(mutant, id=f"{name}.{len(sound) + 1}") if sound else mutant)
+        return sound
 
 
 def _digest(text: str) -> bytes:
@@ -92,11 +108,3 @@ def _digest(text: str) -> bytes:
     parts = text.split("'")
     parts[::2] = ["".join(part.lower().split()) for part in parts[::2]]
     return blake2b("'".join(parts).encode(errors="replace"), digest_size=16).digest()
-
-
-def _is_accepted(source: Source, check: Checker) -> bool:
-    try:
-        check(source)
-    except InputError:
-        return False
-    return True
