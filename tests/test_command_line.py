@@ -90,7 +90,7 @@ def test_a_full_disk_leaves_the_old_file(cli, tmp_path):
     [
         ("const n = " + "(" * 100_000 + "1" + ")" * 100_000 + ";", "nest"),
         ("var a: array [1..2000000000] of boolean;", "1,000,000"),
-        ("trans any n: 1..2000000000 do begin end;", "1,000,000"),
+        ("trans any m, n: 1..50000 do begin end;", "1,000,000"),
     ],
     ids=["brackets", "array", "any"],
 )

@@ -115,7 +115,7 @@ def test_a_limit_makes_the_result_partial_and_names_the_culprit(cli, path, flags
     assert told in result.out.partition("PARTIAL")[2]
 
 
-def test_wide_inputs_are_sampled_around_what_they_are_compared_with():
+def test_wide_inputs_are_tried_around_what_they_are_compared_with():
     assert inputs_tried("thing = integer", "provided item <> limit begin end") == [-1, 0, 1, 39, 41]
     assert inputs_tried("thing = 10..99", "begin case item of 20: ; otherwise end end") == [
         10,
@@ -128,9 +128,9 @@ def test_wide_inputs_are_sampled_around_what_they_are_compared_with():
     assert inputs_tried("thing = (a, b, c)", domains={"THING": "C"}) == ["c"]
 
 
-def test_past_256_combinations_each_sample_is_tried_once():
-    assert len(inputs_tried("thing = array [1..5] of integer")) == 3**5
-    assert inputs_tried("thing = array [1..6] of integer") == [[-1] * 6, [0] * 6, [1] * 6]
+def test_past_256_combinations_each_sample_of_a_real_is_tried_once():
+    assert len(inputs_tried("thing = array [1..5] of real")) == 3**5
+    assert inputs_tried("thing = array [1..6] of real") == [[-1] * 6, [0] * 6, [1] * 6]
 
 
 def test_inputs_select_one_variant():
@@ -190,10 +190,10 @@ def test_a_primitive_that_changes_its_answer_is_refused(cli, tmp_path, answer):
     assert "roll(3) changed its answer" in result.err
 
 
-def test_leaving_out_combinations_is_sampling_even_if_every_value_is_tried():
+def test_fields_that_must_differ_are_solved_for():
     every = " and ".join(f"(item.{name} in [2, 5, 7])" for name in "abc")
     text = SERVER % ("thing = record a, b, c: 0..8 end", f"provided {every} and (item.a <> item.b) begin end")
-    assert [dead.status for dead in fcce.explore(from_text(text)).dead] == ["unknown"]
+    assert not fcce.explore(from_text(text)).dead
 
 
 def test_a_change_to_a_large_variable_is_told_cell_by_cell():

@@ -91,7 +91,7 @@ def test_mutation_and_regression_see_the_length_of_a_delay():
         old, new = (from_text(each, timeouts=timeouts) for each in (text, text.replace("(short)", "(long)")))
         suite = fcce.generate(old, "all-transitions")
         assert bool(fcce.regress(old, new, suite).revealing) == is_seen
-        killed = fcce.mutate(old, suite, strategy="Cccr").to_json()["killed"]
+        killed = fcce.mutate(old, suite, strategy="drop-delay").to_json()["killed"]
         assert bool(killed) == is_seen
 
 

@@ -22,7 +22,7 @@ from estelle.runtime.program import Program
 from estelle.runtime.run import Binding, any_values
 from estelle.runtime.store import Reader
 from estelle.runtime.unknowns import ByReads, Unknowns, WithHead, extremes, mapped, traced_in
-from estelle.symbolic.paths import Course, Explorer, PathTape
+from estelle.symbolic.paths import Course, PathFinder, PathTape
 from estelle.symbolic.terms import AND, CONSTANT, Term, Values, constant, term
 from estelle.symbolic.tracing import ADD, REMAINDER, SUBTRACT, Traced
 
@@ -146,31 +146,42 @@ class Splitter:
         cells = unknowns_of(given) if given else Unknowns(())
         choices = [choices_of(attempt, (1, number)) for number, attempt in enumerate(attempts)]
 
-        def run(tape: PathTape) -> Effects:
+        def effects(tape: PathTape, *, only_guard: bool) -> Effects:
             reader = WithHead(reader_for(tape), given and given._replace(cells=cells.traced(tape)))
-            traced = (a._replace(values=own.traced(tape)) for a, own in zip(attempts, choices, strict=True))
+            traced = (
+                each._replace(values=own.traced(tape), only_guard=only_guard)
+                for each, own in zip(attempts, choices, strict=True)
+            )
             return effects_of(outcome for each in traced for outcome in each.outcomes(self.program, reader))
+
+        def run(tape: PathTape) -> Effects:
+            found = effects(tape, only_guard=False)
+            if Observed.PREDICATES not in self.program.observed:
+                return found
+            # A guard that fails gives no outcome, but how it failed counts too.
+            probed = effects(PathTape(tape.values), only_guard=True).events
+            return found._replace(events=found.events | {each for each in probed if isinstance(each, Judged)})
 
         return run, [variable for each in (cells, *choices) for variable in each.variables]
 
-    def _split(self, explorer: Explorer[Effects], unknowns: Unknowns) -> Split:
+    def _split(self, finder: PathFinder[Effects], unknowns: Unknowns) -> Split:
         """In two cases only the values that do something new are kept.
 
         Where not every path was found, nothing is proved anyway. And where predicates are observed, each of
         their operands forks the path, though most of their combinations end alike.
         """
         judges = Observed.PREDICATES in self.program.observed
-        courses, seen = explorer.representatives, set[Hashable]()
+        courses, seen = finder.representatives, set[Hashable]()
         values: dict[Cells, frozenset[Transition]] = {}
         for course in courses:
-            news = novelties(course) | ({course.effect.results} if explorer.is_complete else set())
-            is_needed = (explorer.is_complete or course in explorer.landmarks) and not judges
+            news = novelties(course) | ({course.effect.results} if finder.is_complete else set())
+            is_needed = (finder.is_complete or course in finder.landmarks) and not judges
             if is_needed or not news <= seen:
                 cells = unknowns.filled(course.values)
                 values[cells] = values.get(cells, frozenset()) | course.effect.takers
             seen |= news
         is_kept = any(not course.effect.kept.isdisjoint(unknowns.variables) for course in courses)
-        return Split(sorted(values.items(), key=lambda item: _rank(item[0])), explorer.is_complete, is_kept)
+        return Split(sorted(values.items(), key=lambda item: _rank(item[0])), finder.is_complete, is_kept)
 
     # Inputs.
 
@@ -194,10 +205,10 @@ class Splitter:
 
     def _split_input(self, reader: Reader, row: Message) -> Split:
         attempts, unknowns = self.attempts(reader, row.port.instance, row.interaction), unknowns_of(row)
-        explorer = _explored(*self.joint_run(attempts, row, lambda _: reader))
-        split = self._split(explorer, unknowns)
+        finder = _explored(*self.joint_run(attempts, row, lambda _: reader))
+        split = self._split(finder, unknowns)
         cases = self.cases.setdefault((row.interaction, row.cells), Cases(unknowns, {}, defaultdict(dict)))
-        for course, *_ in explorer.paths.values():
+        for course, *_ in finder.paths.values():
             cases.conditions[term(AND, *course.conditions)] = None
             for _, interaction, cells in course.effect.outputs:
                 for place, cell in enumerate(cells):
@@ -223,12 +234,12 @@ class Splitter:
         return list(dict.fromkeys([*values, *self.learnt_choices.get(plain, ())]))
 
     def _split_choice(self, reader: Reader, attempt: Attempt, taken: Message | None) -> Split:
-        explorer = _explored(*self.joint_run([attempt], taken, lambda _: reader))
-        for course, *_ in explorer.paths.values():
+        finder = _explored(*self.joint_run([attempt], taken, lambda _: reader))
+        for course, *_ in finder.paths.values():
             shown = {_shown_variable(each.register) for each in traced_in(course.effect.outputs)}
             if course.effect.kept - shown:
                 self.hiding.add(attempt.transition)
-        return self._split(explorer, choices_of(attempt, (1, 0)))
+        return self._split(finder, choices_of(attempt, (1, 0)))
 
     def _bound(
         self, reader: Reader, attempt: Attempt, taken: Message | None, hints: tuple[Hint, ...]
@@ -240,11 +251,11 @@ class Splitter:
         guesses: list[Values] = [
             dict(zip(variables, each, strict=True)) for each in islice(product(*columns), _MOST_GUESSES)
         ]
-        explorer = Explorer(lambda tape: _agree(run(tape).outputs, hints), MOST_PATHS)
+        finder = PathFinder(lambda tape: _agree(run(tape).outputs, hints), MOST_PATHS)
         if any(hint.output for hint in hints):
-            courses = map(explorer.attempt, [*guesses, extremes(variables)[0]])
+            courses = map(finder.attempt, [*guesses, extremes(variables)[0]])
             agreeing = next(
-                (each for some in (courses, explorer.further_courses()) for each in some if each.effect), None
+                (each for some in (courses, finder.further_courses()) for each in some if each.effect), None
             )
             guesses += [agreeing.values] if agreeing else []
         return list(map(choices_of(attempt, (1, 0)).filled, guesses))
@@ -258,13 +269,13 @@ def _note(program: Program, subject: Interaction | Transition, split: Split) -> 
         program.inputs.kept.add(subject)
 
 
-def _explored(run: Callable[[PathTape], Effects], variables: list[Term]) -> Explorer[Effects]:
-    explorer = Explorer(run, MOST_PATHS)
-    explorer.explore(extremes(variables), lambda effects: sum(bool(each.guard) for each in effects.takers))
+def _explored(run: Callable[[PathTape], Effects], variables: list[Term]) -> PathFinder[Effects]:
+    finder = PathFinder(run, MOST_PATHS)
+    finder.explore(extremes(variables), lambda effects: sum(bool(each.guard) for each in effects.takers))
     # One value might be what the variable holds anyway, and then nothing would show that it was stored.
-    if explorer.is_complete:
-        explorer.vary(lambda effects: effects.kept, extremes(variables)[1])
-    return explorer
+    if finder.is_complete:
+        finder.vary(lambda effects: effects.kept, extremes(variables)[1])
+    return finder
 
 
 def _rank(cells: Cells) -> list[list[Value]]:

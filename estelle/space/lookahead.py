@@ -33,7 +33,7 @@ from estelle.space.search import Search
 from estelle.space.space import NodeId, Space
 from estelle.support.stops import Cause, Stopped
 from estelle.support.watch import Watch
-from estelle.symbolic.paths import Course, Explorer, PathTape
+from estelle.symbolic.paths import Course, PathFinder, PathTape
 from estelle.symbolic.terms import Term, Values
 
 _MOST_NODES = 3000
@@ -210,9 +210,9 @@ class _Round:
             self._space.watch.poll()
             attempts = self._splitter.attempts(source, instance, given and given.interaction)
             run, variables = self._splitter.joint_run(attempts, given, partial(_Overlay, source, history))
-            explorer = Explorer(run, _PATHS_A_PLACE, history.conditions, history.values)
-            first = explorer.attempt({**history.values, **extremes(variables)[0]})
-            yield from ((history, course) for course in (first, *explorer.further_courses()))
+            finder = PathFinder(run, _PATHS_A_PLACE, history.conditions, history.values)
+            first = finder.attempt({**history.values, **extremes(variables)[0]})
+            yield from ((history, course) for course in (first, *finder.further_courses()))
 
     def _inputs(self, source: Reader, instance: Instance) -> Iterator[Message]:
         """What the outside could hand to the instance, with the cells open that can be."""

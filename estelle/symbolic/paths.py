@@ -10,8 +10,10 @@ from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from heapq import heappop, heappush
-from itertools import count
+from itertools import count, islice
+from types import CodeType
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from estelle.symbolic.solver import GaveUp, solve
@@ -47,14 +49,14 @@ class PathTape(Tape):
     def __init__(self, values: Values) -> None:
         super().__init__()
         self.decisions: list[Decision] = []
-        self._values = Evaluation(values)
+        self.values = Evaluation(values)
         self._numbers: dict[Term, Traced] = {}
         self._visits = Counter[Hashable]()
 
     def number(self, part: Term, bounds: tuple[int, int] | None = None) -> Traced:
         """A variable, or a term that another tape made, within the bounds that it had there."""
         if part not in self._numbers:
-            self._numbers[part] = Traced(self, part, self._values[part], *(bounds or part.operands[1:]))
+            self._numbers[part] = Traced(self, part, self.values[part], *(bounds or part.operands[1:]))
         return self._numbers[part]
 
     def release(self, number: Traced) -> Number:
@@ -75,9 +77,9 @@ class PathTape(Tape):
 
     def _site(self) -> Hashable:
         """The instructions under way, up to the innermost one of generated code."""
-        frame, site = sys._getframe(3), list[tuple[int, int]]()
+        frame, site = sys._getframe(3), list[Hashable]()
         while len(site) < _SITE_FRAMES and frame.f_back:
-            site.append((id(frame.f_code), frame.f_lasti))
+            site.append((id(frame.f_code), _position(frame.f_code, frame.f_lasti)))
             if frame.f_code.co_filename.startswith("<"):
                 break
             frame = frame.f_back
@@ -118,7 +120,7 @@ class _Goal(NamedTuple):
     """The values to find one of, at a fork that takes an exact value."""
 
 
-class Explorer(Generic[Effect]):
+class PathFinder(Generic[Effect]):
     def __init__(
         self,
         run: Callable[[PathTape], Effect],
@@ -249,6 +251,12 @@ class Explorer(Generic[Effect]):
                     return
                 if found:
                     yield self.attempt(found)
+
+
+@lru_cache(maxsize=1 << 12)
+def _position(code: CodeType, offset: int) -> Hashable:
+    """In the source. The offset itself changes once Python has specialised the instruction."""
+    return next(islice(code.co_positions(), offset // 2, None))
 
 
 def _pinned(test: Term) -> int:

@@ -42,6 +42,15 @@ def test_values_that_are_kept_reach_what_listing_does(seed):
     assert all(theirs[name] == "infeasible" for name, status in ours.items() if status == "infeasible")
 
 
+def test_each_way_for_a_guard_to_fail_is_tried():
+    text = """specification s; default individual queue;
+    channel c(u, s); by u: put(a, b, d: 0..999); module m systemactivity; ip p: c(s); end;
+    body mb for m; trans when p.put provided (a = 5) and not (b = 7) and not (d = 9) begin end; end;
+    modvar v: m; initialize begin init v with mb end; end."""
+    for criterion in ("bor", "bro"):
+        assert not fcce.generate(from_text(text), criterion).criteria[0].uncovered
+
+
 @pytest.mark.parametrize("seed", range(SEEDS // 4))
 def test_mutants_get_the_verdicts_that_listing_gives(seed):
     def verdicts(specification):

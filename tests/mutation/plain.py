@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from estelle.runtime.splitting import usual_values
 from generators.observable.replay import Replay
 
 SILENCE, DEADLOCK, FAILURE = ("silence",), ("deadlock",), ("failure",)
@@ -34,7 +35,7 @@ class Plain:
         for gate in self.replay.interface.gates:
             for kind in gate.type.channel.interactions:
                 if kind.senders != {gate.type.role}:
-                    for cells in self.replay.space.program.inputs.values(kind, {}):
+                    for cells in usual_values(self.replay.space.program, kind):
                         yield "?", repr(gate), kind.name, cells
 
     def shown(self, step):

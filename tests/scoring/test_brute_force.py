@@ -25,7 +25,7 @@ def whole_graphs(style, seeds):
         specification = from_text(text, limits=fcce.Limits(300, 500), **asdict(settings))
         graph = coverage_model(specification, "all-transitions", fcce.Options()).graph
         if graph.edge_count and not (
-            graph.is_partial or graph.cut_count or graph.space.program.inputs.sampled
+            graph.is_partial or graph.cut_count or graph.space.program.inputs.partial
         ):
             yield specification
 

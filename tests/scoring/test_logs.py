@@ -112,12 +112,12 @@ def test_a_longer_search_decides_what_a_short_one_cannot():
     assert fired(score(specification, "?u.go\n!u.done")) == {"start", "fill", "finish"}
 
 
-def test_a_refusal_that_other_values_could_lift_is_not_certain():
+def test_a_name_is_legal_if_some_value_lets_it_fire():
     specification = from_text(RELAY.read_text().replace("n * n > 0", "n * n = 49"))
     verdicts = [
         s.verdict for s in score(specification, "load\nload ?u.put(7)\nload ?u.put(6)\ncheck").sequences
     ]
-    assert verdicts == ["undecided", "legal", "impossible", "impossible"]
+    assert verdicts == ["legal", "legal", "impossible", "impossible"]
 
 
 def test_values_that_were_only_sampled_earn_no_credit_that_rests_on_them():

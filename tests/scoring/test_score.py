@@ -79,7 +79,9 @@ def options_for(criterion):
     return {"limit": 3000, "max_length": 4} if criterion == "all-paths" else {"limit": 3000}
 
 
-@pytest.mark.parametrize("path", [*SMALL, *EXAMPLES], ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", [*SMALL, *(each for each in EXAMPLES if each.stem != "tcp")], ids=lambda path: path.stem
+)
 def test_a_generated_suite_scores_what_it_claims(path):
     # The first configurations of a large example stand for it here; benchmarks/claims.py takes it whole.
     specification = fcce.load(path, limits=fcce.Limits(configurations=150))

@@ -61,7 +61,7 @@ LIVE = {
     "provided count begin end": "x",
     "begin relay(true, x, look) end": "x y",
     "provided touch begin end": "x",
-    "when q.data begin x := 0; if w = x + 7 then e := 1 end": "x",
+    "when q.data begin x := 0; if w = x + 7 then e := 1 end": "",
     "from first to second begin x := 0 end; from second to first begin e := x * y end": "y",
 }
 
