@@ -1,6 +1,7 @@
 """The coverage model of a specification, and the records that tell what became of its requirements."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import reduce
 from itertools import islice
 from operator import or_
@@ -29,7 +30,14 @@ def coverage_model(
     if not chosen:
         raise OptionError("criteria", "name at least one criterion")
     observed = reduce(or_, (criterion.observes for criterion in chosen))
-    return CoverageModel(specification.space(observed=observed), list(chosen), options, salvages=salvages)
+    model = CoverageModel(specification.space(observed=observed), list(chosen), options, salvages=salvages)
+    whole = specification.with_races()
+    if whole.settings != specification.settings and not model.stopped and (lacking := model.may_need_races):
+        names = [subject.name for subject in lacking]
+        model.with_races = coverage_model(whole, names, replace(options, exclude=()), salvages=salvages)
+        for subject, other in zip(lacking, model.with_races.subjects, strict=True):
+            subject.with_races = other
+    return model
 
 
 def apart_from_mutation(criteria: Criteria) -> tuple[list[str], bool]:

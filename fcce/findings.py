@@ -230,6 +230,8 @@ def caveats(exploration: Exploration, *, with_cut: bool = True) -> list[str]:
     remarks = {
         **dict.fromkeys(value_caveats(program), True),
         "timeouts are exact: results hold if steps take no time": program.is_timed,
+        "inputs come only at rest; --timeouts any --inputs any gives the whole graph": settings.inputs
+        == "rest",
         freedom: settings.components,
         "stubborn sets left out some orders of independent steps": "stubborn" in settings.reductions,
         "dead values were made undefined": "dead-values" in settings.reductions,

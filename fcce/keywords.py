@@ -54,6 +54,11 @@ class SuiteKeywords(CriterionKeywords, MutationKeywords, total=False):
 class RunKeywords(CriterionKeywords, total=False):
     timeout: float
     time_factor: float
+    tolerance: float | None
     retries: int
     shrink_time: float
     steps: int
+    seed: int
+    duration: float
+    keep_going: bool
+    waive: Iterable[str]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import runpy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -25,9 +25,11 @@ if TYPE_CHECKING:
     from estelle.runtime.facts import Observed
     from estelle.runtime.program import Program
     from estelle.space.space import Space
+    from fcce.formats.traces import TraceFile
 
 Primitives = Mapping[str, Callable[..., Any]]
 _IDLE_SEARCH = 100_000
+FOR_TESTERS = {"timeouts": "exact", "inputs": "rest"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Specification:
     primitives: Primitives = field(default_factory=dict, repr=False)
     watcher: Callable[[Limits], Watch] = field(default=Watch, repr=False)
     """Makes the Watch for each piece of work: the place to show progress or take Ctrl-C."""
+    given: frozenset[str] = field(default=frozenset(), repr=False)
+    """The settings that were chosen, as against left to their defaults."""
 
     @property
     def name(self) -> str:
@@ -59,23 +63,55 @@ class Specification:
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle it as its text, which the other process loads again."""
         options = {name: getattr(self, name) for name in ("constants", "types", "primitives", "limits")}
-        source = self.model.source
-        return partial(load, **options, **vars(self.settings)), (Source(source.name, source.text),)
+        usual, source = vars(Settings()), self.model.source
+        chosen = {
+            n: value for n, value in vars(self.settings).items() if n in self.given or value != usual[n]
+        }
+        return partial(load, **options, **chosen), (Source(source.name, source.text),)
 
     def check(self, source: Source) -> machines.Model:
         """Check another text, with the same constants, types and primitives. Raises InputError."""
         return check(parse(source), self.constants, self.types, supplied=self.primitives)
 
     def with_settings(self, **changes: Any) -> Specification:
-        return replace(self, settings=replace(self.settings, **changes))
+        return replace(self, settings=replace(self.settings, **changes), given=self.given.union(changes))
+
+    def for_tests(self, files: Iterable[TraceFile] = ()) -> Specification:
+        """With the defaults of the commands that deal with tests, for the settings that were not chosen.
+
+        They are those of a suite among the files. Without one, an open specification gets what a tester can
+        bring about: exact timeouts, and inputs at rest.
+        """
+        usual = vars(Settings())
+        names = [n for n in FOR_TESTERS if n not in self.given and getattr(self.settings, n) == usual[n]]
+        if header := next((file.header for file in files if file.header and file.header.digest), None):
+            defaults = {name: getattr(header.settings, name) for name in names}
+        else:
+            defaults = {name: FOR_TESTERS[name] for name in names} if names and self._is_open else {}
+        return replace(self, settings=replace(self.settings, **defaults))
+
+    def with_races(self) -> Specification:
+        """With inputs at any time, unless inputs at rest were asked for."""
+        return self if "inputs" in self.given else self.with_settings(inputs="any")
+
+    @property
+    def _is_open(self) -> bool:
+        from estelle.codegen.functions import translated
+        from estelle.space.space import Space
+
+        if self.settings.closed or self.settings.components:
+            return False
+        return has_gates(
+            Space(translated(self.model, self.settings, self.primitives), self.watcher(self.limits))
+        )
 
     def unbounded(self, *, keeps_timeouts: bool = False) -> Specification:
-        """The specification for replaying traces: without bounds, or reductions that leave out steps.
+        """The specification for replaying traces: without bounds, or anything else that leaves out steps.
 
         Idle timeouts are kept only if no bound ever cuts a step. A cut can make the system idle and let
         a timer fire, which could not be replayed without the bound.
         """
-        whole = self.with_settings(reductions=self.settings.order_keeping_reductions)
+        whole = self.with_settings(reductions=self.settings.order_keeping_reductions, inputs="any")
         if self.settings.timeouts == "idle" and not (keeps_timeouts or whole._is_never_cut()):
             whole = whole.with_settings(timeouts="any")
         return whole.with_settings(queue_bound=None, max_instances=None)
@@ -127,7 +163,15 @@ def load(
     if primitives is not None and not isinstance(primitives, Mapping):
         primitives = {name: value for name, value in run_python(primitives).items() if callable(value)}
     model = check(parse(source), given.constants, given.types, supplied=primitives or ())
-    return Specification(model, chosen, limits or Limits(), given.constants, given.types, primitives or {})
+    return Specification(
+        model,
+        chosen,
+        limits or Limits(),
+        given.constants,
+        given.types,
+        primitives or {},
+        given=frozenset(settings),
+    )
 
 
 def require_start(space: Space) -> None:
@@ -141,10 +185,14 @@ def require_start(space: Space) -> None:
     raise InputError(f"{space.program.specification.source.name}: initialisation has no outcome")
 
 
+def has_gates(space: Space) -> bool:
+    return any(space.configuration(number).gates() for number in range(space.initial_count))
+
+
 def require_open(space: Space) -> None:
     """Raise InputError unless there is an open point at which to test an implementation."""
     require_start(space)
-    if not any(space.configuration(number).gates() for number in range(space.initial_count)):
+    if not has_gates(space):
         raise InputError(
             f"{space.program.specification.name} is closed: it has no open point for an implementation to "
             "stand at; name the instance under test with --component, for gen as well as for run"

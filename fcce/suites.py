@@ -25,7 +25,7 @@ from fcce.results import Result
 from fcce.specification import Specification, require_open
 from fcce.templating import render
 from fcce.wording import counted
-from generators.covering.generation import Generated
+from generators.covering.generation import Generated, generate_races
 from generators.covering.model import CoverageModel
 from generators.covering.refusal_graph import GraphWalks
 from generators.observable.interface import Interface
@@ -58,11 +58,16 @@ class Suite(Result):
     @classmethod
     def generated(cls, specification: Specification, model: CoverageModel, found: Generated) -> Self:
         too_long = f"it takes more than {model.options.max_length} steps"
+        walks: Sequence[Walk] = GraphWalks(model.graph, found.sequences)
+        if model.with_races and (races := generate_races(model, found)):
+            racing = GraphWalks(model.with_races.graph, races.sequences)
+            walks = [*walks, *(walk._replace(id=f"race{number}") for number, walk in enumerate(racing, 1))]
+            found = found._replace(lower_bound=races.lower_bound)
         pairs = zip(model.subjects, found.covered, strict=True)
         return cls(
             specification,
             model.options,
-            GraphWalks(model.graph, found.sequences),
+            walks,
             criteria=[criterion_record(subject, covered, too_long) for subject, covered in pairs],
             lower_bound=found.lower_bound,
             errors=failures(model.graph),
@@ -121,11 +126,14 @@ class Suite(Result):
             id=walk.id, start=walk.start, outcome=walk.outcome, steps=[], **self._timings.data(walk)
         )
 
-    def _targets(self, numbers: Int32s, unknown: str | None = None) -> list[Any]:
+    def _targets(self, walk: Walk, numbers: Int32s, unknown: str | None = None) -> list[Any]:
         targets: list[int] = numbers.tolist()
-        if self.has_targets and numbers.min(initial=0) >= 0:
+        are_known = (
+            self.has_targets and walk.space.program.settings.inputs == self.specification.settings.inputs
+        )
+        if are_known and numbers.min(initial=0) >= 0:
             return targets
-        return [target if self.has_targets and target >= 0 else unknown for target in targets]
+        return [target if are_known and target >= 0 else unknown for target in targets]
 
     def trace_file(self) -> TraceFile:
         places: dict[tuple[Space, StepId], int] = {}
@@ -133,7 +141,7 @@ class Suite(Result):
         for walk in self.walks:
             entries = [places.setdefault((walk.space, number), len(places)) for number in walk.steps.tolist()]
             traces.append(
-                Trace(walk.id, entries, walk.start, self._targets(walk.configurations), walk.outcome)
+                Trace(walk.id, entries, walk.start, self._targets(walk, walk.configurations), walk.outcome)
             )
         return TraceFile("", traces, [self._record(*place) for place in places], header=self.header)
 
@@ -154,7 +162,9 @@ class Suite(Result):
             opening, targets = openings(walk.space), walk.configurations
             for first in range(0, len(walk.steps), _STEPS_A_PIECE):
                 piece = slice(first, first + _STEPS_A_PIECE)
-                pairs = zip(walk.steps[piece].tolist(), self._targets(targets[piece], "null"), strict=True)
+                pairs = zip(
+                    walk.steps[piece].tolist(), self._targets(walk, targets[piece], "null"), strict=True
+                )
                 lines = [f'\n   {opening(step)},"target":{target}}}' for step, target in pairs]
                 yield ("," if first else "") + ",".join(lines)
             yield "]}"

@@ -79,9 +79,18 @@ class RunOptions(ReplayOptions):
         1, "How long an output that is due may take.", "SECONDS", least=1e-6, most=LONGEST_WAIT
     )
     time_factor: float = option(1, "Multiplies the specification's delays.", "FACTOR", least=1e-12)
+    tolerance: float | None = option(
+        None,
+        "How early or late a timer may be; by default a quarter of its delay, and at least 0.1.",
+        "SECONDS",
+    )
     retries: int = option(3, "How often an inconclusive test is tried again.")
     shrink_time: float = option(20, "For finding shorter failures, in all.", "SECONDS")
     steps: int = option(10_000, "The most inputs, outputs and waits that an online run plans.", least=1)
+    seed: int = option(0, "For the choices of --against, and the walks of --online.", most=2**64)
+    duration: float = option(0, "Go on with an online run for so long.", "SECONDS")
+    keep_going: bool = option(False, "Go on with an online run after a failure.")
+    waive: tuple[str, ...] = option((), "List this known failure, but do not count it.", "ID")
 
     @property
     def pause(self) -> float:

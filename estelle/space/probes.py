@@ -13,7 +13,7 @@ from estelle.graph.digraph import Digraph, Flags, Int32s, Int64s, any_edge
 from estelle.model.machines import Transition
 from estelle.runtime.firing import Attempt
 from estelle.runtime.instances import Instance, Message, Offer
-from estelle.runtime.steps import Refusal
+from estelle.runtime.steps import Refusal, is_firm
 from estelle.space.schedule import Schedule
 from estelle.space.space import Space, Successors
 
@@ -59,6 +59,10 @@ class Guards:
         inputs = self._inputs(0)[found.steps]
         self.at_nodes = Probes(places[inputs < 0], found.steps[inputs < 0])
         offered = (inputs >= 0) & (places < expanded)
+        if space.program.settings.inputs == "rest" and offered.any():
+            offsets, _, steps = space.successors(nodes[:expanded], ())
+            is_busy = any_edge(np.array([is_firm(step) for step in space.steps], np.bool_)[steps], offsets)
+            offered[offered] = ~is_busy[places[offered]]
         wanted = np.unique(inputs[offered].astype(np.int64) << 32 | places[offered])
         edges, taken = self._taken(digraph, edge_steps) if self._messages else (nodes[:0], wanted)
         refused = self._refused(np.setdiff1d(wanted, taken))

@@ -97,4 +97,5 @@ def compare(
     specification: Specification, criteria: Criteria = DEFAULT_CRITERIA, **options: Unpack[CriterionKeywords]
 ) -> Comparison:
     """Generate a suite for each criterion, all on one graph, and score it for the others."""
+    specification = specification.for_tests()
     return Comparison(specification, coverage_model(specification, criteria, Options.of(options)))

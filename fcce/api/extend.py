@@ -18,6 +18,7 @@ def extend(
 ) -> Extension:
     """The suite's counts include what the traces cover."""
     (criteria, kills_mutants), files = apart_from_mutation(criteria), trace_files(traces)
+    specification = specification.for_tests(files)
     if kills_mutants:
         from fcce.mutation.adequacy import adequate_suite
 

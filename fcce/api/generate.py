@@ -19,5 +19,6 @@ def generate(
         from fcce.api.extend import extend  # Only this needs the readers of traces, which load slowly.
 
         return extend(specification, [], [*criteria, "mutation"], **options)
+    specification = specification.for_tests()
     model = coverage_model(specification, criteria, Options.of(options), salvages=True)
     return Suite.generated(specification, model, generation.generate(model))

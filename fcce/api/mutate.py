@@ -9,7 +9,8 @@ from fcce.keywords import MutationKeywords
 from fcce.mutation.campaign import Campaign, Finishes
 from fcce.mutation.results import Mutation, StrategyScore, Tally, Tried
 from fcce.specification import Specification
-from fcce.traces.sources import Traces
+from fcce.suites import Suite
+from fcce.traces.sources import Traces, trace_files
 from generators.mutation.mutants import Mutant
 from generators.mutation.strategies import Kills, Strategy, effective_tests, killed_by
 from generators.observable.interface import Interface
@@ -30,6 +31,11 @@ def mutate(
     With `matrix`, every sequence is tried on every mutant. `compare` names strategies to be compared, on the
     traces or else on the sequences that the search finds.
     """
+    if not (traces is None or isinstance(traces, Suite)):
+        traces = trace_files(traces)
+    specification = specification.for_tests(
+        [traces.trace_file()] if isinstance(traces, Suite) else traces or ()
+    )
     campaign = Campaign(specification, MutationOptions.of(options))
     strategy, rivals = campaign.strategy, list(map(Strategy.named, compare))
     if rivals and (only or strategy.name != "all"):

@@ -81,7 +81,8 @@ def regress(
     With `examine`, each change is told apart, and gets a new sequence if no selected test reveals it.
     """
     options, tuning = Options.of(keywords, MutationOptions), MutationOptions.of(keywords, Options)
-    versions = Versions(old, new, files := trace_files(traces), tuning)
+    old = old.for_tests(files := trace_files(traces))
+    versions = Versions(old.with_races(), new, files, tuning)
     tests = versions.tests
     name, uses = Counter(test.id for test in tests).most_common(1)[0]
     if uses > 1:

@@ -77,6 +77,7 @@ def report(
     The criterion `mutation` adds the mutants that survive, and `mutation` holds the options for that.
     """
     given = None if traces is None else trace_files(traces)
+    specification = specification.for_tests(given) if given else specification
     criteria, has_mutants = apart_from_mutation(criteria)
     if has_mutants and not criteria:
         criteria = DEFAULT_CRITERION

@@ -54,6 +54,6 @@ def _counted(subject: Subject) -> CriterionRecord:
 def requirements(
     specification: Specification, criteria: Criteria = DEFAULT_CRITERION, **options: Unpack[CriterionKeywords]
 ) -> RequirementList:
-    model = coverage_model(specification, criteria, Options.of(options))
+    model = coverage_model(specification.for_tests(), criteria, Options.of(options))
     require_start(model.graph.space)
     return RequirementList(model)

@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any, Self, Unpack
 
@@ -17,10 +16,10 @@ from fcce.formats.traces import LogRecord, TraceFile
 from fcce.keywords import RunKeywords
 from fcce.results import Result
 from fcce.runner.junit import junit_xml
+from fcce.runner.player import Player
 from fcce.runner.results import TestRecord
 from fcce.runner.runner import AdapterSource, Runner, connection_to
 from fcce.specification import Specification, require_open
-from fcce.traces.scoring import Scoring
 from fcce.traces.sources import Traces, trace_files
 from fcce.wording import spell_stop
 from generators.options import DEFAULT_CRITERION, Options, RunOptions
@@ -41,6 +40,7 @@ class Run(Result):
         verdicts = Counter(test.verdict for test in self.tests)
         self.passed, self.failed = verdicts["passed"], verdicts["failed"]
         self.inconclusive, self.errors = verdicts["inconclusive"], verdicts["error"]
+        self.waived = verdicts["waived"]
 
     @property
     def partial(self) -> bool:
@@ -52,7 +52,7 @@ class Run(Result):
         return self
 
     def data(self) -> dict[str, Any]:
-        plain = ("specification", "passed", "failed", "inconclusive", "errors", "not_run")
+        plain = ("specification", "passed", "failed", "inconclusive", "errors", "waived", "not_run")
         records = {"tests": as_data(self.tests), "criteria": as_data(self.criteria)}
         return {name: getattr(self, name) for name in plain} | records
 
@@ -79,21 +79,27 @@ def run(
     files = [] if suite is None else trace_files(suite)
     if suite is None and not criteria:
         raise InputError("an online run needs a criterion to steer by")
+    specification = specification.for_tests(files)
     require_open(specification.space())
     connection = connection_to(adapter, command, tuning)
     model = coverage_model(specification, criteria, options) if criteria else None
-    runner = Runner(specification, connection, tuning, Scoring(specification, model) if model else None)
+    runner = Runner(specification, connection, tuning, model, is_played=isinstance(adapter, Player))
     walks = [walk for file in files for walk in runner.walks(file)]
     if suite is not None and not walks:
         raise InputError("the suite has no sequence to run")
     tests, stop = [], None
-    with closing(connection):
-        try:
-            for test in runner.explore() if suite is None else map(runner.test, walks):
-                tests.append(test)  # One by one, so that a stop loses none.
-        except (Stopped, KeyboardInterrupt) as error:
-            stop = error.stop if isinstance(error, Stopped) else INTERRUPTED
-    not_run = [walk.id for walk in walks[len(tests) :]]
+    try:
+        for test in runner.explore() if suite is None else map(runner.test, walks):
+            tests.append(test)  # One by one, so that a stop loses none.
+    except (Stopped, KeyboardInterrupt) as error:
+        stop = error.stop if isinstance(error, Stopped) else INTERRUPTED
+    finally:
+        complaint = runner.bench.close()
+    not_run, tests = [walk.id for walk in walks[len(tests) :]], list(map(runner.reviewed, tests))
+    if complaint:
+        tests.append(
+            TestRecord(id="close", verdict="error", attempts=1, inputs=0, seconds=0, reason=complaint)
+        )
     result = Run(specification.name, tests, not_run, [], runner.log, runner.is_hopeless, stop=stop)
     result.open_points = runner.replay.interface.names
     if model and runner.coverage:

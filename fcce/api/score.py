@@ -18,6 +18,7 @@ def score(
 ) -> Score:
     """Replay the traces and measure their coverage. Coverage that a file claims is ignored."""
     files = trace_files(traces)
+    specification = specification.for_tests(files)
     model = coverage_model(specification, criteria, Options.of(options))
     if not any(file.traces for file in files):  # Otherwise each trace reports the failed start.
         require_start(model.graph.space)

@@ -37,7 +37,8 @@ class Simulation(Suite):
 
 def limitless(specification: Specification) -> Replay:
     limits = replace(specification.limits, configurations=0)
-    return Replay(replace(specification.unbounded(keeps_timeouts=True), limits=limits).space(prints=True))
+    whole = specification.unbounded(keeps_timeouts=True).with_settings(inputs=specification.settings.inputs)
+    return Replay(replace(whole, limits=limits).space(prints=True))
 
 
 def simulate(specification: Specification, runs: int = 1, steps: int = 20, seed: int = 1) -> Simulation:

@@ -17,6 +17,7 @@ from estelle.support.options import Declared, Option, options_of
 from estelle.support.settings import Limits, Settings, Substitutions
 from fcce.cli.terminal import complain, watcher
 from fcce.files import DEFAULT_ENCODING
+from fcce.specification import FOR_TESTERS
 from fcce.wording import flag_of
 from generators.options import DEFAULT_CRITERION, MUTATION, MutationOptions, ReplayOptions
 
@@ -174,6 +175,7 @@ class Flags:
         )
         if not set(named) <= {name.lower() for name in self.given.get("criteria", named)}:
             recorded.pop("exclude", None)  # Its ids may be those of a criterion that is not asked for.
+        recorded = {name: value for name, value in recorded.items() if name not in FOR_TESTERS}
         return Flags(self.given, files, recorded | {"criteria": named})
 
     def load(self, path: str) -> fcce.Specification:

@@ -65,7 +65,7 @@ def say_criteria(criteria: Sequence[CriterionRecord], most_uncovered: int = _SHO
     is_scored = any(criterion.covered is not None for criterion in criteria)
     columns = [
         name
-        for name in ("missed", "infeasible", "unknown", "excluded")
+        for name in ("missed", "declined", "unforceable", "infeasible", "unknown", "excluded")
         if any(getattr(c, name) for c in criteria)
     ]
     first, last = (["covered"], ["coverage"]) if is_scored else ([], [])

@@ -5,21 +5,21 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from functools import partial
 from typing import Any
 
 import click
 
 import fcce
-from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
+from fcce.cli.flags import INPUT, Flags, fail_under_option, output_option, shared_flags
 from fcce.cli.requirements import say_criteria
+from fcce.cli.score import under_the_mark
 from fcce.cli.terminal import Exit, say, say_limits, say_result
 from fcce.wording import counted
 from generators.options import Options, RunOptions
 
 _SHOWN_A_VERDICT = 5
 _SHOWN_UNCOVERED = 5
-_COLOURS = {"inconclusive": "yellow", "error": "red", "failed": "red"}
+_COLOURS = {"waived": "yellow", "inconclusive": "yellow", "error": "red", "failed": "red"}
 
 
 @click.command()
@@ -31,7 +31,7 @@ _COLOURS = {"inconclusive": "yellow", "error": "red", "failed": "red"}
     "--command", "program", metavar="'PROGRAM ARGS'", help="The implementation, as a child process."
 )
 @click.option("--against", type=INPUT, help="Another specification, played as the implementation.")
-@click.option("--seed", type=int, default=0, show_default=True, help="For the choices of --against.")
+@fail_under_option("Exit with 1 if less of a criterion is covered.")
 @click.option("--online", is_flag=True, help="Take no suite: choose each input from what is still uncovered.")
 @click.option("--no-coverage", is_flag=True, help="Only give verdicts, which needs no graph.")
 @output_option("Write the verdicts to this file as JUnit XML.", names=("--junit",))
@@ -42,7 +42,7 @@ def command(
     adapter: str | None,
     program: str | None,
     against: str | None,
-    seed: int,
+    fail_under: float | None,
     online: bool,
     no_coverage: bool,
     junit: str | None,
@@ -57,11 +57,15 @@ def command(
         raise click.UsageError("give either a SUITE, which `fcce gen SPEC -o suite.json` writes, or --online")
     if sum(each is not None for each in (adapter, program, against)) != 1:
         raise click.UsageError("name the implementation with one of --adapter, --command and --against")
+    if fail_under and no_coverage:
+        raise click.UsageError("--fail-under needs the coverage that --no-coverage leaves out")
     flags = flags.with_traces([suite] if suite else [])
     specification, criteria = flags.load(spec), None if no_coverage else flags.criteria
-    player = (
-        fcce.Player(flags.load(against), seed, RunOptions(**flags.keywords(RunOptions))) if against else None
-    )
+    specification, tuning = specification.for_tests(flags.files), RunOptions(**flags.keywords(RunOptions))
+    player = None
+    if against:
+        played = flags.load(against).with_settings(timeouts=specification.settings.timeouts)
+        player = fcce.Player(played, tuning.seed, tuning)
     with redirect_stdout(sys.stderr), _ending_gently():  # What an adapter prints is no result.
         result = fcce.run(
             specification,
@@ -75,8 +79,8 @@ def command(
         result.save_junit(junit)
     if log:
         result.save_log(log)
-    say_result(result, partial(_say_run, online=online))
-    finding = result.failed or result.errors
+    say_result(result, _say_run)
+    finding = result.failed or result.errors or under_the_mark(result.criteria, fail_under)
     return Exit.of(partial=result.partial or (result.inconclusive and not finding), finding=finding)
 
 
@@ -95,12 +99,12 @@ def _ending_gently() -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
-def _say_run(result: fcce.Run, online: bool) -> None:
+def _say_run(result: fcce.Run) -> None:
     for verdict, colour in _COLOURS.items():
         alike: dict[tuple[object, ...], list[Any]] = {}
         for test in sorted(result.tests, key=lambda test: len(test.sequence) + test.omitted):
             if test.verdict == verdict:
-                alike.setdefault((test.reason, *test.sequence), []).append(test)
+                alike.setdefault((test.failure or (test.reason, *test.sequence),), []).append(test)
         for test, *others in list(alike.values())[:_SHOWN_A_VERDICT]:
             also = f" (and {counted(len(others), 'other test')})" if others else ""
             say(f"{verdict.upper()} {test.title}{also}", fg=colour, bold=True)
@@ -116,8 +120,10 @@ def _say_run(result: fcce.Run, online: bool) -> None:
     counts = [f"{getattr(result, verdict):,} {verdict}" for verdict in ("passed", "failed", "inconclusive")]
     if result.errors:
         counts.append(counted(result.errors, "error"))
+    if result.waived:
+        counts.append(f"{result.waived:,} waived")
     if result.not_run:
         counts.append(f"{len(result.not_run):,} not run")
     say(", ".join(counts), bold=True)
-    if result.inconclusive and not online:
-        say("An implementation with choices of its own seldom keeps to a long plan: try --online.")
+    if result.inconclusive and not result.criteria:
+        say("With --no-coverage a test cannot plan again when the implementation makes another choice.")

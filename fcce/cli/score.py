@@ -6,6 +6,7 @@ import fcce
 from fcce.cli.flags import INPUT, Flags, fail_under_option, shared_flags
 from fcce.cli.requirements import say_criteria
 from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_table, wants_json
+from fcce.formats.suite import CriterionRecord
 from fcce.wording import counted, percentage
 from generators.options import Options
 
@@ -24,14 +25,20 @@ def command(spec: str, traces: tuple[str, ...], fail_under: float | None, flags:
     """
     flags = flags.with_traces(traces)
     result = fcce.score(flags.load(spec), flags.files, flags.criteria, **flags.keywords(Options))
-    low = [criterion for criterion in result.criteria if criterion.coverage < (fail_under or 0)]
+    low = under_the_mark(result.criteria, fail_under)
     if wants_json():
         say_json(result.to_json() | {"under_the_mark": [criterion.name for criterion in low]})
     else:
         _say_score(result)
-    for criterion in low:
-        complain(f"{criterion.name}: {percentage(criterion.coverage)} is under the mark of {fail_under:g}%")
     return Exit.of(partial=result.stopped, finding=low or result.impossible)
+
+
+def under_the_mark(criteria: list[CriterionRecord], mark: float | None) -> list[CriterionRecord]:
+    """Also complains of each."""
+    low = [criterion for criterion in criteria if criterion.coverage < (mark or 0)]
+    for criterion in low:
+        complain(f"{criterion.name}: {percentage(criterion.coverage)} is under the mark of {mark:g}%")
+    return low
 
 
 def complaints(result: fcce.Score) -> list[str]:

@@ -87,7 +87,9 @@ class RequirementRecord(Stored):
     id: str
     text: str
     lines: tuple[int, ...] = ()
-    status: Literal["feasible", "covered", "missed", "infeasible", "unknown", "excluded"]
+    status: Literal[
+        "feasible", "covered", "missed", "declined", "unforceable", "infeasible", "unknown", "excluded"
+    ]
     reason: str = ""
 
 
@@ -98,6 +100,9 @@ class CriterionRecord(Stored):
     requirements: int | None = None
     covered: int | None = None
     missed: int | None = None
+    declined: int | None = None
+    unforceable: int | None = None
+    """These two only in a run."""
     infeasible: int | None = None
     unknown: int | None = None
     excluded: int | None = None
@@ -117,7 +122,7 @@ class CriterionRecord(Stored):
         return self._share(self.missed or 0)
 
     def _share(self, lacking: int) -> float:
-        covered = self.covered or 0
+        covered, lacking = self.covered or 0, lacking + (self.declined or 0) + (self.unforceable or 0)
         return 100 * covered / (covered + lacking) if lacking else 100.0
 
 

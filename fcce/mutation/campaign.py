@@ -41,7 +41,7 @@ _GRACE_SECONDS = 2
 class Campaign:
     def __init__(self, specification: Specification, options: MutationOptions) -> None:
         self.watch = watch = specification.watcher(specification.limits)
-        specification = specification.with_settings(
+        specification = specification.with_races().with_settings(
             reductions=specification.settings.order_keeping_reductions
         )
         self.specification = replace(specification, watcher=lambda _: watch)  # All the work shares one watch.

@@ -1,10 +1,11 @@
 """What the runner needs of an implementation, and how it holds one that is written in Python."""
 
+import asyncio
 import ctypes
+import inspect
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from queue import Empty, SimpleQueue
 from traceback import extract_tb
 from typing import Any, Protocol
@@ -20,8 +21,9 @@ Data = dict[str, Any]
 class Adapter(Protocol):
     """An implementation in Python.
 
-    It may also have a `close()`, and `keeps_order = True` if it receives the outputs of different points in
-    the order in which they were made.
+    It may also have a `close()`, an `advance(seconds)` that moves its own clock on, and `keeps_order = True`
+    if it receives the outputs of different points in the order in which they were made. Any method may be
+    `async`.
     """
 
     def reset(self) -> None: ...
@@ -47,6 +49,8 @@ class Connection(Protocol):
     """It says when nothing is coming, so silence takes no time."""
     keeps_order: bool
     """Known once it is reset: outputs come in the order in which they were made, at whatever points."""
+    has_clock: bool
+    """Known once it is reset: time passes for it only in `advance`."""
 
     def reset(self) -> None:
         """Starts the implementation if it is not running."""
@@ -56,10 +60,13 @@ class Connection(Protocol):
     def receive(self, timeout: float, delay: float | None) -> object:
         """What came, unchecked, or None. With a `delay`, a timer needs that long first."""
 
+    def advance(self, seconds: float) -> None: ...
+
     def require_life(self) -> None:
         """At the end of a test: make sure that the last silence was not that of a hung implementation."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """It is closed even if this raises."""
 
 
 def load_adapter(name: str) -> Callable[[], Adapter]:
@@ -87,11 +94,13 @@ class _Caller(threading.Thread):
         self.start()
 
     def run(self) -> None:
-        while call := self._calls.get():
-            try:
-                self._answers.put((call(), None))
-            except BaseException as error:
-                self._answers.put((None, error))
+        with asyncio.Runner() as loop:
+            while call := self._calls.get():
+                try:
+                    answer = call()
+                    self._answers.put((loop.run(answer) if inspect.iscoroutine(answer) else answer, None))
+                except BaseException as error:
+                    self._answers.put((None, error))
 
     def call(self, name: str, call: Callable[[], Any], limit: float) -> Any:
         self.is_busy = True
@@ -116,7 +125,7 @@ class _Caller(threading.Thread):
 
 class InProcess:
     def __init__(self, factory: Callable[[], Adapter], options: RunOptions) -> None:
-        self.is_prompt, self.keeps_order = True, False
+        self.is_prompt, self.keeps_order, self.has_clock = True, False, False
         self._factory = factory
         self._options = options
         self._worker: _Caller | None = None
@@ -130,6 +139,7 @@ class InProcess:
         if self._adapter is None:
             self._adapter = self._call("constructor", self._factory, self._options.start_up)
             self.keeps_order = getattr(self._adapter, "keeps_order", False) is True
+            self.has_clock = hasattr(self._adapter, "advance")
         self._call("reset", lambda: self._adapter.reset(), self._options.start_up)
 
     def send(self, message: Data) -> None:
@@ -142,6 +152,9 @@ class InProcess:
             self.is_prompt = time.monotonic() - began < timeout / 2
         return answer
 
+    def advance(self, seconds: float) -> None:
+        self._call("advance", lambda: self._adapter.advance(seconds), self._options.hang)
+
     def require_life(self) -> None:
         """Its calls have returned, which shows that already."""
 
@@ -149,10 +162,11 @@ class InProcess:
         if self._worker and self._worker.is_busy:
             self._dismiss()
         adapter, self._adapter = self._adapter, None
-        if hasattr(adapter, "close"):
-            with suppress(Broken):
+        try:
+            if hasattr(adapter, "close"):
                 self._call("close", adapter.close, self._options.hang)
-        self._dismiss()
+        finally:
+            self._dismiss()
 
     def _dismiss(self) -> None:
         if self._worker:

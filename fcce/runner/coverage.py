@@ -1,5 +1,8 @@
 """What really ran: the requirements that every explanation of a session meets."""
 
+from collections import Counter
+from typing import Literal
+
 import numpy as np
 
 from estelle.support.stops import Stop
@@ -8,6 +11,15 @@ from fcce.formats.suite import CriterionRecord
 from fcce.runner.session import Session
 from fcce.traces.scoring import Scoring
 
+Goal = tuple[int, int]
+"""A criterion and one of its requirements."""
+Excuse = Literal["declined", "unforceable"]
+
+_REASONS: dict[Excuse, str] = {
+    "declined": "it needs a choice that the implementation was offered, and made otherwise",
+    "unforceable": "it needs a race or a hidden choice, which no tester can cause or see",
+}
+
 
 class Coverage:
     def __init__(self, scoring: Scoring) -> None:
@@ -15,6 +27,16 @@ class Coverage:
         self.covered = [np.zeros(subject.requirements.count, np.bool_) for subject in self.subjects]
         self.doubt: Stop | None = None
         """Why more may have run than is credited."""
+        self.excuses: dict[Goal, Excuse] = {
+            (n, number): "unforceable" for n, subject in enumerate(self.subjects) for number in subject.races
+        }
+
+    def lacks(self, goal: Goal) -> bool:
+        return not self.covered[goal[0]][goal[1]]
+
+    def goals(self) -> set[Goal]:
+        flags = (subject.feasible & ~subject.excluded for subject in self.subjects)
+        return {(n, number) for n, wanted in enumerate(flags) for number in np.flatnonzero(wanted).tolist()}
 
     def credit(self, session: Session) -> None:
         """A session that failed or broke earns nothing: its outputs prove nothing about its path."""
@@ -26,4 +48,20 @@ class Coverage:
             covered[met] = True
 
     def records(self) -> list[CriterionRecord]:
-        return list(map(criterion_record, self.subjects, self.covered))
+        return list(map(self._record, range(len(self.subjects))))
+
+    def _record(self, place: int) -> CriterionRecord:
+        subject = self.subjects[place]
+        record = criterion_record(subject, self.covered[place])
+        own = {goal[1]: why for goal, why in self.excuses.items() if goal[0] == place and self.lacks(goal)}
+        by_id = dict(zip(subject.ids(own), own.values(), strict=True))
+        uncovered = [
+            each.model_copy(update={"status": why, "reason": _REASONS[why]})
+            if (why := by_id.get(each.id))
+            else each
+            for each in record.uncovered
+        ]
+        counts: dict[str, int] = {why: Counter(own.values())[why] for why in _REASONS}
+        return record.model_copy(
+            update={**counts, "missed": (record.missed or 0) - len(own), "uncovered": uncovered}
+        )

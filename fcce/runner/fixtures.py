@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import pytest
@@ -10,10 +11,12 @@ import pytest
 from estelle.support.diagnostics import InputError, Source
 from estelle.support.options import options_of
 from estelle.support.settings import Settings, Substitutions
+from fcce.coverage import coverage_model
 from fcce.formats.reading import read_traces
+from fcce.runner.player import Player
 from fcce.runner.runner import Runner, connection_to
 from fcce.specification import load
-from generators.options import RunOptions
+from generators.options import DEFAULT_CRITERION, MUTATION, Options, RunOptions
 
 _VARIABLES = {"adapter": str, "command": str, "primitives": str, "timeout": float, "time_factor": float}
 
@@ -23,7 +26,7 @@ class OpenSuite:
         file = read_traces(Source("SUITE", suite_text))
         assert file.header
         settings = file.header.settings.model_dump(
-            include={*options_of(Substitutions), *options_of(Settings)}
+            include={*options_of(Substitutions), *options_of(Settings)}, exclude_defaults=True
         )
         primitives = options.pop("primitives", None)
         specification = load(Source("SPECIFICATION", specification_text), primitives=primitives, **settings)
@@ -34,18 +37,26 @@ class OpenSuite:
             )
         options.setdefault("unspecified", file.header.settings.unspecified)
         chosen = RunOptions.of(options)
-        self._runner = Runner(specification, connection_to(*implementation, chosen), chosen)
+        specification = specification.for_tests([file])
+        criteria = [each.name for each in file.header.criteria if each.name != MUTATION] or [
+            DEFAULT_CRITERION
+        ]
+        recorded = Options.of(file.header.settings.model_dump(include=set(options_of(Options))))
+        model = coverage_model(specification, criteria, replace(recorded, exclude=()))
+        connection, is_played = connection_to(*implementation, chosen), isinstance(implementation[0], Player)
+        self._runner = Runner(specification, connection, chosen, model, is_played=is_played)
         self._walks = {walk.id: walk for walk in self._runner.walks(file)}
 
     def check(self, name: str) -> None:
-        test = self._runner.attempt(self._walks[name])
-        if test.verdict == "inconclusive":
-            pytest.skip(f"inconclusive: {test.reason}")
+        test = self._runner.reviewed(self._runner.attempt(self._walks[name]))
+        if test.verdict == "waived":
+            pytest.xfail(test.explanation())
         if test.verdict != "passed":
             pytest.fail(f"{test.verdict}: {test.explanation()}", pytrace=False)
 
     def close(self) -> None:
-        self._runner.bench.connection.close()
+        if complaint := self._runner.bench.close():
+            pytest.fail(complaint, pytrace=False)
 
 
 def open_suite(request: pytest.FixtureRequest, specification: str, suite: str) -> Iterator[OpenSuite]:

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from fcce.runner.results import TestRecord, printable
 
-_TAGS = {"failed": "failure", "error": "error", "inconclusive": "skipped"}
+_TAGS = {"failed": "failure", "error": "error", "inconclusive": "skipped", "waived": "skipped"}
 
 
 def junit_xml(specification: str, tests: list[TestRecord], not_run: list[str], stopped: str | None) -> str:
@@ -15,7 +15,7 @@ def junit_xml(specification: str, tests: list[TestRecord], not_run: list[str], s
         "tests": str(len(tests) + len(not_run)),
         "failures": str(verdicts.count("failed")),
         "errors": str(verdicts.count("error")),
-        "skipped": str(verdicts.count("inconclusive") + len(not_run)),
+        "skipped": str(verdicts.count("inconclusive") + verdicts.count("waived") + len(not_run)),
         "time": f"{sum(test.seconds for test in tests):.3f}",
     }
     suite = SubElement(root := Element("testsuites", attributes), "testsuite", attributes)

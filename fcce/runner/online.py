@@ -1,15 +1,20 @@
-"""Testing with no suite: each next input leads towards the nearest requirement that is still uncovered."""
+"""Choosing inputs as a run goes: each leads towards the nearest requirement that is still wanted.
 
+This is all of an online run, and it is how a test goes on once the implementation has left its plan. A step
+that was planned in vain is avoided while any other way is left. So a requirement is given up only when every
+way to it needs such a step, or a race, or when nothing shows that it was met.
+"""
+
+import time
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cache
+from math import inf
 
-import numpy as np
-
-from estelle.runtime.steps import Refusal
+from estelle.runtime.steps import Refusal, given
 from estelle.space.space import NodeId
-from estelle.space.walks import Arc
-from fcce.runner.coverage import Coverage
+from estelle.space.walks import Arc, Walk
+from fcce.runner.coverage import Coverage, Excuse, Goal
 from fcce.runner.plans import PlanFollower
 from fcce.runner.session import Bench, Session
 from generators.covering.requirements import OUTSIDE
@@ -19,10 +24,8 @@ from generators.strategies.routes import Route, Router
 
 _SEARCH = 200_000
 _TRIES_A_RETRY = 4
-"""Online tries for each of --retries: a try costs a few steps, not a whole test."""
+"""Tries for each of --retries: a try costs a few steps, not a whole test."""
 
-Goal = tuple[int, int]
-"""A criterion and one of its requirements."""
 Monitors = tuple[Hashable, ...]
 
 
@@ -30,48 +33,66 @@ class Explorer:
     def __init__(self, bench: Bench, coverage: Coverage) -> None:
         self._bench = bench
         self._coverage = coverage
+        self._feasible = coverage.goals()
         self._tries = Counter[Goal]()
-        self._tried_before: int | None = None
+        self._attempts = 0
         self._most_tries = 1 + _TRIES_A_RETRY * bench.options.retries
-        self._wanted = self._uncovered()
+        self._wanted = set[Goal]()
         steps = coverage.graph.space.steps  # The criteria have added the refusals that they need.
         refusable = () if bench.options.blocks else tuple(s.message for s in steps if isinstance(s, Refusal))
-        self._router = Router(bench.replay, refusable)
+        self._router = Router(bench.replay, refusable, bench.options.seed)
         self._arcs: dict[int, Arc] = {}
         self._advanced = cache(self._advance_all)
-        self.steps_left = bench.options.steps
+        self.steps_left: float = bench.options.steps
+        self._deadline = inf
+        self.expects_output = False
 
-    def has_more(self) -> bool:
-        """Whether another session could cover more. Credit the last session first."""
-        self._wanted = self._uncovered()
-        if self._tried_before is None:
-            return True
-        return bool(self._wanted) and self.steps_left > 0 and self._tries.total() > self._tried_before
+    def purpose(self, walk: Walk) -> set[Goal]:
+        """The requirements that a test's plan meets."""
+        monitors, goals = self._begin(walk.start)
+        for source, arc in walk.moves():
+            monitors, more, _ = self._advance(monitors, source, arc)
+            goals |= more
+        return goals & self._feasible
 
-    def session(self) -> Session:
-        self._tried_before = self._tries.total()
-        return self._bench.session(self._explore)
+    def open(self, goals: Iterable[Goal] | None = None) -> set[Goal]:
+        """Those, by default of all, that are neither covered nor given up."""
+        lacking = filter(self._coverage.lacks, self._feasible if goals is None else goals)
+        return {goal for goal in lacking if goal not in self._coverage.excuses}
+
+    def sessions(self, goals: set[Goal] | None = None) -> Iterator[Session]:
+        """While another could cover more. Credit each before asking for the next."""
+        before = None
+        while before is None or (self.open(goals) and self._may_go_on and self._attempts > before):
+            self._wanted, before = self.open(goals), self._attempts
+            yield self._bench.session(self._explore)
+
+    def soak(self, seconds: float) -> Iterator[Session]:
+        """Cover what can be, and then go round all of that again and again, until the time is up."""
+        self._deadline, self.steps_left = time.monotonic() + seconds, inf
+        yield from self.sessions()
+        before = None
+        while self._may_go_on and (self._attempts != before or self._wanted):
+            is_lap_over = self._attempts == before or not self._wanted
+            self._wanted = self._feasible - self._coverage.excuses.keys() if is_lap_over else self._wanted
+            before = self._attempts
+            yield self._bench.session(self._explore)
 
     @property
-    def is_cut_short(self) -> bool:
-        return self.steps_left <= 0 and bool(self._uncovered())
-
-    def _uncovered(self) -> set[Goal]:
-        pairs = enumerate(zip(self._coverage.subjects, self._coverage.covered, strict=True))
-        flags = [(n, subject.feasible & ~subject.excluded & ~covered) for n, (subject, covered) in pairs]
-        goals = ((n, number) for n, wanted in flags for number in np.flatnonzero(wanted).tolist())
-        return {goal for goal in goals if self._tries[goal] < self._most_tries}
+    def _may_go_on(self) -> bool:
+        return self.steps_left > 0 and time.monotonic() < self._deadline
 
     def _explore(self, session: Session) -> None:
         """It steers by the simplest explanation of the events. Only scoring says what is certain."""
         oracle, since, anchor = session.oracle, 0, None
         monitors: Monitors = ()
-        while self.steps_left > 0:
+        while self._may_go_on:
             session.settle()
             first, links = oracle.explanation(since)
             if first != anchor:
                 first, links = oracle.explanation()
-                monitors = self._begin(first.at)
+                monitors, met = self._begin(first.at)
+                self._wanted -= met
             monitors = self._along(monitors, links)
             since, anchor = len(oracle.events), oracle.likeliest
             start = (anchor.at, monitors)
@@ -85,26 +106,38 @@ class Explorer:
         for source, arc in route:
             monitors, goals, _ = self._advance(monitors, source, arc)
         actions = actions_of(self._bench.replay, route, self._bench.options.blocks)
+        self.expects_output |= any(not isinstance(each, Send) and each.output for each in actions)
         is_race = any(isinstance(action, Send) and action.is_racing for action in actions)
-        for goal in goals & self._wanted:
-            self._tries[goal] += 2 * _TRIES_A_RETRY if is_race else 1
-            if self._tries[goal] >= self._most_tries:
-                self._wanted.remove(goal)
-        attempt = PlanFollower(session, actions)
+        is_last_resort = is_race or any(self._router.misses[source, arc.number] for source, arc in route)
+        self._attempts += 1
+        attempt, departure, is_done = PlanFollower(session, actions), None, False
         try:
-            if attempt.follow():
-                self._router.misses.update((source, arc.number) for source, arc in route)
+            departure, is_done = attempt.follow(), True
         finally:
             self.steps_left -= 1 + attempt.done
+            if departure or not is_done:
+                self._router.misses.update(_stretch(route, attempt.sent))
+            for goal in goals & self._wanted if is_last_resort or not departure else ():
+                self._tries[goal] += 2 * _TRIES_A_RETRY if is_race else 1
+                if self._tries[goal] >= self._most_tries:
+                    self._give_up(goal, "declined" if departure and not is_race else "unforceable", is_done)
 
-    def _begin(self, configuration: NodeId) -> Monitors:
+    def _give_up(self, goal: Goal, excuse: Excuse, is_allowed: bool) -> None:
+        """One that lies behind a failure has no excuse."""
+        self._wanted.remove(goal)
+        if is_allowed:
+            self._coverage.excuses[goal] = excuse
+        else:
+            self._feasible.discard(goal)
+
+    def _begin(self, configuration: NodeId) -> tuple[Monitors, set[Goal]]:
         scorer = self._coverage.scorer
         start = scorer.starts[configuration][0]
         begun = [
             scorer.begin(subject.requirements, start, configuration) for subject in self._coverage.subjects
         ]
-        self._wanted -= {(n, number) for n, (_, met) in enumerate(begun) for number in met}
-        return tuple(state for state, _ in begun)
+        goals = {(n, number) for n, (_, met) in enumerate(begun) for number in met}
+        return tuple(state for state, _ in begun), goals
 
     def _along(self, monitors: Monitors, links: list[Link]) -> Monitors:
         for source, arc, _ in links:
@@ -130,3 +163,12 @@ class Explorer:
         seen = [scorer.advance(subject.requirements, state, link) for subject, state in pairs]
         goals = frozenset((n, each) for n, (_, met) in enumerate(seen) for each in met)
         return tuple(state for state, _ in seen), goals, scorer.locator.configuration(target) != OUTSIDE
+
+
+def _stretch(route: Route, sent: int) -> Iterator[tuple[NodeId, int]]:
+    """The steps from the last input that was sent up to the next, among which the route was left."""
+    inputs = 0
+    for source, arc in route:
+        inputs += len(given(arc.step))
+        if inputs == sent or inputs - len(given(arc.step)) < sent < inputs:
+            yield source, arc.number

@@ -20,7 +20,8 @@ class PlanFollower:
         self._due: dict[str, deque[tuple[int, Label]]] = defaultdict(deque)
         """The outputs that are planned before the next silence, each with its position, by lane."""
         self._is_last_stretch = False
-        self.done = 0
+        self.done = self.sent = 0
+        """The actions that were carried out, and the inputs among them."""
 
     def follow(self) -> Ending | None:
         """How the implementation left the plan, if it did."""
@@ -32,7 +33,8 @@ class PlanFollower:
                 departure = self._await(action)
             else:
                 if not (self._races and action.is_racing):
-                    session.settle()
+                    following = self._actions[position + 1 : position + 2]
+                    session.settle(before_answer=any(isinstance(each, Wait) for each in following))
                 departure = self._check_outputs() or self._send(action)
             if departure:
                 return departure
@@ -70,6 +72,7 @@ class PlanFollower:
                 reason = f"the implementation has taken an allowed way on which nothing takes {unwanted}"
                 return Ending("inconclusive", reason, position=len(session.oracle.events))
             self._expect_from(self.done + 1)
+        self.sent += 1
         session.send(action)
         return None
 
@@ -94,7 +97,7 @@ class PlanFollower:
         return Ending("inconclusive", reason, (spell(planned),), spell(seen), position=position)
 
 
-def attempts(bench: Bench, actions: Sequence[Action]) -> list[Session]:
+def attempts(bench: Bench, actions: Sequence[Action], retries: int) -> list[Session]:
     """Until one is conclusive. Every other one waits out each silence, and the last goes on off the plan."""
     sessions: list[Session] = []
 
@@ -102,10 +105,10 @@ def attempts(bench: Bench, actions: Sequence[Action]) -> list[Session]:
         follower = PlanFollower(session, actions, races=not session.is_patient)
         if departure := follower.follow():
             session.ending = departure
-            if len(sessions) == bench.options.retries:
+            if len(sessions) == retries:
                 session.play(each for each in actions[follower.done :] if isinstance(each, Send))
 
-    for number in range(bench.options.retries + 1):
+    for number in range(retries + 1):
         sessions.append(session := bench.session(script, is_patient=number % 2 == 1))
         if not session.ending or session.ending.verdict != "inconclusive" or session.oracle.doubt:
             break

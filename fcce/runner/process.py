@@ -156,7 +156,7 @@ class Child:
 
 class Subprocess:
     def __init__(self, command: str | Sequence[str], options: RunOptions) -> None:
-        self.is_prompt = self.keeps_order = False
+        self.is_prompt = self.keeps_order = self.has_clock = False
         self._words = split_command(command)
         self._options = options
         self._child: Child | None = None
@@ -184,6 +184,8 @@ class Subprocess:
             if line.get("ready") is True:
                 self.is_prompt, self._unanswered, self._is_asked = line.get("sync") is True, 0, False
                 self.keeps_order = line.get("ordered") is True
+                self.has_clock = line.get("clock") is True
+                self.is_prompt |= self.has_clock
                 if is_new:
                     self.child.note_descendants()
                 return
@@ -195,6 +197,9 @@ class Subprocess:
     def send(self, message: Data) -> None:
         self.child.write(message, self._options.hang)
         self._is_asked = False
+
+    def advance(self, seconds: float) -> None:
+        self.send({"advance": seconds})
 
     def receive(self, timeout: float, delay: float | None) -> object:
         if delay is not None or not self.is_prompt:

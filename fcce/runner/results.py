@@ -4,7 +4,7 @@ from typing import Literal
 
 from fcce.formats.suite import Stored
 
-TestVerdict = Literal["passed", "failed", "inconclusive", "error"]
+TestVerdict = Literal["passed", "failed", "inconclusive", "error", "waived"]
 _SHOWN_EXPECTED = 12
 
 
@@ -30,6 +30,12 @@ class TestRecord(Stored):
     expected: tuple[str, ...] = ()
     observed: str | None = None
     note: str = ""
+    failure: str | None = None
+    """An id that like failures share, and that does not depend on the way to them."""
+    states: tuple[str, ...] = ()
+    """The control states and values that the specification probably had."""
+    transitions: tuple[str, ...] = ()
+    """Those that could have applied there, with their lines."""
 
     @property
     def title(self) -> str:
@@ -46,6 +52,12 @@ class TestRecord(Stored):
             lines.append(f"expected: {' or '.join(expected)}")
         if self.observed:
             lines.append(f"observed: {self.observed}")
+        if self.states:
+            lines.append(f"state: {', '.join(self.states)}")
+        if self.transitions:
+            lines.append(f"could apply: {', '.join(self.transitions)}")
+        if self.failure:
+            lines.append(f"failure id: {self.failure}")
         if self.note:
             lines.append(self.note)
         return printable("\n".join(lines))

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
+from itertools import count
 from typing import Any
 
 from estelle.space.walks import Walk
@@ -22,12 +23,16 @@ from fcce.specification import Specification, require_open
 from fcce.traces.replaying import Replayer
 from fcce.traces.scoring import Scoring
 from fcce.wording import counted
-from generators.observable.actions import actions_of
+from generators.covering.model import CoverageModel
+from generators.observable.actions import Wait, actions_of
 from generators.observable.labels import Label
 from generators.observable.replay import Replay
 from generators.options import ReplayOptions, RunOptions
 
 _SHOWN_EVENTS = 60
+_SHOWN_VALUES = 12
+_STEPS_A_GOAL = 100
+"""What a test that has left its plan may take for each of its requirements, besides --steps."""
 _HOPELESS = 3
 """After this many tests in a row that hang or cannot start, the others are not run."""
 
@@ -53,17 +58,33 @@ class Runner:
         specification: Specification,
         connection: Connection,
         options: RunOptions,
-        scoring: Scoring | None = None,
+        model: CoverageModel | None = None,
+        *,
+        is_played: bool = False,
     ) -> None:
+        """Without a coverage model, a test can only keep to its plan. A Player's timers take no time."""
+        settings = specification.settings
+        judges_times = not is_played and not (
+            settings.timeouts == "any" and "timeouts" in specification.given
+        )
+        if settings.timeouts == "exact" and not is_played:  # Real timers are judged with a tolerance instead.
+            specification = specification.with_settings(timeouts="any")
+        scoring = Scoring(specification, model) if model else None
         self.coverage = Coverage(scoring) if scoring else None
         self.replay = scoring.scorer.replay if scoring else Replay(specification.unbounded().space())
         self._replayer = Replayer(specification, self.replay, ReplayOptions())
         require_open(self.replay.space)
-        self.bench = Bench(self.replay, connection, options)
+        self.bench = Bench(self.replay, connection, options, judges_times=judges_times)
         self.log: list[tuple[str, list[LogRecord]]] = []
         self._shrinker = Shrinker(self.bench)
         self._log_record = cache(self._as_record)
         self._hopeless = 0
+        self._expects_output = self._has_heard = False
+
+    @cached_property
+    def _explorer(self) -> Explorer:
+        assert self.coverage
+        return Explorer(self.bench, self.coverage)
 
     def walks(self, file: TraceFile) -> list[Walk]:
         """Sequences are replayed first, so that a stale suite blames no implementation."""
@@ -80,45 +101,101 @@ class Runner:
 
     def attempt(self, walk: Walk) -> TestRecord:
         actions = actions_of(self.replay, walk.moves(), self.bench.options.blocks)
-        return self._conclude(walk.id, partial(attempts, self.bench, actions))
+        self._expects_output |= any(isinstance(each, Wait) and each.output for each in actions)
+        began, retries = self._begin(walk.id), 0 if self.coverage else self.bench.options.retries
+        sessions = self._judged(walk.id, partial(attempts, self.bench, actions, retries))
+        if not self.coverage or sessions[-1].verdict in ("failed", "error") or sessions[-1].oracle.doubt:
+            return self._record(walk.id, sessions, began)
+        planned, goals = sessions[-1], self._explorer.open(self._explorer.purpose(walk))
+        if not planned.ending:
+            self.coverage.excuses |= dict.fromkeys(goals, "unforceable")
+            return self._record(walk.id, sessions, began)
+        self._explorer.steps_left = self.bench.options.steps + _STEPS_A_GOAL * len(goals)
+        for session in self._explorer.sessions(goals) if goals else ():
+            sessions += self._judged(walk.id, self._repeating(session))
+            if sessions[-1].ending:
+                return self._record(walk.id, sessions, began)
+        test = self._record(walk.id, [*sessions[1:], planned] if len(sessions) > 1 else sessions, began)
+        if missed := self._explorer.open(goals):
+            return test.model_copy(update={"note": f"{counted(len(missed), 'requirement')} missed"})
+        note = f"it left the plan, as it may: {planned.ending.observed or 'a way'} in place of "
+        kept = test.model_dump(include={"id", "attempts", "inputs", "seconds"})
+        return TestRecord(
+            **kept, verdict="passed", note=note + " or ".join(planned.ending.expected or ["another"])
+        )
 
     def explore(self) -> Iterator[TestRecord]:
-        """Online tests, up to the first that fails or breaks. Raises Stopped if they run out of steps."""
-        assert self.coverage
-        explorer = Explorer(self.bench, self.coverage)
-        number = 0
-        while explorer.has_more():
-            number += 1
-            test = self._conclude(f"run{number}", lambda: [explorer.session()])
-            yield test
-            if test.verdict in ("failed", "error"):
+        """Online tests, with each failure once. Raises Stopped if they run out of steps."""
+        options, explorer, seen = self.bench.options, self._explorer, set[str | None]()
+        sessions = explorer.soak(options.duration) if options.duration else explorer.sessions()
+        for number in count(1):
+            began = self._begin(name := f"run{number}")
+            if not (
+                session := next((each for each in sessions if number == 1 or not each.did_nothing), None)
+            ):
+                break
+            self._expects_output |= explorer.expects_output
+            last = (tried := self._judged(name, self._repeating(session)))[-1]
+            if last.failure not in seen:
+                yield (test := self._record(name, tried, began))
+                seen |= {test.failure} - {None}
+                if test.verdict in ("failed", "error") and not options.keep_going:
+                    return
+            if self.is_hopeless:
                 return
-        if explorer.is_cut_short:
-            raise Stopped(Cause.STEPS, limit=self.bench.options.steps)
+        if explorer.steps_left <= 0 and explorer.open():
+            raise Stopped(Cause.STEPS, limit=options.steps)
+
+    def reviewed(self, test: TestRecord) -> TestRecord:
+        """Where silence is always allowed, an implementation that is not there would pass."""
+        if test.verdict == "passed" and self._expects_output and not self._has_heard:
+            reason = "no output came in the whole run, though some were planned"
+            return test.model_copy(update={"verdict": "inconclusive", "reason": reason})
+        return test
 
     @property
     def is_hopeless(self) -> bool:
         return self._hopeless >= _HOPELESS
 
-    def _conclude(self, name: str, run: Callable[[], list[Session]]) -> TestRecord:
+    def _begin(self, name: str) -> float:
         if self._shrinker.interruption:
             raise self._shrinker.interruption
         self.replay.space.watch.announce(f"running {name}")
-        began = time.monotonic()
-        *_, last = sessions = run()
+        return time.monotonic()
+
+    def _repeating(self, session: Session) -> Callable[[], list[Session]]:
+        """Gives the session, and after that a new one with its inputs and waits."""
+        actions, first = [action for _, action in session.stimuli], [session]
+        return lambda: [first.pop() if first else self.bench.session(lambda again: again.play(actions))]
+
+    def _judged(self, name: str, run: Callable[[], list[Session]]) -> list[Session]:
+        """A wrong time counts only if it comes again. The last session gives the verdict."""
+        sessions = run()
+        if (ending := sessions[-1].ending) and ending.is_about_time:
+            sessions += run()
         for session in sessions:
             self.log.append((f"{name}: {session.verdict}", list(map(self._log_record, session.log()))))
+            self._has_heard |= bool(session.heard)
             if self.coverage:
                 self.coverage.credit(session)
-        seconds = time.monotonic() - began
+        last = sessions[-1]
+        is_hopeless = last.ending and (last.ending.is_hang or (last.verdict == "error" and not last.stimuli))
+        self._hopeless = self._hopeless + 1 if is_hopeless else 0
+        return sessions
+
+    def _record(self, name: str, sessions: list[Session], began: float) -> TestRecord:
+        last, seconds = sessions[-1], time.monotonic() - began
         test = TestRecord(
             id=name, verdict=last.verdict, attempts=len(sessions), inputs=last.inputs, seconds=seconds
         )
-        is_hopeless = last.ending and (last.ending.is_hang or (last.verdict == "error" and not last.stimuli))
-        self._hopeless = self._hopeless + 1 if is_hopeless else 0
+        if last.did_nothing:
+            reason = "it sent nothing, waited for nothing and heard nothing"
+            return test.model_copy(update={"verdict": "inconclusive", "reason": reason})
         if last.verdict == "passed":
             return test
-        if last.verdict == "inconclusive" or is_hopeless:
+        if last.failure in self.bench.options.waive:
+            return test.model_copy(update=self._explained(last) | {"verdict": "waived"})
+        if last.verdict == "inconclusive" or self._hopeless:
             return test.model_copy(update=self._explained(last))
         self.replay.space.watch.announce(f"shrinking {name}")
         shortest, is_finished = self._shrinker.shrink(last)
@@ -139,7 +216,19 @@ class Runner:
             "omitted": max(0, len(lines) - _SHOWN_EVENTS),
             "expected": ending.expected,
             "observed": ending.observed,
+            "failure": session.failure,
+            **(self._situation(session) if ending.verdict == "failed" else {}),
         }
+
+    def _situation(self, session: Session) -> dict[str, tuple[str, ...]]:
+        """Where the specification probably was, and what could fire from there."""
+        values = self.replay.space.configuration(session.oracle.likeliest.at).describe(with_large=False)
+        firings = (
+            firing for link in session.oracle.way_to_rest.hidden if link.arc for firing in link.arc.step
+        )
+        names = dict.fromkeys(f"{firing.name} (line {firing.transition.span.line})" for firing in firings)
+        states = tuple(f"{name} = {value}" for name, value in values.items())
+        return {"states": states[:_SHOWN_VALUES], "transitions": tuple(names)[:_SHOWN_VALUES]}
 
     def _as_record(self, label: Label) -> LogRecord:
         message = self.replay.interface.message(label)

@@ -1,20 +1,23 @@
 """One test against the implementation, from its reset to its last silence.
 
 Silence costs a whole timeout unless the connection is prompt, so it is waited for only where a verdict
-rests on it. Shorter waits let an output show where it belongs, and the oracle is told nothing if
-none comes.
+rests on it, and never for so long that a timer would expire. Shorter waits let an output show where it
+belongs, and the oracle is told nothing if none comes.
 """
 
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, partial
+from hashlib import sha256
 
 from estelle.space.space import NodeId
 from fcce.runner.adapters import Broken, Connection, Hung
 from fcce.runner.results import TestVerdict
+from fcce.runner.stopwatch import Stopwatch
 from fcce.runner.vocabulary import Vocabulary
 from generators.observable.actions import Action, Send, Wait
+from generators.observable.clocks import Clocks, Interval, Scale, Timers
 from generators.observable.exchange import ExchangeFollower, Rules
 from generators.observable.labels import SILENCE, Label, Sign
 from generators.observable.oracle import Oracle
@@ -24,6 +27,7 @@ from generators.options import RunOptions
 _MAX_BACKLOG = 12
 _MAX_OUTPUTS_IN_A_ROW = 1000
 _ENOUGH_OF_A_STREAM = 50
+_BEYOND = 1.1
 
 
 @dataclass
@@ -35,6 +39,7 @@ class Ending(Exception):
     expected: tuple[str, ...] = ()
     observed: str | None = None
     is_hang: bool = False
+    is_about_time: bool = False
     position: int | None = None
     """How many events led to it, if the test went on."""
 
@@ -42,12 +47,19 @@ class Ending(Exception):
 class Bench:
     """What the sessions of a run share."""
 
-    def __init__(self, replay: Replay, connection: Connection, options: RunOptions) -> None:
+    def __init__(
+        self, replay: Replay, connection: Connection, options: RunOptions, *, judges_times: bool
+    ) -> None:
         self.replay, self.connection, self.options = replay, connection, options
         self.vocabulary = Vocabulary(replay.interface, options.time_factor)
         self.spell = replay.interface.spell
         self._followers = cache(partial(ExchangeFollower, replay))
         self._is_suspect = False
+        self.scale = Scale(self.vocabulary.seconds_a_unit, options.tolerance)
+        has_delays = any(each.delay for each in replay.space.program.specification.transitions)
+        self.timers = Timers(replay, self.scale) if judges_times and has_delays else None
+        self.waited_out = set[tuple[NodeId, Action]]()
+        """The stimuli after which a whole timeout of silence was heard."""
 
     def oracle(self) -> Oracle:
         return Oracle(partial(self._followers, Rules(self.options.blocks, self.connection.keeps_order)))
@@ -57,7 +69,7 @@ class Bench:
         session = Session(self, is_patient)
         try:
             self._reset()
-            session.oracle = self.oracle()  # Now it is known whether the implementation keeps order.
+            session.begin()
             try:
                 script(session)
                 session.settle(is_last=True)
@@ -67,9 +79,18 @@ class Bench:
                 self.connection.require_life()
         except Broken as error:
             session.ending = Ending("error", str(error), is_hang=isinstance(error, Hung))
-            self.connection.close()
+            if complaint := self.close():
+                session.ending.reason += f"; and then {complaint}"
         self._is_suspect = session.verdict in ("failed", "inconclusive")
         return session
+
+    def close(self) -> str | None:
+        """Gives what went wrong in that, if anything did."""
+        try:
+            self.connection.close()
+        except Broken as error:
+            return str(error)
+        return None
 
     def _reset(self) -> None:
         """If the last test left the implementation in a bad way, this one gets a new one."""
@@ -78,7 +99,7 @@ class Bench:
         except Broken:
             if not self._is_suspect:
                 raise
-            self.connection.close()
+            self.close()
             self.connection.reset()
 
 
@@ -98,6 +119,14 @@ class Session:
         self._is_answered = False
         """Something was heard since the last input."""
         self._is_at_rest = False
+        self._time = Stopwatch(bench.connection, is_judged=bool(bench.timers))
+        self._clocks: Clocks | None = None
+        self._stamps: list[float] = []
+
+    def begin(self) -> None:
+        """After the reset, which tells whether the implementation keeps order and has a clock."""
+        self.oracle, start = self.bench.oracle(), self._time.begin()
+        self._clocks = Clocks(self.bench.timers, start) if self.bench.timers else None
 
     @property
     def verdict(self) -> TestVerdict:
@@ -106,6 +135,21 @@ class Session:
     @property
     def inputs(self) -> int:
         return sum(isinstance(action, Send) for _, action in self.stimuli)
+
+    @property
+    def did_nothing(self) -> bool:
+        return not (self.ending or self.stimuli or self.heard)
+
+    @property
+    def failure(self) -> str | None:
+        """An id for what went wrong: the last input, what came and what was allowed, without any values."""
+        if not self.ending or self.ending.verdict == "inconclusive":
+            return None
+        inputs = [self.bench.spell(each.input) for _, each in self.stimuli if isinstance(each, Send)]
+        texts = [*inputs[-1:], self.ending.observed or "", *self.ending.expected]
+        kind = self.ending.verdict, self.ending.is_about_time, self.ending.is_hang
+        names = [text.partition("(")[0] for text in texts]
+        return sha256(repr((kind, names[:2], sorted(set(names[2:])))).encode()).hexdigest()[:8]
 
     def log(self) -> list[Label]:
         """That of a failure goes on to the output that was not allowed."""
@@ -120,7 +164,8 @@ class Session:
             if position in self._delays:
                 lines.append(f"(wait {self._delays[position]:g} s)")
             if event != SILENCE:
-                lines.append(self.bench.spell(event))
+                stamp = f"  at {self._stamps[position]:.2f} s" if self._clocks else ""
+                lines.append(self.bench.spell(event) + stamp)
         return lines
 
     def makes_sense(self, action: Send) -> bool:
@@ -131,7 +176,10 @@ class Session:
         self.stimuli.append((self.oracle.likeliest.at, action))
         self.oracle.accepts(action.input)
         self._is_answered = self._is_at_rest = False
-        self.bench.connection.send(self.bench.vocabulary.data(action.input))
+        self._stamps.append(self._time.now())
+        when = self._time.send(self.bench.vocabulary.data(action.input))
+        if self._clocks:
+            self._clocks.objection(self.oracle.last_layer, action.input, when)
 
     def wait(self, delay: int | None) -> bool:
         """For an output, or else a silence that counts. Says whether it was an output."""
@@ -139,13 +187,22 @@ class Session:
             return self._listen(self.bench.options.timeout)
         self.stimuli.append((self.oracle.likeliest.at, Wait(delay)))
         seconds = self._delays[len(self.oracle.events)] = delay * self.bench.vocabulary.seconds_a_unit
-        return self._listen(self.bench.options.timeout, seconds)
+        return self._listen(self.bench.options.timeout, seconds + self._grace(seconds))
 
-    def settle(self, *, is_last: bool = False) -> None:
-        """Hear what the implementation still has to say."""
+    def _grace(self, seconds: float) -> float:
+        """What a wait for a timer needs besides the timeout, to tell a slow timer from a missing one."""
+        if not self._clocks:
+            return 0
+        slack = self.bench.scale.slack(seconds) * _BEYOND
+        return slack if self.bench.connection.has_clock else max(0, slack - self.bench.options.timeout / 2)
+
+    def settle(self, *, is_last: bool = False, before_answer: bool = False) -> None:
+        """Hear what the implementation still has to say. `before_answer`: the next input should get one."""
         options, began = self.bench.options, time.monotonic()
         for count in range(_MAX_OUTPUTS_IN_A_ROW):
-            if self._is_at_rest or not self._listen(options.timeout if is_last else self._fitting_wait()):
+            if self._is_at_rest or not self._listen(
+                options.timeout if is_last else self._fitting_wait(before_answer)
+            ):
                 return
             # Short timers never leave a whole timeout of silence, and some specifications never rest.
             is_late = time.monotonic() - began > options.timeout
@@ -158,9 +215,17 @@ class Session:
         flood = f"{_MAX_OUTPUTS_IN_A_ROW:,} outputs came without a pause, though each was allowed"
         raise Ending("inconclusive", flood, observed=self.bench.spell(self.oracle.events[-1]))
 
-    def _fitting_wait(self) -> float:
-        options, oracle = self.bench.options, self.oracle
-        if self.bench.connection.is_prompt or not oracle.may_rest or oracle.backlog > _MAX_BACKLOG:
+    def _fitting_wait(self, before_answer: bool) -> float:
+        options, oracle, connection = self.bench.options, self.oracle, self.bench.connection
+        if not oracle.may_rest or oracle.backlog > _MAX_BACKLOG:
+            return options.timeout
+        if self._clocks and not connection.has_clock:
+            left = self._clocks.next_expiry(oracle.way_to_rest, now := self._time.now()) - now
+            if left < 2 * options.timeout:
+                return min(options.pause, max(0, left) / 4)
+        # Or a late output could be taken for the next input's answer.
+        is_unproved = before_answer and self.stimuli and self.stimuli[-1] not in self.bench.waited_out
+        if connection.is_prompt or is_unproved:
             return options.timeout
         if self._is_answered:
             return options.pause if self.is_patient else 0
@@ -169,23 +234,29 @@ class Session:
     def _listen(self, timeout: float, delay: float | None = None) -> bool:
         bench = self.bench
         bench.replay.space.watch.poll()
-        data = bench.connection.receive(timeout, delay)
+        data, when = self._time.receive(timeout, delay)
         if data is None:
             if timeout == bench.options.timeout:
-                self._judge(SILENCE)
+                self._judge(SILENCE, when)
+                bench.waited_out.update(self.stimuli[-1:])
                 self._is_at_rest = True
             return False
         try:
             output = bench.vocabulary.label(data, Sign.OUTPUT)
         except ValueError as error:
             raise Ending("failed", str(error), self._allowed(), f"{data!r:.200}") from None
-        self._judge(output)
+        self._judge(output, when)
         self.heard.append(output)
         self._is_answered, self._is_at_rest = True, False
         return True
 
-    def _judge(self, event: Label) -> None:
+    def _judge(self, event: Label, when: Interval) -> None:
         if self.oracle.accepts(event):
+            self._stamps.append(when.latest)
+            if objection := self._clocks and self._clocks.objection(self.oracle.last_layer, event, when):
+                seen = self.bench.spell(event)
+                reason = f"{seen} at {when.latest:.2f} s is not allowed: {objection}"
+                raise Ending("failed", reason, observed=seen, is_about_time=True)
             return
         seen, self._offence = self.bench.spell(event), [] if event == SILENCE else [event]
         if doubt := self.oracle.doubt:

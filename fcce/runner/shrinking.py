@@ -91,6 +91,4 @@ def _plain(actions: Iterable[Action]) -> Candidate:
 
 
 def _is_better(other: Session, session: Session) -> bool:
-    assert other.ending and session.ending
-    is_alike = other.ending.verdict == session.ending.verdict and not other.ending.is_hang
-    return is_alike and len(other.stimuli) < len(session.stimuli)
+    return other.failure == session.failure and len(other.stimuli) < len(session.stimuli)

@@ -42,6 +42,24 @@ def generate(model: CoverageModel, already: Sequence[Flags] | None = None) -> Ge
     return Generated(sequences, min(bound, _cost_of_leaving(model.graph)), covered)
 
 
+def generate_races(model: CoverageModel, found: Generated) -> Generated | None:
+    """Sequences of `model.with_races` for what only a race can meet, which is then covered in `found`."""
+    if not model.with_races:
+        return None
+    pairs = [
+        (each, covered)
+        for each, covered in zip(model.subjects, found.covered, strict=True)
+        if each.with_races
+    ]
+    already = [np.ones(subject.requirements.count, np.bool_) for subject in model.with_races.subjects]
+    for (subject, covered), theirs in zip(pairs, already, strict=True):
+        theirs[list(subject.races.values())] = covered[list(subject.races)]
+    races = generate(model.with_races, already)
+    for (subject, covered), theirs in zip(pairs, races.covered, strict=True):
+        covered[list(subject.races)] = theirs[list(subject.races.values())]
+    return races if len(races.sequences) else None
+
+
 def met_by(graph: Graph, problem: Problem, sequences: Sequences) -> Flags:
     return problem.met_by(plain(graph, sequences) if problem.takes_plain_paths else sequences)
 

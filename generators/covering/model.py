@@ -37,6 +37,9 @@ class Subject:
         self.sees_only_names = criterion.is_textual and not criterion.observes
         """The names of the transitions that fired tell what was met."""
         self.requirements = requirements
+        self.is_textual = criterion.is_textual
+        self.with_races: Subject | None = None
+        """The same criterion with inputs at any time. It decides what this graph does not reach."""
 
     @cached_property
     def problem(self) -> Problem:
@@ -55,6 +58,30 @@ class Subject:
             return np.zeros(count, np.bool_)
         return np.array([name.lower() in unwanted for name in self.ids(range(count))], np.bool_)
 
+    @cached_property
+    def racing_numbers(self) -> dict[int, int]:
+        """For each requirement that is not feasible here, its number with races."""
+        if not (other := self.with_races):
+            return {}
+        theirs = {name: number for number, name in enumerate(other.ids(range(other.requirements.count)))}
+        own = np.flatnonzero(~self.feasible).tolist()
+        return {n: theirs[name] for n, name in zip(own, self.ids(own), strict=True) if name in theirs}
+
+    @property
+    def races(self) -> dict[int, int]:
+        """The part of `racing_numbers` that a race can meet."""
+        other = self.with_races
+        return {
+            n: m
+            for n, m in self.racing_numbers.items()
+            if other and other.feasible[m] and not self.excluded[n]
+        }
+
+    def _doubts(self, number: int) -> list[str]:
+        if self.with_races and number in self.racing_numbers:
+            return self.with_races.requirements.doubts(self.racing_numbers[number])
+        return self.requirements.doubts(number)
+
     def ids(self, numbers: Iterable[int]) -> Iterator[str]:
         return (self.requirements.describe(number).id for number in numbers)
 
@@ -69,14 +96,15 @@ class Subject:
         """A Status for each requirement."""
         statuses = np.full(len(covered), Status.MISSED, np.int8)
         for number in np.flatnonzero(~self.feasible).tolist():
-            statuses[number] = Status.UNKNOWN if self.requirements.doubts(number) else Status.INFEASIBLE
+            statuses[number] = Status.UNKNOWN if self._doubts(number) else Status.INFEASIBLE
+        statuses[list(self.races)] = Status.MISSED
         statuses[covered] = Status.COVERED
         statuses[self.excluded] = Status.EXCLUDED
         return statuses
 
     def reason(self, number: int, status: Status) -> str:
         if status is Status.UNKNOWN:
-            return "not reached " + ", ".join(self.requirements.doubts(number))
+            return "not reached " + ", ".join(self._doubts(number))
         if status is Status.INFEASIBLE:
             return " ".join(["no sequence can meet it", *self.requirements.graph.conditions()])
         return "set aside" if status is Status.EXCLUDED else ""
@@ -100,6 +128,7 @@ class CoverageModel:
     ) -> None:
         """Ctrl-C during the search raises Stopped, or with `salvages`, leaves a small partial graph."""
         self.options = options
+        self.with_races: CoverageModel | None = None
         search = Search(space)
         may_stop = all(criterion.is_textual for criterion in criteria)
         instalment = FIRST_INSTALMENT
@@ -119,6 +148,12 @@ class CoverageModel:
         self.stopped = None if may_stop and self._all_are_feasible() else search.stopped
         """Why the requirements, or what is known of them, are incomplete."""
         self._require_known_exclusions()
+
+    @property
+    def may_need_races(self) -> list[Subject]:
+        return [
+            each for each in self.subjects if each.is_textual and not (each.feasible | each.excluded).all()
+        ]
 
     def _all_are_feasible(self) -> bool:
         if self.options.per_instance and not self.graph.space.program.is_static:

@@ -55,6 +55,14 @@ class Oracle:
         return layer
 
     @property
+    def last_layer(self) -> Layer:
+        return self._layers[-1]
+
+    @property
+    def way_to_rest(self) -> Layer:
+        return self._follower.after(self._front, SILENCE)
+
+    @property
     def allowed(self) -> list[Label]:
         return self._follower.observations(self._front)
 

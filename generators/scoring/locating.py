@@ -28,13 +28,14 @@ class Locator:
         self._rows = explored.nodes.rows[: graph.node_count]
         self._rows = explored.layout.without_memory(self._rows) if graph.configurations else self._rows
         self._fields = {p: (s, s.word, s.shift, s.mask) for p, s in explored.layout.changing().items()}
-        self._plain: Callable[[Step], Step] = untimed if space.program.is_timed else lambda step: step
+        is_timed = space.program.is_timed or explored.program.is_timed
+        self._plain: Callable[[Step], Step] = untimed if is_timed else lambda step: step
         self._step_numbers = {self._plain(step): number for number, step in enumerate(explored.steps)}
         self._steps: list[int] = []
         self._nodes: list[int] = []
         self._offsets, self._targets = view.digraph.offsets.data, view.digraph.targets.data
         plain = np.array([self._step_numbers[self._plain(step)] for step in explored.steps], np.int32)
-        self._edge_steps = (plain[view.edge_steps] if space.program.is_timed else view.edge_steps).data
+        self._edge_steps = (plain[view.edge_steps] if is_timed else view.edge_steps).data
         self._numbers = view.nodes.data
 
     def node(self, replayed: NodeId) -> int:

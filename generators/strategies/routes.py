@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from heapq import heappop, heappush
 from itertools import count
+from random import Random
 
 from estelle.runtime.instances import Message
 from estelle.runtime.steps import is_firm
@@ -13,7 +14,8 @@ from generators.observable.replay import Replay
 
 _RACE = 1000
 """The cost of an input that has to overtake the implementation's own steps, which it seldom does."""
-_MISS = 4
+_MISS = 1000
+"""Of a step that was planned in vain before, so that any way without one is tried first."""
 
 Place = tuple[NodeId, Hashable]
 """A configuration, and whatever else the search remembers."""
@@ -23,19 +25,20 @@ Advance = Callable[[Hashable, NodeId, Arc], tuple[Hashable, bool] | None]
 
 
 class Router:
-    def __init__(self, replay: Replay, refusable: tuple[Message, ...] = ()) -> None:
-        self._replay, self._refusable = replay, refusable
+    def __init__(self, replay: Replay, refusable: tuple[Message, ...] = (), seed: int = 0) -> None:
+        """The seed chooses among ways that cost the same."""
+        self._replay, self._refusable, self._random = replay, refusable, Random(seed)
         self.misses = Counter[tuple[NodeId, StepId]]()
         """How often a step was planned in vain."""
 
     def route(self, starts: Iterable[Place], advance: Advance, most: int) -> Route | None:
         """None if no goal is among the `most` nearest places."""
         order = count()
-        waiting: list[tuple[int, int, Place | None, tuple[Place, Arc] | None]]
-        waiting = [(0, next(order), place, None) for place in starts]
+        waiting: list[tuple[int, float, int, Place | None, tuple[Place, Arc] | None]]
+        waiting = [(0, 0, next(order), place, None) for place in starts]
         entries: dict[Place, tuple[Place, Arc] | None] = {}
         while waiting and len(entries) < most:
-            cost, _, place, entry = heappop(waiting)
+            cost, _, _, place, entry = heappop(waiting)
             if place is None:
                 route = []
                 while entry:
@@ -52,5 +55,7 @@ class Router:
                 if arc.target >= 0 and (after := advance(memory, source, arc)):
                     price = 1 + (0 if is_firm(arc.step) else race) + _MISS * self.misses[source, arc.number]
                     target = None if after[1] else (arc.target, after[0])
-                    heappush(waiting, (cost + price, next(order), target, (place, arc)))
+                    heappush(
+                        waiting, (cost + price, self._random.random(), next(order), target, (place, arc))
+                    )
         return None

@@ -1,0 +1,209 @@
+"""Judging the times of an exchange, along the paths that explain its messages.
+
+Each node of a front gets intervals: when its last step can have been taken, and when each running timer can
+have started. Where paths meet, their intervals are joined. That can only allow more, so an event for which no
+node is left is wrong for certain. Times are seconds since the test began.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from functools import cache
+from math import inf
+from typing import NamedTuple
+
+from estelle.runtime.instances import Instance
+from estelle.runtime.start import known_instances
+from estelle.runtime.steps import Firing
+from estelle.space.space import NodeId
+from generators.observable.following import Layer, Link, Situation, by_source
+from generators.observable.labels import Label, Sign
+from generators.observable.replay import Replay
+
+_LEAST_TOLERANCE = 0.1
+_EXACT_JOINS = 8
+"""After so many paths to one node, as round a cycle of hidden timers, its times are taken to be any."""
+
+
+class Interval(NamedTuple):
+    earliest: float
+    latest: float
+
+    def joined(self, other: "Interval") -> "Interval":
+        return Interval(min(self.earliest, other.earliest), max(self.latest, other.latest))
+
+
+class Scale(NamedTuple):
+    """How the specification's delays become the seconds that an implementation is held to."""
+
+    seconds_a_unit: float
+    tolerance: float | None = None
+
+    def slack(self, seconds: float) -> float:
+        return max(seconds / 4, _LEAST_TOLERANCE) if self.tolerance is None else self.tolerance
+
+    def allowed(self, least: int, most: int | None) -> Interval:
+        first, last = least * self.seconds_a_unit, inf if most is None else most * self.seconds_a_unit
+        return Interval(max(0, first - self.slack(first)), last + self.slack(last))
+
+
+class _Timer(NamedTuple):
+    instance: Instance
+    transition: Hashable
+    choices: Hashable
+
+
+class _Times(NamedTuple):
+    step: Interval
+    """Of the last step."""
+    expiries: dict[_Timer, Interval]
+    started: dict[_Timer, Interval]
+    """The delays of those that the last step started."""
+    due: float = inf
+    """By when the output must come that the last timer led to."""
+
+    @property
+    def deadline(self) -> float:
+        return min((each.latest for each in self.expiries.values()), default=inf)
+
+    def joined(self, other: "_Times") -> "_Times":
+        expiries = {
+            timer: self.expiries.get(timer, own).joined(own)
+            for timer, own in (self.expiries | other.expiries).items()
+        }
+        return _Times(
+            self.step.joined(other.step), expiries, self.started | other.started, max(self.due, other.due)
+        )
+
+    def widened(self, now: float) -> "_Times":
+        expiries = {timer: each._replace(latest=inf) for timer, each in self.expiries.items()}
+        return _Times(self.step._replace(latest=now), expiries, self.started)
+
+
+class Timers:
+    """Which timers run in each configuration. The replay must let any of them fire first."""
+
+    def __init__(self, replay: Replay, scale: Scale) -> None:
+        self.replay, self.scale = replay, scale
+        self.running = cache(self._running)
+        program = replay.space.program
+        self.may_be_hidden = (
+            program.settings.timeouts == "idle"
+            or any(each.priority is not None for each in program.specification.transitions)
+            or any(each.parent and each.parent.body.transitions for each in known_instances(program))
+            or not program.is_static
+        )
+        """A running timer may have no step where other transitions must go first."""
+
+    def _running(self, node: NodeId) -> dict[_Timer, Interval]:
+        delays: dict[_Timer, Interval] = {}
+        for firing in (firing for arc in self.replay.arcs(node, ()) for firing in arc.step):
+            if timer := _timer_of(firing):
+                assert firing.delay
+                own = self.scale.allowed(*firing.delay)
+                delays[timer] = delays.get(timer, own).joined(own)
+        return delays
+
+
+def _timer_of(firing: Firing) -> _Timer | None:
+    if not firing.delay or firing.input:
+        return None
+    return _Timer(firing.instance, firing.transition, firing.choices[: len(firing.transition.choices)])
+
+
+class Clocks:
+    """The times of one test."""
+
+    def __init__(self, timers: Timers, start: Interval) -> None:
+        self._timers = timers
+        self._sent: dict[Label, list[Interval]] = defaultdict(list)
+        self._times = {
+            Situation(node): self._entering(node, start, {}, inf) for node in timers.replay.initial
+        }
+        self._is_lost = False
+        """Some paths were left out, so nothing more is judged."""
+
+    def next_expiry(self, ahead: Layer, now: float) -> float:
+        """The soonest that a timer may fire, if the hidden steps of this layer are taken."""
+        reached = {} if self._is_lost else self._through_hidden(ahead, now)
+        return min(
+            (each.earliest for times in reached.values() for each in times.expiries.values()), default=inf
+        )
+
+    def objection(self, layer: Layer, event: Label, when: Interval) -> str:
+        """Take in an event that came at some time in `when`, and say what is wrong with that time."""
+        self._is_lost |= not layer.is_complete
+        if self._is_lost:
+            return ""
+        if event.is_input:
+            self._sent[event].append(when)
+        before = self._through_hidden(layer, when.latest)
+        after: dict[Situation, _Times] = {}
+        missed = []
+        for source, _, target in (link for link in layer.shown if link.source in before):
+            times = before[source]
+            if event.sign is Sign.OUTPUT:
+                limit, times = times.due, _heard(times, when.latest)
+            else:
+                limit = inf if event.is_input else times.deadline
+            if when.earliest > limit:
+                missed.append(limit)
+            else:
+                after[target] = after.get(target, times).joined(times)
+        if after:
+            self._times = after
+            return ""
+        return f"a timer was due by {max(missed):.2f} s" if missed else "its timer cannot have expired yet"
+
+    def _through_hidden(self, layer: Layer, now: float) -> dict[Situation, _Times]:
+        reached, leaving, joins = dict(self._times), by_source(layer.hidden), Counter[Situation]()
+        for node in (queue := list(reached)):
+            for link in leaving.get(node, ()):
+                if not (times := self._after(reached[node], link, now)):
+                    continue
+                known = reached.get(link.target)
+                times = known.joined(times) if known else times
+                if times != known:
+                    joins[link.target] += 1
+                    reached[link.target] = times.widened(now) if joins[link.target] > _EXACT_JOINS else times
+                    queue.append(link.target)
+        return reached
+
+    def _after(self, times: _Times, link: Link, now: float) -> _Times | None:
+        """None if the step cannot have been taken by now, or only after some timer had to fire."""
+        assert link.arc
+        (earliest, latest), due = times.step, times.due
+        for label in (label for lane in self._timers.replay.shown(link.arc.number) for label in lane):
+            if label.is_input:
+                sent = self._sent[label][-link.source.waiting.count(label)]
+                earliest, latest, due = max(earliest, sent.earliest), max(latest, sent.latest), inf
+        fired = [timer for firing in link.arc.step if (timer := _timer_of(firing))]
+        for expiry in filter(None, map(times.expiries.get, fired)):
+            earliest, latest = max(earliest, expiry.earliest), max(latest, expiry.latest)
+            due = latest
+        if earliest > min(now, times.deadline):
+            return None
+        born = [child for firing in link.arc.step for child, _ in firing.born]
+        kept = {t: each for t, each in times.expiries.items() if t not in fired and t.instance not in born}
+        return self._entering(link.target.at, Interval(earliest, min(latest, now)), kept, due)
+
+    def _entering(self, node: NodeId, step: Interval, kept: dict[_Timer, Interval], due: float) -> _Times:
+        running = self._timers.running(node)
+        started = {timer: delay for timer, delay in running.items() if timer not in kept}
+        expiries = {
+            timer: kept.get(timer) or Interval(step.earliest + delay.earliest, step.latest + delay.latest)
+            for timer, delay in running.items()
+        }
+        if self._timers.may_be_hidden and not self._timers.replay.is_stable(node):
+            # It may run on unseen, or start again, so only its earliest expiry is still known.
+            expiries |= {t: each._replace(latest=inf) for t, each in kept.items() if t not in running}
+        return _Times(step, expiries, started, due)
+
+
+def _heard(times: _Times, now: float) -> _Times:
+    """A slow implementation may have taken its step, and started its timers, only now."""
+    later = {
+        timer: Interval(each.earliest, max(each.latest, now + times.started[timer].latest))
+        for timer, each in times.expiries.items()
+        if timer in times.started
+    }
+    return _Times(times.step._replace(latest=now), times.expiries | later, times.started)
