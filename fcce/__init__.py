@@ -44,6 +44,8 @@ if TYPE_CHECKING:
     from fcce.render.drawings.tree import Tree as Tree
     from fcce.runner.adapters import Adapter as Adapter
     from fcce.runner.player import Player as Player
+    from fcce.runner.sockets import LineAdapter as LineAdapter
+    from fcce.runner.sockets import TcpAdapter as TcpAdapter
     from fcce.specification import Specification as Specification
     from fcce.specification import load as load
     from fcce.suites import Suite as Suite

@@ -13,11 +13,12 @@ from fcce.traces.scoring import Scoring
 
 Goal = tuple[int, int]
 """A criterion and one of its requirements."""
-Excuse = Literal["declined", "unforceable"]
+Excuse = Literal["declined", "unforceable", "unknown"]
 
 _REASONS: dict[Excuse, str] = {
     "declined": "it needs a choice that the implementation was offered, and made otherwise",
     "unforceable": "it needs a race or a hidden choice, which no tester can cause or see",
+    "unknown": "its plan was followed, but there were too many hidden steps to tell whether it was met",
 }
 
 
@@ -31,6 +32,9 @@ class Coverage:
             (n, number): "unforceable" for n, subject in enumerate(self.subjects) for number in subject.races
         }
 
+        self.why_unseen: Excuse = "unforceable"
+        """Why the latest session is not credited with all of a plan that it kept to."""
+
     def lacks(self, goal: Goal) -> bool:
         return not self.covered[goal[0]][goal[1]]
 
@@ -43,7 +47,7 @@ class Coverage:
         if session.ending and session.ending.verdict != "inconclusive":
             return
         fit = session.oracle.fit()
-        self.doubt = self.doubt or fit.doubt
+        self.doubt, self.why_unseen = self.doubt or fit.doubt, "unknown" if fit.doubt else "unforceable"
         for covered, met in zip(self.covered, self.scorer.met(fit), strict=True):
             covered[met] = True
 
@@ -61,7 +65,9 @@ class Coverage:
             else each
             for each in record.uncovered
         ]
-        counts: dict[str, int] = {why: Counter(own.values())[why] for why in _REASONS}
+        counts: dict[str, int] = {
+            why: Counter(own.values())[why] + (getattr(record, why) or 0) for why in _REASONS
+        }
         return record.model_copy(
             update={**counts, "missed": (record.missed or 0) - len(own), "uncovered": uncovered}
         )

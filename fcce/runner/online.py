@@ -117,10 +117,13 @@ class Explorer:
             self.steps_left -= 1 + attempt.done
             if departure or not is_done:
                 self._router.misses.update(_stretch(route, attempt.sent))
+            excuse: Excuse = (
+                "unforceable" if is_race else "declined" if departure else self._coverage.why_unseen
+            )
             for goal in goals & self._wanted if is_last_resort or not departure else ():
                 self._tries[goal] += 2 * _TRIES_A_RETRY if is_race else 1
                 if self._tries[goal] >= self._most_tries:
-                    self._give_up(goal, "declined" if departure and not is_race else "unforceable", is_done)
+                    self._give_up(goal, excuse, is_done)
 
     def _give_up(self, goal: Goal, excuse: Excuse, is_allowed: bool) -> None:
         """One that lies behind a failure has no excuse."""

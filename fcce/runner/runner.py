@@ -108,7 +108,7 @@ class Runner:
             return self._record(walk.id, sessions, began)
         planned, goals = sessions[-1], self._explorer.open(self._explorer.purpose(walk))
         if not planned.ending:
-            self.coverage.excuses |= dict.fromkeys(goals, "unforceable")
+            self.coverage.excuses |= dict.fromkeys(goals, self.coverage.why_unseen)
             return self._record(walk.id, sessions, began)
         self._explorer.steps_left = self.bench.options.steps + _STEPS_A_GOAL * len(goals)
         for session in self._explorer.sessions(goals) if goals else ():
@@ -200,7 +200,7 @@ class Runner:
         self.replay.space.watch.announce(f"shrinking {name}")
         shortest, is_finished = self._shrinker.shrink(last)
         notes = []
-        if shortest is not last:
+        if shortest.inputs < last.inputs:
             notes.append(f"shrunk from {counted(last.inputs, 'input')} to {shortest.inputs:,}")
         if not is_finished:
             notes.append("shrinking was cut short")

@@ -251,14 +251,17 @@ class Session:
         return True
 
     def _judge(self, event: Label, when: Interval) -> None:
+        objection = ""
         if self.oracle.accepts(event):
-            self._stamps.append(when.latest)
-            if objection := self._clocks and self._clocks.objection(self.oracle.last_layer, event, when):
-                seen = self.bench.spell(event)
-                reason = f"{seen} at {when.latest:.2f} s is not allowed: {objection}"
-                raise Ending("failed", reason, observed=seen, is_about_time=True)
-            return
+            objection = self._clocks.objection(self.oracle.last_layer, event, when) if self._clocks else ""
+            if not objection:
+                self._stamps.append(when.latest)
+                return
+            self.oracle.take_back()
         seen, self._offence = self.bench.spell(event), [] if event == SILENCE else [event]
+        if objection:
+            reason = f"{seen} at {when.latest:.2f} s is not allowed: {objection}"
+            raise Ending("failed", reason, observed=seen, is_about_time=True)
         if doubt := self.oracle.doubt:
             raise Ending("inconclusive", f"{seen} was not explained, but {doubt}", self._allowed(), seen)
         raise Ending("failed", f"the specification does not allow {seen} here", self._allowed(), seen)

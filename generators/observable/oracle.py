@@ -38,6 +38,11 @@ class Oracle:
         self.events.append(event)
         return True
 
+    def take_back(self) -> None:
+        """Forget the last event, which was wrong for another reason."""
+        self._front = self._layers.pop().before
+        self.events.pop()
+
     def _reconsider(self, layer: Layer, event: Label) -> Layer:
         """Go through it all again with larger budgets, while nodes were left out and work is left."""
         for budget in BUDGETS[BUDGETS.index(self._follower.budget) + 1 :]:

@@ -1,0 +1,163 @@
+"""Tests that plan again, what becomes of their requirements, and long online runs."""
+
+import asyncio
+import socketserver
+import threading
+import time
+
+import pytest
+
+import fcce
+from tests.runner.systems import Scripted, machine, output, typed
+from tests.support import SPECS
+
+CHOICE = """from s0 to s1 when p.a name left: begin output p.x end;
+from s0 to s2 when p.a name right: begin output p.y end;
+from s2 to s3 when p.b name on: begin output p.y end;
+from s3 to s1 when p.b name round: begin output p.y end;
+from s1 when p.c name goal: begin output p.z end;"""
+ECHO = """when p.a name ta: begin output p.x end; when p.b name tb: begin output p.y end;
+when p.c name tc: begin output p.z end;"""
+
+
+class Table(Scripted):
+    def __init__(self, **answers):
+        super().__init__()
+        self.table = answers
+
+    def send(self, message):
+        self.sent.append(message["interaction"])
+        self.outputs += map(output, self.table.get(message["interaction"], ""))
+
+
+def statuses(result):
+    return {each.id.rpartition(".")[2]: each.status for each in result.criteria[0].uncovered}
+
+
+def test_a_test_finds_another_way_and_the_choice_is_declined():
+    options = {"criteria": "all-declared-transitions"}
+    result = fcce.run(machine(CHOICE), typed("left goal"), adapter=Table(a="y", b="y", c="z"), **options)
+    assert (result.passed, statuses(result)) == (1, {"left": "declined"})
+    assert fcce.run(machine(CHOICE), typed("left goal"), adapter=Table(a="y", b="y", c="x"), **options).failed
+
+
+def test_a_hidden_choice_is_unforceable():
+    specification = machine(
+        "when p.a name one: begin output p.x end; when p.a name two: begin output p.x end;"
+    )
+    result = fcce.run(specification, typed("one"), adapter=Table(a="x"), criteria="all-declared-transitions")
+    assert (result.passed, statuses(result)) == (1, {"one": "unforceable", "two": "missed"})
+
+
+def test_an_implementation_that_never_answers_does_not_pass():
+    specification = machine("when p.a name loud: begin output p.x end; when p.a name quiet: begin end;")
+    for suite in (fcce.generate(specification), None):
+        result = fcce.run(specification, suite, adapter=Table())
+        assert result.inconclusive == len(result.tests) > 0
+
+
+def test_a_late_output_is_not_taken_for_the_next_answer():
+    class Late(Scripted):
+        due = None
+
+        def send(self, message):
+            self.due = time.monotonic() + 0.08 if message["interaction"] == "a" else self.due
+
+        def receive(self, timeout):
+            left = self.due and self.due - time.monotonic()
+            if self.due and left <= timeout:
+                self.due = time.sleep(max(0, left))
+                return output("x")
+            return time.sleep(timeout)
+
+    specification = machine("when p.a name ta: begin end; when p.b name tb: begin output p.x end;")
+    assert fcce.run(specification, typed("ta tb"), adapter=Late(), timeout=0.3, shrink_time=0).failed
+
+
+def test_a_suite_is_planned_for_a_tester_and_keeps_its_races():
+    specification = fcce.load(SPECS / "faulty_handshake.stl")
+    assert fcce.generate(specification).criteria[0].requirements == 26
+    whole = specification.with_settings(timeouts="any", inputs="any")
+    assert fcce.generate(whole).criteria[0].requirements == fcce.explore(specification).edges
+    suite = fcce.generate(specification, "all-declared-transitions")
+    racing = [each for each in suite if each.id.startswith("race")]
+    assert any("discard" in name for each in racing for step in each.steps for name in step.fired)
+    assert suite.criteria[0].coverage == 100
+    assert fcce.score(specification, suite, "all-declared-transitions").criteria == suite.criteria
+    result = fcce.run(specification, suite, adapter=fcce.Player(specification))
+    assert result.passed == len(suite)
+
+
+def test_each_seed_walks_differently_and_a_soak_goes_on():
+    def walk(**options):
+        adapter = Table(a="x", b="y", c="z")
+        assert not fcce.run(machine(ECHO), adapter=adapter, **options).inconclusive
+        return "".join(adapter.sent)
+
+    assert walk(seed=1) == walk(seed=1)
+    assert len({walk(seed=seed) for seed in range(8)}) > 2
+    assert len(walk(duration=0.3)) > 2 * len(walk())
+
+
+def test_each_failure_is_told_once_and_can_be_waived():
+    def run(**options):
+        return fcce.run(machine(ECHO), adapter=Table(a="y", b="z", c="z"), **options)
+
+    assert run().failed == 1
+    ids = [test.failure for test in run(keep_going=True).tests if test.verdict == "failed"]
+    assert len(ids) == len(set(ids)) == 2
+    assert (run(waive=ids[:1]).failed, run(waive=ids).failed, run(waive=ids).waived) == (1, 0, 2)
+
+
+def test_an_adapter_may_be_async_and_an_error_in_closing_is_told():
+    class Async:
+        async def reset(self):
+            self.outputs = asyncio.Queue()
+
+        async def send(self, message):
+            asyncio.get_running_loop().call_later(0.01, self.outputs.put_nowait, output("x"))
+
+        async def receive(self, timeout):
+            try:
+                return await asyncio.wait_for(self.outputs.get(), timeout)
+            except TimeoutError:
+                return None
+
+        async def close(self):
+            raise OSError("stuck")
+
+    test, closing = fcce.run(machine(ECHO), typed("ta"), adapter=Async, timeout=0.3).tests
+    assert (test.verdict, closing.verdict) == ("passed", "error")
+    assert "close raised OSError: stuck" in closing.reason
+
+
+@pytest.mark.parametrize(("goodbye", "verdict"), [(b"", "passed"), (b"y\n", "failed"), (b"y", "error")])
+def test_a_server_over_tcp(goodbye, verdict):
+    class Handler(socketserver.StreamRequestHandler):
+        def handle(self):
+            while self.rfile.readline() == b"a\r\n":
+                self.wfile.write(b"x\r")
+                self.wfile.write(b"\n")
+            self.wfile.write(goodbye)
+
+    class Adapter(fcce.LineAdapter):
+        def encode_line(self, message):
+            return message["interaction"]
+
+        def decode_line(self, point, line):
+            return {"interaction": line}
+
+        def closed(self, point):
+            return {"interaction": "z"}
+
+    specification = machine(ECHO + "when q.a name qa: begin output q.x end;")
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        Adapter.address = server.server_address
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        try:
+            result = fcce.run(
+                specification, typed("ta qa tc ta"), adapter=Adapter, timeout=0.3, shrink_time=0
+            )
+        finally:
+            server.shutdown()
+    assert [test.verdict for test in result.tests] == [verdict]
