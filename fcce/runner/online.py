@@ -23,6 +23,7 @@ from generators.observable.following import Link, Situation
 from generators.strategies.routes import Route, Router
 
 _SEARCH = 200_000
+_SEARCH_OUTSIDE = 5_000
 _TRIES_A_RETRY = 4
 """Tries for each of --retries: a try costs a few steps, not a whole test."""
 
@@ -46,6 +47,10 @@ class Explorer:
         self.steps_left: float = bench.options.steps
         self._deadline = inf
         self.expects_output = False
+        self._leaves_graph = bool(bench.replay.space.program.inputs.solved_choices) and all(
+            subject.is_textual for subject in coverage.subjects
+        )
+        """The implementation picks values that the graph lacks, and later inputs follow from those."""
 
     def purpose(self, walk: Walk) -> set[Goal]:
         """The requirements that a test's plan meets."""
@@ -96,7 +101,8 @@ class Explorer:
             monitors = self._along(monitors, links)
             since, anchor = len(oracle.events), oracle.likeliest
             start = (anchor.at, monitors)
-            route = self._router.route([start], self._towards_a_goal, _SEARCH) if self._wanted else None
+            most = _SEARCH_OUTSIDE if self._leaves_graph else _SEARCH
+            route = self._router.route([start], self._towards_a_goal, most) if self._wanted else None
             if route is None:
                 return
             self._try(session, monitors, route)
@@ -152,7 +158,7 @@ class Explorer:
     def _towards_a_goal(self, monitors: Hashable, source: int, arc: Arc) -> tuple[Hashable, bool] | None:
         assert isinstance(monitors, tuple)
         after, goals, is_in_graph = self._advance(monitors, source, arc)
-        return (after, not goals.isdisjoint(self._wanted)) if is_in_graph else None
+        return (after, not goals.isdisjoint(self._wanted)) if is_in_graph or self._leaves_graph else None
 
     def _advance(self, monitors: Monitors, source: int, arc: Arc) -> tuple[Monitors, frozenset[Goal], bool]:
         self._arcs[arc.number] = arc  # A step is slow to hash, so the cache goes by numbers.

@@ -13,6 +13,7 @@ from fcce.formats.traces import LogRecord, TraceFile
 from fcce.records import message_record
 from fcce.runner.adapters import Adapter, Connection, InProcess, load_adapter
 from fcce.runner.coverage import Coverage
+from fcce.runner.drawing import ValueDrawer
 from fcce.runner.online import Explorer
 from fcce.runner.plans import attempts
 from fcce.runner.process import Subprocess
@@ -24,7 +25,7 @@ from fcce.traces.replaying import Replayer
 from fcce.traces.scoring import Scoring
 from fcce.wording import counted
 from generators.covering.model import CoverageModel
-from generators.observable.actions import Wait, actions_of
+from generators.observable.actions import Send, Wait, actions_of
 from generators.observable.labels import Label
 from generators.observable.replay import Replay
 from generators.options import ReplayOptions, RunOptions
@@ -52,6 +53,12 @@ def connection_to(
     return InProcess(adapter if callable(adapter) else lambda: adapter, options)
 
 
+def _confirmed(run: Callable[[], list[Session]]) -> list[Session]:
+    """A wrong time counts only if it comes again."""
+    sessions = run()
+    return sessions + run() if (ending := sessions[-1].ending) and ending.is_about_time else sessions
+
+
 class Runner:
     def __init__(
         self,
@@ -77,6 +84,7 @@ class Runner:
         self.bench = Bench(self.replay, connection, options, judges_times=judges_times)
         self.log: list[tuple[str, list[LogRecord]]] = []
         self._shrinker = Shrinker(self.bench)
+        self._drawer = ValueDrawer(self.replay, options.seed)
         self._log_record = cache(self._as_record)
         self._hopeless = 0
         self._expects_output = self._has_heard = False
@@ -115,7 +123,7 @@ class Runner:
             sessions += self._judged(walk.id, self._repeating(session))
             if sessions[-1].ending:
                 return self._record(walk.id, sessions, began)
-        test = self._record(walk.id, [*sessions[1:], planned] if len(sessions) > 1 else sessions, began)
+        test = self._record(walk.id, [*(each for each in sessions if each is not planned), planned], began)
         if missed := self._explorer.open(goals):
             return test.model_copy(update={"note": f"{counted(len(missed), 'requirement')} missed"})
         note = f"it left the plan, as it may: {planned.ending.observed or 'a way'} in place of "
@@ -169,10 +177,15 @@ class Runner:
         return lambda: [first.pop() if first else self.bench.session(lambda again: again.play(actions))]
 
     def _judged(self, name: str, run: Callable[[], list[Session]]) -> list[Session]:
-        """A wrong time counts only if it comes again. The last session gives the verdict."""
-        sessions = run()
-        if (ending := sessions[-1].ending) and ending.is_about_time:
-            sessions += run()
+        """Run it, and again with drawn values if it has wide ones. The last session gives the verdict."""
+        sessions = _confirmed(run)
+        actions = [action for _, action in sessions[-1].stimuli]
+        has_wide = any(isinstance(each, Send) and self._drawer.can_draw(each.input) for each in actions)
+        if has_wide and sessions[-1].verdict in ("passed", "inconclusive"):
+            drawn = _confirmed(
+                self._repeating(self.bench.session(lambda each: each.play(actions, self._drawer)))
+            )
+            sessions = [*sessions, *drawn] if drawn[-1].failure else [*drawn, *sessions]
         for session in sessions:
             self.log.append((f"{name}: {session.verdict}", list(map(self._log_record, session.log()))))
             self._has_heard |= bool(session.heard)

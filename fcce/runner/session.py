@@ -13,6 +13,7 @@ from hashlib import sha256
 
 from estelle.space.space import NodeId
 from fcce.runner.adapters import Broken, Connection, Hung
+from fcce.runner.drawing import ValueDrawer
 from fcce.runner.results import TestVerdict
 from fcce.runner.stopwatch import Stopwatch
 from fcce.runner.vocabulary import Vocabulary
@@ -269,12 +270,13 @@ class Session:
     def _allowed(self) -> tuple[str, ...]:
         return tuple(map(self.bench.spell, self.oracle.allowed))
 
-    def play(self, actions: Iterable[Action]) -> None:
+    def play(self, actions: Iterable[Action], drawer: ValueDrawer | None = None) -> None:
         """Expect nothing in particular, and leave out the inputs that have lost their sense."""
         for action in actions:
             self.settle()
             if isinstance(action, Send):
-                if self.makes_sense(action):
-                    self.send(action)
+                drawn = drawer.drawn(action.input, self.oracle.resting_place) if drawer else action.input
+                if self.makes_sense(sent := action._replace(input=drawn)):
+                    self.send(sent)
             elif action.delay is not None:
                 self.wait(action.delay)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from estelle.space.space import NodeId
 from generators.observable.exchange import ExchangeFollower
 from generators.observable.following import Fit, Layer, Link, Situation
 from generators.observable.labels import SILENCE, Label
@@ -78,6 +79,11 @@ class Oracle:
     @property
     def likeliest(self) -> Situation:
         return next(iter(self._follower.costs(self._front)))
+
+    @property
+    def resting_place(self) -> NodeId:
+        """Where the next input will probably be taken."""
+        return next((link.target for link in self.way_to_rest.shown), self.likeliest).at
 
     @property
     def backlog(self) -> int:

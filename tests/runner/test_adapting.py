@@ -161,3 +161,40 @@ def test_a_server_over_tcp(goodbye, verdict):
         finally:
             server.shutdown()
     assert [test.verdict for test in result.tests] == [verdict]
+
+
+def test_values_are_drawn_from_all_that_go_the_same_way():
+    class Echo(Scripted):
+        def send(self, message):
+            number = message["parameters"]["n"]
+            self.sent.append(number)
+            self.outputs.append(output("got", n=number & self.answers[0]) if number >= 0 else output("x"))
+
+    specification = machine("""when p.put provided n >= 0 begin output p.got(n) end;
+    when p.put provided n < 0 begin output p.x end;""")
+    suite, right = fcce.generate(specification), Echo(-1)
+    assert fcce.run(specification, suite, adapter=right).passed == len(suite)
+    planned, drawn = right.sent[: suite.step_count], right.sent[suite.step_count :]
+    assert max(planned) < 256 < max(drawn)
+    assert [n < 0 for n in planned] == [n < 0 for n in drawn]
+    assert fcce.run(specification, suite, adapter=Echo(255)).failed
+
+
+@pytest.mark.parametrize(("answer", "fails"), [("x", False), ("y", True)])
+def test_a_later_input_is_computed_from_a_value_that_the_implementation_picked(answer, fails):
+    class Office(Scripted):
+        def send(self, message):
+            number = message["parameters"].get("n")
+            self.outputs.append(
+                output("got", n=7777) if number is None else output(answer if number == 7777 else "y")
+            )
+
+    text = """from s0 to s1 when p.a any k: 1..1000000 do name give: begin ticket := k; output p.got(k) end;
+    trans from s1 to s0 when p.put provided n = ticket name serve: begin output p.x end;
+    trans from s1 when p.put provided n <> ticket name refuse: begin output p.y end;"""
+    specification, criterion = machine(text, declarations="var ticket: integer;"), "all-declared-transitions"
+    result = fcce.run(
+        specification, fcce.generate(specification, criterion), adapter=Office(), criteria=criterion
+    )
+    assert (result.failed, result.inconclusive) == (fails, 0)
+    assert fails or result.criteria[0].coverage == 100
