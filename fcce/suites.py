@@ -25,7 +25,7 @@ from fcce.results import Result
 from fcce.specification import Specification, require_open
 from fcce.templating import render
 from fcce.wording import counted
-from generators.covering.generation import Generated, generate_races
+from generators.covering.generation import Generated
 from generators.covering.model import CoverageModel
 from generators.covering.refusal_graph import GraphWalks
 from generators.observable.interface import Interface
@@ -59,10 +59,9 @@ class Suite(Result):
     def generated(cls, specification: Specification, model: CoverageModel, found: Generated) -> Self:
         too_long = f"it takes more than {model.options.max_length} steps"
         walks: Sequence[Walk] = GraphWalks(model.graph, found.sequences)
-        if model.with_races and (races := generate_races(model, found)):
-            racing = GraphWalks(model.with_races.graph, races.sequences)
+        if model.with_races and found.races:
+            racing = GraphWalks(model.with_races.graph, found.races.sequences)
             walks = [*walks, *(walk._replace(id=f"race{number}") for number, walk in enumerate(racing, 1))]
-            found = found._replace(lower_bound=races.lower_bound)
         pairs = zip(model.subjects, found.covered, strict=True)
         return cls(
             specification,

@@ -87,7 +87,9 @@ class RunOptions(ReplayOptions):
     retries: int = option(3, "How often an inconclusive test is tried again.")
     shrink_time: float = option(20, "For finding shorter failures, in all.", "SECONDS")
     steps: int = option(10_000, "The most inputs, outputs and waits that an online run plans.", least=1)
-    seed: int = option(0, "For the choices of --against, and the walks of --online.", most=2**64)
+    seed: int = option(
+        0, "For drawn values, online walks, and the choices of a specification that is played.", most=2**64
+    )
     duration: float = option(0, "Go on with an online run for so long.", "SECONDS")
     keep_going: bool = option(False, "Go on with an online run after a failure.")
     waive: tuple[str, ...] = option((), "List this known failure, but do not count it.", "ID")

@@ -84,7 +84,7 @@ def test_the_papers_suites_cost_the_least_possible(cli, tmp_path, criterion, cos
 )
 @pytest.mark.parametrize("max_length", [None, 6])
 def test_a_tour_takes_every_edge(name, max_length):
-    specification = fcce.load(CASES / f"{name}.stl")
+    specification = fcce.load(CASES / f"{name}.stl", inputs="any")
     suite = fcce.generate(specification, ["all-transitions", "all-configurations"], max_length=max_length)
     configurations, edges = replayed(specification, suite)
     assert [len(edges), len(configurations)] == [criterion.covered for criterion in suite.header.criteria]
@@ -153,7 +153,7 @@ def test_all_paths_needs_a_length_on_a_cycle(cli):
 
 
 def test_configurations_that_cannot_return_are_named(cli):
-    assert "from c3" in cli("requirements", CASES / "open_points.stl", "-c", "all-paths-k-c0").out
+    assert "from c1" in cli("requirements", CASES / "open_points.stl", "-c", "all-paths-k-c0").out
 
 
 def test_ids_survive_an_unrelated_edit_and_can_be_excluded():
@@ -198,7 +198,7 @@ def test_a_view_merges_configurations_and_its_paths_may_be_infeasible():
 
 
 def test_each_step_shows_its_inputs_and_outputs(cli):
-    suite = json.loads(cli("gen", CASES / "open_points.stl", "--json").out)
+    suite = json.loads(cli("gen", CASES / "open_points.stl", "--inputs", "any", "--json").out)
     steps = [step for sequence in suite["sequences"] for step in sequence["steps"]]
     assert {
         "fired": ["a.accept"],

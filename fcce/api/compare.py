@@ -88,7 +88,7 @@ def _entrant(specification: Specification, model: CoverageModel, subject: Subjec
     covers = {}
     for other in model.subjects:
         model.graph.space.watch.announce(f"scoring the suite of {subject.name} for {other.name}")
-        met = generation.met_by(model.graph, other.problem, generated.sequences)
+        met = generation.covered_by(model, other, generated)
         covers[other.name] = criterion_record(other, met)
     return Entrant(Suite.generated(specification, alone, generated), covers)
 

@@ -22,4 +22,4 @@ def score(
     model = coverage_model(specification, criteria, Options.of(options))
     if not any(file.traces for file in files):  # Otherwise each trace reports the failed start.
         require_start(model.graph.space)
-    return Scoring(specification, model).score(files)
+    return Scoring.of_files(specification, model, files).score(files)

@@ -95,4 +95,4 @@ def _say_suite(suite: fcce.Suite, output: str | None, has_view: bool) -> None:
     elif not shows_steps:
         say("The steps are too many to show: write them with -o suite.json.")
     if is_long and not (shows_steps or has_view or suite.complete):
-        say("For a smaller suite, try --criterion all-declared-transitions, --view control or --component.")
+        say("For a smaller suite, try --criterion all-transition-pairs or all-potential-uses.")

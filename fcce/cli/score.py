@@ -1,14 +1,18 @@
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import click
 
 import fcce
 from fcce.cli.flags import INPUT, Flags, fail_under_option, shared_flags
 from fcce.cli.requirements import say_criteria
 from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_table, wants_json
-from fcce.formats.suite import CriterionRecord
 from fcce.wording import counted, percentage
 from generators.options import Options
+
+if TYPE_CHECKING:
+    from fcce.formats.suite import CriterionRecord
 
 _SHOWN_COMPLAINTS = 20
 

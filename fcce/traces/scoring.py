@@ -129,6 +129,16 @@ class Scoring:
         self.scorer = Scorer(model, Replay(Space(program, watch)))
         self.replayer = Replayer(specification, self.scorer.replay, model.options, self.scorer)
 
+    @classmethod
+    def of_files(
+        cls, specification: Specification, model: CoverageModel, files: Sequence[TraceFile]
+    ) -> "Scoring":
+        """Real steps take time, so a log or typed trace is held to exact timeouts only on request."""
+        is_assumed = specification.settings.timeouts == "exact" and "timeouts" not in specification.given
+        if is_assumed and not all(file.header for file in files):
+            specification = specification.with_settings(timeouts="any")
+        return cls(specification, model)
+
     def score(self, files: Sequence[TraceFile]) -> Score:
         scores = [Score(self.model, list(self._sequences(file)), file.name) for file in files]
         return Score(self.model, [sequence for each in scores for sequence in each.sequences], files=scores)
@@ -160,7 +170,7 @@ class Extension(Suite):
 
 
 def extension(specification: Specification, model: CoverageModel, files: Sequence[TraceFile]) -> Extension:
-    given = Scoring(specification, model).score(files) if files and model.subjects else None
+    given = Scoring.of_files(specification, model, files).score(files) if files and model.subjects else None
     found = generation.generate(model, given.covered() if given else None)
     suite = Extension.generated(specification, model, found)
     suite.extends = [file.name or "the given sequences" for file in files] or None

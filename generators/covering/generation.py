@@ -7,7 +7,7 @@ import numpy as np
 
 from estelle.graph.digraph import Flags
 from estelle.space.exploration import Graph
-from generators.covering.model import CoverageModel
+from generators.covering.model import CoverageModel, Subject
 from generators.covering.problems import GoalProblem, PathProblem, Problem
 from generators.covering.refusal_graph import plain
 from generators.sequences.arrays import Sequences
@@ -18,6 +18,8 @@ class Generated(NamedTuple):
     lower_bound: int
     covered: list[Flags]
     """For each of the model's subjects."""
+    races: "Generated | None" = None
+    """Sequences of the model `with_races`, for what only a race can meet."""
 
 
 def generate(model: CoverageModel, already: Sequence[Flags] | None = None) -> Generated:
@@ -35,29 +37,31 @@ def generate(model: CoverageModel, already: Sequence[Flags] | None = None) -> Ge
             found, least = problem.solve(wanted, model.options.max_length)
             sequences = Sequences.joined([sequences, found]) if len(sequences) else found
             bound = max(bound, least)
-    covered = [
-        met | met_by(model.graph, subject.problem, sequences)
-        for met, subject in zip(covered, subjects, strict=True)
-    ]
-    return Generated(sequences, min(bound, _cost_of_leaving(model.graph)), covered)
+    races = _races(model, covered)
+    bound = races.lower_bound if races else min(bound, _cost_of_leaving(model.graph))
+    result = Generated(sequences, bound, [], races)
+    pairs = zip(covered, subjects, strict=True)
+    return result._replace(covered=[met | covered_by(model, subject, result) for met, subject in pairs])
 
 
-def generate_races(model: CoverageModel, found: Generated) -> Generated | None:
-    """Sequences of `model.with_races` for what only a race can meet, which is then covered in `found`."""
+def _races(model: CoverageModel, covered: list[Flags]) -> Generated | None:
     if not model.with_races:
         return None
-    pairs = [
-        (each, covered)
-        for each, covered in zip(model.subjects, found.covered, strict=True)
-        if each.with_races
-    ]
-    already = [np.ones(subject.requirements.count, np.bool_) for subject in model.with_races.subjects]
-    for (subject, covered), theirs in zip(pairs, already, strict=True):
-        theirs[list(subject.races.values())] = covered[list(subject.races)]
-    races = generate(model.with_races, already)
-    for (subject, covered), theirs in zip(pairs, races.covered, strict=True):
-        covered[list(subject.races)] = theirs[list(subject.races.values())]
-    return races if len(races.sequences) else None
+    already = {other: np.ones(other.requirements.count, np.bool_) for other in model.with_races.subjects}
+    for subject, met in zip(model.subjects, covered, strict=True):
+        if subject.with_races:
+            already[subject.with_races][list(subject.races.values())] = met[list(subject.races)]
+    found = generate(model.with_races, list(already.values()))
+    return found if len(found.sequences) else None
+
+
+def covered_by(model: CoverageModel, subject: Subject, found: Generated) -> Flags:
+    """The requirements of any of the model's subjects that the sequences meet."""
+    met = met_by(model.graph, subject.problem, found.sequences).copy()
+    if found.races and model.with_races and subject.with_races:
+        racing = met_by(model.with_races.graph, subject.with_races.problem, found.races.sequences)
+        met[list(subject.races)] = racing[list(subject.races.values())]
+    return met
 
 
 def met_by(graph: Graph, problem: Problem, sequences: Sequences) -> Flags:

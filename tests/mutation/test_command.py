@@ -62,7 +62,7 @@ def test_a_weak_suite_leaves_some_and_can_be_extended(cli, tmp_path):
 
 
 def test_a_suite_with_refusals_is_scored_as_an_object():
-    specification = fcce.load(SMALL)
+    specification = fcce.load(SMALL, inputs="any")
     suite = fcce.generate(specification, "mutation", strategy="drop-guard,change-from,change-when", jobs=1)
     assert any(not step.fired for sequence in suite for step in sequence.steps)
     assert fcce.score(specification, suite).criteria == fcce.score(specification, list(suite)).criteria

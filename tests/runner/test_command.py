@@ -56,8 +56,8 @@ def test_the_perl_turnstile(cli, suite):
 def test_a_component_and_its_settings_come_from_the_suite(cli, suite):
     abp = SPECS / "abp.stl"
     result = cli("run", abp, suite(abp, "--component", "ab[1]"), "--against", abp, "--json")
-    assert (result.code, result.json["failed"], result.json["errors"]) == (3, 0, 0)
-    assert result.json["inconclusive"]
+    assert (result.code, result.json["failed"], result.json["errors"]) == (0, 0, 0)
+    assert result.json["criteria"][0]["declined"]
 
 
 def test_adapters_see_the_labels_of_an_imported_machine(cli, tmp_path):

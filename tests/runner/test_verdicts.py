@@ -75,9 +75,11 @@ def test_branches_that_look_alike_are_not_credited():
 def test_an_output_may_cross_an_input_and_the_log_is_still_legal(tmp_path):
     """The timer rings just before b arrives, so b is heard of first but taken second."""
     crossing = machine(
-        TIMER + "from s0 when p.b name late: begin output p.z end;", declarations="const wait = 3;"
+        TIMER + "from s0 when p.b name late: begin output p.z end;",
+        declarations="const wait = 3;",
+        timeouts="any",
     )
-    run = fcce.run(crossing, typed("arm stop"), adapter=Scripted("", "yz"), retries=0)
+    run = fcce.run(crossing, typed("arm stop"), adapter=Scripted("", "yz"), retries=0, criteria=None)
     assert (run.record.inconclusive, run.record.failed) == (1, 0)
     run.save_log(tmp_path / "log")
     assert (tmp_path / "log").read_text().splitlines()[1:] == ["?p.a", "!p.y", "?p.b", "!p.z"]
@@ -107,12 +109,16 @@ def test_waits_follow_the_delay_and_the_time_factor():
             waits.append(timeout)
             return output("y") if timeout > 10 else None
 
-    test = only_test(timer(), "arm ring", adapter=Virtual(), time_factor=0.5, timeout=2)
+    test = only_test(
+        timer().with_settings(timeouts="any"), "arm ring", adapter=Virtual(), time_factor=0.5, timeout=2
+    )
     assert (test.verdict, max(waits)) == ("passed", 17)
 
 
 def test_a_timer_that_never_fires_is_no_pass():
-    assert only_test(timer(), "arm ring", adapter=Scripted()).verdict == "inconclusive"
+    options = {"adapter": Scripted(), "time_factor": 0.001, "timeout": 0.3, "shrink_time": 0}
+    assert only_test(timer(), "arm ring", **options).verdict == "failed"
+    assert only_test(timer().with_settings(timeouts="any"), "arm ring", **options).verdict == "inconclusive"
 
 
 def test_a_slow_adapter_is_given_the_whole_timeout_only_where_it_matters():
@@ -127,7 +133,7 @@ def test_a_slow_adapter_is_given_the_whole_timeout_only_where_it_matters():
 
     test = only_test(machine(ECHO), "ax quiet " * 10, adapter=Slow(*["x", ""] * 10), timeout=0.1)
     assert test.verdict == "passed"
-    assert waits.count(0.1) == 2  # Once to learn that it is slow, and once for the last silence.
+    assert waits.count(0.1) == 3  # To learn that it is slow, once before an answer, and at the end.
 
 
 def test_slow_outputs_do_not_hide_one_too_many():
@@ -159,7 +165,7 @@ def test_a_flood_of_allowed_outputs_is_no_pass():
         def receive(self, timeout):
             return output("x")
 
-    ticking = machine("delay(1) name tick: begin output p.x end;")
+    ticking = machine("delay(1) name tick: begin output p.x end;", timeouts="any")
     assert only_test(ticking, "tick", adapter=Flood(), timeout=60, retries=0).verdict == "inconclusive"
 
 

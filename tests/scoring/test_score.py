@@ -68,7 +68,7 @@ def check_claims(specification, criterion, **options):
         return
     result = fcce.score(specification, typed("".join(suite.json_pieces())), criterion, **options)
     assert not result.impossible
-    assert not result.outside
+    assert all(each.id.startswith("race") for each in result.sequences if each.outside)
     claimed, scored = (
         record.model_dump(exclude={"uncovered"}) for record in (suite.header.criteria[0], result.criteria[0])
     )

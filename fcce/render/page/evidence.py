@@ -89,7 +89,7 @@ class Evidence:
         widened = copy(self.model)
         widened.subjects = self.model.subjects + _background(self.model)
         self.analysis = analyse(self.model.graph)
-        scoring = Scoring(self.specification, widened)
+        scoring = Scoring.of_files(self.specification, widened, files)
         score = scoring.score(files)
         self.traces = files
         self.origin = ", ".join(dict.fromkeys(file.name or "the given sequences" for file in files))
