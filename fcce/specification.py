@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 Primitives = Mapping[str, Callable[..., Any]]
 _IDLE_SEARCH = 100_000
-FOR_TESTERS = {"timeouts": "exact", "inputs": "rest"}
+FOR_TESTERS = {"timeouts": "exact", "inputs": "rest", "split_above": 256}
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Specification:
         """With the defaults of the commands that deal with tests, for the settings that were not chosen.
 
         They are those of a suite among the files. Without one, an open specification gets what a tester can
-        bring about: exact timeouts, and inputs at rest.
+        bring about: exact timeouts, inputs at rest, and a few values for each wide choice.
         """
         usual = vars(Settings())
         names = [n for n in FOR_TESTERS if n not in self.given and getattr(self.settings, n) == usual[n]]

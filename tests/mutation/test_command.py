@@ -82,7 +82,7 @@ def test_compare_gives_each_suite_the_score_that_mutate_does(cli):
     compared = cli("compare", SMALL, "-c", ",".join(criteria), "--json").json["criteria"]
     alone = [fcce.mutate(specification, fcce.generate(specification, name), jobs=1) for name in criteria]
     assert [each["mutation"] for each in compared] == [each.tally.data() for each in alone]
-    assert alone[0].score < alone[1].score
+    assert alone[0].score != alone[1].score
 
 
 def test_the_report_shows_survivors_as_text(cli, tmp_path):

@@ -87,10 +87,10 @@ def test_an_output_may_cross_an_input_and_the_log_is_still_legal(tmp_path):
     assert only_test(crossing, "arm stop", adapter=Scripted("", "yx")).verdict == "failed"
 
 
-@pytest.mark.parametrize(("point", "verdict"), [("q", "inconclusive"), ("p", "failed")])
+@pytest.mark.parametrize(("point", "verdict"), [("q", "passed"), ("p", "failed")])
 def test_inputs_overtake_each_other_only_at_different_points(point, verdict):
     spec = machine(f"""from s0 to s1 when p.a name first: begin end;
-        from s1 to s3 when {point}.b name second: begin output p.x end;
+        from s1 to s3 when {point}.b name second: begin end;
         from s0 to s2 when {point}.b name early: begin end;
         from s2 to s3 when p.a name late: begin output p.y end;""")
 
