@@ -112,9 +112,10 @@ class Runner:
         self._expects_output |= any(isinstance(each, Wait) and each.output for each in actions)
         began, retries = self._begin(walk.id), 0 if self.coverage else self.bench.options.retries
         sessions = self._judged(walk.id, partial(attempts, self.bench, actions, retries))
-        if not self.coverage or sessions[-1].verdict in ("failed", "error") or sessions[-1].oracle.doubt:
+        planned = sessions[-1]
+        if not self.coverage or planned.oracle.doubt or (planned.ending and not planned.ending.is_departure):
             return self._record(walk.id, sessions, began)
-        planned, goals = sessions[-1], self._explorer.open(self._explorer.purpose(walk))
+        goals = self._explorer.open(self._explorer.purpose(walk))
         if not planned.ending:
             self.coverage.excuses |= dict.fromkeys(goals, self.coverage.why_unseen)
             return self._record(walk.id, sessions, began)

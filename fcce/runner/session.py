@@ -44,6 +44,11 @@ class Ending(Exception):
     position: int | None = None
     """How many events led to it, if the test went on."""
 
+    @property
+    def is_departure(self) -> bool:
+        """The implementation only took an allowed way that was not the planned one."""
+        return self.position is not None
+
 
 class Bench:
     """What the sessions of a run share."""

@@ -167,6 +167,7 @@ def test_a_flood_of_allowed_outputs_is_no_pass():
 
     ticking = machine("delay(1) name tick: begin output p.x end;", timeouts="any")
     assert only_test(ticking, "tick", adapter=Flood(), timeout=60, retries=0).verdict == "inconclusive"
+    assert fcce.run(ticking, typed("tick"), adapter=Flood(), timeout=60).inconclusive
 
 
 COUNTING = """delay(1) provided n < {} name count: begin n := n + 1 end;
