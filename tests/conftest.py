@@ -9,6 +9,11 @@ from fcce.cli import execute
 os.environ["FCCE_TRACEBACK"] = "1"
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since the tests of timers mostly sleep."""
+    return min(os.cpu_count() or 1, 8) + 1
+
+
 class Result(NamedTuple):
     code: int
     out: str

@@ -26,6 +26,8 @@ _SEARCH = 200_000
 _SEARCH_OUTSIDE = 5_000
 _TRIES_A_RETRY = 4
 """Tries for each of --retries: a try costs a few steps, not a whole test."""
+_VISITS_A_RETRY = 100_000
+"""Once a run's searches have seen so many places, a step that was planned in vain gets no second try."""
 
 Monitors = tuple[Hashable, ...]
 
@@ -46,6 +48,8 @@ class Explorer:
         self._advanced = cache(self._advance_all)
         self.steps_left: float = bench.options.steps
         self._deadline = inf
+        self._bans = False
+        """A step that has had all its tries is ruled out, or every test would try it again."""
         self.expects_output = False
         self._leaves_graph = bool(bench.replay.space.program.inputs.solved_choices) and all(
             subject.is_textual for subject in coverage.subjects
@@ -67,10 +71,12 @@ class Explorer:
 
     def sessions(self, goals: set[Goal] | None = None) -> Iterator[Session]:
         """While another could cover more. Credit each before asking for the next."""
-        before = None
+        before, self._bans = None, goals is not None
         while before is None or (self.open(goals) and self._may_go_on and self._attempts > before):
             self._wanted, before = self.open(goals), self._attempts
             yield self._bench.session(self._explore)
+        if self._bans and self._may_go_on and self._router.has_tried_all:
+            self._coverage.excuses |= dict.fromkeys(self.open(goals), "declined")
 
     def soak(self, seconds: float) -> Iterator[Session]:
         """Cover what can be, and then go round all of that again and again, until the time is up."""
@@ -86,6 +92,10 @@ class Explorer:
     @property
     def _may_go_on(self) -> bool:
         return self.steps_left > 0 and time.monotonic() < self._deadline
+
+    @property
+    def _tries_a_step(self) -> int:
+        return self._most_tries if self._router.visits < _VISITS_A_RETRY * self._bench.options.retries else 1
 
     def _explore(self, session: Session) -> None:
         """It steers by the simplest explanation of the events. Only scoring says what is certain."""
@@ -157,6 +167,8 @@ class Explorer:
 
     def _towards_a_goal(self, monitors: Hashable, source: int, arc: Arc) -> tuple[Hashable, bool] | None:
         assert isinstance(monitors, tuple)
+        if self._bans and self._router.misses[source, arc.number] >= self._tries_a_step:
+            return None
         after, goals, is_in_graph = self._advance(monitors, source, arc)
         return (after, not goals.isdisjoint(self._wanted)) if is_in_graph or self._leaves_graph else None
 

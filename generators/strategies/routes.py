@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
+from functools import cache
 from heapq import heappop, heappush
 from itertools import count
 from random import Random
@@ -30,10 +31,14 @@ class Router:
         self._replay, self._refusable, self._random = replay, refusable, Random(seed)
         self.misses = Counter[tuple[NodeId, StepId]]()
         """How often a step was planned in vain."""
+        self.visits = 0
+        self.has_tried_all = False
+        """The latest search found no goal, and left no place out."""
+        self._is_firm = cache(lambda number: is_firm(replay.space.steps[number]))
 
     def route(self, starts: Iterable[Place], advance: Advance, most: int) -> Route | None:
         """None if no goal is among the `most` nearest places."""
-        order = count()
+        order, self.has_tried_all = count(), False
         waiting: list[tuple[int, float, int, Place | None, tuple[Place, Arc] | None]]
         waiting = [(0, 0, next(order), place, None) for place in starts]
         entries: dict[Place, tuple[Place, Arc] | None] = {}
@@ -48,14 +53,20 @@ class Router:
             if place in entries:
                 continue
             entries[place], (source, memory) = entry, place
+            self.visits += 1
             self._replay.space.watch.poll()
             arcs = self._replay.arcs(source)
-            race = _RACE if any(is_firm(arc.step) for arc in arcs) else 0
+            race = _RACE if any(self._is_firm(arc.number) for arc in arcs) else 0
             for arc in arcs + self._replay.refusals(source, self._refusable):
                 if arc.target >= 0 and (after := advance(memory, source, arc)):
-                    price = 1 + (0 if is_firm(arc.step) else race) + _MISS * self.misses[source, arc.number]
+                    price = (
+                        1
+                        + (0 if self._is_firm(arc.number) else race)
+                        + _MISS * self.misses[source, arc.number]
+                    )
                     target = None if after[1] else (arc.target, after[0])
                     heappush(
                         waiting, (cost + price, self._random.random(), next(order), target, (place, arc))
                     )
+        self.has_tried_all = not waiting
         return None
