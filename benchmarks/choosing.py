@@ -18,7 +18,7 @@ from fcce.files import replacing
 from fcce.wording import percentage
 from generators.mutation.strategies import COMPARED
 
-EXAMPLES = ("abp", "faulty_handshake", "daemon_game", "transport", "abracadabra")
+EXAMPLES = ("abp", "faulty_handshake", "daemon_game", "transport")
 PAGE = Path(__file__).parent.parent / "docs" / "mutation.md"
 _TABLE = re.compile(r"(?<=<!-- benchmarks.choosing -->\n)(?:\|.*\n)*")
 
@@ -41,7 +41,9 @@ def column(name: str) -> Iterator[tuple[str, str]]:
 
 
 @click.command(help=__doc__)
-@click.argument("names", nargs=-1, type=click.Choice([*EXAMPLES, "inres", "sliding_window", "paper_abp"]))
+@click.argument(
+    "names", nargs=-1, type=click.Choice([*EXAMPLES, "abracadabra", "inres", "sliding_window", "paper_abp"])
+)
 @click.option("--write", is_flag=True)
 def main(names: tuple[str, ...], write: bool) -> None:
     columns = {name: dict(column(name)) for name in names or EXAMPLES}

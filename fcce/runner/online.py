@@ -27,7 +27,7 @@ _SEARCH_OUTSIDE = 5_000
 _TRIES_A_RETRY = 4
 """Tries for each of --retries: a try costs a few steps, not a whole test."""
 _VISITS_A_RETRY = 100_000
-"""Once a run's searches have seen so many places, a step that was planned in vain gets no second try."""
+"""Once a run's searches have seen so many places, nothing gets a second try, and no race is planned."""
 
 Monitors = tuple[Hashable, ...]
 
@@ -69,14 +69,14 @@ class Explorer:
         lacking = filter(self._coverage.lacks, self._feasible if goals is None else goals)
         return {goal for goal in lacking if goal not in self._coverage.excuses}
 
-    def sessions(self, goals: set[Goal] | None = None) -> Iterator[Session]:
-        """While another could cover more. Credit each before asking for the next."""
+    def sessions(self, goals: set[Goal] | None = None, excuse: Excuse = "declined") -> Iterator[Session]:
+        """While more can be covered; credit each in turn. Goals with no way left get the excuse."""
         before, self._bans = None, goals is not None
         while before is None or (self.open(goals) and self._may_go_on and self._attempts > before):
             self._wanted, before = self.open(goals), self._attempts
             yield self._bench.session(self._explore)
         if self._bans and self._may_go_on and self._router.has_tried_all:
-            self._coverage.excuses |= dict.fromkeys(self.open(goals), "declined")
+            self._coverage.excuses |= dict.fromkeys(self.open(goals), excuse)
 
     def soak(self, seconds: float) -> Iterator[Session]:
         """Cover what can be, and then go round all of that again and again, until the time is up."""
@@ -94,8 +94,12 @@ class Explorer:
         return self.steps_left > 0 and time.monotonic() < self._deadline
 
     @property
-    def _tries_a_step(self) -> int:
-        return self._most_tries if self._router.visits < _VISITS_A_RETRY * self._bench.options.retries else 1
+    def _is_sparing(self) -> bool:
+        return self._bans and self._router.visits >= _VISITS_A_RETRY * self._bench.options.retries
+
+    @property
+    def _allowed_tries(self) -> int:
+        return 1 if self._is_sparing else self._most_tries
 
     def _explore(self, session: Session) -> None:
         """It steers by the simplest explanation of the events. Only scoring says what is certain."""
@@ -112,6 +116,7 @@ class Explorer:
             since, anchor = len(oracle.events), oracle.likeliest
             start = (anchor.at, monitors)
             most = _SEARCH_OUTSIDE if self._leaves_graph else _SEARCH
+            self._router.may_race = not self._is_sparing
             route = self._router.route([start], self._towards_a_goal, most) if self._wanted else None
             if route is None:
                 return
@@ -138,7 +143,7 @@ class Explorer:
             )
             for goal in goals & self._wanted if is_last_resort or not departure else ():
                 self._tries[goal] += 2 * _TRIES_A_RETRY if is_race else 1
-                if self._tries[goal] >= self._most_tries:
+                if self._tries[goal] >= self._allowed_tries:
                     self._give_up(goal, excuse, is_done)
 
     def _give_up(self, goal: Goal, excuse: Excuse, is_allowed: bool) -> None:
@@ -167,7 +172,7 @@ class Explorer:
 
     def _towards_a_goal(self, monitors: Hashable, source: int, arc: Arc) -> tuple[Hashable, bool] | None:
         assert isinstance(monitors, tuple)
-        if self._bans and self._router.misses[source, arc.number] >= self._tries_a_step:
+        if self._bans and self._router.misses[source, arc.number] >= self._allowed_tries:
             return None
         after, goals, is_in_graph = self._advance(monitors, source, arc)
         return (after, not goals.isdisjoint(self._wanted)) if is_in_graph or self._leaves_graph else None

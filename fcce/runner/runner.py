@@ -120,7 +120,10 @@ class Runner:
             self.coverage.excuses |= dict.fromkeys(goals, self.coverage.why_unseen)
             return self._record(walk.id, sessions, began)
         self._explorer.steps_left = self.bench.options.steps + _STEPS_A_GOAL * len(goals)
-        for session in self._explorer.sessions(goals) if goals else ():
+        has_race = any(isinstance(each, Send) and each.is_racing for each in actions)
+        for session in (
+            self._explorer.sessions(goals, "unforceable" if has_race else "declined") if goals else ()
+        ):
             sessions += self._judged(walk.id, self._repeating(session))
             if sessions[-1].ending:
                 return self._record(walk.id, sessions, began)

@@ -31,7 +31,7 @@ class Router:
         self._replay, self._refusable, self._random = replay, refusable, Random(seed)
         self.misses = Counter[tuple[NodeId, StepId]]()
         """How often a step was planned in vain."""
-        self.visits = 0
+        self.visits, self.may_race = 0, True
         self.has_tried_all = False
         """The latest search found no goal, and left no place out."""
         self._is_firm = cache(lambda number: is_firm(replay.space.steps[number]))
@@ -58,7 +58,8 @@ class Router:
             arcs = self._replay.arcs(source)
             race = _RACE if any(self._is_firm(arc.number) for arc in arcs) else 0
             for arc in arcs + self._replay.refusals(source, self._refusable):
-                if arc.target >= 0 and (after := advance(memory, source, arc)):
+                is_open = self.may_race or not race or self._is_firm(arc.number)
+                if is_open and arc.target >= 0 and (after := advance(memory, source, arc)):
                     price = (
                         1
                         + (0 if self._is_firm(arc.number) else race)
