@@ -22,6 +22,7 @@ from generators.observable.prediction import Prediction, predict
 from generators.observable.replay import Replay
 
 CONFORMS = "it may leave out choices, but no test can fail it"
+FALLS_SILENT = "it falls silent where the original may go round hidden steps for any time"
 _TOO_HIDDEN = "there are too many hidden steps to try them all"
 _OFFENCES = 60
 """The most that are turned into tests, of each search."""
@@ -79,6 +80,10 @@ def _compare(original: Contender, other: Contender, samples: list[Label]) -> Dif
     shows_all = (
         next(gaps(ours, theirs, replace(original.full, lockstep=True), is_specified=True)) is Answer.SHOWN
     )
+    if not shows_all:
+        lull = next(gaps(theirs, ours, replace(original.full, is_patient=True), is_specified=False))
+        if isinstance(lull, Gap) and lull.label == kernel.SILENCE:
+            return _unkillable(Difference(Verdict.EXTENDING, (FALLS_SILENT,), lull.walk, "silence"), original)
     return _unkillable(Difference(Verdict.EQUIVALENT, () if shows_all else (CONFORMS,)), original, other)
 
 

@@ -130,6 +130,13 @@ def test_search(one, other, verdict):
     assert compared(machine(one), machine(other)).verdict == verdict
 
 
+def test_silence_in_place_of_a_cycle_that_can_be_left_is_not_equivalent():
+    asked = "from s to t when p.b begin end;"
+    retrying = asked + "from t begin v := 1 - v end; from t to s begin output p.x end;"
+    found = compared(machine(retrying), machine(asked))
+    assert (found.verdict, found.ending) == ("extending", "silence")
+
+
 def test_endless_hidden_steps_never_give_a_wrong_verdict():
     late = (
         "from s provided v < 9999 begin v := v + 1 end; from s to t provided v = 9999 begin output p.x end;"

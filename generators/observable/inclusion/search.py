@@ -44,6 +44,8 @@ class Effort:
     lockstep: bool = False
     races: bool = True
     """Inputs are also given where the lead is not quiescent."""
+    is_patient: bool = False
+    """A cycle of hidden steps that can be left is no silence, though no run could wait to see that."""
 
 
 class _Feeder:
@@ -65,7 +67,8 @@ class _Feeder:
             lazy=effort.rounds > 0,
             blocks=tester.blocks,
             most_work=effort.work,
-            silent=k.QUIESCENT | (k.ON_CYCLE if tester.can_run and not is_specified else 0),
+            silent=k.QUIESCENT
+            | (k.ON_CYCLE if tester.can_run and not (is_specified or effort.is_patient) else 0),
             is_played=tester.can_run and is_specified,
             aliases=self._aliases(),
             ends=k.QUIESCENT | (0 if tester.can_run or is_specified else k.DEADLOCKED),
