@@ -55,7 +55,8 @@ class Findings:
     @cached_property
     def deadlocks(self) -> Int64s:
         """Where nothing can fire, and the stalls that no larger bound could help."""
-        return np.union1d(np.setdiff1d(self._ends, self.possible_deadlocks), self.hopeless_stalls)
+        certain = np.setdiff1d(self._ends, self.possible_deadlocks, assume_unique=True)
+        return np.sort(np.append(certain, self.hopeless_stalls))
 
     @cached_property
     def possible_deadlocks(self) -> Int64s:
@@ -85,7 +86,7 @@ class Findings:
     @cached_property
     def stalled(self) -> Int64s:
         stalls, numbers = self.exploration.one_each(self._stalls), self._space.numbers
-        return stalls[~np.isin(numbers(stalls), numbers(self.hopeless_stalls))]
+        return stalls[~np.isin(numbers(stalls), numbers(self.hopeless_stalls), kind="table")]
 
     @cached_property
     def failing_steps(self) -> list[FailingStep]:

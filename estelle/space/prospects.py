@@ -72,7 +72,8 @@ def prospects(exploration: Exploration) -> Prospects:
     space.watch.announce("looking for ways back to the start")
     rest = _Remainder(exploration, with_start=space.initial_count == 1 or not (queues or running))
     is_initial = (rest.nodes < space.initial_count).astype(np.int64)
-    is_initial[np.isin(rest.nodes, like_start() if len(rest.nodes) else [])] = 1
+    if len(rest.nodes):
+        is_initial[np.isin(rest.nodes, like_start(), kind="table")] = 1
     lost = rest.nodes[
         rest.graph.reachable(is_initial, np.zeros(len(space.steps), np.int64), elsewhere=1) == 0
     ]
@@ -186,10 +187,11 @@ class _Remainder:
     def receptions(self, queues: list[Place]) -> Iterator[Reception]:
         for queue, is_left, is_always in self._never_again(queues, lambda firing: firing.relieved):
             nodes = self.nodes[is_left].astype(np.int64)
-            nodes = np.union1d(nodes, np.flatnonzero(self._settled)) if is_always else nodes
+            nodes = np.sort(np.append(nodes, np.flatnonzero(self._settled))) if is_always else nodes
             slot = self._space.layout.slot(queue)
             codes = slot.extract(self._space.nodes.rows[nodes])
-            nodes = nodes[np.isin(codes, [code for code in np.unique(codes).tolist() if slot.decode(code)])]
+            distinct, which = np.unique(codes, return_inverse=True)
+            nodes = nodes[np.array([bool(slot.decode(code)) for code in distinct.tolist()], np.bool_)[which]]
             if len(nodes):
                 yield Reception(queue, nodes)
 

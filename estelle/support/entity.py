@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from inspect import get_annotations
+from reprlib import recursive_repr
 from typing import dataclass_transform
 
 
@@ -11,4 +12,11 @@ class Entity:
 
     def __init_subclass__(cls) -> None:
         if get_annotations(cls):  # Without fields of its own, it inherits all that it needs.
-            dataclass(eq=False)(cls)
+            # Generating a docstring and a __repr__ for each class would slow every start.
+            cls.__doc__ = cls.__doc__ or cls.__name__
+            dataclass(eq=False, repr=False)(cls)
+
+    @recursive_repr()
+    def __repr__(self) -> str:
+        shown = (each.name for each in getattr(self, "__dataclass_fields__", {}).values() if each.repr)
+        return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
