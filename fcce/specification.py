@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Protocol, Unpack
 
 from estelle.checker.specification import check
 from estelle.model import machines
@@ -25,11 +25,15 @@ if TYPE_CHECKING:
     from estelle.runtime.facts import Observed
     from estelle.runtime.program import Program
     from estelle.space.space import Space
-    from fcce.formats.traces import TraceFile
 
 Primitives = Mapping[str, Callable[..., Any]]
 _IDLE_SEARCH = 100_000
 FOR_TESTERS = {"timeouts": "exact", "inputs": "rest", "split_above": 256}
+
+
+class _MaybeSuite(Protocol):
+    @property
+    def header(self) -> Any: ...
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ class Specification:
     def with_settings(self, **changes: Any) -> Specification:
         return replace(self, settings=replace(self.settings, **changes), given=self.given.union(changes))
 
-    def for_tests(self, files: Iterable[TraceFile] = ()) -> Specification:
+    def for_tests(self, files: Iterable[_MaybeSuite] = ()) -> Specification:
         """With the defaults of the commands that deal with tests, for the settings that were not chosen.
 
         They are those of a suite among the files. Without one, an open specification gets what a tester can
