@@ -118,9 +118,9 @@ def test_layout_case_and_comments_select_nothing(path):
 
 
 def test_every_revealing_test_meets_a_change_on_random_edits():
-    results = list(filter(None, map(checked, range(24))))
-    assert sum(bool(each.revealing) for each in results) >= 3
-    assert sum(0 < len(each.selected) < len(each.tests) for each in results) >= 3
+    results = list(filter(None, map(checked, range(36))))
+    assert sum(bool(each.revealing) for each in results) >= 5
+    assert sum(0 < len(each.selected) < len(each.tests) for each in results) >= 5
 
 
 def test_each_change_is_revealed_or_gets_a_sequence_or_a_reason():
