@@ -52,10 +52,28 @@ def compare(original: Contender, other: Contender) -> Difference:
     """Both must have the same tester. The original keeps what it learns, so it can serve for many others."""
     samples, assumptions = common_inputs(original, other)
     found = _compare(original, other, samples)
+    if found.verdict is Verdict.EQUIVALENT and _has_other_delays(original, other):
+        return Difference(Verdict.UNKNOWN, ("its delays differ, and mutants are not judged by their times",))
     if assumptions and found.verdict in (Verdict.EQUIVALENT, Verdict.EXTENDING):
         reason = f"no sequence kills it {', '.join(dict.fromkeys(assumptions))}"
         return replace(found, verdict=Verdict.UNKNOWN, remarks=(reason,))
     return found
+
+
+def _has_other_delays(original: Contender, other: Contender) -> bool:
+    """Whether a transition waits otherwise in the other, which a run with a clock may then fail."""
+    if not (original.tester.can_run and original.program.settings.timeouts == "exact"):
+        return False
+    ours, theirs = (
+        {
+            (firing.name, firing.delay)
+            for step in each.bounded.space.steps
+            for firing in step
+            if not firing.input
+        }
+        for each in (original, other)
+    )
+    return bool({name for name, _ in theirs - ours} & {name for name, _ in ours - theirs})
 
 
 def _compare(original: Contender, other: Contender, samples: list[Label]) -> Difference:

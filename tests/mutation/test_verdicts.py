@@ -137,6 +137,12 @@ def test_silence_in_place_of_a_cycle_that_can_be_left_is_not_equivalent():
     assert (found.verdict, found.ending) == ("extending", "silence")
 
 
+def test_another_delay_is_not_equivalent_where_timeouts_are_exact():
+    slow, quick = (machine(f"from s to t delay({n}) begin output p.x end;") for n in (60, 5))
+    assert compared(slow, quick, timeouts="exact").verdict == "unknown"
+    assert compared(slow, slow, timeouts="exact").verdict == compared(slow, quick).verdict == "equivalent"
+
+
 def test_endless_hidden_steps_never_give_a_wrong_verdict():
     late = (
         "from s provided v < 9999 begin v := v + 1 end; from s to t provided v = 9999 begin output p.x end;"
