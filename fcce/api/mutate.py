@@ -33,9 +33,7 @@ def mutate(
     """
     if not (traces is None or isinstance(traces, Suite)):
         traces = trace_files(traces)
-    specification = specification.for_tests(
-        [traces.trace_file()] if isinstance(traces, Suite) else traces or ()
-    )
+    specification = specification.for_tests([traces] if isinstance(traces, Suite) else traces or ())
     campaign = Campaign(specification, MutationOptions.of(options))
     strategy, rivals = campaign.strategy, list(map(Strategy.named, compare))
     if rivals and (only or strategy.name != "all"):

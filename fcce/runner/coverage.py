@@ -65,9 +65,8 @@ class Coverage:
             else each
             for each in record.uncovered
         ]
-        counts: dict[str, int] = {
-            why: Counter(own.values())[why] + (getattr(record, why) or 0) for why in _REASONS
-        }
+        tally = Counter(own.values())
+        counts: dict[str, int] = {why: tally[why] + (getattr(record, why) or 0) for why in _REASONS}
         return record.model_copy(
             update={**counts, "missed": (record.missed or 0) - len(own), "uncovered": uncovered}
         )
