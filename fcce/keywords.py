@@ -51,10 +51,13 @@ class SuiteKeywords(CriterionKeywords, MutationKeywords, total=False):
     """Where mutation may be among the criteria."""
 
 
-class RunKeywords(CriterionKeywords, total=False):
-    timeout: float
+class ScoreKeywords(CriterionKeywords, total=False):
     time_factor: float
     tolerance: float | None
+
+
+class RunKeywords(ScoreKeywords, total=False):
+    timeout: float
     retries: int
     shrink_time: float
     steps: int

@@ -94,6 +94,11 @@ class Specification:
             defaults = {name: FOR_TESTERS[name] for name in names} if names and self._is_open else {}
         return replace(self, settings=replace(self.settings, **defaults))
 
+    @property
+    def ignores_times(self) -> bool:
+        """Any timeouts were asked for. As a default they only widen the graph, and times are judged."""
+        return self.settings.timeouts == "any" and "timeouts" in self.given
+
     def with_races(self) -> Specification:
         """With inputs at any time, unless inputs at rest were asked for."""
         return self if "inputs" in self.given else self.with_settings(inputs="any")

@@ -71,18 +71,24 @@ class MutationOptions(ReplayOptions):
     )
 
 
-@dataclass(frozen=True)
-class RunOptions(ReplayOptions):
-    """How long a run waits, and how hard it tries."""
+@dataclass(frozen=True, kw_only=True)
+class TimeOptions(Declared):
+    """How the times of a run or a log are held to the specification's delays."""
 
-    timeout: float = option(
-        1, "How long an output that is due may take.", "SECONDS", least=1e-6, most=LONGEST_WAIT
-    )
     time_factor: float = option(1, "Multiplies the specification's delays.", "FACTOR", least=1e-12)
     tolerance: float | None = option(
         None,
         "How early or late a timer may be; by default a quarter of its delay, and at least 0.1.",
         "SECONDS",
+    )
+
+
+@dataclass(frozen=True)
+class RunOptions(TimeOptions, ReplayOptions):
+    """How long a run waits, and how hard it tries."""
+
+    timeout: float = option(
+        1, "How long an output that is due may take.", "SECONDS", least=1e-6, most=LONGEST_WAIT
     )
     retries: int = option(3, "How often an inconclusive test is tried again.")
     shrink_time: float = option(20, "For finding shorter failures, in all.", "SECONDS")

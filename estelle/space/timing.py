@@ -86,6 +86,12 @@ class Timekeeper:
         columns = -bounds[1:, _LAST, _THIS], bounds[1:, _THIS, _LAST], times[1:, _THIS]
         return list(map(_moment, *(column.tolist() for column in columns)))
 
+    def running(self, node: NodeId) -> dict[Place, Window]:
+        """The timers of a node, hidden ones too. There are none unless delays have lengths."""
+        if node not in self._timers and self._space.program.is_timed:
+            self._learn([node])
+        return self._timers.get(node, {})
+
     def _learn(self, nodes: list[NodeId]) -> None:
         for node, steps in self._glance(nodes, TimerSchedule):
             self._timers[node] = {f.timer: f.delay or AT_ONCE for (f,) in steps if f.timer}
@@ -103,9 +109,8 @@ class Timekeeper:
         (source, number), steps = move, self._space.steps
         running: dict[Place, int] = {}
         if last:
-            over = {each for f in steps[last[1]] for each in (f.timer, *(child for child, _ in f.born))}
             places = enumerate(self._timers[last[0]], _TIMERS)
-            running = {timer: place for place, timer in places if not {timer, timer.owner} & over}
+            running = {timer: place for place, timer in places if not restarts(steps[last[1]], timer)}
         ties = [(_THIS, 0, 0), (_THIS, 0, 0 if self._is_urgent[source] else FOR_EVER)]
         for timer, (least, most) in self._timers[source].items():
             is_fired = any(firing.timer is timer for firing in steps[number])
@@ -113,6 +118,11 @@ class Timekeeper:
                 (running.get(timer, _THIS), least if is_fired else 0, FOR_EVER if most is None else most)
             )
         return self._ties.setdefault(tuple(ties), len(self._ties))
+
+
+def restarts(step: Step, timer: Place) -> bool:
+    """Whether a timer that runs both before and after a step starts anew."""
+    return any(f.timer is timer or any(child is timer.owner for child, _ in f.born) for f in step)
 
 
 def _moment(least: int, most: int, time: int) -> Moment:

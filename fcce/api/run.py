@@ -16,7 +16,6 @@ from fcce.formats.traces import LogRecord, TraceFile
 from fcce.keywords import RunKeywords
 from fcce.results import Result
 from fcce.runner.junit import junit_xml
-from fcce.runner.player import Player
 from fcce.runner.results import TestRecord
 from fcce.runner.runner import AdapterSource, Runner, connection_to
 from fcce.specification import Specification, require_open
@@ -83,7 +82,7 @@ def run(
     require_open(specification.space())
     connection = connection_to(adapter, command, tuning)
     model = coverage_model(specification, criteria, options) if criteria else None
-    runner = Runner(specification, connection, tuning, model, is_played=isinstance(adapter, Player))
+    runner = Runner(specification, connection, tuning, model)
     walks = [walk for file in files for walk in runner.walks(file)]
     if suite is not None and not walks:
         raise InputError("the suite has no sequence to run")

@@ -64,8 +64,7 @@ def command(
     specification, tuning = specification.for_tests(flags.files), RunOptions(**flags.keywords(RunOptions))
     player = None
     if against:
-        played = flags.load(against).with_settings(timeouts=specification.settings.timeouts)
-        player = fcce.Player(played, tuning.seed, tuning)
+        player = fcce.Player(flags.load(against).for_tests(flags.files), tuning.seed, tuning)
     with redirect_stdout(sys.stderr), _ending_gently():  # What an adapter prints is no result.
         result = fcce.run(
             specification,

@@ -9,7 +9,7 @@ from fcce.cli.flags import INPUT, Flags, fail_under_option, shared_flags
 from fcce.cli.requirements import say_criteria
 from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_table, wants_json
 from fcce.wording import counted, percentage
-from generators.options import Options
+from generators.options import Options, TimeOptions
 
 if TYPE_CHECKING:
     from fcce.formats.suite import CriterionRecord
@@ -18,7 +18,7 @@ _SHOWN_COMPLAINTS = 20
 
 
 @click.command()
-@shared_flags(Options, criteria=True)
+@shared_flags(Options, TimeOptions, criteria=True)
 @click.argument("spec", type=INPUT)
 @click.argument("traces", type=INPUT, nargs=-1, required=True)
 @fail_under_option("Make the exit code 1 if any criterion's coverage is lower.")
@@ -28,7 +28,7 @@ def command(spec: str, traces: tuple[str, ...], fail_under: float | None, flags:
     The criteria and settings that a suite recorded are the defaults.
     """
     flags = flags.with_traces(traces)
-    result = fcce.score(flags.load(spec), flags.files, flags.criteria, **flags.keywords(Options))
+    result = fcce.score(flags.load(spec), flags.files, flags.criteria, **flags.keywords(Options, TimeOptions))
     low = under_the_mark(result.criteria, fail_under)
     if wants_json():
         say_json(result.to_json() | {"under_the_mark": [criterion.name for criterion in low]})

@@ -23,6 +23,8 @@ class Trace:
     outcome: int = 0
     lines: Sequence[int] = ()
     """The line of each entry, in a log or a typed file."""
+    times: Sequence[float | None] = ()
+    """The seconds of each entry, in a log that has any."""
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,9 @@ class Campaign:
     @cached_property
     def _blank_trial(self) -> MutantTrial:
         options, size = self.options, self.search.expanded
-        tester = tester_for([self.space.program], options, self.watch)
+        tester = tester_for(
+            [self.space.program], options, self.watch, judges_times=not self.specification.ignores_times
+        )
         Contender(self.space.program, tester, None, options.budget).warm_up()
         return MutantTrial(self.specification, tester, options.budget, options.timeout, size)
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from estelle.runtime.values import spell_step
@@ -10,14 +11,17 @@ from estelle.support.diagnostics import InputError
 from estelle.support.stops import Cause, Stopped
 from estelle.support.watch import Watch
 from fcce.formats.suite import SequenceRecord, Stored
+from fcce.mutation.rehearsal import Rehearsal
 from fcce.records import step_record
 from fcce.specification import Specification
 from fcce.wording import spell_stop
-from generators.mutation.comparison import Difference, Verdict, compare
+from generators.mutation.comparison import Difference, TimedRun, Verdict, compare
 from generators.mutation.mutants import Mutant
 from generators.observable.inclusion.contender import Contender, Probe
+from generators.observable.inclusion.search import Answer
 from generators.observable.interface import Interface, Tester
 from generators.observable.prediction import Prediction
+from generators.observable.replay import Replay
 
 NOT_RUN = "not run, as the run was stopped"
 _GROWTH, _SLACK = 4, 5000
@@ -67,21 +71,26 @@ class MutantTrial:
             self.specification.program(watch=self._watch(0)), self.tester, self._watch(0), self.budget
         )
 
+    @cached_property
+    def _judge(self) -> Replay:
+        original = replace(self.specification, watcher=lambda _: self._watch(0))
+        return Replay(original.with_settings(timeouts="any").unbounded().space())
+
     def __call__(self, task: Task) -> Finish:
         original, killers, undecided = self.specification, list[int](), list[int]()
         try:
             watch = self._watch(self.seconds)
-            program = replace(original, model=task.mutant.model(original.model, original.check)).program(
-                watch=watch
-            )
+            changed = replace(original, model=task.mutant.model(original.model, original.check))
+            changed = replace(changed, watcher=lambda _: watch)
             most = _GROWTH * self.size + _SLACK
-            mutant = Contender(program, self.tester, watch, self.budget, most)
-            for place, prediction in self._predictions(mutant):
+            mutant = Contender(changed.program(), self.tester, watch, self.budget, most)
+            is_mistimed = Rehearsal(lambda: self._judge, changed, blocks=self.tester.blocks).is_mistimed
+            for place, prediction in self._predictions(mutant, is_mistimed):
                 (killers if prediction is Prediction.FAILS else undecided).append(place)
             if killers or not task.searches:
                 verdict = Verdict.KILLED if killers else Verdict.UNKNOWN
-                return Finish(verdict=verdict, killers=killers, undecided=undecided)
-            return self._searched(compare(self._original, mutant), undecided)
+                return Finish(verdict=verdict, killers=killers, undecided=sorted({*undecided} - {*killers}))
+            return self._searched(compare(self._original, mutant, is_mistimed), undecided)
         except Stopped as stopped:
             is_late = stopped.stop.cause is Cause.TIME
             return self.lost(
@@ -91,13 +100,19 @@ class MutantTrial:
         except (InputError, MemoryError) as error:
             return self.lost(str(error).partition("\n")[0] or "out of memory", killers)
 
-    def _predictions(self, mutant: Contender) -> Iterator[tuple[int, Prediction]]:
+    def _predictions(self, mutant: Contender, is_mistimed: TimedRun) -> Iterator[tuple[int, Prediction]]:
+        keeps_times = cache(lambda: mutant.keeps_times_of(self._original) is Answer.SHOWN)
         for group in self.groups:
             for place in group:
                 if (prediction := mutant.fails(self.probes[place], self._original)) is not Prediction.SPARES:
                     yield place, prediction
                 if prediction is Prediction.FAILS:
                     break
+            else:
+                late = (
+                    place for place in group if not keeps_times() and is_mistimed(self.probes[place].actions)
+                )
+                yield from ((place, Prediction.FAILS) for place in islice(late, 1))
 
     def lost(self, reason: str, killers: Sequence[int] = ()) -> Finish:
         """No group is known to spare it."""

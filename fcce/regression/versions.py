@@ -46,7 +46,9 @@ class Versions:
         new_space = self.new.unbounded(keeps_timeouts=True).space()
         require_start(new_space)
         programs = self.old.program(), self.new.program()
-        tester = replace(tester_for(programs, options, watch), sees_steps=False)
+        tester = replace(
+            tester_for(programs, options, watch, judges_times=not old.ignores_times), sees_steps=False
+        )
         self._encoder = cache(lambda space: Encoder(space, tester))
         seen = self._encoder(self._replay.space)
         tester = tester.giving(label for test in self.tests for label in seen.inputs_of(test))

@@ -11,6 +11,7 @@ from traceback import extract_tb
 from typing import Any, Protocol
 
 from estelle.support.diagnostics import InputError, did_you_mean
+from estelle.support.stops import Stopped
 from fcce.specification import run_python
 from generators.options import LONGEST_WAIT, RunOptions
 
@@ -83,6 +84,12 @@ def load_adapter(name: str) -> Callable[[], Adapter]:
     return factory
 
 
+def _broken(method: str, error: BaseException) -> Broken:
+    frame = extract_tb(error.__traceback__)[-1]
+    where = "" if frame.filename == __file__ else f" ({frame.filename}:{frame.lineno})"
+    return Broken(f"the adapter's {method} raised {type(error).__name__}: {error!s:.500}{where}")
+
+
 class _Caller(threading.Thread):
     """Makes all the calls to one adapter, so that the runner can walk away from one that never returns."""
 
@@ -111,9 +118,7 @@ class _Caller(threading.Thread):
             raise Hung(f"the adapter's {name} did not return in {limit:g} s") from None
         self.is_busy = False
         if error:
-            frame = extract_tb(error.__traceback__)[-1]
-            where = "" if frame.filename == __file__ else f" ({frame.filename}:{frame.lineno})"
-            raise Broken(f"the adapter's {name} raised {type(error).__name__}: {error!s:.500}{where}")
+            raise _broken(name, error)
         return answer
 
     def dismiss(self) -> None:
@@ -132,6 +137,13 @@ class InProcess:
         self._adapter: Any = None
 
     def _call(self, name: str, call: Callable[[], Any], limit: float) -> Any:
+        if getattr(self._adapter, "never_hangs", False):  # A Player needs no thread, and is quicker without.
+            try:
+                return call()
+            except Stopped:
+                raise
+            except Exception as error:
+                raise _broken(name, error) from None
         self._worker = self._worker or _Caller()
         return self._worker.call(name, call, limit)
 

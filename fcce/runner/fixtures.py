@@ -13,7 +13,6 @@ from estelle.support.options import options_of
 from estelle.support.settings import Settings, Substitutions
 from fcce.coverage import coverage_model
 from fcce.formats.reading import read_traces
-from fcce.runner.player import Player
 from fcce.runner.runner import Runner, connection_to
 from fcce.specification import load
 from generators.options import DEFAULT_CRITERION, MUTATION, Options, RunOptions
@@ -43,8 +42,7 @@ class OpenSuite:
         ]
         recorded = Options.of(file.header.settings.model_dump(include=set(options_of(Options))))
         model = coverage_model(specification, criteria, replace(recorded, exclude=()))
-        connection, is_played = connection_to(*implementation, chosen), isinstance(implementation[0], Player)
-        self._runner = Runner(specification, connection, chosen, model, is_played=is_played)
+        self._runner = Runner(specification, connection_to(*implementation, chosen), chosen, model)
         self._walks = {walk.id: walk for walk in self._runner.walks(file)}
 
     def check(self, name: str) -> None:

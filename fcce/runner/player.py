@@ -2,12 +2,17 @@
 
 import random
 from collections import Counter, deque
+from functools import cache
+from math import inf
 
-from estelle.runtime.steps import failure_of
+from estelle.runtime.instances import Place
+from estelle.runtime.steps import Step, failure_of
+from estelle.space.timing import Timekeeper, restarts
 from fcce.runner.adapters import Data
 from fcce.runner.vocabulary import Vocabulary
 from fcce.specification import Specification, require_open
 from generators.observable.actions import delay_of
+from generators.observable.clocks import Scale
 from generators.observable.exchange import ExchangeFollower, Rules
 from generators.observable.following import Link, Situation
 from generators.observable.labels import Label, Sign
@@ -15,68 +20,110 @@ from generators.observable.replay import Replay
 from generators.options import RunOptions
 
 _TURNS_OF_A_CYCLE = 50
+_TIMEOUTS_AT_ONCE = 1000
+"""In one move of the clock. Timers that need no time could fire without end."""
 _ROUNDING = 1e-9
 
 
 class Player:
-    """Chooses at random among what is allowed. Its timers take no real time.
+    """Chooses at random among what is allowed. It has a virtual clock, so its timers take no real time.
 
-    They fire when `receive` is given their delay on top of the usual timeout, so `options` must be the run's.
+    `options` must have the run's `time_factor` and `unspecified`.
     """
 
     keeps_order = True
+    never_hangs = True
 
     def __init__(
         self, specification: Specification, seed: int = 0, options: RunOptions | None = None
     ) -> None:
-        self._options = options or RunOptions()
-        replay = Replay(specification.unbounded().space())
+        options, timeouts = options or RunOptions(), "any" if specification.ignores_times else "exact"
+        replay = Replay(specification.with_settings(timeouts=timeouts).unbounded().space())
         require_open(replay.space)
-        self._follower = ExchangeFollower(replay, Rules(self._options.blocks, is_played=True), 0)
-        self._vocabulary = Vocabulary(replay.interface, self._options.time_factor)
+        self._follower = ExchangeFollower(replay, Rules(options.blocks, is_played=True), 0)
+        self._vocabulary = Vocabulary(replay.interface)
+        self._scale = Scale.of(specification.model, options)
+        self._timekeeper = Timekeeper(replay.space)
+        self._moves = cache(self._ready_and_delayed)
         self.random = random.Random(seed)
+        self._node: Situation
+        self._next_timeout: tuple[float, Link | None] | None
         self.reset()
 
     def reset(self) -> None:
-        self._node = Situation(self.random.choice(self._follower.replay.initial))
         self._outputs = deque[Label]()
+        self._now = 0.0
+        """In the specification's timescale."""
+        self._started: dict[Place | None, float] = {}
+        self._enter(Situation(self.random.choice(self._follower.replay.initial)), ())
 
     def send(self, message: Data) -> None:
         self._node = self._follower.with_input(self._node, self._vocabulary.label(message, Sign.INPUT))
+        self._next_timeout = None
 
     def receive(self, timeout: float) -> Data | None:
-        spare, visits = timeout - self._options.timeout, Counter[Situation]()
-        while not self._outputs:
-            visits[self._node] += 1
-            if visits[self._node] > _TURNS_OF_A_CYCLE:
-                return None
-            if not self.step():
-                if spare <= 0 or (waited := self.time_out(spare)) is None:
-                    return None
-                spare -= waited
-        return self._vocabulary.data(self._outputs.popleft())
+        self._settle(until_output=True)
+        return self._vocabulary.data(self._outputs.popleft()) if self._outputs else None
+
+    def advance(self, seconds: float) -> None:
+        end = self._now + seconds / self._scale.seconds_a_unit
+        for _ in range(_TIMEOUTS_AT_ONCE):
+            self._settle(until_output=False)
+            time, link = self._next_timeout = self._next_timeout or self._choose_timeout(end)
+            if not link or time > end + _ROUNDING:
+                break
+            self._now = max(self._now, time)
+            self._take(link)
+        self._now = end
 
     def step(self) -> bool:
         """Take a step that needs no time, or drop an input that nothing takes. False if there is neither."""
-        if ready := [link for link, seconds in self._moves() if seconds is None]:
+        if ready := self._moves(self._node)[0]:
             self._take(self.random.choice(ready))
         return bool(ready)
 
-    def time_out(self, most: float) -> float | None:
-        """Fire a transition that waits at `most` so many seconds, if there is one, and give its delay."""
-        due = [move for move in self._moves() if move[1] is not None and move[1] <= most + _ROUNDING]
-        if not due:
-            return None
-        link, seconds = self.random.choice(due)
-        self._take(link)
-        return seconds
+    def _settle(self, *, until_output: bool) -> None:
+        if not self._moves(self._node)[0]:
+            return
+        visits = Counter[Situation]()
+        while not (until_output and self._outputs) and visits[self._node] < _TURNS_OF_A_CYCLE:
+            visits[self._node] += 1
+            self._follower.replay.space.watch.poll()
+            if len(self._outputs) > _TIMEOUTS_AT_ONCE or not self.step():
+                return
 
-    def _moves(self) -> list[tuple[Link, float | None]]:
-        delays = ((link, link.arc and delay_of(link.arc.step)) for link in self._follower.moves(self._node))
-        return [(link, delay and delay * self._vocabulary.seconds_a_unit) for link, delay in delays]
+    def _choose_timeout(self, end: float) -> tuple[float, Link | None]:
+        """One of the delayed steps that can come first, at either end of the time in which it can."""
+        running = self._timekeeper.running(self._node.at)
+        limits = (self._started[timer] + most for timer, (_, most) in running.items() if most is not None)
+        deadline, choices = max(self._now, min(limits, default=inf)), []
+        for link in self._moves(self._node)[1]:
+            assert link.arc
+            windows = [(self._started.get(f.timer, self._now), f.delay) for f in link.arc.step if f.delay]
+            first = max(start + window.least for start, window in windows)
+            if first <= deadline + _ROUNDING:
+                # One that could come at once waits for the clock to move, or time might never pass.
+                first = first if first > self._now else min(max(end, self._now + 2 * _ROUNDING), deadline)
+                is_bounded = deadline < inf and all(window.most is not None for _, window in windows)
+                choices.append((self.random.choice([first, deadline]) if is_bounded else first, link))
+        return self.random.choice(choices) if choices else (inf, None)
+
+    def _ready_and_delayed(self, node: Situation) -> tuple[list[Link], list[Link]]:
+        ready, delayed = list[Link](), list[Link]()
+        for link in self._follower.moves(node):
+            (delayed if link.arc and delay_of(link.arc.step) is not None else ready).append(link)
+        return ready, delayed
 
     def _take(self, link: Link) -> None:
-        if failure := link.arc and failure_of(link.arc.step):
+        assert link.arc
+        if failure := failure_of(link.arc.step):
             raise RuntimeError(f"{failure.span.source.name}:{failure.span.line}: {failure.message}")
         self._outputs += (label for lane in link.target.owed for label in lane)
-        self._node = link.target._replace(owed=())
+        self._enter(link.target._replace(owed=()), link.arc.step)
+
+    def _enter(self, node: Situation, step: Step) -> None:
+        self._node, self._next_timeout = node, None
+        self._started = {
+            timer: self._now if restarts(step, timer) else self._started.get(timer, self._now)
+            for timer in self._timekeeper.running(node.at)
+        }

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from itertools import count
+from random import Random
 from typing import Any
 
 from estelle.space.walks import Walk
@@ -13,7 +14,6 @@ from fcce.formats.traces import LogRecord, TraceFile
 from fcce.records import message_record
 from fcce.runner.adapters import Adapter, Connection, InProcess, load_adapter
 from fcce.runner.coverage import Coverage
-from fcce.runner.drawing import ValueDrawer
 from fcce.runner.online import Explorer
 from fcce.runner.plans import attempts
 from fcce.runner.process import Subprocess
@@ -29,6 +29,7 @@ from generators.observable.actions import Send, Wait, actions_of
 from generators.observable.labels import Label
 from generators.observable.replay import Replay
 from generators.options import ReplayOptions, RunOptions
+from generators.strategies.drawing import ValueDrawer
 
 _SHOWN_EVENTS = 60
 _SHOWN_VALUES = 12
@@ -66,15 +67,10 @@ class Runner:
         connection: Connection,
         options: RunOptions,
         model: CoverageModel | None = None,
-        *,
-        is_played: bool = False,
     ) -> None:
-        """Without a coverage model, a test can only keep to its plan. A Player's timers take no time."""
-        settings = specification.settings
-        judges_times = not is_played and not (
-            settings.timeouts == "any" and "timeouts" in specification.given
-        )
-        if settings.timeouts == "exact" and not is_played:  # Real timers are judged with a tolerance instead.
+        """Without a coverage model, a test can only keep to its plan."""
+        judges_times = not specification.ignores_times
+        if specification.settings.timeouts == "exact":  # Times are judged with a tolerance instead.
             specification = specification.with_settings(timeouts="any")
         scoring = Scoring(specification, model) if model else None
         self.coverage = Coverage(scoring) if scoring else None
@@ -83,8 +79,8 @@ class Runner:
         require_open(self.replay.space)
         self.bench = Bench(self.replay, connection, options, judges_times=judges_times)
         self.log: list[tuple[str, list[LogRecord]]] = []
-        self._shrinker = Shrinker(self.bench)
-        self._drawer = ValueDrawer(self.replay, options.seed)
+        self._drawer = ValueDrawer(self.replay, Random(options.seed))
+        self._shrinker = Shrinker(self.bench, self._drawer)
         self._log_record = cache(self._as_record)
         self._hopeless = 0
         self._expects_output = self._has_heard = False

@@ -13,7 +13,6 @@ from hashlib import sha256
 
 from estelle.space.space import NodeId
 from fcce.runner.adapters import Broken, Connection, Hung
-from fcce.runner.drawing import ValueDrawer
 from fcce.runner.results import TestVerdict
 from fcce.runner.stopwatch import Stopwatch
 from fcce.runner.vocabulary import Vocabulary
@@ -24,11 +23,13 @@ from generators.observable.labels import SILENCE, Label, Sign
 from generators.observable.oracle import Oracle
 from generators.observable.replay import Replay
 from generators.options import RunOptions
+from generators.strategies.drawing import ValueDrawer
 
 _MAX_BACKLOG = 12
 _MAX_OUTPUTS_IN_A_ROW = 1000
 _ENOUGH_OF_A_STREAM = 50
 _BEYOND = 1.1
+_LULL = "an output is owed, but hidden steps may first go round for any time, so silence does not fail it"
 
 
 @dataclass
@@ -57,13 +58,12 @@ class Bench:
         self, replay: Replay, connection: Connection, options: RunOptions, *, judges_times: bool
     ) -> None:
         self.replay, self.connection, self.options = replay, connection, options
-        self.vocabulary = Vocabulary(replay.interface, options.time_factor)
+        self.vocabulary = Vocabulary(replay.interface)
         self.spell = replay.interface.spell
         self._followers = cache(partial(ExchangeFollower, replay))
         self._is_suspect = False
-        self.scale = Scale(self.vocabulary.seconds_a_unit, options.tolerance)
-        has_delays = any(each.delay for each in replay.space.program.specification.transitions)
-        self.timers = Timers(replay, self.scale) if judges_times and has_delays else None
+        self.scale = Scale.of(replay.space.program.specification, options)
+        self.timers = Timers(replay, self.scale) if judges_times and replay.space.program.has_delays else None
         self.waited_out = set[tuple[NodeId, Action]]()
         """The stimuli after which a whole timeout of silence was heard."""
 
@@ -81,6 +81,8 @@ class Bench:
                 session.settle(is_last=True)
             except Ending as ending:
                 session.ending = ending.with_traceback(None)
+            if session.had_lull and not session.failure:
+                session.ending = Ending("inconclusive", _LULL, observed=self.spell(SILENCE))
             if not session.ending or session.ending.observed in (None, self.spell(SILENCE)):
                 self.connection.require_life()
         except Broken as error:
@@ -128,6 +130,8 @@ class Session:
         self._time = Stopwatch(bench.connection, is_judged=bool(bench.timers))
         self._clocks: Clocks | None = None
         self._stamps: list[float] = []
+        self.had_lull = False
+        """There was a silence in which the specification could only be busy."""
 
     def begin(self) -> None:
         """After the reset, which tells whether the implementation keeps order and has a clock."""
@@ -192,7 +196,7 @@ class Session:
         if delay is None:
             return self._listen(self.bench.options.timeout)
         self.stimuli.append((self.oracle.likeliest.at, Wait(delay)))
-        seconds = self._delays[len(self.oracle.events)] = delay * self.bench.vocabulary.seconds_a_unit
+        seconds = self._delays[len(self.oracle.events)] = delay * self.bench.scale.seconds_a_unit
         return self._listen(self.bench.options.timeout, seconds + self._grace(seconds))
 
     def _grace(self, seconds: float) -> float:
@@ -262,6 +266,7 @@ class Session:
             objection = self._clocks.objection(self.oracle.last_layer, event, when) if self._clocks else ""
             if not objection:
                 self._stamps.append(when.latest)
+                self.had_lull |= self.oracle.is_lull
                 return
             self.oracle.take_back()
         seen, self._offence = self.bench.spell(event), [] if event == SILENCE else [event]

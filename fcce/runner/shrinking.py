@@ -1,4 +1,4 @@
-"""Shrinking a failure by delta debugging: running fewer inputs, in search of the same verdict."""
+"""Shrinking a failure by delta debugging: fewer inputs and smaller values, with the same verdict."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -7,6 +7,8 @@ from estelle.space.space import NodeId
 from estelle.support.stops import Stopped
 from fcce.runner.session import Bench, Session
 from generators.observable.actions import Action, Send, Wait, actions_of
+from generators.observable.labels import Label
+from generators.strategies.drawing import ValueDrawer
 from generators.strategies.routes import Router
 
 _ROUTE_SEARCH = 20_000
@@ -17,10 +19,10 @@ Candidate = tuple[Action, ...]
 
 
 class Shrinker:
-    def __init__(self, bench: Bench) -> None:
+    def __init__(self, bench: Bench, drawer: ValueDrawer) -> None:
         self.interruption: BaseException | None = None
         """Held back, so that the failure in hand is not lost. The caller must raise it before it goes on."""
-        self._bench = bench
+        self._bench, self._drawer = bench, drawer
         self._seconds_left = bench.options.shrink_time
         self._tried: dict[Candidate, Session | None] = {}
         self._routes: dict[NodeId, Candidate | None] = {}
@@ -67,6 +69,12 @@ class Shrinker:
         for length in lengths:
             for first in range(0, size - length + 1, 1 if is_short else length):
                 yield actions[:first] + actions[first + length :]
+        for position, action in enumerate(actions if is_short else ()):
+            if isinstance(action, Send) and self._drawer.can_draw(action.input):
+                for smaller in filter(
+                    self._bench.replay.interface.message, _with_smaller_values(action.input)
+                ):
+                    yield (*actions[:position], action._replace(input=smaller), *actions[position + 1 :])
 
     def _route(self, goal: NodeId) -> Candidate | None:
         replay = self._bench.replay
@@ -90,5 +98,21 @@ def _plain(actions: Iterable[Action]) -> Candidate:
     )
 
 
+def _with_smaller_values(label: Label) -> Iterator[Label]:
+    """One value at a time: zero, the powers of two, and then ever nearer to what it was."""
+    for place, value in enumerate(label.values):
+        if type(value) is int:
+            size, bits = abs(value), range(abs(value).bit_length())
+            for smaller in dict.fromkeys([0, *(1 << n for n in bits), *(size - (size >> n) for n in bits)]):
+                if smaller < size:
+                    signed = smaller if value > 0 else -smaller
+                    yield label._replace(values=(*label.values[:place], signed, *label.values[place + 1 :]))
+
+
+def _size(session: Session) -> tuple[int, int]:
+    values = (value for _, each in session.stimuli if isinstance(each, Send) for value in each.input.values)
+    return len(session.stimuli), sum(abs(value) for value in values if type(value) is int)
+
+
 def _is_better(other: Session, session: Session) -> bool:
-    return other.failure == session.failure and len(other.stimuli) < len(session.stimuli)
+    return other.failure == session.failure and _size(other) < _size(session)

@@ -1,9 +1,8 @@
-"""Between a specification's labels and times, and the plain data and seconds that adapters deal in."""
+"""Between a specification's labels and the plain data that adapters deal in."""
 
 from collections.abc import Mapping
 from contextlib import suppress
 
-from estelle.support.diagnostics import InputError
 from fcce.formats.identifiers import original_labels
 from fcce.records import message_record
 from fcce.runner.adapters import Broken, Data
@@ -11,30 +10,17 @@ from generators.observable.interface import Interface
 from generators.observable.labels import Label, Sign
 
 _KEYS = {"point", "interaction", "parameters"}
-_UNITS = {
-    ("hour", "h"): 3600.0,
-    ("minute", "min"): 60.0,
-    ("second", "sec", "s"): 1.0,
-    ("millisecond", "msec", "ms"): 1e-3,
-    ("microsecond", "usec", "us"): 1e-6,
-}
-_SECONDS = {name + plural: size for names, size in _UNITS.items() for name in names for plural in ("s", "")}
 
 
 class Vocabulary:
     """The interactions of an imported machine go by their original texts."""
 
-    def __init__(self, interface: Interface, time_factor: float) -> None:
+    def __init__(self, interface: Interface) -> None:
         self._interface, model = interface, interface.space.program.specification
         self._texts = original_labels(model.source.text)
         self._names: dict[str, list[str]] = {}
         for name, text in self._texts.items():
             self._names.setdefault(text, []).append(name)
-        unit = (model.timescale or "seconds").lower()
-        if unit not in _SECONDS and any(transition.delay for transition in model.transitions):
-            known = ", ".join(f"{names[0]}s" for names in _UNITS)
-            raise InputError(f"{model.source.name}: run cannot wait in timescale {unit}; it knows {known}")
-        self.seconds_a_unit = _SECONDS.get(unit, 1.0) * time_factor
 
     def data(self, label: Label) -> Data:
         message = self._interface.message(label)

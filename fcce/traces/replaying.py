@@ -17,6 +17,7 @@ from fcce.traces.expectations import Expectations
 from fcce.traces.guesses import GUESSED, UNSHOWN, Guesses, declared_name
 from fcce.wording import listed, spell_stop
 from generators.covering.requirements import OUTSIDE
+from generators.observable.clocks import Scale, Timers, first_mistimed
 from generators.observable.following import Expected, Fit, Front, StepFollower
 from generators.observable.logs import LogFollower
 from generators.observable.replay import Replay
@@ -61,7 +62,10 @@ class Replayer:
         replay: Replay,
         options: ReplayOptions,
         scorer: Scorer | None = None,
+        scale: Scale | None = None,
     ) -> None:
+        """With a scale, the times of a log are judged. The replay must then let any timer fire first."""
+        self._timers = Timers(replay, scale) if scale else None
         self._specification, self.replay, self._scorer = specification, replay, scorer
         self.follower = scorer.follower if scorer else StepFollower(replay, blocks=options.blocks)
         self._expectations = Expectations(replay.interface)
@@ -115,7 +119,26 @@ class Replayer:
             if guesses and self.replay.space.program.inputs.partial:
                 guess = next((n for n, entry in enumerate(trace.entries) if entry in guesses), None)
             before = None if guess is None else follow(trace, trace.entries[:guess])
-            yield self._judged(file, trace, fit, is_planned, guess)._replace(before_guess=before)
+            judged = self._judged(file, trace, fit, is_planned, guess)._replace(before_guess=before)
+            yield self._timed(file, judged) if trace.times and guess is None else judged
+
+    def _timed(self, file: TraceFile, replayed: Replayed) -> Replayed:
+        trace, timers = replayed.trace, self._timers
+        if not (timers and replayed.verdict != "impossible"):
+            return replayed
+        if not (wrong := first_mistimed(timers, replayed.fit, trace.times)):
+            return replayed
+        position, objection = wrong
+        text = spell_record(file.interactions[trace.entries[position]])
+        refusal = RefusalRecord(
+            position=position + 1,
+            line=trace.lines[position],
+            step=text,
+            configurations=[],
+            possible=[],
+            message=f"interaction {position + 1}, {text}, cannot happen at that time: {objection}",
+        )
+        return replayed._replace(verdict="impossible", refusal=refusal, doubt=None)
 
     def _expect(self, step: StepRecord, is_typed: bool) -> Expected:
         key = step.model_dump_json(exclude={"target"}, exclude_unset=True), is_typed

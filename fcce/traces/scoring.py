@@ -22,8 +22,10 @@ from fcce.wording import spell_stop
 from generators.covering import generation
 from generators.covering.model import CoverageModel
 from generators.covering.problems import NONE
+from generators.observable.clocks import Scale
 from generators.observable.following import Fit
 from generators.observable.replay import Replay
+from generators.options import TimeOptions
 from generators.scoring.scorer import Scorer
 
 
@@ -120,24 +122,39 @@ class Score(Result):
 class Scoring:
     """Scores any number of files on one coverage model, and remembers what it learns from each."""
 
-    def __init__(self, specification: Specification, model: CoverageModel) -> None:
+    def __init__(
+        self, specification: Specification, model: CoverageModel, scale: Scale | None = None
+    ) -> None:
         self.model = model
         is_whole = not (model.graph.is_cut or model.graph.is_partial)
         settings = specification.unbounded(keeps_timeouts=is_whole).settings
         program = model.graph.space.program.with_settings(settings)
         watch = specification.watcher(replace(specification.limits, configurations=0))
         self.scorer = Scorer(model, Replay(Space(program, watch)))
-        self.replayer = Replayer(specification, self.scorer.replay, model.options, self.scorer)
+        self.replayer = Replayer(specification, self.scorer.replay, model.options, self.scorer, scale)
 
     @classmethod
     def of_files(
-        cls, specification: Specification, model: CoverageModel, files: Sequence[TraceFile]
+        cls,
+        specification: Specification,
+        model: CoverageModel,
+        files: Sequence[TraceFile],
+        times: TimeOptions | None = None,
     ) -> "Scoring":
-        """Real steps take time, so a log or typed trace is held to exact timeouts only on request."""
-        is_assumed = specification.settings.timeouts == "exact" and "timeouts" not in specification.given
-        if is_assumed and not all(file.header for file in files):
+        """Real steps take time, so a log or typed trace is held to exact timeouts only on request.
+
+        If it has times, those are judged with a tolerance instead.
+        """
+        has_times = any(trace.times for file in files for trace in file.traces)
+        judges_times = has_times and model.graph.space.program.has_delays and not specification.ignores_times
+        is_assumed = "timeouts" not in specification.given and not all(file.header for file in files)
+        if specification.settings.timeouts == "exact" and (is_assumed or judges_times):
             specification = specification.with_settings(timeouts="any")
-        return cls(specification, model)
+        return cls(
+            specification,
+            model,
+            Scale.of(specification.model, times or TimeOptions()) if judges_times else None,
+        )
 
     def score(self, files: Sequence[TraceFile]) -> Score:
         scores = [Score(self.model, list(self._sequences(file)), file.name) for file in files]

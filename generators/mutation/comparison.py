@@ -5,14 +5,14 @@ mutant does and the original forbids, and the original's own answers to the same
 Where a tester only watches, any sequence of the original that the mutant cannot show kills it.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from itertools import chain, islice
 
 from estelle.space.walks import Walk
 from generators.mutation.values import common_inputs
-from generators.observable.actions import actions_of
+from generators.observable.actions import Action, actions_of
 from generators.observable.inclusion import kernel
 from generators.observable.inclusion.contender import Contender
 from generators.observable.inclusion.labelled_graph import LabelledGraph
@@ -24,8 +24,12 @@ from generators.observable.replay import Replay
 CONFORMS = "it may leave out choices, but no test can fail it"
 FALLS_SILENT = "it falls silent where the original may go round hidden steps for any time"
 _TOO_HIDDEN = "there are too many hidden steps to try them all"
+_OTHER_TIMERS = "its timers differ, but no test that was tried shows that beyond the tolerance"
 _OFFENCES = 60
 """The most that are turned into tests, of each search."""
+
+TimedRun = Callable[[Sequence[Action]], bool]
+"""Runs a test against the mutant, and says whether that failed by a wrong time."""
 
 
 class Verdict(StrEnum):
@@ -48,38 +52,25 @@ class Difference:
     """The silence or deadlock that makes the witness one."""
 
 
-def compare(original: Contender, other: Contender) -> Difference:
+def compare(original: Contender, other: Contender, is_mistimed: TimedRun = lambda _: False) -> Difference:
     """Both must have the same tester. The original keeps what it learns, so it can serve for many others."""
     samples, assumptions = common_inputs(original, other)
-    found = _compare(original, other, samples)
-    if found.verdict is Verdict.EQUIVALENT and _has_other_delays(original, other):
-        return Difference(Verdict.UNKNOWN, ("its delays differ, and mutants are not judged by their times",))
+    if not set(samples) <= set(original.tester.inputs):
+        other = other.anew(samples)
+    killer, original = _Killer(original, other), original.anew(samples)
+    found = _compare(original, other, killer)
+    if found.verdict is not Verdict.LIVE and (gap := other.keeps_times_of(original)) is not Answer.SHOWN:
+        if isinstance(gap, Gap) and (witness := killer.by_time(gap, is_mistimed)):
+            return witness
+        if found.verdict is Verdict.EQUIVALENT:
+            return Difference(Verdict.UNKNOWN, (_OTHER_TIMERS,))
     if assumptions and found.verdict in (Verdict.EQUIVALENT, Verdict.EXTENDING):
         reason = f"no sequence kills it {', '.join(dict.fromkeys(assumptions))}"
         return replace(found, verdict=Verdict.UNKNOWN, remarks=(reason,))
     return found
 
 
-def _has_other_delays(original: Contender, other: Contender) -> bool:
-    """Whether a transition waits otherwise in the other, which a run with a clock may then fail."""
-    if not (original.tester.can_run and original.program.settings.timeouts == "exact"):
-        return False
-    ours, theirs = (
-        {
-            (firing.name, firing.delay)
-            for step in each.bounded.space.steps
-            for firing in step
-            if not firing.input
-        }
-        for each in (original, other)
-    )
-    return bool({name for name, _ in theirs - ours} & {name for name, _ in ours - theirs})
-
-
-def _compare(original: Contender, other: Contender, samples: list[Label]) -> Difference:
-    if not set(samples) <= set(original.tester.inputs):
-        other = other.anew(samples)
-    killer, original = _Killer(original, other), original.anew(samples)
+def _compare(original: Contender, other: Contender, killer: "_Killer") -> Difference:
     if not original.tester.can_run:
         return _watched(original, other)
     ours = original.bounded
@@ -182,24 +173,34 @@ class _Killer:
         return None
 
     def _test_for(self, offence: Gap) -> Difference | None:
-        judge, planner, blocks = self._original.judge, self._original.planner, self._original.tester.blocks
-        labels = tuple(filter(None, map(offence.word.labels.get, offence.word.codes.tolist())))
-        if labels in self._tried:
+        if (labels := offence.word.shown) in self._tried:
             return None
         self._tried.add(labels)
-        judged = judge.follow(labels)
+        judged = self._original.judge.follow(labels)
         self._is_undecided |= bool(judged.doubt)
         if judged.refused is None and offence.label != kernel.FAILURE:
             return None  # Only the original's bounds stood in its way, or a race that no tester can see.
-        self._proved, shared = self._proved or offence, labels[: judged.refused]
-        fit = planner.follow(shared)
-        for answer in planner.observations(fit.front) if fit.front and fit.refused is None else ():
-            walk = planner.walk(planner.follow([*shared, answer]))
-            if blocks and any(not arc.step for arc in walk.arcs(-1)):
-                continue  # Nothing follows a refusal.
-            if self._kills(walk, planner.replay):
-                return Difference(Verdict.LIVE, (), walk, "silence" if answer == SILENCE else "")
+        self._proved, replay = self._proved or offence, self._original.planner.replay
+        answers = self._answers(labels[: judged.refused])
+        return next((each for each in answers if each.witness and self._kills(each.witness, replay)), None)
+
+    def by_time(self, gap: Gap, is_mistimed: TimedRun) -> Difference | None:
+        """A test that goes to where the timers differ, and then waits for an output."""
+        replay, blocks = self._original.planner.replay, self._original.tester.blocks
+        for found in self._answers(gap.word.shown):
+            if found.witness and is_mistimed(actions_of(replay, found.witness.moves(), blocks)):
+                return found
         return None
+
+    def _answers(self, labels: Sequence[Label]) -> Iterator[Difference]:
+        """As witnesses, the original's sequences that show these labels and then one more."""
+        planner = self._original.planner
+        fit = planner.follow(labels)
+        for answer in planner.observations(fit.front) if fit.front and fit.refused is None else ():
+            walk = planner.walk(planner.follow([*labels, answer]))
+            # Nothing follows a refusal that blocks.
+            if not self._original.tester.blocks or all(arc.step for arc in walk.arcs(-1)):
+                yield Difference(Verdict.LIVE, (), walk, "silence" if answer == SILENCE else "")
 
 
 def _ending(gap: Gap) -> str:

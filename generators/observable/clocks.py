@@ -6,19 +6,32 @@ node is left is wrong for certain. Times are seconds since the test began.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cache
 from math import inf
 from typing import NamedTuple
 
+import numpy as np
+
+from estelle.model.machines import Model
 from estelle.runtime.instances import Instance
 from estelle.runtime.start import known_instances
 from estelle.runtime.steps import Firing
 from estelle.space.space import NodeId
-from generators.observable.following import Layer, Link, Situation, by_source
+from estelle.support.diagnostics import InputError
+from generators.observable.following import Fit, Layer, Link, Situation, by_source, first_shown
 from generators.observable.labels import Label, Sign
 from generators.observable.replay import Replay
+from generators.options import TimeOptions
 
+_UNITS = {
+    ("hour", "h"): 3600.0,
+    ("minute", "min"): 60.0,
+    ("second", "sec", "s"): 1.0,
+    ("millisecond", "msec", "ms"): 1e-3,
+    ("microsecond", "usec", "us"): 1e-6,
+}
+_SECONDS = {name + plural: size for names, size in _UNITS.items() for name in names for plural in ("s", "")}
 _LEAST_TOLERANCE = 0.1
 _EXACT_JOINS = 8
 """After so many paths to one node, as round a cycle of hidden timers, its times are taken to be any."""
@@ -37,6 +50,16 @@ class Scale(NamedTuple):
 
     seconds_a_unit: float
     tolerance: float | None = None
+
+    @classmethod
+    def of(cls, model: Model, options: TimeOptions) -> "Scale":
+        unit = (model.timescale or "seconds").lower()
+        if unit not in _SECONDS and any(transition.delay for transition in model.transitions):
+            known = ", ".join(f"{names[0]}s" for names in _UNITS)
+            raise InputError(
+                f"{model.source.name}: the timescale {unit} has no known length; there are: {known}"
+            )
+        return cls(_SECONDS.get(unit, 1.0) * options.time_factor, options.tolerance)
 
     def slack(self, seconds: float) -> float:
         return max(seconds / 4, _LEAST_TOLERANCE) if self.tolerance is None else self.tolerance
@@ -139,8 +162,13 @@ class Clocks:
         before = self._through_hidden(layer, when.latest)
         after: dict[Situation, _Times] = {}
         missed = []
-        for source, _, target in (link for link in layer.shown if link.source in before):
-            times = before[source]
+        for link in (link for link in layer.shown if link.source in before):
+            # In a log, the link that shows the event is a step too.
+            if not (
+                times := self._after(before[link.source], link, when) if link.arc else before[link.source]
+            ):
+                missed += [limit] if (limit := before[link.source].deadline) < when.earliest else []
+                continue
             if event.sign is Sign.OUTPUT:
                 limit, times = times.due, _heard(times, when.latest)
             else:
@@ -148,7 +176,7 @@ class Clocks:
             if when.earliest > limit:
                 missed.append(limit)
             else:
-                after[target] = after.get(target, times).joined(times)
+                after[link.target] = after.get(link.target, times).joined(times)
         if after:
             self._times = after
             return ""
@@ -158,7 +186,7 @@ class Clocks:
         reached, leaving, joins = dict(self._times), by_source(layer.hidden), Counter[Situation]()
         for node in (queue := list(reached)):
             for link in leaving.get(node, ()):
-                if not (times := self._after(reached[node], link, now)):
+                if not (times := self._after(reached[node], link, Interval(now, now))):
                     continue
                 known = reached.get(link.target)
                 times = known.joined(times) if known else times
@@ -168,13 +196,14 @@ class Clocks:
                     queue.append(link.target)
         return reached
 
-    def _after(self, times: _Times, link: Link, now: float) -> _Times | None:
-        """None if the step cannot have been taken by now, or only after some timer had to fire."""
+    def _after(self, times: _Times, link: Link, when: Interval) -> _Times | None:
+        """None if the step cannot have been taken by then, or only after some timer had to fire."""
         assert link.arc
-        (earliest, latest), due = times.step, times.due
+        (earliest, latest), due, now = times.step, times.due, when.latest
         for label in (label for lane in self._timers.replay.shown(link.arc.number) for label in lane):
             if label.is_input:
-                sent = self._sent[label][-link.source.waiting.count(label)]
+                waiting = link.source.waiting.count(label)
+                sent = self._sent[label][-waiting] if waiting else when
                 earliest, latest, due = max(earliest, sent.earliest), max(latest, sent.latest), inf
         fired = [timer for firing in link.arc.step if (timer := _timer_of(firing))]
         for expiry in filter(None, map(times.expiries.get, fired)):
@@ -207,3 +236,24 @@ def _heard(times: _Times, now: float) -> _Times:
         if timer in times.started
     }
     return _Times(times.step._replace(latest=now), times.expiries | later, times.started)
+
+
+def first_mistimed(timers: Timers, fit: Fit, times: Sequence[float | None]) -> tuple[int, str] | None:
+    """The first position of a log whose time no path allows, and why. The log may have begun at any time."""
+    since = np.maximum.accumulate([-inf if time is None else time for time in times])
+    until = np.minimum.accumulate([inf if time is None else time for time in reversed(times)])[::-1]
+    clocks = Clocks(timers, Interval(-inf, until[0]))
+    for position, (layer, *when) in enumerate(zip(fit.layers, since.tolist(), until.tolist(), strict=False)):
+        if objection := clocks.objection(layer, _label_of(timers.replay, layer), Interval(*when)):
+            return position, objection
+    return None
+
+
+def _label_of(replay: Replay, layer: Layer) -> Label:
+    """The interaction that a layer of a log shows, as one of its paths has it."""
+    source, arc, target = layer.shown[0]
+    return next(
+        label
+        for label, rest in first_shown(replay.shown(arc.number) if arc else source.owed)
+        if rest == target.owed
+    )

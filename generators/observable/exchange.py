@@ -64,6 +64,7 @@ class ExchangeFollower(Follower[Label]):
         """Why a layer may lack something that a correct implementation does."""
         self.closure = lru_cache(_KEPT_CLOSURES)(self._close)
         self.observations = cache(self._observations)
+        self.is_lull = cache(self._is_lull)
         self.could_take = cache(self._could_take)
         self._arcs = cache(self._arcs_from)
         self._parts = cache(self._split)
@@ -84,7 +85,7 @@ class ExchangeFollower(Follower[Label]):
             shown = [Link(node, None, end) for node in closure.costs for end in self._hearing(node, symbol)]
         else:
             closure = self.closure(front) if symbol == SILENCE else self._close(front, *symbol.values)
-            nodes = self._silent(closure) if symbol == SILENCE else closure.costs
+            nodes = self._silent(closure, self.rules.is_patient) if symbol == SILENCE else closure.costs
             shown = [Link(node, None, node) for node in nodes]
         costs: dict[Situation, int] = {}
         for link in shown:
@@ -101,6 +102,11 @@ class ExchangeFollower(Follower[Label]):
                 f"{hiding} keeps a value of its choice that it does not show, and only some were tried"
             )
         return layer
+
+    def _is_lull(self, front: Front) -> bool:
+        """Only a cycle that can be left explains a silence here, so an output may be owed."""
+        closure = self.closure(front)
+        return closure.is_complete and not self._silent(closure, only_closed=True)
 
     def _hiding(self, links: list[Link]) -> str:
         firings = (firing for link in links if link.arc for firing in link.arc.step)
@@ -222,7 +228,7 @@ class ExchangeFollower(Follower[Label]):
             return max(delay, 1) if self.rules.is_played else 1
         return int(not (step or self.rules.is_played))
 
-    def _silent(self, closure: Closure) -> list[Situation]:
+    def _silent(self, closure: Closure, only_closed: bool) -> list[Situation]:
         """The nodes that owe nothing and take no input, and are stable or on a cycle of hidden steps."""
         silent, successors = set(), {}
         for node in closure.costs:
@@ -236,7 +242,7 @@ class ExchangeFollower(Follower[Label]):
                 ]
             else:
                 silent.add(node)
-        silent.update(on_cycles(successors, only_closed=self.rules.is_patient))
+        silent.update(on_cycles(successors, only_closed=only_closed))
         return [node for node in closure.costs if node in silent]
 
 

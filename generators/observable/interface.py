@@ -39,6 +39,9 @@ class Tester:
     inputs: tuple[Label, ...] = ()
     blocks: bool = False
     """An input that no transition takes ends the sequence."""
+    judges_times: bool = False
+    sees_timers: bool = False
+    """Starting, stopping and firing a timer are outputs. Texts that agree on those agree on their times."""
 
     @classmethod
     def of(cls, spaces: Sequence[Space], observe: Iterable[str] = ()) -> "Tester":

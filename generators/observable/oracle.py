@@ -65,6 +65,13 @@ class Oracle:
         return self._layers[-1]
 
     @property
+    def is_lull(self) -> bool:
+        """The last event was a silence that can be right only if hidden steps are still going round."""
+        layer = self._layers[-1]
+        is_sure = self.events[-1] == SILENCE and self._follower.is_lull(layer.before)
+        return is_sure and all(each.is_complete for each in self._layers)
+
+    @property
     def way_to_rest(self) -> Layer:
         return self._follower.after(self._front, SILENCE)
 

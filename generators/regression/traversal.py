@@ -8,6 +8,7 @@ a position to hide it, to join it, to take a refused input or to end a silence.
 from collections.abc import Hashable, Iterable, Iterator
 from difflib import SequenceMatcher
 from functools import cache
+from math import inf
 from typing import NamedTuple
 
 from estelle.analysis.reach import holds_instances, reachable
@@ -167,7 +168,9 @@ class Traversal:
         planned = planned_labels(actions_of(self._replay, walk.moves(), self._blocks))
         front = self._follower.start()
         for label in (*(label for label in planned if label.sign is not Sign.OUTPUT), SILENCE):
-            if self._layer_meets(layer := self._follower.after(front, label)):
+            # Waits add up and run over, so any timer may fire in one.
+            symbol = label._replace(values=(inf,)) if label.sign is Sign.WAIT else label
+            if self._layer_meets(layer := self._follower.after(front, symbol)):
                 return True
             front = layer.after
         return False

@@ -9,6 +9,7 @@ from estelle.runtime.values import spell_step
 from estelle.space.space import NodeId
 from estelle.space.walks import Arc, Walk
 from generators.observable.replay import Replay
+from generators.strategies.drawing import ValueDrawer
 
 
 @dataclass
@@ -63,10 +64,11 @@ class Walker:
 
     def wander(self, steps: int, random: Random) -> None:
         """Take so many random steps, unless a deadlock or a failing step comes first."""
+        drawer = ValueDrawer(self.replay, random)
         for _ in range(steps):
             self.replay.space.watch.poll()
             arc = self.draw(random)
             if arc is None or arc.target < 0:
                 self.failed, self.is_deadlocked = arc, arc is None
                 return
-            self.arcs.append(arc)
+            self.arcs.append(drawer.like(arc, self.here))

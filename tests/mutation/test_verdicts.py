@@ -42,6 +42,7 @@ def plain_verdicts(original, mutant, walks):
 
 
 def agreement(specification, every=1):
+    specification = specification.with_settings(timeouts="any")  # The plain search knows no times.
     suite, original = fcce.generate(specification, "all-declared-transitions"), Plain(specification)
     source, seen = specification.model.source, Counter()
     for mutant, outcome in outcomes(specification, suite, every, budget=5000):
@@ -90,7 +91,9 @@ def machine(transitions):
 
 def compared(one, other, budget=2000, weak=False, **settings):
     programs = [from_text(text, **settings).program() for text in (one, other)]
-    tester = contender.tester_for(programs[:1], MutationOptions(weak=weak, budget=budget))
+    tester = contender.tester_for(
+        programs[:1], MutationOptions(weak=weak, budget=budget), None, judges_times=False
+    )
     return compare(*(contender.Contender(program, tester, None, budget) for program in programs))
 
 
@@ -135,12 +138,6 @@ def test_silence_in_place_of_a_cycle_that_can_be_left_is_not_equivalent():
     retrying = asked + "from t begin v := 1 - v end; from t to s begin output p.x end;"
     found = compared(machine(retrying), machine(asked))
     assert (found.verdict, found.ending) == ("extending", "silence")
-
-
-def test_another_delay_is_not_equivalent_where_timeouts_are_exact():
-    slow, quick = (machine(f"from s to t delay({n}) begin output p.x end;") for n in (60, 5))
-    assert compared(slow, quick, timeouts="exact").verdict == "unknown"
-    assert compared(slow, slow, timeouts="exact").verdict == compared(slow, quick).verdict == "equivalent"
 
 
 def test_endless_hidden_steps_never_give_a_wrong_verdict():

@@ -45,7 +45,7 @@ def random_machine(seed):
         if number and hides and random.random() < 0.5:
             clauses = [""] * random.choice([1, 1 + chooses]) + clauses[: random.choice([0, 0, 1])]
         if waits and random.random() < 0.4:
-            clauses.append("delay(2)")
+            clauses.append(f"delay({(2, 2, 5)[(seed + number) % 3]})")
         for position, clause in enumerate(clauses):
             target = random.choice(states) if position else states[(number + 1) % len(states)]
             transitions.append(f"  trans from {state} to {target} {clause} begin {block()} end;")

@@ -60,7 +60,8 @@ def test_a_cycle_that_cannot_be_left_is_silence():
 
 def test_no_test_fails_for_silence_on_a_cycle_that_can_be_left():
     spec, silent = machine(CYCLE + EXIT), machine(CYCLE)
-    assert only_test(spec, "go", adapter=fcce.Player(silent)).verdict == "passed"
+    assert only_test(spec, "go", adapter=fcce.Player(silent)).verdict == "inconclusive"
+    assert only_test(spec, "go", adapter=fcce.Player(spec)).verdict == "passed"
     assert fcce.regress(spec, silent, fcce.Source("t", "go")).revealing == []
 
 

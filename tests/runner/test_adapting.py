@@ -198,3 +198,13 @@ def test_a_later_input_is_computed_from_a_value_that_the_implementation_picked(a
     )
     assert (result.failed, result.inconclusive) == (fails, 0)
     assert fails or result.criteria[0].coverage == 100
+
+
+def test_a_failure_shrinks_its_values_and_simulate_draws_some():
+    spec = machine("when p.put begin output p.got(n) end;")
+    cutting = machine("when p.put begin if n < 1000 then output p.got(n) else output p.got(0) end;")
+    (test,) = fcce.run(spec, fcce.generate(spec), adapter=fcce.Player(cutting), seed=1).tests
+    assert test.sequence == ("?p.put(1000)",)
+    simulation = fcce.simulate(spec, steps=30)
+    assert len({step.inputs[0].parameters["n"] for run in simulation for step in run.steps}) == 30
+    assert not fcce.score(spec, simulation).impossible

@@ -143,3 +143,82 @@ def test_a_program_may_have_a_virtual_clock(seconds, fails, monkeypatch):
     monkeypatch.chdir(ROOT)
     result = run(None, command=[sys.executable, "-c", PROGRAM, str(seconds)])
     assert (result.passed, result.failed) == (not fails, fails)
+
+
+WRONG_TIMERS = {
+    "early": TIMER.replace("60, 80", "20"),
+    "late": TIMER.replace("60, 80", "200"),
+    "at once": TIMER.replace("delay(60, 80)", ""),
+    "never": TIMER.rpartition("\n")[0],
+}
+
+
+@pytest.mark.parametrize("name", WRONG_TIMERS)
+def test_a_played_specification_is_judged_by_its_times(name):
+    spec, wrong = machine(TIMER), machine(WRONG_TIMERS[name])
+    suite = fcce.generate(spec)
+    assert fcce.run(spec, suite, adapter=fcce.Player(wrong)).failed
+    for seed in range(3):
+        assert fcce.run(spec, suite, adapter=fcce.Player(spec, seed)).passed == len(suite)
+
+
+def test_a_played_timer_runs_on_across_other_steps():
+    ticking = """from s0 to s1 when p.a begin end; from s1 delay(4) begin output p.x end;
+        from s1 to s0 delay(10) begin output p.y end;"""
+    player, heard = fcce.Player(machine(ticking)), []
+    player.send(output("a"))
+    for second in range(1, 20):
+        player.advance(1)
+        heard += [(second, each["interaction"]) for each in [player.receive(0)] if each]
+    assert heard == [(4, "x"), (8, "x"), (10, "y")]
+
+
+def test_mutants_are_killed_by_their_times_and_only_those_with_the_same_timers_are_equivalent():
+    spec = machine(TIMER.replace("begin output p.y", "begin v := 1; output p.y"), declarations="var v: 0..1;")
+    strategy = "drop-delay,delete-transition,SSDL"
+
+    def verdicts(specification, suite):
+        results = fcce.mutate(specification, suite, strategy=strategy).to_json()["results"]
+        return [each["verdict"] for each in results]
+
+    assert sorted(set(verdicts(spec, fcce.generate(spec)))) == ["equivalent", "killed"]
+    assert verdicts(spec, fcce.generate(spec)).count("equivalent") == 1
+    short = fcce.Source("t", "start stop")
+    assert sorted(set(verdicts(spec, short))) == ["equivalent", "killed", "live"]
+    assert set(verdicts(spec, fcce.generate(spec, "mutation", strategy=strategy))) == {"equivalent", "killed"}
+    assert verdicts(spec.with_settings(timeouts="any"), fcce.generate(spec)).count("equivalent") == 3
+
+
+def log_verdict(text, spec=None, **options):
+    (sequence,) = fcce.score(spec or machine(TIMER), fcce.Source("log", text), **options).sequences
+    return sequence.complaint or sequence.verdict
+
+
+@pytest.mark.parametrize("origin", [0, 1_800_000_000])
+@pytest.mark.parametrize(
+    ("ending", "seconds", "verdict"),
+    [
+        ("!p.y", 70, "legal"),
+        ("!p.y", 46, "legal"),
+        ("!p.y", 44, "log:3: run1 is impossible: interaction 3, !p.y, cannot happen at that time: its timer"),
+        ("!p.y", 101, "cannot happen at that time: a timer was due"),
+        ("?p.b", 99, "legal"),
+        ("?p.b", 101, "cannot happen at that time: a timer was due"),
+    ],
+)
+def test_the_times_of_a_log_are_judged(origin, ending, seconds, verdict):
+    assert verdict in log_verdict(
+        f"?p.a at {origin} s\n!p.x AT {origin}.0\n{ending} at {origin + seconds}s # c"
+    )
+
+
+def test_times_in_json_lines_follow_the_options():
+    line = '{{"direction": "{}", "point": "p", "interaction": "{}", "time": {}}}\n'.format
+    log = line("input", "a", 1) + line("output", "x", "null") + line("output", "y", 8)
+    assert "impossible" in log_verdict(log)
+    assert log_verdict(log, time_factor=0.1) == log_verdict(log, tolerance=60) == "legal"
+    assert log_verdict(log, machine(TIMER, timeouts="any")) == "legal"
+    with pytest.raises(fcce.InputError, match="earlier than that of line 3"):
+        log_verdict(log + line("input", "a", 2))
+    with pytest.raises(fcce.InputError, match="time must be a number"):
+        log_verdict(line("input", "a", '"noon"'))

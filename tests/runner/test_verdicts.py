@@ -231,7 +231,7 @@ class Racing(fcce.Player):
     def send(self, message):
         for _ in range(self.random.randrange(3)):
             if self.random.random() < 0.3:
-                self.time_out(1e9)
+                self.advance(self.random.choice([1, 5, 100]))
             else:
                 self.step()
         super().send(message)
@@ -258,7 +258,8 @@ def random_transitions(rng):
 
 @pytest.mark.parametrize("seed", range(40))
 def test_a_correct_implementation_never_fails(seed, tmp_path):
-    spec = machine("from s0 to s1 when p.c begin end;" + "\n".join(random_transitions(random.Random(seed))))
+    transitions = "\n".join(random_transitions(random.Random(seed)))
+    spec = machine("from s0 to s1 when p.c begin end;" + transitions, timeouts="any")
     adapter = (Racing, Lagging)[seed % 2](spec, seed, fcce.RunOptions(timeout=TIMEOUT))
     for suite in (fcce.generate(spec), None):
         run = fcce.run(spec, suite, adapter=adapter, steps=200, timeout=TIMEOUT)
@@ -269,7 +270,7 @@ def test_a_correct_implementation_never_fails(seed, tmp_path):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_a_correct_component_never_fails(seed):
-    spec = fcce.load(SPECS / "abp.stl", components=("ab[1]",))
+    spec = fcce.load(SPECS / "abp.stl", components=("ab[1]",), timeouts="any")
     for suite in (fcce.generate(spec, max_length=20), None):
         record = fcce.run(spec, suite, adapter=Racing(spec, seed), steps=300, retries=1).record
         assert (record.failed, record.errors) == (0, 0)

@@ -81,12 +81,15 @@ def _surveyed(program: Program, watch: Watch | None, most: int, *, for_instances
     return space
 
 
-def tester_for(programs: Sequence[Program], options: MutationOptions, watch: Watch | None = None) -> Tester:
+def tester_for(
+    programs: Sequence[Program], options: MutationOptions, watch: Watch | None, *, judges_times: bool
+) -> Tester:
     """With the gates of all, and the inputs that any would try. Add a suite's own with `giving`."""
     spaces = [
         _surveyed(each, watch, options.budget, for_instances=bool(options.observe)) for each in programs
     ]
-    return replace(Tester.of(spaces, options.observe), sees_steps=options.weak, blocks=options.blocks)
+    tester = replace(Tester.of(spaces, options.observe), sees_steps=options.weak, blocks=options.blocks)
+    return replace(tester, judges_times=judges_times and tester.can_run)
 
 
 class Contender:
@@ -149,6 +152,26 @@ class Contender:
         """It within its bounds, where the sequences of a suite lie."""
         return self._follower(Replay(_space(self.program, self.watch), self.tester), Rules(is_patient=True))
 
+    @cached_property
+    def _timed(self) -> "Contender":
+        program = self.program.with_settings(replace(self.program.settings, timeouts="exact"))
+        return Contender(program, replace(self.tester, sees_timers=True), self.watch, self.budget, self.most)
+
+    def keeps_times_of(self, specification: "Contender") -> Gap | Answer:
+        """Whether it uses its timers only as the specification does. A Gap need not show in any run."""
+        if not (self.tester.judges_times and specification.program.has_delays):
+            return Answer.SHOWN
+        ours = specification._timed.bounded
+        for theirs in self._timed.ever_larger_graphs():
+            if ours.is_identical(theirs):
+                return Answer.SHOWN
+            for effort in (replace(self.full, lockstep=True), self.brief):
+                if (found := next(gaps(theirs, ours, effort, is_specified=False))) is Answer.SHOWN:
+                    break
+            else:
+                return found
+        return Answer.SHOWN if theirs.is_whole else Answer.UNDECIDED
+
     def warm_up(self) -> None:
         """Have the machine code made and cached, so that no time limit has to allow for that."""
         start = LabelledGraph(self._encoder)
@@ -162,6 +185,8 @@ class Contender:
         twin = Contender(self.program, self.tester.giving(inputs), self.watch, self.budget, self.most)
         if "surveyed" in vars(self):
             twin.surveyed = self.surveyed
+        if twin.tester == self.tester:
+            twin._timed = self._timed
         if twin.tester == self.tester and self._is_explored:
             twin.bounded, twin._is_explored = self.bounded, True
         return twin

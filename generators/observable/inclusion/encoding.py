@@ -1,5 +1,6 @@
 """Steps and sequences as the codes that the kernel compares. A label has the same code in any process."""
 
+from collections.abc import Callable
 from functools import cache
 from hashlib import blake2b
 from typing import NamedTuple
@@ -9,9 +10,10 @@ import numpy as np
 from estelle.graph.digraph import Int32s, Int64s
 from estelle.model.machines import Interaction
 from estelle.model.types import Type
-from estelle.runtime.instances import Instance, Place, Port, Value
+from estelle.runtime.instances import SOME_INPUT, Instance, Place, Port, Value
 from estelle.runtime.links import Outside
-from estelle.runtime.steps import Firing, Refusal, failure_of, given
+from estelle.runtime.steps import Firing, Refusal, Step, failure_of, given
+from estelle.space.schedule import TimerSchedule
 from estelle.space.space import Space, StepId
 from estelle.space.walks import Walk
 from generators.observable.actions import delay_of
@@ -30,6 +32,10 @@ class Codeword(NamedTuple):
     is_specified: bool = True
     """It is the specification's, and an implementation is to show it. Otherwise it is the other way round."""
 
+    @property
+    def shown(self) -> tuple[Label, ...]:
+        return tuple(filter(None, map(self.labels.get, self.codes.tolist())))
+
 
 def _code(kind: int, *content: object) -> int:
     digest = blake2b(repr(content).encode(errors="replace"), digest_size=8).digest()
@@ -37,6 +43,7 @@ def _code(kind: int, *content: object) -> int:
 
 
 START = _code(k.HIDDEN)
+_SAME_TIMERS = _code(k.HIDDEN, "timers")
 
 
 class _Part(NamedTuple):
@@ -66,7 +73,7 @@ class Encoder:
         return code
 
     def _codes(self, number: StepId) -> list[int]:
-        """One or more. Where whole steps are seen, the last is still to be combined with the target."""
+        """One or more. Where whole steps or timers are seen, the last is still to be combined with `tags`."""
         step, tester = self.space.steps[number], self.tester
         if isinstance(step, Refusal):
             return list(map(self.code, self.replay.interface.labels(step)))
@@ -79,7 +86,7 @@ class Encoder:
         if tester.sees_steps or not codes:
             names = hash(tuple([part.name for part in parts]))
             codes.append(names & ~k.KIND | (k.OUTPUT if tester.sees_steps else k.HIDDEN))
-        return waits + codes
+        return waits + codes + [_SAME_TIMERS] * tester.sees_timers
 
     def _part(self, firing: Firing) -> _Part:
         """Worked out once for each firing, since a synchronous system has many more steps than firings."""
@@ -95,9 +102,30 @@ class Encoder:
         )
 
     def start_codes(self, starts: Int32s) -> Int64s:
-        return self.fingerprints(starts) if self.tester.sees_steps else np.full(len(starts), START, np.int64)
+        if self.tester.sees_timers:  # As an output, since a hidden step would match any other.
+            return self._running_timers(starts)
+        return self._fingerprints(starts) if self.tester.sees_steps else np.full(len(starts), START, np.int64)
 
-    def fingerprints(self, configurations: Int32s) -> Int64s:
+    def tags(self, sources: Int32s, steps: Int32s, targets: Int32s) -> Int64s:
+        """For each edge, what more is seen of it: its target, or else what it does to the timers."""
+        if self.tester.sees_steps:
+            return self._fingerprints(targets)
+        before, after = np.split(self._running_timers(np.append(sources, targets)), 2)
+        spent = self._per_step(steps, _spent_timers)
+        return np.where((before == after) & (spent == 0), 0, (after + 3 * spent) | k.HIDDEN ^ k.OUTPUT)
+
+    def _running_timers(self, nodes: Int32s) -> Int64s:
+        distinct, which = np.unique(nodes, return_inverse=True)
+        offsets, _, steps = self.space.glance(distinct, SOME_INPUT, TimerSchedule)
+        sums = np.append(0, np.cumsum(self._per_step(steps, _timers_of)))
+        running: Int64s = np.diff(sums[offsets])[which]
+        return running
+
+    def _per_step(self, steps: Int32s, code: Callable[[Step], int]) -> Int64s:
+        distinct, which = np.unique(steps, return_inverse=True)
+        return np.array([code(self.space.steps[number]) for number in distinct.tolist()], np.int64)[which]
+
+    def _fingerprints(self, configurations: Int32s) -> Int64s:
         """Output codes that depend only on what each place, known by its name, holds."""
         layout, rows = self.space.layout, self.space.nodes.rows[configurations]
         sums = np.zeros(len(rows), np.int64)
@@ -139,8 +167,19 @@ class Encoder:
             codes.append(k.SILENCE)
         word = np.array(codes, np.int64)
         if ends:
-            word[ends] ^= self.fingerprints(np.array(targets, np.int32))
+            word[ends] ^= self._fingerprints(np.array(targets, np.int32))
         return Codeword(word, self.labels)
+
+
+def _timers_of(step: Step) -> int:
+    timers = [(repr(firing.timer).lower(), firing.delay) for firing in step if firing.timer]
+    return _code(k.OUTPUT, timers) if timers else 0
+
+
+def _spent_timers(step: Step) -> int:
+    """The timers that start anew if they run on: those that fire, and those of new instances."""
+    born = [child.name.lower() for firing in step for child, _ in firing.born]
+    return _timers_of(step) ^ (_code(k.OUTPUT, born) if born else 0)
 
 
 def _content_hash(place: Place, value: Value) -> int:

@@ -161,8 +161,9 @@ class LabelledGraph:
         if len(long := np.flatnonzero(more)):
             labels, ends, lasts[long] = self._chained(labels, ends, steps[long], long, more[long])
             edge_steps = np.append(steps, np.full(len(labels) - len(steps), -1))
-        if self.tester.sees_steps:
-            labels[lasts[targets >= 0]] ^= self.encoder.fingerprints(targets[targets >= 0])
+        if self.tester.sees_steps or self.tester.sees_timers:
+            edges = (each[targets >= 0] for each in (np.repeat(sources, np.diff(offsets)), steps, targets))
+            labels[lasts[targets >= 0]] ^= self.encoder.tags(*edges)
         self._append_edges(labels, ends, edge_steps)
         nodes, odd = self.nodes, slice(first_odd, self._next_odd, 2)
         nodes.first[odd] = np.arange(first_edge + len(steps), self.edge_count)

@@ -10,6 +10,7 @@ from estelle.runtime.inputs import OPEN
 from estelle.runtime.instances import Message
 from estelle.runtime.steps import given
 from estelle.space.space import NodeId
+from estelle.space.walks import Arc
 from generators.observable.labels import Label, Sign
 from generators.observable.replay import Replay
 
@@ -18,8 +19,8 @@ _DRAWS = 4
 
 
 class ValueDrawer:
-    def __init__(self, replay: Replay, seed: int) -> None:
-        self._replay, self._random = replay, Random(seed)
+    def __init__(self, replay: Replay, random: Random) -> None:
+        self._replay, self._random = replay, random
         self._wide_cells = cache(self._find_wide_cells)
 
     def can_draw(self, label: Label) -> bool:
@@ -28,8 +29,19 @@ class ValueDrawer:
 
     def drawn(self, label: Label, source: NodeId) -> Label:
         """The input with other values, for which the same transitions fire and send the same interactions."""
-        if not (message := self._replay.interface.message(label)):
-            return label
+        message = self._replay.interface.message(label)
+        return self._replay.interface.label(Sign.INPUT, self._drawn(message, source)) if message else label
+
+    def like(self, arc: Arc, source: NodeId) -> Arc:
+        """The same transitions, with drawn values for their inputs."""
+        messages = given(arc.step)
+        if arc.target < 0 or not any(self._wide_cells(each.interaction) for each in messages):
+            return arc
+        drawn = tuple(self._drawn(each, source) for each in messages)
+        alike = (each for each in self._replay.arcs(source, drawn) if _way(each) == _way(arc))
+        return self._random.choice(list(alike) or [arc])
+
+    def _drawn(self, message: Message, source: NodeId) -> Message:
         ways = self._ways(source, message)
         for place, kind in self._wide_cells(message.interaction).items() if ways else ():
             own = message.cells[place]
@@ -41,7 +53,7 @@ class ValueDrawer:
                 if self._ways(source, other) == ways:
                     message = other
                     break
-        return self._replay.interface.label(Sign.INPUT, message)
+        return message
 
     def _find_wide_cells(self, interaction: Interaction) -> dict[int, Ordinal]:
         inputs = self._replay.space.program.inputs
@@ -51,8 +63,9 @@ class ValueDrawer:
         return {place: kind for place, (cell, kind) in pairs if cell is OPEN and isinstance(kind, Ordinal)}
 
     def _ways(self, source: NodeId, message: Message) -> set[Hashable]:
-        return {
-            (arc.target < 0, *((f.transition, *(sent.message[:2] for sent in f.outputs)) for f in arc.step))
-            for arc in self._replay.arcs(source, (message,))
-            if given(arc.step)
-        }
+        return {_way(arc) for arc in self._replay.arcs(source, (message,)) if given(arc.step)}
+
+
+def _way(arc: Arc) -> Hashable:
+    firings = ((f.instance, f.transition, *(sent.message[:2] for sent in f.outputs)) for f in arc.step)
+    return arc.target < 0, *firings
