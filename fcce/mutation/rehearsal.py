@@ -15,7 +15,8 @@ from generators.options import RunOptions
 
 _ACTIONS = 20_000
 """The most that are carried out for one mutant."""
-_ATTEMPTS = 3
+_ATTEMPTS_TO_FAIL, _ATTEMPTS_TO_PASS = 3, 30
+"""A mutant that has choices may fail one run and pass another, and is then not killed."""
 
 
 class Rehearsal:
@@ -36,7 +37,7 @@ class Rehearsal:
         )
 
     def is_mistimed(self, actions: Sequence[Action]) -> bool:
-        """Whether the mutant keeps to the plan until it fails by a wrong time."""
+        """Whether some run fails by a wrong time, and none that is tried passes."""
 
         def script(session: Session) -> None:
             follower = PlanFollower(session, actions)
@@ -45,8 +46,10 @@ class Rehearsal:
 
         if self._actions_left <= 0 or not self._bench:
             return False
-        for _ in range(_ATTEMPTS):
+        has_failed = False
+        for number in range(_ATTEMPTS_TO_PASS):
             ending = self._bench.session(script).ending
-            if not (ending and ending.is_departure):
-                return bool(ending and ending.is_about_time)
-        return False
+            has_failed |= bool(ending and ending.is_about_time)
+            if not ending or not (has_failed or number + 1 < _ATTEMPTS_TO_FAIL):
+                return False
+        return True

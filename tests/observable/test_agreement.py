@@ -10,10 +10,12 @@ from random import Random
 import pytest
 
 import fcce
+from fcce.specification import has_gates
 from tests.observable.random_machines import random_machine
 from tests.support import from_text
 
-SEEDS = range(int(os.environ.get("FCCE_SEEDS", "16")))
+SEEDS = sorted({*range(int(os.environ.get("FCCE_SEEDS", "14"))), 60, 189})
+"""The last two have mutants that only some of their runs mistime."""
 MUTANTS = 10
 RETRIES = 200
 """Enough for a random player to make each of the few choices on the way to its fault."""
@@ -23,7 +25,10 @@ RETRIES = 200
 def original(seed):
     specification = from_text(random_machine(seed))
     criterion = ["all-transitions", "all-states", "all-declared-transitions"][seed % 3]
-    return specification, fcce.generate(specification, criterion, max_length=4)
+    suite = fcce.generate(specification, criterion, max_length=4)
+    if not len(suite):
+        pytest.skip("this machine does nothing")
+    return specification, suite
 
 
 def some_mutants(seed):
@@ -31,7 +36,8 @@ def some_mutants(seed):
     specification, _ = original(seed)
     every = fcce.mutants(specification)
     chosen = Random(seed).sample(every, min(MUTANTS, len(every)))
-    return {mutant.id: from_text(mutant.text(specification.model.source)) for mutant in chosen}
+    texts = {mutant.id: from_text(mutant.text(specification.model.source)) for mutant in chosen}
+    return {name: each for name, each in texts.items() if has_gates(each.space())}
 
 
 def run(specification, tests, implementation, retries=3, seed=0):
