@@ -10,10 +10,13 @@ if TYPE_CHECKING:
     from estelle.support.diagnostics import Source as Source
     from estelle.support.settings import Limits as Limits
     from estelle.support.settings import Settings as Settings
+    from estelle.support.stops import Cause as Cause
     from estelle.support.stops import Stopped as Stopped
     from fcce.api.compare import Comparison as Comparison
     from fcce.api.compare import compare as compare
     from fcce.api.complete import generate_complete as generate_complete
+    from fcce.api.conforms import Conformance as Conformance
+    from fcce.api.conforms import conforms as conforms
     from fcce.api.draw import draw as draw
     from fcce.api.explore import explore as explore
     from fcce.api.extend import extend as extend
@@ -36,6 +39,8 @@ if TYPE_CHECKING:
     from fcce.api.simulate import Simulation as Simulation
     from fcce.api.simulate import simulate as simulate
     from fcce.api.tree import tree as tree
+    from fcce.api.verify import Verification as Verification
+    from fcce.api.verify import verify as verify
     from fcce.findings import Analysis as Analysis
     from fcce.formats.reading import read_suite as read_suite
     from fcce.formats.reading import read_traces as read_traces

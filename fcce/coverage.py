@@ -17,7 +17,7 @@ from fcce.specification import Specification
 from generators.covering.model import CoverageModel, Status, Subject
 from generators.criteria import criterion_named
 from generators.observable.interface import Interface
-from generators.options import MUTATION, Options
+from generators.options import MUTATION, PURPOSES, Options
 
 Criteria = str | Iterable[str]
 MAX_LISTED = 1000
@@ -30,14 +30,35 @@ def coverage_model(
     if not chosen:
         raise OptionError("criteria", "name at least one criterion")
     observed = reduce(or_, (criterion.observes for criterion in chosen))
-    model = CoverageModel(specification.space(observed=observed), list(chosen), options, salvages=salvages)
-    whole = specification.with_races()
-    if whole.settings != specification.settings and not model.stopped and (lacking := model.may_need_races):
+    kinds = ("final", "cover") if any(each.name == PURPOSES for each in chosen) else ("final",)
+    seen = specification.stated(*kinds)
+    if "cover" in kinds:
+        if not specification.stated("cover"):
+            raise OptionError("criteria", f"{PURPOSES} needs a `cover` line", "name a file with --properties")
+        specification = specification.with_settings(
+            reductions=specification.settings.order_keeping_reductions
+        )
+    model = CoverageModel(
+        specification.space(observed=observed, properties=seen), list(chosen), options, salvages=salvages
+    )
+    if not model.stopped and (lacking := model.may_need_races):
         names = [subject.name for subject in lacking]
-        model.with_races = coverage_model(whole, names, replace(options, exclude=()), salvages=salvages)
-        for subject, other in zip(lacking, model.with_races.subjects, strict=True):
+        for wider in specification.ever_wider():
+            # The widest graph is taken only if it reaches more, since no tester can hurry a timer.
+            racing = coverage_model(wider, names, replace(options, exclude=()), salvages=salvages)
+            if not model.with_races or _feasible(racing) > _feasible(model.with_races):
+                model.with_races = racing
+            if racing.stopped or not racing.may_need_races:
+                break
+        for subject, other in zip(
+            lacking, model.with_races.subjects if model.with_races else (), strict=False
+        ):
             subject.with_races = other
     return model
+
+
+def _feasible(model: CoverageModel) -> int:
+    return sum(int(subject.feasible.sum()) for subject in model.subjects)
 
 
 def apart_from_mutation(criteria: Criteria) -> tuple[list[str], bool]:

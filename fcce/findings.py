@@ -14,6 +14,7 @@ from estelle.space.prospects import Stuck
 from estelle.space.search import Search
 from estelle.space.space import NodeId, Space
 from estelle.space.stalls import full_queues
+from estelle.space.walks import Walk
 from estelle.support.stops import Cause, Stop, Stopped
 from fcce.formats.timing import Timings
 from fcce.results import Result
@@ -125,7 +126,7 @@ def analyse(exploration: Exploration) -> Analysis:
         stopped = stopped or error.stop
     space.watch.lift()
     examples = [
-        *_standstills(findings),
+        *standstills(findings),
         *(_stuck(exploration, each) for each in (stuck or [])[:MAX_EXAMPLES]),
         *(_reception(exploration, reception) for reception in (receptions or [])[:MAX_EXAMPLES]),
     ]
@@ -162,7 +163,7 @@ def _dead(exploration: Exploration, dead: DeadTransition) -> DeadRecord:
     return DeadRecord(transition.name, transition.body.name, transition.span.line, status, reason)
 
 
-def _standstills(findings: Findings) -> Iterator[Finding]:
+def standstills(findings: Findings) -> Iterator[Finding]:
     exploration = findings.exploration
     for node in findings.deadlocks[:MAX_EXAMPLES].tolist():
         message = "nothing can fire"
@@ -260,20 +261,23 @@ def changes(before: dict[str, str], after: dict[str, str]) -> dict[str, str]:
 
 
 def trail_to(exploration: Exploration, target: NodeId) -> Explanation:
-    space = exploration.space
     # A wait depends on all that came before it.
-    walk = exploration.walk_to(target, None if space.program.is_timed else MAX_TRAIL_STEPS)
-    remarks, first = Timings().remarks(walk), max(0, len(walk.steps) - MAX_TRAIL_STEPS)
+    walk = exploration.walk_to(target, None if exploration.space.program.is_timed else MAX_TRAIL_STEPS)
+    return explained(walk, exploration.depth(walk.start))
+
+
+def explained(walk: Walk, earlier_steps: int = 0) -> Explanation:
+    space, remarks, first = walk.space, Timings().remarks(walk), max(0, len(walk.steps) - MAX_TRAIL_STEPS)
     start = int(walk.targets[first - 1]) if first else walk.start
     steps, here = [], space.configuration(start)
     before = here.describe(with_large=False)
     for position, (_, step, node) in islice(enumerate(walk.arcs()), first, None):
-        earlier, here = here, space.configuration(node)
+        earlier, here = here, here if node < 0 else space.configuration(node)
         after = here.describe(with_large=False)
         changed = changes(before, after) | here.large_changes(earlier)
         steps.append(ExplainedStep(spell_step(step), space.number(node), changed, remarks.get(position, "")))
         before = after
-    return Explanation(exploration.depth(start), space.number(start), steps, here.describe())
+    return Explanation(earlier_steps + first, space.number(start), steps, here.describe())
 
 
 def _finding(exploration: Exploration, kind: str, message: str, node: NodeId) -> Finding:

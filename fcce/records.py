@@ -29,5 +29,8 @@ def step_record(step: Step, interface: Interface) -> StepRecord:
 
 def settings_record(specification: Specification, options: ReplayOptions) -> Stored:
     values = vars(specification) | vars(specification.settings) | vars(options)
-    record: Stored = SettingsRecord(**{name: values[name] for name in RECORDED if name in values})
+    record: Stored = SettingsRecord(
+        **{name: values[name] for name in RECORDED if name in values},
+        purposes=tuple(each.span.text for each in specification.stated("cover")),
+    )
     return record

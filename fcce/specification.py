@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import runpy
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -22,11 +23,15 @@ from fcce.files import DEFAULT_ENCODING, PathLike, read_source
 from fcce.keywords import SettingsKeywords
 
 if TYPE_CHECKING:
+    from estelle.model.properties import Property
     from estelle.runtime.facts import Observed
     from estelle.runtime.program import Program
     from estelle.space.space import Space
 
 Primitives = Mapping[str, Callable[..., Any]]
+PropertySources = PathLike | Source | Iterable[PathLike | Source]
+RACE = "race"
+"""How the ids of the sequences start that need a race."""
 _IDLE_SEARCH = 100_000
 FOR_TESTERS = {"timeouts": "exact", "inputs": "rest", "split_above": 256}
 
@@ -50,6 +55,8 @@ class Specification:
     """Makes the Watch for each piece of work: the place to show progress or take Ctrl-C."""
     given: frozenset[str] = field(default=frozenset(), repr=False)
     """The settings that were chosen, as against left to their defaults."""
+    properties: tuple[Property, ...] = field(default=(), repr=False)
+    property_warnings: tuple[Diagnostic, ...] = field(default=(), repr=False)
 
     @property
     def name(self) -> str:
@@ -57,7 +64,7 @@ class Specification:
 
     @property
     def warnings(self) -> list[Diagnostic]:
-        return self.model.warnings
+        return [*self.model.warnings, *self.property_warnings]
 
     @property
     def digest(self) -> str:
@@ -80,7 +87,28 @@ class Specification:
     def with_settings(self, **changes: Any) -> Specification:
         return replace(self, settings=replace(self.settings, **changes), given=self.given.union(changes))
 
-    def for_tests(self, files: Iterable[_MaybeSuite] = ()) -> Specification:
+    def with_properties(self, sources: PropertySources, encoding: str = DEFAULT_ENCODING) -> Specification:
+        """With those of these files or texts too. Raises InputError."""
+        named = [sources] if isinstance(sources, str | os.PathLike | Source) else list(sources)
+        if not named:
+            return self
+        from estelle.checker.properties import check_properties
+        from estelle.syntax.properties import parse_properties
+
+        texts = dict.fromkeys(each.span.source for each in self.properties)
+        most = text_limits.SOURCE_CHARACTERS
+        texts |= {
+            each if isinstance(each, Source) else read_source(each, encoding, most): None for each in named
+        }
+        checked, warnings = check_properties(
+            self.model, [tree for t in texts for tree in parse_properties(t)]
+        )
+        return replace(self, properties=tuple(checked), property_warnings=tuple(warnings))
+
+    def stated(self, *kinds: str) -> list[Property]:
+        return [each for each in self.properties if each.kind in kinds]
+
+    def for_tests(self, files: Sequence[_MaybeSuite] = ()) -> Specification:
         """With the defaults of the commands that deal with tests, for the settings that were not chosen.
 
         They are those of a suite among the files. Without one, an open specification gets what a tester can
@@ -90,6 +118,9 @@ class Specification:
         names = [n for n in FOR_TESTERS if n not in self.given and getattr(self.settings, n) == usual[n]]
         if header := next((file.header for file in files if file.header and file.header.digest), None):
             defaults = {name: getattr(header.settings, name) for name in names}
+            if header.settings.purposes and not self.stated("cover"):
+                recorded = Source("the suite's purposes", "\n".join(header.settings.purposes))
+                return self.with_properties(recorded).for_tests(files)
         else:
             defaults = {name: FOR_TESTERS[name] for name in names} if names and self._is_open else {}
         return replace(self, settings=replace(self.settings, **defaults))
@@ -102,6 +133,23 @@ class Specification:
     def with_races(self) -> Specification:
         """With inputs at any time, unless inputs at rest were asked for."""
         return self if "inputs" in self.given else self.with_settings(inputs="any")
+
+    def ever_wider(self) -> Iterator[Specification]:
+        """With inputs at any time, and then timeouts too, as far as those were not chosen otherwise."""
+        racing = self.with_races()
+        is_assumed = racing.settings.timeouts == "exact" and "timeouts" not in self.given
+        if racing.settings != self.settings:
+            yield racing.with_settings(timeouts=racing.settings.timeouts)
+        if is_assumed and any(each.delay for each in self.model.transitions):
+            yield racing.with_settings(timeouts="any")
+
+    def for_replay(self, files: Sequence[Any]) -> Specification:
+        """Real steps take time, so a log, typed trace or race is held to exact timeouts only on request."""
+        is_planned = all(
+            file.header and not any(t.id.startswith(RACE) for t in file.traces) for file in files
+        )
+        is_assumed = self.settings.timeouts == "exact" and "timeouts" not in self.given
+        return self.with_settings(timeouts="any") if is_assumed and not is_planned else self
 
     @property
     def _is_open(self) -> bool:
@@ -135,23 +183,39 @@ class Specification:
         return not (search.stopped or search.exploration().is_cut)
 
     def program(
-        self, *, prints: bool = False, observed: Observed | None = None, watch: Watch | None = None
+        self,
+        *,
+        prints: bool = False,
+        observed: Observed | None = None,
+        properties: Sequence[Property] = (),
+        watch: Watch | None = None,
     ) -> Program:
         from estelle.codegen.functions import translated
 
-        program = translated(self.model, self.settings, self.primitives, prints=prints, observed=observed)
+        program = translated(
+            self.model,
+            self.settings,
+            self.primitives,
+            prints=prints,
+            observed=observed,
+            properties=properties,
+        )
         if program.inputs.needs_solver:
             from estelle.space.lookahead import learn_values
 
             learn_values(program, watch or self.watcher(self.limits))
         return program
 
-    def space(self, *, prints: bool = False, observed: Observed | None = None) -> Space:
+    def space(
+        self, *, prints: bool = False, observed: Observed | None = None, properties: Sequence[Property] = ()
+    ) -> Space:
         """A new, unexplored state space."""
         from estelle.space.space import Space
 
         watch = self.watcher(self.limits)
-        return Space(self.program(prints=prints, observed=observed, watch=watch), watch)
+        return Space(
+            self.program(prints=prints, observed=observed, properties=properties, watch=watch), watch
+        )
 
 
 def load(
@@ -160,6 +224,7 @@ def load(
     constants: Mapping[str, object] | None = None,
     types: Mapping[str, str] | None = None,
     primitives: PathLike | Primitives | None = None,
+    properties: PropertySources = (),
     encoding: str = DEFAULT_ENCODING,
     limits: Limits | None = None,
     **settings: Unpack[SettingsKeywords],
@@ -180,7 +245,7 @@ def load(
         given.types,
         primitives or {},
         given=frozenset(settings),
-    )
+    ).with_properties(properties, encoding)
 
 
 def require_start(space: Space) -> None:

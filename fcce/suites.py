@@ -22,7 +22,7 @@ from fcce.formats.timing import Timings
 from fcce.formats.traces import Trace, TraceFile
 from fcce.records import settings_record, step_record
 from fcce.results import Result
-from fcce.specification import Specification, require_open
+from fcce.specification import RACE, Specification, require_open
 from fcce.templating import render
 from fcce.wording import counted
 from generators.covering.generation import Generated
@@ -61,7 +61,7 @@ class Suite(Result):
         walks: Sequence[Walk] = GraphWalks(model.graph, found.sequences)
         if model.with_races and found.races:
             racing = GraphWalks(model.with_races.graph, found.races.sequences)
-            walks = [*walks, *(walk._replace(id=f"race{number}") for number, walk in enumerate(racing, 1))]
+            walks = [*walks, *(walk._replace(id=f"{RACE}{number}") for number, walk in enumerate(racing, 1))]
         pairs = zip(model.subjects, found.covered, strict=True)
         return cls(
             specification,
@@ -127,9 +127,8 @@ class Suite(Result):
 
     def _targets(self, walk: Walk, numbers: Int32s, unknown: str | None = None) -> list[Any]:
         targets: list[int] = numbers.tolist()
-        are_known = (
-            self.has_targets and walk.space.program.settings.inputs == self.specification.settings.inputs
-        )
+        ours, theirs = self.specification.settings, walk.space.program.settings
+        are_known = self.has_targets and ours.inputs == theirs.inputs and not walk.id.startswith(RACE)
         if are_known and numbers.min(initial=0) >= 0:
             return targets
         return [target if are_known and target >= 0 else unknown for target in targets]
@@ -146,7 +145,7 @@ class Suite(Result):
 
     def __iter__(self) -> Iterator[SequenceRecord]:
         pairs = zip(self.trace_file().sequences(), self.walks, strict=True)
-        return (record.model_copy(update=self._timings.data(walk)) for record, walk in pairs)
+        return (self._head(walk).model_copy(update={"steps": record.steps}) for record, walk in pairs)
 
     def json_pieces(self) -> Iterator[str]:
         """A step a line. Equal steps are serialised once, up to their targets."""

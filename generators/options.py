@@ -11,6 +11,8 @@ Unspecified = Literal["ignore", "block"]
 
 MUTATION = "mutation"
 """The criterion whose requirements are mutants, and so are not found in a graph."""
+PURPOSES = "purposes"
+"""The criterion whose requirements are the `cover` lines of the properties."""
 DEFAULT_CRITERION = "all-transitions"
 LONGEST_WAIT = 1_000_000
 """Seconds. Locks and selectors refuse much more."""

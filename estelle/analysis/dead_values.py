@@ -4,7 +4,7 @@ This is live-variable analysis: what each transition reads and writes is propaga
 body's state machine. Copying counts as a read. Sets of an instance's cells are bit masks.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from estelle.analysis.accesses import Accesses, Frame
@@ -106,17 +106,17 @@ def _instance_cells(parts: Iterable[tuple[Holder, Mask]]) -> Mask:
     return cells
 
 
-def stale_cells(body: Body) -> dict[Transition | None, list[list[int]]]:
+def stale_cells(body: Body, kept: Collection[code.Variable] = ()) -> dict[Transition | None, list[list[int]]]:
     """For each transition, and None for initialisation, the cells to clear in each state that it can end in.
 
-    A transition that never has any is left out.
+    A transition that never has any is left out. The `kept` variables are never cleared.
     """
     try:
         summaries = _EngineAccesses(body).summaries
     except RecursionError:  # Calls are nested too deeply to follow, so every value is kept.
         return {}
     uses = {transition: _cell_use(summaries[transition]) for transition in body.transitions}
-    live = _live_cells(body, uses)
+    live = _live_cells(body, uses, [*body.header.exports, *kept])
     everything = _instance_cells((variable, EVERY_CELL) for variable in body.variables)
     stale: dict[Transition | None, list[list[int]]] = {None: [_members(everything & ~each) for each in live]}
     for transition, use in uses.items():
@@ -128,9 +128,9 @@ def stale_cells(body: Body) -> dict[Transition | None, list[list[int]]]:
     return stale
 
 
-def _live_cells(body: Body, uses: dict[Transition, _CellUse]) -> list[Mask]:
+def _live_cells(body: Body, uses: dict[Transition, _CellUse], kept: list[code.Variable]) -> list[Mask]:
     # The parent may read exported variables at any time, and `release` looks at every module variable.
-    always = (v for v in body.variables if v in body.header.exports or holds_instances(v.type))
+    always = (v for v in body.variables if v in kept or holds_instances(v.type))
     live = [_instance_cells((variable, EVERY_CELL) for variable in always)] * len(body.state_numbers)
     while True:
         before = list(live)

@@ -4,11 +4,9 @@ Such a type has one value here and any number in truth. That makes no difference
 its values and passes them on.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from estelle.analysis.reach import reachable
 from estelle.model import code
-from estelle.model.machines import Transition
 from estelle.model.types import Array, Ordinal, SetType, Type
 
 
@@ -39,6 +37,6 @@ def _examined(node: code.Node) -> list[Type]:
     return []
 
 
-def examined_opaque_types(transitions: list[Transition]) -> list[Ordinal]:
-    kinds = dict.fromkeys(kind for node in reachable(transitions) for kind in _examined(node))
+def examined_opaque_types(nodes: Iterable[code.Node]) -> list[Ordinal]:
+    kinds = dict.fromkeys(kind for node in nodes for kind in _examined(node))
     return list(dict.fromkeys(opaque for kind in kinds for opaque in opaque_types(kind)))

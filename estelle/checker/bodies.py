@@ -5,7 +5,7 @@ from functools import cache, partial
 from estelle.checker import clauses, denoters, modules, transitions
 from estelle.checker.declarations import Declarations
 from estelle.checker.scopes import BODIES, STATES, Entry, NamedStates, Scope
-from estelle.model.code import Storage
+from estelle.model.code import Constant, Storage
 from estelle.model.machines import Body, Header, Point
 from estelle.model.types import Type, innermost
 from estelle.syntax import tree
@@ -36,6 +36,11 @@ def fill(outer: Scope, body: Body, parts: list[tree.Node]) -> None:
                 fill(scope, child, node.parts if isinstance(node, tree.Body) else [])
     transitions.fill(scope, parts)
     scope.context.complete.add(body)
+    for entry in scope.entries.values():
+        if isinstance(entry.meaning, Constant | Type):
+            body.declared[entry.name] = entry.meaning
+        elif isinstance(entry.meaning, NamedStates) and entry.meaning.is_set:
+            body.state_sets[entry.name.lower()] = entry.meaning.indices
 
 
 def _enter(

@@ -32,7 +32,7 @@ _FUNCTIONS: dict[str, tuple[str, Type | None]] = {
     "chr": ("an integer", CHAR),
     "odd": ("an integer", BOOLEAN),
 }
-REQUIRED = (*_FUNCTIONS, "new", "dispose", "pack", "unpack", "write", "writeln")
+REQUIRED = (*_FUNCTIONS, "new", "dispose", "pack", "unpack", "write", "writeln", "assert")
 
 
 def function_call(
@@ -156,6 +156,9 @@ def _required_call(scope: Scope, span: Span, name: str, nodes: list[tree.Express
         return code.RequiredCall(span, gives or host(value.type), name, [value])
     if name in ("new", "dispose"):
         values = [_pointer(scope, span, name, nodes)]
+    elif name == "assert":
+        _count(scope, span, name, ["condition"], nodes)
+        values = [expressions.condition(scope, nodes[0])]
     elif name in ("pack", "unpack"):
         values = _packing(scope, span, name, nodes)
     else:

@@ -31,7 +31,8 @@ def known(
 ) -> code.Expression:
     """The expression, or Refused. In a `place`, the name of a function being defined is its result."""
     with scope.nested(node.span):
-        expression = _translate(scope, node, wanted, place)
+        extension = scope.context.extension
+        expression = (extension and extension(scope, node, wanted)) or _translate(scope, node, wanted, place)
     if expression.type is UNKNOWN:
         raise Refused
     return expression
@@ -125,7 +126,7 @@ def _translate(scope: Scope, node: tree.Expression, wanted: Type | None, place: 
         case tree.Parenthesised():
             return known(scope, node.inner, wanted)
         case tree.Selection():
-            return _selection(scope, node, known(scope, node.owner, place=place))
+            return selection(scope, node, known(scope, node.owner, place=place))
         case tree.Element():
             return _element(scope, node, known(scope, node.array, place=place))
         case tree.Unary():
@@ -198,7 +199,7 @@ def _name(scope: Scope, word: tree.Word, wanted: Type | None, place: bool) -> co
     return scope.refuse(word.span, f"`{word.text}` is {noun(type(meaning))}, not a value")
 
 
-def _selection(scope: Scope, node: tree.Selection, owner: code.Expression) -> code.Expression:
+def selection(scope: Scope, node: tree.Selection, owner: code.Expression) -> code.Expression:
     type_, word = owner.type, node.name
     if isinstance(type_, Record):
         for member in type_.fields:

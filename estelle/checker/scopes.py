@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, NoReturn, TypeVar
 
-from estelle.model.code import Block, Constant, Routine, Variable
+from estelle.model.code import Block, Constant, Expression, Routine, Variable
 from estelle.model.machines import Body, Channel, Header, Point
 from estelle.model.types import Field, Ordinal, Pointer, Type
 from estelle.support import text_limits
@@ -114,6 +114,8 @@ class Context:
     """The bodies checked so far. Of outer ones, `init` takes only these, so none can hold itself."""
     bound_by_exist: set[str] = field(default_factory=set)
     results_set: set[Routine] = field(default_factory=set)
+    extension: Callable[[Scope, tree.Expression, Type | None], Expression | None] | None = None
+    """Has the first word on each expression, where properties are checked."""
 
     def __enter__(self) -> None:
         self.depth += 1

@@ -11,7 +11,7 @@ from estelle.model.machines import Body, Header, Model, ModuleClass
 from estelle.model.types import BOOLEAN, CHAR, INTEGER, MAXINT, REAL
 from estelle.support import text_limits
 from estelle.support.collector import uncollected
-from estelle.support.diagnostics import InputError, SourceError, Span, did_you_mean
+from estelle.support.diagnostics import SourceError, Span, UnusedName, did_you_mean
 from estelle.syntax import tree as syntax
 
 _NONE: Mapping[str, str] = MappingProxyType({})
@@ -40,7 +40,7 @@ def check(
     name = tree.name
     header = Header(name.text, name.span, modules.module_class(tree.module_class), [], [], [])
     root = Body(name.text, name.span, header)
-    scope = _required_names(context, root, name.span)
+    scope = required_names(context, root, name.span)
     if tree.module_class and header.module_class in (ModuleClass.PROCESS, ModuleClass.ACTIVITY):
         message = f"a specification is not inside a system, so it cannot be of class {header.module_class}"
         scope.error(tree.module_class.span, message, f"make it a system{header.module_class}")
@@ -63,7 +63,7 @@ def _by_key(texts: Mapping[str, str]) -> dict[str, str]:
     return {name.strip().lower(): text for name, text in texts.items()}
 
 
-def _required_names(context: Context, root: Body, span: Span) -> Scope:
+def required_names(context: Context, root: Body, span: Span) -> Scope:
     scope = Scope(context, root)
     for type_ in (INTEGER, BOOLEAN, CHAR, REAL):
         scope.admit(type_.name, type_)
@@ -71,7 +71,8 @@ def _required_names(context: Context, root: Body, span: Span) -> Scope:
         scope.admit(label, Constant(span, BOOLEAN, value))
     scope.admit("maxint", Constant(span, INTEGER, MAXINT))
     for name in calls.REQUIRED:
-        scope.admit(name, RequiredRoutine(name))
+        if name != "assert" or name not in context.supplied:
+            scope.admit(name, RequiredRoutine(name))
     return scope
 
 
@@ -97,4 +98,4 @@ def _all_used(
             hint = did_you_mean(name, declared.values())
             if hint or not lenient:
                 hint = hint or f"it has {', '.join(declared.values()) or 'none'}"
-                raise InputError(f"{flag} {name}: the specification has no {kind} of that name; {hint}")
+                raise UnusedName(f"{flag} {name}: the specification has no {kind} of that name; {hint}", name)

@@ -2,14 +2,17 @@
 
 import math
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from estelle.analysis.comparisons import comparisons
+from estelle.analysis.reach import called, reachable_from
 from estelle.codegen.listing import Listing
 from estelle.codegen.observing import observing
+from estelle.codegen.properties import PropertyTranslator
 from estelle.codegen.translator import Translator
 from estelle.model.machines import Model
+from estelle.model.properties import Property
 from estelle.runtime import links, pascal
 from estelle.runtime.facts import Observed
 from estelle.runtime.program import FILENAME, Comparand, Function, Functions, Program
@@ -28,9 +31,15 @@ def translated(
     *,
     prints: bool = False,
     observed: Observed | None = None,
+    properties: Sequence[Property] = (),
 ) -> Program:
     program = Program(
-        specification, settings, primitives, prints=prints, observed=observed or Observed.NOTHING
+        specification,
+        settings,
+        primitives,
+        prints=prints,
+        observed=observed or Observed.NOTHING,
+        properties=properties,
     )
     sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_CALL_DEPTH * _FRAMES_A_CALL))
     listing, bodies, is_long = Listing(specification.root.span), specification.bodies, specification.is_long
@@ -54,7 +63,24 @@ def translated(
         functions = {part: scope[name] for part, name in names.items()}
         program.functions[transition] = Functions(comparands=compared, **functions)
     program.splitter = Splitter(program)
+    if properties:
+        _translate_atoms(program)
     return program
+
+
+def _translate_atoms(program: Program) -> None:
+    """With their own copies of the functions that they call, since those must note nothing."""
+    model = program.specification
+    listing, expressions = (
+        Listing(model.root.span),
+        {atom.expression: atom.variables for atom in program.atoms},
+    )
+    for routine in called(reachable_from(expressions)).intersection(model.root.routines):
+        Translator(listing, model.is_long).routine(routine)
+    translator = PropertyTranslator(listing, model.is_long)
+    names = {each: translator.evaluator(each, list(variables)) for each, variables in expressions.items()}
+    scope = _execute(listing, model.root.span)
+    program.atom_functions = {expression: scope[name] for expression, name in names.items()}
 
 
 def _execute(listing: Listing, whole: Span) -> dict[str, Any]:

@@ -216,6 +216,8 @@ class Translator(Expressions):
                 self.assign(pointer, f"run.heap.new({self.refer(pointer.type.target)})")
             case "dispose", [pointer]:
                 self.out.emit(f"run.heap.dispose({self.value(pointer)}, {self.refer(pointer)})")
+            case "assert", [condition]:
+                self.out.emit(f"asserted({self.value(condition)}, {self.refer(condition)})")
             case "pack", [loose, index, packed]:
                 self.assign(packed, f"load({self._stretch(loose, index, packed.type)}, {packed.type.size})")
             case "unpack", [packed, loose, index]:

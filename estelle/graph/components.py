@@ -21,6 +21,32 @@ def components(offsets: Int64s, targets: Int32s) -> tuple[Int32s, Int32s]:
     return component, order
 
 
+def union_within(offsets: Int64s, targets: Int32s, labels: Int32s, bits: Int64s, component: Int32s) -> Int64s:
+    """For each node, the union of the bits of the labels on the edges that stay within its component."""
+    unions = np.zeros(len(component), np.int64)
+    _unite(offsets, labels, bits, unions, targets, component)
+    return unions[component]
+
+
+def union_by_source(offsets: Int64s, labels: Int32s, bits: Int64s) -> Int64s:
+    """For each node, the union of the bits of the labels on its edges."""
+    unions = np.zeros(len(offsets) - 1, np.int64)
+    _unite(offsets, labels, bits, unions, labels, None)
+    return unions
+
+
+@compiled
+def _unite(
+    offsets: Int64s, labels: Int32s, bits: Int64s, unions: Int64s, targets: Int32s, component: Int32s | None
+) -> None:
+    for node in range(len(unions)):
+        for edge in range(offsets[node], offsets[node + 1]):
+            if component is None:
+                unions[node] |= bits[labels[edge]]
+            elif component[targets[edge]] == component[node]:
+                unions[component[node]] |= bits[labels[edge]]
+
+
 class Condensation:
     """Answers what each node can reach, for many questions at once: one for each bit of a word."""
 

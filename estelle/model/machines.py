@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import field
 from enum import StrEnum
 
-from estelle.model.code import Block, Expression, Routine, Variable
+from estelle.model.code import Block, Constant, Expression, Routine, Variable
 from estelle.model.types import Record, Type
 from estelle.support.diagnostics import Diagnostic, Source, Span
 from estelle.support.entity import Entity
@@ -146,6 +146,10 @@ class Body(Entity):
     bodies: list[Body] = field(default_factory=list, repr=False)
     initializers: list[Transition] = field(default_factory=list, repr=False)
     transitions: list[Transition] = field(default_factory=list, repr=False)
+    declared: dict[str, Constant | Type] = field(default_factory=dict, repr=False)
+    """Its constants and types, by name."""
+    state_sets: dict[str, tuple[int, ...]] = field(default_factory=dict, repr=False)
+    """By lower-case name."""
 
     @property
     def all_transitions(self) -> list[Transition]:

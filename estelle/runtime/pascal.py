@@ -55,6 +55,11 @@ def defined(value: Value, node: Node) -> Value:
     return value
 
 
+def asserted(holds: Value, condition: Node) -> None:
+    if not holds:
+        raise Failure(f"the assertion {condition.span.phrase} is false", condition.span)
+
+
 def all_defined(cells: tuple[Value, ...], node: Node) -> tuple[Value, ...]:
     if any(cell is None for cell in cells):
         raise Failure(f"part of {node.span.phrase} is undefined", node.span)

@@ -1,6 +1,6 @@
 """A specification made ready to run."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from traceback import walk_tb
@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from estelle.analysis.clauses import has_choosing_clauses, has_varying_delay
 from estelle.analysis.dead_values import stale_cells
+from estelle.analysis.formulas import atoms_of, visible_to
 from estelle.analysis.opacity import examined_opaque_types
 from estelle.analysis.ordering import order_dependent_loops
-from estelle.analysis.reach import reachable, restructures
+from estelle.analysis.reach import reachable, reachable_from, restructures
 from estelle.model import code
 from estelle.model.machines import Model, Transition
+from estelle.model.properties import Property
 from estelle.model.types import Ordinal, Type
 from estelle.runtime import pascal
 from estelle.runtime.facts import Observed
@@ -57,7 +59,12 @@ class Program:
         *,
         prints: bool = False,
         observed: Observed = Observed.NOTHING,
+        properties: Sequence[Property] = (),
     ) -> None:
+        """Reductions keep what the `properties` can see, and wide values are split by what those ask."""
+        self.properties, self.visible = properties, visible_to(properties, specification.bodies)
+        self.atoms = atoms_of(properties)
+        self.atom_functions: dict[code.Expression, Function] = {}
         self.observed = observed
         self.specification = specification
         self.settings = settings
@@ -85,7 +92,9 @@ class Program:
         self.varying_delays = set(filter(has_varying_delay, specification.transitions))
         self.choosing_clauses = set(filter(has_choosing_clauses, specification.transitions))
         forgets = "dead-values" in settings.reductions
-        self.stale_cells = {body: stale_cells(body) for body in specification.bodies if forgets}
+        self.stale_cells = {
+            body: stale_cells(body, self.visible.variables) for body in specification.bodies if forgets
+        }
         self.functions: dict[Transition, Functions] = {}
         self.line_spans: list[Span | None] = []
         """The place in the specification of each line of the functions' source."""
@@ -103,9 +112,9 @@ class Program:
     @cached_property
     def examined_types(self) -> list[Ordinal]:
         """The types left as `...` whose one value may hide something."""
-        return examined_opaque_types(
-            [each for body in self.specification.bodies for each in body.all_transitions]
-        )
+        transitions = [each for body in self.specification.bodies for each in body.all_transitions]
+        formulas = reachable_from(part for each in self.properties for part in each.parts)
+        return examined_opaque_types([*reachable(transitions), *formulas])
 
     def assumptions(self) -> list[str]:
         """What was fixed that the text leaves open, where that may matter. It leaves nothing proved."""

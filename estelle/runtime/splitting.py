@@ -17,10 +17,11 @@ from estelle.model.machines import Interaction, Transition
 from estelle.runtime.facts import Judged, Observed
 from estelle.runtime.firing import Attempt, Outcome
 from estelle.runtime.inputs import OPEN, Cells
-from estelle.runtime.instances import OFFERED, Hint, Instance, Message, Value, hints_in
+from estelle.runtime.inspection import Question
+from estelle.runtime.instances import OFFERED, Hint, Instance, Kind, Message, Place, Value, hints_in
 from estelle.runtime.program import Program
 from estelle.runtime.run import Binding, any_values
-from estelle.runtime.store import Reader
+from estelle.runtime.store import Reader, Store
 from estelle.runtime.unknowns import ByReads, Unknowns, WithHead, extremes, mapped, traced_in
 from estelle.symbolic.paths import Course, PathFinder, PathTape
 from estelle.symbolic.terms import AND, CONSTANT, Term, Values, constant, term
@@ -58,6 +59,18 @@ class Cases(NamedTuple):
     conditions: dict[Term, None]
     shown: dict[tuple[str, int], dict[Term, None]]
     """By the name of an output and the place of a cell in it."""
+
+
+class _Target(NamedTuple):
+    """What a firing leads to, but for its queues, whose lengths depend on no traced number."""
+
+    store: Store
+
+    def read(self, place: Place) -> Value:
+        return () if place.kind is Kind.QUEUE else self.store.read(place)
+
+    def head(self, queue: Place) -> Message | None:
+        return None
 
 
 def unknowns_of(message: Message, name: tuple[int, ...] = (0,)) -> Unknowns:
@@ -152,7 +165,9 @@ class Splitter:
                 each._replace(values=own.traced(tape), only_guard=only_guard)
                 for each, own in zip(attempts, choices, strict=True)
             )
-            return effects_of(outcome for each in traced for outcome in each.outcomes(self.program, reader))
+            outcomes = [outcome for each in traced for outcome in each.outcomes(self.program, reader)]
+            found = effects_of(outcomes)
+            return found if only_guard else found._replace(events=found.events | self._answers(outcomes))
 
         def run(tape: PathTape) -> Effects:
             found = effects(tape, only_guard=False)
@@ -163,6 +178,15 @@ class Splitter:
             return found._replace(events=found.events | {each for each in probed if isinstance(each, Judged)})
 
         return run, [variable for each in (cells, *choices) for variable in each.variables]
+
+    def _answers(self, outcomes: Iterable[Outcome | None]) -> set[Hashable]:
+        """What the properties' atoms say after each outcome. Their tests become part of the path."""
+        return {
+            (atom, step[0].transition, Question(atom).answer(self.program, _Target(store), step))
+            for step, store, _ in filter(None, outcomes)
+            for atom in self.program.atoms
+            if not step[0].failure
+        }
 
     def _split(self, finder: PathFinder[Effects], unknowns: Unknowns) -> Split:
         """In two cases only the values that do something new are kept.

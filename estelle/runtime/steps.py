@@ -102,6 +102,11 @@ def is_firm(step: Step) -> bool:
     return any(firing.firm for firing in step)
 
 
+def is_due(firing: Firing) -> bool:
+    """If nothing else happens it must, or must fail: it needs no input, and its delay has an upper bound."""
+    return not firing.input and (not firing.delay or firing.delay.most is not None)
+
+
 def untimed(step: Step) -> Step:
     """The step as an edge between configurations knows it: without what depends on running timers."""
     return tuple([firing._replace(firm=False, delay=None, timer=None) for firing in step])

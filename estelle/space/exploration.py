@@ -202,6 +202,9 @@ class Graph(Exploration):
         self.space.watch.announce("evaluating guards")
         return Guards(self.space, self.digraph, self.edge_steps, self.expanded)
 
+    def walk_along(self, start: NodeId, edges: list[int]) -> Walk:
+        return Walk(self.space, start, self.edge_steps[edges], self.digraph.targets[edges])
+
     def _steps_along(self, chain: list[NodeId]) -> list[int]:
         offsets, targets, _ = self.digraph
         edges = (

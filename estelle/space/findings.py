@@ -16,6 +16,7 @@ from estelle.space.kernel.encoding import CUT, DEADLOCKED, FAILED, STALLED
 from estelle.space.prospects import Prospects, Stuck, prospects
 from estelle.space.space import NodeId
 from estelle.space.stalls import hopeless
+from estelle.space.valuation import final_nodes
 from estelle.support.diagnostics import Diagnostic
 
 
@@ -49,7 +50,8 @@ class Findings:
         self._space = exploration.space
         exits = self._space.nodes.exits[: exploration.expanded]
         exits = exits if exits.min(initial=0) < 0 else exits[:0]  # Saves a mask as large as the graph.
-        self._ends = exploration.one_each(np.flatnonzero(exits == DEADLOCKED))
+        ends = exploration.one_each(np.flatnonzero(exits == DEADLOCKED))
+        self._ends = ends[~final_nodes(self._space, ends)]
         self._stalls = np.flatnonzero(exits == STALLED)
 
     @cached_property

@@ -1,6 +1,6 @@
 """The nodes of a program's graph, numbered as they are met, and the one function that gives successors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from estelle.runtime.steps import Step
 from estelle.space.configuration import Configuration
 from estelle.space.initial import initial_outcomes, supplies
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import EXPANDED, INSERTED, MISSED_NODE, MISSED_ROOT, Batch, Machine
+from estelle.space.kernel.arrays import EXPANDED, INSERTED, MISSED_NODE, MISSED_ROOT, Batch, Machine, Table
 from estelle.space.kernel.entry import EXPAND, INSERT, REHASH, advance
 from estelle.space.memo.forest import Forest
 from estelle.space.memo.slots import Layout
@@ -228,6 +228,16 @@ class Space:
                 reason = advance(machine, self.nodes.table, batch, memory, stages)
             if not self._provide(reason, machine, batch) or self.is_stale:
                 return reason
+
+    def consult(self, kernel: Callable[[Machine, Table], int]) -> None:
+        """Run another kernel that walks the trees, until it misses no branch."""
+        while True:
+            self.watch.poll()
+            if self.is_stale:
+                self._refresh()
+            if kernel(machine := self._current_machine(), self.nodes.table) == e.DONE:
+                return
+            self._learn(machine)
 
     def _provide(self, reason: int, machine: Machine, batch: Batch) -> bool:
         """Give the kernel what it came back for. Says whether it can go on with the same batch."""

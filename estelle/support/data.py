@@ -5,5 +5,5 @@ from pathlib import Path
 _PACKAGE = Path(__file__).parent.parent
 _HOME = _PACKAGE if (_PACKAGE / "grammar").is_dir() else _PACKAGE.parent
 
-GRAMMAR = _HOME / "grammar" / "estelle.lark"
+GRAMMARS = [_HOME / "grammar" / name for name in ("estelle.lark", "properties.lark")]
 SPECS = _HOME / "specs"

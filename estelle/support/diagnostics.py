@@ -93,6 +93,17 @@ class OptionError(InputError):
         return f"{self.option}: {self.problem}" + (self.hint and f"; {self.hint}")
 
 
+class UnusedName(InputError):
+    """A constant or type was given that the specification does not have."""
+
+    def __init__(self, message: str, name: str) -> None:
+        super().__init__(message, name)
+        self.name = name
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
 class SourceError(InputError):
     """A text has errors at known places. `diagnostics` holds its warnings too."""
 

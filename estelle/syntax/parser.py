@@ -28,17 +28,17 @@ _LOCAL_DECLARATIONS = (
 def parse(source: Source) -> tree.Root:
     """The tree of a specification. Raises SourceError."""
     tokens, warnings = scan(source)
-    specification = cast(tree.Root, _run(source, tokens, "specification"))
+    specification = cast(tree.Root, parse_tokens(source, tokens, "specification"))
     specification.warnings = warnings
     return specification
 
 
 def parse_type(source: Source) -> tree.Type:
     """The tree of a type that stands alone, such as `0..1`. Raises SourceError."""
-    return cast(tree.Type, _run(source, scan(source)[0], "type"))
+    return cast(tree.Type, parse_tokens(source, scan(source)[0], "type"))
 
 
-def _run(source: Source, tokens: list[Token], start_symbol: str) -> object:
+def parse_tokens(source: Source, tokens: list[Token], start_symbol: str) -> object:
     actions, rules, starts, _ = tables()
     builders = _builders()
     state, accepting = starts[start_symbol]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from estelle.support.cache import cached
-from estelle.support.data import GRAMMAR
+from estelle.support.data import GRAMMARS
 
 END = "$END"
 INLINE = "_"
@@ -15,7 +15,7 @@ INLINE = "_"
 ONLY_PART = "?"
 """What a rule builds if it stands for its one part."""
 ABSENT = -1
-_STARTS = ["specification", "type"]
+_STARTS = ["specification", "type", "property"]
 
 
 class Rule(NamedTuple):
@@ -38,7 +38,7 @@ class Tables(NamedTuple):
 
 @cache
 def tables() -> Tables:
-    text = GRAMMAR.read_text(encoding="utf-8")
+    text = "\n".join(path.read_text(encoding="utf-8") for path in GRAMMARS)
     version = zlib.crc32(text.encode() + Path(__file__).read_bytes())
     stored = cached(f"grammar-{version:08x}.tables", lambda: json.dumps(_build(text)).encode())
     actions, rules, starts, spellings = json.loads(stored)

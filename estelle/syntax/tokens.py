@@ -20,6 +20,7 @@ UNRESERVED = frozenset(
 """Keywords that are names wherever they do not fit as keywords."""
 
 _SYNONYMS = {"(.": "[", ".)": "]", "@": "^"}
+_SIGNS = {"?": "GIVEN", "!": "SENT", "#": "NUMBER"}
 _TOKEN = re.compile(
     r"""[\s\ufeff\x1a]*+(?:
       (?P<word>[A-Za-z_][A-Za-z0-9_]*+)
@@ -75,6 +76,23 @@ def scan(source: Source) -> tuple[list[Token], list[Diagnostic]]:
         raise SourceError(*errors)
     last = tokens[-1].end if tokens else 0
     return [*tokens, Token(END, last, last)], warnings
+
+
+def scan_part(span: Span, text: str) -> list[Token]:
+    """The tokens of a property, then END. `text` is the source's, with its `#` comments made blank."""
+    keywords, tokens = frozenset(tables().spellings), list[Token]()
+    for match in _TOKEN.finditer(text, span.start, span.end):
+        kind = match.lastgroup or ""
+        word, (start, end) = match[kind].lower(), match.span(kind)
+        if kind == "INTEGER" and tokens and tokens[-1] == ("NUMBER", start - 1, start):
+            tokens[-1] = Token("NUMBER", start - 1, end)
+        elif kind in ("word", "mark") or kind.isupper() or word in _SIGNS:
+            own = _SIGNS.get(word) or _SYNONYMS.get(word) or (word if word in keywords else NAME)
+            tokens.append(Token(kind if kind.isupper() else own, start, end))
+        elif kind not in ("comment", "end"):
+            raise SourceError(_not_a_token(Span(span.source, start, end)))
+    last = tokens[-1].end if tokens else span.start
+    return [*tokens, Token(END, last, last)]
 
 
 def next_start(span: Span) -> int:

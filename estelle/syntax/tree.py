@@ -440,3 +440,56 @@ class Root(Node):
     options: list[DefaultQueue | Timescale]
     parts: list[Node]
     warnings: list[Diagnostic] = field(default_factory=list)
+
+
+# Properties.
+
+
+class Property(Node):
+    pass
+
+
+class Require(Property):
+    name: Word
+    formula: Expression
+
+
+class Cover(Property):
+    name: Word
+    stages: list[Expression]
+
+
+class Fair(Property):
+    transitions: list[Expression]
+
+
+class Final(Property):
+    predicate: Expression
+
+
+class Forall(Expression):
+    domains: list[Variables]
+    condition: Expression
+
+
+class Numbered(Expression):
+    """Such as `worker#2`."""
+
+    owner: Expression
+    number: Word
+
+
+class Pattern(Node):
+    name: Word | None
+    value: Expression | Word | RecordPattern
+    """A word is the `?` of an undefined value."""
+
+
+class RecordPattern(Node):
+    fields: list[Pattern]
+
+
+class Event(Expression):
+    sign: Word
+    subject: Expression
+    patterns: list[Pattern]

@@ -7,4 +7,5 @@ from fcce.specification import Specification
 
 def explore(specification: Specification) -> Analysis:
     """Search the whole graph, without keeping its edges."""
-    return analyse(Search(specification.space(), keep_edges=False).run().exploration())
+    space = specification.space(properties=specification.stated("final"))
+    return analyse(Search(space, keep_edges=False).run().exploration())

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 from markupsafe import Markup
 
 from fcce.api.mutate import mutate
+from fcce.api.verify import Verification, verify
 from fcce.coverage import Criteria, apart_from_mutation, coverage_model, limits_of
 from fcce.files import PathLike, replacing
 from fcce.formats.suite import as_data
@@ -26,6 +27,7 @@ class Report(Result):
     evidence: Evidence
     sections: list[PageSection]
     """More can be added before the page is made."""
+    verification: Verification | None = None
 
     @property
     def omissions(self) -> list[str]:
@@ -57,6 +59,7 @@ class Report(Result):
             "impossible": evidence.impossible,
             "analysis": evidence.analysis.to_json(),
             "omissions": self.omissions,
+            **({"properties": self.verification.data()["properties"]} if self.verification else {}),
         }
 
 
@@ -77,15 +80,31 @@ def report(
     The criterion `mutation` adds the mutants that survive, and `mutation` holds the options for that.
     """
     given = None if traces is None else trace_files(traces)
-    specification = specification.for_tests(given) if given else specification
+    asked, specification = specification, specification.for_tests(given) if given else specification
     criteria, has_mutants = apart_from_mutation(criteria)
     if has_mutants and not criteria:
         criteria = DEFAULT_CRITERION
     model = coverage_model(specification, criteria, Options.of(options))
     evidence = Evidence(specification, model, given)
+    verification = verify(asked) if asked.stated("require", "cover") else None
+    if verification:
+        shown = [each for each in verification.properties if each.trail]
+        evidence.add_examples(zip(verification.examples.walks, (each.ending for each in shown), strict=True))
     model.graph.space.watch.announce("making the page")
     made = Report(evidence, [section(evidence) for section in SECTIONS], **limits_of(model))
-    made.stop = evidence.stop
+    made.stop, made.verification = (
+        evidence.stop or (verification.stop if verification else None),
+        verification,
+    )
+    if verification:
+        made.sections.insert(
+            1,
+            PageSection(
+                "properties",
+                "Properties",
+                {"verification": verification, "charts": {e.name: n for n, e in enumerate(shown)}},
+            ),
+        )
     if has_mutants:
         replaying: MutationKeywords = {
             "unspecified": model.options.unspecified,

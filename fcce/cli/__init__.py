@@ -18,6 +18,8 @@ from fcce.wording import flag_of, spell_stop
 COMMANDS = [
     "check",
     "explore",
+    "verify",
+    "conforms",
     "tree",
     "draw",
     "criteria",

@@ -9,9 +9,9 @@ from generators.options import MUTATION
 @json_option
 def command() -> None:
     """List the criteria."""
-    from generators.criteria import CRITERIA
+    from generators.criteria import CRITERIA, purposes
 
-    summaries = {name: criterion.summary for name, criterion in CRITERIA.items()}
+    summaries = {each.name: each.summary for each in (*CRITERIA.values(), purposes.CRITERION)}
     summaries[MUTATION] = "kill every mutant that can be killed; `fcce mutate` lists and scores them"
     if wants_json():
         criteria = [{"name": name, "summary": summary} for name, summary in summaries.items()]

@@ -10,7 +10,7 @@ from fcce.cli.terminal import Exit, say, say_limits, say_result
 from fcce.wording import counted, numbered, remarked, spell_contents
 
 if TYPE_CHECKING:
-    from fcce.findings import Finding
+    from fcce.findings import Explanation, Finding
 
 _SHOWN_STEPS = 60
 _RETURNS = {True: "always", False: "not always", None: "not decided"}
@@ -33,7 +33,7 @@ def command(spec: str, allow_deadlock: bool, flags: Flags) -> Exit:
 def _say_analysis(analysis: fcce.Analysis) -> None:
     shown: set[int | None] = set()
     for finding in (*analysis.errors, *analysis.findings):
-        _say_finding(finding, with_trail=finding.configuration not in shown)
+        say_finding(finding, with_trail=finding.configuration not in shown)
         shown.add(finding.configuration)
     for dead in analysis.dead:
         say(f"dead transition: {dead.body}.{dead.name}, line {dead.line} ({dead.status}: {dead.reason})")
@@ -61,19 +61,23 @@ def _say_analysis(analysis: fcce.Analysis) -> None:
     say_limits(analysis)
 
 
-def _say_finding(finding: Finding, *, with_trail: bool) -> None:
+def say_finding(finding: Finding, *, with_trail: bool) -> None:
     place = "" if finding.configuration is None else f" in c{finding.configuration}"
     is_fault = finding.is_fault
     say(f"{finding.kind}{place}: {finding.message}", fg="red" if is_fault else "yellow", bold=is_fault)
     if finding.excerpt:
         say(finding.excerpt)
-    if with_trail and (trail := finding.trail):
-        steps = trail.steps[-_SHOWN_STEPS:]
-        earlier = trail.omitted + len(trail.steps) - len(steps)
-        say(f"  ... {counted(earlier, 'step')}" if earlier else f"  from c{trail.start}")
-        rows = [(remarked(step.fired, step.timing), spell_contents(step.changes)) for step in steps]
-        for line in numbered(rows, earlier + 1):
-            say(line)
-        if ending := spell_contents({name: text for name, text in trail.end.items() if text != "<>"}):
-            say(f"  where {ending}")
+    if with_trail and finding.trail:
+        say_trail(finding.trail)
     say()
+
+
+def say_trail(trail: Explanation) -> None:
+    steps = trail.steps[-_SHOWN_STEPS:]
+    earlier = trail.omitted + len(trail.steps) - len(steps)
+    say(f"  ... {counted(earlier, 'step')}" if earlier else f"  from c{trail.start}")
+    rows = [(remarked(step.fired, step.timing), spell_contents(step.changes)) for step in steps]
+    for line in numbered(rows, earlier + 1):
+        say(line)
+    if ending := spell_contents({name: text for name, text in trail.end.items() if text != "<>"}):
+        say(f"  where {ending}")

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import fcce
-from estelle.support.diagnostics import InputError
+from estelle.support.diagnostics import InputError, Source, UnusedName
 from estelle.support.options import Declared, Option, options_of
 from estelle.support.settings import Limits, Settings, Substitutions
 from fcce.cli.terminal import complain, watcher
@@ -102,6 +102,10 @@ encoding_option = click.option(
 _primitives_option = click.option(
     "--primitives", type=INPUT, help="A Python file that defines the primitive routines."
 )
+_properties_options = [
+    click.option("--properties", type=INPUT, metavar="FILE", help="A file of properties, as for verify."),
+    click.option("--property", "lines", multiple=True, metavar="'LINE'", help="One such line. Repeatable."),
+]
 _criterion_option = click.option(
     "--criterion",
     "-c",
@@ -162,7 +166,9 @@ class Flags:
         headers = {file.name: file.header for file in files if file.header}
         recorded, origins = dict[str, Any](), dict[str, str]()
         for file, header in headers.items():
-            for name, value in header.settings.model_dump(exclude_defaults=True).items():
+            for name, value in header.settings.model_dump(
+                exclude_defaults=True, exclude={"purposes"}
+            ).items():
                 first = origins.setdefault(name, file)
                 if recorded.setdefault(name, value) != value and name not in self.given:
                     both = f"{first} has {recorded[name]} and {file} has {value}"
@@ -178,16 +184,39 @@ class Flags:
         recorded = {name: value for name, value in recorded.items() if name not in FOR_TESTERS}
         return Flags(self.given, files, recorded | {"criteria": named})
 
-    def load(self, path: str) -> fcce.Specification:
+    def load(self, path: str, *properties: str) -> fcce.Specification:
+        files = [*properties, *filter(None, [self.given.get("properties")])]
         specification = fcce.load(
             path,
             primitives=self.given.get("primitives"),
+            properties=[*files, *(Source("--property", line) for line in self.given.get("lines", ()))],
             encoding=self.given["encoding"],
             limits=Limits(**self.keywords(Limits)),
             **self.keywords(Substitutions, Settings),
         )
         complain(*map(str, specification.warnings))
         return replace(specification, watcher=watcher)
+
+    def load_pair(
+        self, first: str, second: str, *, shares_components: bool = True
+    ) -> tuple[fcce.Specification, fcce.Specification]:
+        """Each gets the constants and types that it has. The properties are the first's."""
+        own = ("properties", "lines", *([] if shares_components else ["components"]))
+        others = replace(self, given={name: value for name, value in self.given.items() if name not in own})
+        (one, spare), (other, unused) = self._load_leniently(first), others._load_leniently(second)
+        for name in spare.keys() & unused.keys():
+            raise spare[name]
+        return one, other
+
+    def _load_leniently(self, path: str) -> tuple[fcce.Specification, dict[str, UnusedName]]:
+        unused: dict[str, UnusedName] = {}
+        while True:
+            groups = self.keywords(Substitutions).items()
+            fewer = {key: {n: text for n, text in texts.items() if n not in unused} for key, texts in groups}
+            try:
+                return replace(self, given=self.given | fewer).load(path), unused
+            except UnusedName as error:
+                unused[error.name] = error
 
 
 def shared_flags(
@@ -197,7 +226,7 @@ def shared_flags(
     declared: dict[str, Option] = {}
     for group in (*groups, Substitutions, Settings, Limits):
         declared |= {name: option for name, option in options_of(group).items() if name not in without}
-    options = [*map(flag_for, declared.values()), _primitives_option, encoding_option]
+    options = [*map(flag_for, declared.values()), *_properties_options, _primitives_option, encoding_option]
     if criteria:
         options.insert(0, _criterion_option)
 
@@ -206,7 +235,8 @@ def shared_flags(
         def collect(**arguments: Any) -> Any:
             protect_inputs()
             values = {
-                name: arguments.pop(name, None) for name in (*declared, "criteria", "primitives", "encoding")
+                name: arguments.pop(name, None)
+                for name in (*declared, "criteria", "properties", "lines", "primitives", "encoding")
             }
             return command(flags=Flags({n: v for n, v in values.items() if v not in (None, ())}), **arguments)
 

@@ -41,4 +41,5 @@ def command(spec: str, traces: tuple[str, ...], output: str, flags: Flags) -> Ex
         for omission in made.omissions:
             say(f"left out: {omission}")
         say(f"written to {output}")
-    return Exit.of(partial=made.stopped, finding=analysis.errors or evidence.impossible)
+    has_failed = made.verification and made.verification.has_fault
+    return Exit.of(partial=made.stopped, finding=analysis.errors or evidence.impossible or has_failed)

@@ -60,11 +60,12 @@ def command(
     if fail_under and no_coverage:
         raise click.UsageError("--fail-under needs the coverage that --no-coverage leaves out")
     flags = flags.with_traces([suite] if suite else [])
-    specification, criteria = flags.load(spec), None if no_coverage else flags.criteria
-    specification, tuning = specification.for_tests(flags.files), RunOptions(**flags.keywords(RunOptions))
-    player = None
-    if against:
-        player = fcce.Player(flags.load(against).for_tests(flags.files), tuning.seed, tuning)
+    specification, played = flags.load_pair(spec, against) if against else (flags.load(spec), None)
+    tuning, criteria = RunOptions(**flags.keywords(RunOptions)), None if no_coverage else flags.criteria
+    split_above = specification.for_tests(flags.files).settings.split_above
+    player = (
+        fcce.Player(played.with_settings(split_above=split_above), tuning.seed, tuning) if played else None
+    )
     with redirect_stdout(sys.stderr), _ending_gently():  # What an adapter prints is no result.
         result = fcce.run(
             specification,

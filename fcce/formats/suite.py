@@ -56,6 +56,8 @@ class SequenceRecord(Stored):
     """One time for each step that works."""
     early: list[int] | None = Field(default=None, exclude_if=_is_none)
     """The steps, from 1, that were selected before an arrival hid them."""
+    cycle: int | None = Field(default=None, exclude_if=_is_none)
+    """In a counterexample whose last steps repeat for ever: how many come before those."""
     steps: list[StepRecord]
 
 
@@ -80,6 +82,7 @@ RECORDED = options_of(Substitutions) | options_of(Settings) | options_of(Options
 """All that decides the graph and the requirements."""
 del RECORDED["max_hidden"]
 _FIELDS: dict[str, Any] = {name: _stored(option) for name, option in RECORDED.items()}
+_FIELDS["purposes"] = tuple[str, ...], Field(default=(), exclude_if=lambda lines: not lines)
 SettingsRecord: Any = create_model("SettingsRecord", __base__=Stored, __module__=__name__, **_FIELDS)
 
 

@@ -87,12 +87,12 @@ class Campaign:
         """Raises InputError if the specification itself cannot show one: it would kill every mutant."""
         if isinstance(traces, Suite) and traces.specification.model is self.specification.model:
             return list(traces.walks)
-        return self._replayer.walks(files) if (files := trace_files(traces)) else []
-
-    @cached_property
-    def _replayer(self) -> Replayer:
-        options = Options.of(vars(self.options), MutationOptions)
-        return Scoring(self.specification, coverage_model(self.specification, "all-states", options)).replayer
+        if not (files := trace_files(traces)):
+            return []
+        model = coverage_model(
+            self.specification, "all-states", Options.of(vars(self.options), MutationOptions)
+        )
+        return Scoring(self.specification.for_replay(files), model).replayer.walks(files)
 
     @cached_property
     def search(self) -> Search:

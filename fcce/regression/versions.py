@@ -31,14 +31,15 @@ class Versions:
     ) -> None:
         # With this criterion, steps say which statements they ran.
         model = coverage_model(old, "all-statements", Options.of(vars(options), MutationOptions))
-        scoring = Scoring(old, model)
+        scoring = Scoring(old.for_replay(files), model)
         self.tests, self._replay = scoring.replayer.walks(files), scoring.scorer.replay
         if not self.tests:
             raise InputError("there are no sequences to select from")
         # The budget bounds every search from here on.
         self.watch = watch = new.watcher(replace(new.limits, configurations=0))
         replayed = self._replay.space.program.settings  # Without stubborn sets, and perhaps idle timeouts.
-        changes = {"timeouts": replayed.timeouts, "reductions": replayed.reductions}
+        timeouts = "exact" if old.settings.timeouts == "exact" else replayed.timeouts
+        changes = {"timeouts": timeouts, "reductions": replayed.reductions}
         self.old, self.new = (
             replace(s.with_settings(**changes), watcher=lambda _: watch) for s in (old, new)
         )
@@ -54,7 +55,7 @@ class Versions:
         tester = tester.giving(label for test in self.tests for label in seen.inputs_of(test))
         self.older, self.newer = (Contender(program, tester, watch, options.budget) for program in programs)
         impact = Impact(self.edits, has_idle_timeouts=replayed.timeouts == "idle")
-        self.traverses = Traversal(impact, self._replay, options.blocks).meets_change
+        self.traverses = Traversal(impact, self._replay, tester).meets_change
         pairs = (pair for pairs in self.edits.pairs.values() for pair in pairs)
         partners = {old: new for old, new in pairs if old and new}
         self.updated = Updater(seen.replay, Replay(new_space, tester), partners, options.blocks).updated

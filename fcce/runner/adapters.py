@@ -63,6 +63,10 @@ class Connection(Protocol):
 
     def advance(self, seconds: float) -> None: ...
 
+    def recover(self) -> float:
+        """Let a Player make good what it lost by its own choice. Gives the seconds that its clock moved."""
+        return 0
+
     def require_life(self) -> None:
         """At the end of a test: make sure that the last silence was not that of a hung implementation."""
 
@@ -166,6 +170,10 @@ class InProcess:
 
     def advance(self, seconds: float) -> None:
         self._call("advance", lambda: self._adapter.advance(seconds), self._options.hang)
+
+    def recover(self) -> float:
+        is_played = getattr(self._adapter, "never_hangs", False)
+        return float(self._call("recover", self._adapter.recover, self._options.hang)) if is_played else 0
 
     def require_life(self) -> None:
         """Its calls have returned, which shows that already."""

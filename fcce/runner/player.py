@@ -15,14 +15,18 @@ from generators.observable.actions import delay_of
 from generators.observable.clocks import Scale
 from generators.observable.exchange import ExchangeFollower, Rules
 from generators.observable.following import Link, Situation
-from generators.observable.labels import Label, Sign
+from generators.observable.labels import SILENCE, Label, Sign
+from generators.observable.oracle import BUDGETS
 from generators.observable.replay import Replay
 from generators.options import RunOptions
 
 _TURNS_OF_A_CYCLE = 50
 _TIMEOUTS_AT_ONCE = 1000
 """In one move of the clock. Timers that need no time could fire without end."""
+_HASTE = 0.15
+"""With any timeouts: how often a timer fires while there are steps that need no time."""
 _ROUNDING = 1e-9
+_ANY_WAIT = Label(Sign.WAIT, values=(inf,))
 
 
 class Player:
@@ -37,10 +41,11 @@ class Player:
     def __init__(
         self, specification: Specification, seed: int = 0, options: RunOptions | None = None
     ) -> None:
-        options, timeouts = options or RunOptions(), "any" if specification.ignores_times else "exact"
+        options, self._ignores_times = options or RunOptions(), specification.ignores_times
+        timeouts = "any" if self._ignores_times else "exact"
         replay = Replay(specification.with_settings(timeouts=timeouts).unbounded().space())
         require_open(replay.space)
-        self._follower = ExchangeFollower(replay, Rules(options.blocks, is_played=True), 0)
+        self._follower = ExchangeFollower(replay, Rules(options.blocks, is_played=True), BUDGETS[0])
         self._vocabulary = Vocabulary(replay.interface)
         self._scale = Scale.of(specification.model, options)
         self._timekeeper = Timekeeper(replay.space)
@@ -52,21 +57,47 @@ class Player:
 
     def reset(self) -> None:
         self._outputs = deque[Label]()
+        self._history: list[Label] = []
+        """Its inputs and outputs so far, with a wait wherever its clock moved."""
         self._now = 0.0
         """In the specification's timescale."""
         self._started: dict[Place | None, float] = {}
         self._enter(Situation(self.random.choice(self._follower.replay.initial)), ())
 
     def send(self, message: Data) -> None:
-        self._node = self._follower.with_input(self._node, self._vocabulary.label(message, Sign.INPUT))
+        self._history.append(label := self._vocabulary.label(message, Sign.INPUT))
+        self._node = self._follower.with_input(self._node, label)
         self._next_timeout = None
 
     def receive(self, timeout: float) -> Data | None:
         self._settle(until_output=True)
-        return self._vocabulary.data(self._outputs.popleft()) if self._outputs else None
+        if not self._outputs:
+            return None
+        self._history.append(self._outputs.popleft())
+        return self._vocabulary.data(self._history[-1])
+
+    def recover(self) -> float:
+        """If other choices would have had an answer by now, let timers run until there is one.
+
+        A text that loses a message and sends it again is then not failed for the time that this takes.
+        """
+        began, past = self._now, self._history[: -1 if self._history[-1:] == [_ANY_WAIT] else None]
+        if not self._moves(self._node)[1]:
+            return 0
+        front = self._follower.start()
+        for label in past:
+            front = self._follower.after(front, label).after
+        is_unlucky = any(label != SILENCE for label in self._follower.observations(front))
+        for _ in range(_TIMEOUTS_AT_ONCE if is_unlucky else 0):
+            time, link = self._next_timeout = self._next_timeout or self._choose_timeout(self._now)
+            if self._outputs or not link:
+                break
+            self.advance(max(0, time - self._now) * self._scale.seconds_a_unit)
+        return (self._now - began) * self._scale.seconds_a_unit
 
     def advance(self, seconds: float) -> None:
         end = self._now + seconds / self._scale.seconds_a_unit
+        self._history += [] if self._history[-1:] == [_ANY_WAIT] else [_ANY_WAIT]
         for _ in range(_TIMEOUTS_AT_ONCE):
             self._settle(until_output=False)
             time, link = self._next_timeout = self._next_timeout or self._choose_timeout(end)
@@ -78,8 +109,10 @@ class Player:
 
     def step(self) -> bool:
         """Take a step that needs no time, or drop an input that nothing takes. False if there is neither."""
-        if ready := self._moves(self._node)[0]:
-            self._take(self.random.choice(ready))
+        ready, delayed = self._moves(self._node)
+        if ready:
+            is_hasty = delayed and self._ignores_times and self.random.random() < _HASTE
+            self._take(self.random.choice(delayed if is_hasty else ready))
         return bool(ready)
 
     def _settle(self, *, until_output: bool) -> None:

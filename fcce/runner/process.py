@@ -16,7 +16,7 @@ from contextlib import suppress
 import psutil
 
 from estelle.support.diagnostics import InputError
-from fcce.runner.adapters import Broken, Data, Hung
+from fcce.runner.adapters import Broken, Connection, Data, Hung
 from generators.options import RunOptions
 
 MAX_UNREAD = 1 << 22
@@ -154,7 +154,7 @@ class Child:
                 pipe.close()
 
 
-class Subprocess:
+class Subprocess(Connection):
     def __init__(self, command: str | Sequence[str], options: RunOptions) -> None:
         self.is_prompt = self.keeps_order = self.has_clock = False
         self._words = split_command(command)

@@ -20,7 +20,7 @@ from fcce.runner.process import Subprocess
 from fcce.runner.results import TestRecord
 from fcce.runner.session import Bench, Session
 from fcce.runner.shrinking import Shrinker
-from fcce.specification import Specification, require_open
+from fcce.specification import RACE, Specification, require_open
 from fcce.traces.replaying import Replayer
 from fcce.traces.scoring import Scoring
 from fcce.wording import counted
@@ -106,7 +106,8 @@ class Runner:
     def attempt(self, walk: Walk) -> TestRecord:
         actions = actions_of(self.replay, walk.moves(), self.bench.options.blocks)
         self._expects_output |= any(isinstance(each, Wait) and each.output for each in actions)
-        began, retries = self._begin(walk.id), 0 if self.coverage else self.bench.options.retries
+        began, is_replanned = self._begin(walk.id), self.coverage and not walk.id.startswith(RACE)
+        retries = 0 if is_replanned else self.bench.options.retries
         sessions = self._judged(walk.id, partial(attempts, self.bench, actions, retries))
         planned = sessions[-1]
         if not self.coverage or planned.oracle.doubt or (planned.ending and not planned.ending.is_departure):

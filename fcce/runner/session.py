@@ -245,8 +245,11 @@ class Session:
         bench = self.bench
         bench.replay.space.watch.poll()
         data, when = self._time.receive(timeout, delay)
+        is_whole = timeout == bench.options.timeout
+        if data is None and is_whole and bench.connection.has_clock and not self.oracle.may_rest:
+            data, when = self._time.receive_overdue(timeout)
         if data is None:
-            if timeout == bench.options.timeout:
+            if is_whole:
                 self._judge(SILENCE, when)
                 bench.waited_out.update(self.stimuli[-1:])
                 self._is_at_rest = True

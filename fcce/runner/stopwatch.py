@@ -7,6 +7,7 @@ from generators.observable.clocks import Interval
 
 _SLICES = 50
 """A virtual clock is moved on in so many parts of a wait, to see in which an output comes."""
+_JUST_UNDER = 0.999
 _BLOCKED = 0.02
 """Seconds. An output that was waited for so long was not lying ready."""
 
@@ -33,6 +34,14 @@ class Stopwatch:
         began = self.now()
         self._connection.send(message)
         return Interval(began, self.now())
+
+    def receive_overdue(self, timeout: float) -> tuple[object, Interval]:
+        """On a virtual clock, an output that is due gets the timeout that it would get on a real one."""
+        data, when = self.receive(timeout, timeout * _JUST_UNDER)
+        if data is None and (seconds := self._connection.recover()):
+            self._virtual += seconds
+            return self.receive(timeout, None)
+        return data, when
 
     def receive(self, timeout: float, delay: float | None) -> tuple[object, Interval]:
         """What came, or None, and when. An output may have been waiting while the tester was busy."""

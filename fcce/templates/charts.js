@@ -105,6 +105,12 @@ function turnTo(step) {
 
 if (picker) {
   picker.onchange = () => turnTo(0);
+  for (const link of document.querySelectorAll("[data-chart]")) {
+    link.onclick = () => {
+      picker.selectedIndex = link.dataset.chart;
+      turnTo(0);
+    };
+  }
   for (const button of section.querySelectorAll("[data-turn]")) {
     button.onclick = () => turnTo(first + STEPS_A_PAGE * button.dataset.turn);
   }

@@ -141,15 +141,15 @@ class Scoring:
         files: Sequence[TraceFile],
         times: TimeOptions | None = None,
     ) -> "Scoring":
-        """Real steps take time, so a log or typed trace is held to exact timeouts only on request.
-
-        If it has times, those are judged with a tolerance instead.
-        """
+        """If a log has times, those are judged with a tolerance, in place of exact timeouts."""
         has_times = any(trace.times for file in files for trace in file.traces)
         judges_times = has_times and model.graph.space.program.has_delays and not specification.ignores_times
-        is_assumed = "timeouts" not in specification.given and not all(file.header for file in files)
-        if specification.settings.timeouts == "exact" and (is_assumed or judges_times):
-            specification = specification.with_settings(timeouts="any")
+        is_exact = specification.settings.timeouts == "exact"
+        specification = (
+            specification.with_settings(timeouts="any")
+            if is_exact and judges_times
+            else specification.for_replay(files)
+        )
         return cls(
             specification,
             model,

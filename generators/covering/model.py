@@ -15,7 +15,7 @@ from estelle.support.diagnostics import OptionError, did_you_mean
 from estelle.support.stops import INTERRUPTED, Cause, Stop, Stopped
 from generators.covering.problems import Problem
 from generators.covering.requirements import Criterion, Requirements
-from generators.options import Options
+from generators.options import PURPOSES, Options
 from generators.sequences.paths import Extent
 
 FIRST_INSTALMENT = 50_000
@@ -34,7 +34,7 @@ class Subject:
 
     def __init__(self, criterion: Criterion, requirements: Requirements) -> None:
         self.name = criterion.name
-        self.sees_only_names = criterion.is_textual and not criterion.observes
+        self.sees_only_names = criterion.is_textual and not criterion.observes and self.name != PURPOSES
         """The names of the transitions that fired tell what was met."""
         self.requirements = requirements
         self.is_textual = criterion.is_textual

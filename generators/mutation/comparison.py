@@ -60,8 +60,8 @@ def compare(original: Contender, other: Contender, is_mistimed: TimedRun = lambd
     killer, original = _Killer(original, other), original.anew(samples)
     found = _compare(original, other, killer)
     if found.verdict is not Verdict.LIVE and (gap := other.keeps_times_of(original)) is not Answer.SHOWN:
-        if isinstance(gap, Gap) and (witness := killer.by_time(gap, is_mistimed)):
-            return witness
+        if isinstance(gap, Gap) and (walk := mistimed_walk(original, gap, is_mistimed)):
+            return Difference(Verdict.LIVE, (), walk)
         if found.verdict is Verdict.EQUIVALENT:
             return Difference(Verdict.UNKNOWN, (_OTHER_TIMERS,))
     if assumptions and found.verdict in (Verdict.EQUIVALENT, Verdict.EXTENDING):
@@ -181,26 +181,25 @@ class _Killer:
         if judged.refused is None and offence.label != kernel.FAILURE:
             return None  # Only the original's bounds stood in its way, or a race that no tester can see.
         self._proved, replay = self._proved or offence, self._original.planner.replay
-        answers = self._answers(labels[: judged.refused])
+        answers = _answers(self._original, labels[: judged.refused])
         return next((each for each in answers if each.witness and self._kills(each.witness, replay)), None)
 
-    def by_time(self, gap: Gap, is_mistimed: TimedRun) -> Difference | None:
-        """A test that goes to where the timers differ, and then waits for an output."""
-        replay, blocks = self._original.planner.replay, self._original.tester.blocks
-        for found in self._answers(gap.word.shown):
-            if found.witness and is_mistimed(actions_of(replay, found.witness.moves(), blocks)):
-                return found
-        return None
 
-    def _answers(self, labels: Sequence[Label]) -> Iterator[Difference]:
-        """As witnesses, the original's sequences that show these labels and then one more."""
-        planner = self._original.planner
-        fit = planner.follow(labels)
-        for answer in planner.observations(fit.front) if fit.front and fit.refused is None else ():
-            walk = planner.walk(planner.follow([*labels, answer]))
-            # Nothing follows a refusal that blocks.
-            if not self._original.tester.blocks or all(arc.step for arc in walk.arcs(-1)):
-                yield Difference(Verdict.LIVE, (), walk, "silence" if answer == SILENCE else "")
+def mistimed_walk(original: Contender, gap: Gap, is_mistimed: TimedRun) -> Walk | None:
+    """A test that goes to where the timers differ and waits for an output, and that the other text fails."""
+    walks = (found.witness for found in _answers(original, gap.word.shown) if found.witness)
+    replay, blocks = original.planner.replay, original.tester.blocks
+    return next((walk for walk in walks if is_mistimed(actions_of(replay, walk.moves(), blocks))), None)
+
+
+def _answers(original: Contender, labels: Sequence[Label]) -> Iterator[Difference]:
+    """As witnesses, the original's sequences that show these labels and then one more."""
+    planner = original.planner
+    fit = planner.follow(labels)
+    for answer in planner.observations(fit.front) if fit.front and fit.refused is None else ():
+        walk = planner.walk(planner.follow([*labels, answer]))
+        if not original.tester.blocks or all(arc.step for arc in walk.arcs(-1)):  # Nothing follows a refusal.
+            yield Difference(Verdict.LIVE, (), walk, "silence" if answer == SILENCE else "")
 
 
 def _ending(gap: Gap) -> str:

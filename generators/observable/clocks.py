@@ -45,6 +45,10 @@ class Interval(NamedTuple):
         return Interval(min(self.earliest, other.earliest), max(self.latest, other.latest))
 
 
+def seconds_a_unit(model: Model) -> float | None:
+    return _SECONDS.get((model.timescale or "seconds").lower())
+
+
 class Scale(NamedTuple):
     """How the specification's delays become the seconds that an implementation is held to."""
 
@@ -53,13 +57,12 @@ class Scale(NamedTuple):
 
     @classmethod
     def of(cls, model: Model, options: TimeOptions) -> "Scale":
-        unit = (model.timescale or "seconds").lower()
-        if unit not in _SECONDS and any(transition.delay for transition in model.transitions):
+        if not (unit := seconds_a_unit(model)) and any(transition.delay for transition in model.transitions):
             known = ", ".join(f"{names[0]}s" for names in _UNITS)
             raise InputError(
-                f"{model.source.name}: the timescale {unit} has no known length; there are: {known}"
+                f"{model.source.name}: run cannot wait in timescale {model.timescale}; it knows {known}"
             )
-        return cls(_SECONDS.get(unit, 1.0) * options.time_factor, options.tolerance)
+        return cls((unit or 1) * options.time_factor, options.tolerance)
 
     def slack(self, seconds: float) -> float:
         return max(seconds / 4, _LEAST_TOLERANCE) if self.tolerance is None else self.tolerance

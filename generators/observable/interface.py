@@ -39,6 +39,8 @@ class Tester:
     inputs: tuple[Label, ...] = ()
     blocks: bool = False
     """An input that no transition takes ends the sequence."""
+    waits_out: bool = False
+    """It waits for an output that is due as long as hidden steps, or timers that must fire, may bring it."""
     judges_times: bool = False
     sees_timers: bool = False
     """Starting, stopping and firing a timer are outputs. Texts that agree on those agree on their times."""

@@ -7,11 +7,14 @@ its fault. The specification is followed as the oracle follows it, and the text 
 
 from collections.abc import Sequence
 from enum import Enum, auto
+from math import ceil
 
-from generators.observable.actions import Action, planned_labels
+from generators.observable.actions import Action, delay_of, planned_labels
+from generators.observable.clocks import seconds_a_unit
 from generators.observable.exchange import ExchangeFollower
 from generators.observable.following import Front
 from generators.observable.labels import SILENCE, Label, Sign, matches
+from generators.options import RunOptions
 
 _LONGEST_ENDING = 1000
 """The fronts that are followed once the plan is done."""
@@ -74,7 +77,9 @@ class _Runs:
                 self.may_fail |= not judged.is_complete
                 if not moved.shown:
                     continue
-                if not judged.shown:
+                if not judged.shown and seen == SILENCE and self._may_yet_answer(theirs):
+                    self.may_pass = True
+                elif not judged.shown:
                     self.can_fail |= not has_doubt
                 elif planned is None and seen == SILENCE:
                     self.can_pass = True
@@ -82,6 +87,20 @@ class _Runs:
                     following[judged.after, moved.after] = has_doubt
         # Past a search that was cut short, no failure would be certain.
         return {} if self.may_pass or (self.may_fail and not self.can_fail) else following
+
+    def _may_yet_answer(self, front: Front) -> bool:
+        """A run gives an output that is due its timeout, and a Player that lost it as long as it needs."""
+        program = self._played.replay.space.program
+        if not program.has_delays:
+            return False
+        unit = seconds_a_unit(program.specification) or 1
+        waited = self._played.after(front, Label(Sign.WAIT, values=(ceil(RunOptions.timeout / unit) - 1,)))
+        is_waiting = any(
+            link.arc and delay_of(link.arc.step) is not None
+            for node in self._played.closure(front).costs
+            for link in self._played.moves(node)
+        )
+        return is_waiting and any(label != SILENCE for label in self._played.observations(waited.after))
 
     def _next(self, front: Front, planned: Label | None) -> list[Label]:
         if planned and planned.sign in (Sign.INPUT, Sign.WAIT):

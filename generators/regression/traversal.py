@@ -23,6 +23,7 @@ from estelle.space.walks import Walk
 from generators.observable.actions import actions_of, planned_labels
 from generators.observable.exchange import ExchangeFollower, Rules
 from generators.observable.following import Layer, Link, Situation
+from generators.observable.interface import Tester
 from generators.observable.labels import SILENCE, Sign
 from generators.observable.oracle import BUDGETS
 from generators.observable.replay import Replay
@@ -143,9 +144,13 @@ def _frame(body: Body, other: Body, meanings: Meanings, is_root: bool) -> Hashab
 class Traversal:
     """For walks in a space that notes statements."""
 
-    def __init__(self, impact: Impact, replay: Replay, blocks: bool) -> None:
-        self._impact, self._replay, self._space, self._blocks = impact, replay, replay.space, blocks
-        self._follower = ExchangeFollower(replay, Rules(is_played=True, hears=False), BUDGETS[1])
+    def __init__(self, impact: Impact, replay: Replay, tester: Tester) -> None:
+        self._impact, self._replay, self._space, self._blocks = impact, replay, replay.space, tester.blocks
+        self._follower = ExchangeFollower(
+            replay,
+            Rules(is_played=tester.judges_times or not replay.space.program.has_delays, hears=False),
+            BUDGETS[1],
+        )
         self._runs_change = cache(lambda number: self._step_runs_change(self._space.steps[number]))
         self._triggers = cache(lambda place: frozenset(self._awaited(place)))
         self._layer_meets = cache(self._meets_in)

@@ -4,13 +4,14 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import fcce
 from fcce.mutation.campaign import Campaign
 from fcce.mutation.trial import Task
 from generators.mutation.comparison import compare
-from generators.observable.inclusion import contender
+from generators.observable.inclusion import contender, kernel
 from generators.observable.prediction import Prediction, predict
 from generators.options import MutationOptions
 from tests.mutation.plain import DEADLOCK, FAILURE, Plain, TooLarge, includes
@@ -199,3 +200,9 @@ def test_a_refusal_that_blocks_ends_the_sequence():
         for way in ("ignore", "block")
     ]
     assert verdicts == ["equivalent", "live"]
+
+
+def test_the_keys_of_the_kernels_memo_do_not_collide():
+    with np.errstate(over="ignore"):
+        keys = {int(kernel._mixed(np.int64(a), np.int64(b))) for a in range(-60, 60) for b in range(-1, 60)}
+    assert len(keys) == 120 * 61

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from estelle.runtime.firing import Attempt, Outcome, Supply
+from estelle.runtime.inspection import Question
 from estelle.runtime.instances import Message, Place, Value
 from estelle.runtime.joint_step import Together
 from estelle.runtime.program import Program
@@ -23,7 +24,7 @@ from estelle.space.memo.tape import Computation, Entry, HeadOf, Switch, Test, Tr
 from estelle.support.stops import Cause, Stopped
 from estelle.symbolic.tracing import Traced
 
-Unit = Attempt | Supply | Together
+Unit = Attempt | Supply | Together | Question
 
 # A tree starts again with traced numbers once it has this many leaves and few hits, or very many leaves.
 TRACE_AFTER_LEAVES = 48
@@ -50,6 +51,8 @@ class Forest:
     ) -> None:
         self.code = np.zeros(1 << 12, np.int64)
         self.steps: list[Step] = []
+        self.asked: set[Slot] = set()
+        """Those that the trees of predicates have read."""
         self._program = program
         self._layout = layout
         self._max_branching = max_branching
@@ -108,7 +111,7 @@ class Forest:
                 self._set(self._branch(node, value), self.code[shared])
                 return
         tree = self._roots[root]
-        may_trace = not tree.traces and isinstance(tree.unit, Attempt)
+        may_trace = not tree.traces and isinstance(tree.unit, Attempt | Question)
         if may_trace and _rarely_hits(tree, configurations, self._leaves):
             tree.traces, self.code[root] = True, 0
         self._grow(tree)
@@ -124,21 +127,30 @@ class Forest:
     def _grow(self, tree: DecisionTree) -> None:
         tape = TreeTape(self._layout, tree.temporaries)
         recorder = Recorder(self._layout, tape, is_static=self._program.is_static, traces=tree.traces)
+        if isinstance(tree.unit, Question):  # Its leaves hold just the answer.
+            leaf = self._append([tree.unit.answer(self._program, recorder)])
+            self.asked.update(filter(None, map(self._layout.slots.get, recorder.known)))
+        else:
+            effects = self._effects(tree.unit, recorder)
+            leaf = self._append([len(effects), *effects]) if effects else self._disabled
+            tree.most_effects = max(tree.most_effects, len(effects))
+        position = tree.root
+        for entry in tape.entries:
+            position = self._descend(position, entry)
+        self._set(position, -leaf)
+        tree.leaves += 1
+        self._leaves += 1
+
+    def _effects(self, unit: Attempt | Supply | Together, recorder: Recorder) -> list[int]:
         effects = []
-        for outcome in tree.unit.outcomes(self._program, recorder):
+        for outcome in unit.outcomes(self._program, recorder):
             if outcome:
                 effects.append(self._effect(outcome, recorder))
                 if 0 < self._max_branching < len(effects):
                     choices = f"more than {self._max_branching:,} choices"
                     raise Stopped(Cause.BRANCHING, f"{outcome.step[0].name} has {choices}")
             self._poll()
-        position = tree.root
-        for entry in tape.entries:
-            position = self._descend(position, entry)
-        self._set(position, -(self._append([len(effects), *effects]) if effects else self._disabled))
-        tree.leaves += 1
-        self._leaves += 1
-        tree.most_effects = max(tree.most_effects, len(effects))
+        return effects
 
     def _descend(self, position: int, entry: Entry) -> int:
         """Go through the node at `position`, making it if need be. Gives the position of the branch taken."""

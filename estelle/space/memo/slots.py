@@ -102,7 +102,7 @@ class Layout:
         """The registers of the slots that have bits."""
         self.wanted: dict[Slot, int] = {}
         """Slots that must be wider before the kernel runs again."""
-        self._register_count = 0
+        self.widenings = self._register_count = 0
         self._constants: dict[int, int] = {}
         self._used = [0]
         self.spare = self.new_register()
@@ -147,7 +147,7 @@ class Layout:
 
     def widen(self, rows: Int64s) -> Int64s | None:
         """Give the wanted widths. If that changes the rows, return them as they now are."""
-        moves = self._place(self.wanted, list(self._used))
+        moves, self.widenings = self._place(self.wanted, list(self._used)), self.widenings + 1
         if len(moves[1]) > self.words:
             widths = {slot: slot.width for slot in self.slots.values() if slot.width} | self.wanted
             compact = self._place(widths, [0])

@@ -52,7 +52,7 @@ class Actors:
         self._rerouting, self._compound = self._classify()
         for start in starts:
             self._survey(start)
-        for group in self._remembering():
+        for group in (*self._remembering(), self._visible()):
             for actor in (1 << bit for bit in range(self.count) if group >> bit & 1):
                 self.ties[actor] |= group
 
@@ -95,6 +95,15 @@ class Actors:
             elif is_timed and program.settings.timeouts == "exact":
                 groups[instance] |= self.of(instance) | senders
         return iter(groups.values())
+
+    def _visible(self) -> ActorSet:
+        """The actors that can change what the properties see. Their order must be kept."""
+        visible, group = self._program.visible, 0
+        for instance in known_instances(self._program):
+            if instance.body in visible.bodies:
+                senders = (self.traffic[queue].senders for queue in instance.queues if visible.has_queues)
+                group |= reduce(or_, senders, self.of(instance))
+        return group
 
     def _survey(self, start: Start) -> None:
         store = Store(Void(), None)

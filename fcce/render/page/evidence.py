@@ -1,6 +1,7 @@
 """What a report is about: sequences, generated or given, and what they cover of one graph."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
 from itertools import islice
@@ -54,11 +55,25 @@ class Evidence:
     ) -> None:
         self.specification, self.model = specification, model
         self.complaints: list[str] = []
+        self.examples: list[Chart] = []
         self.impossible = self.outside = 0
         # The source and the graph are coloured by the last two, whichever criteria were asked for.
         *self.measured, self.transitions, self.edges = (
             self._generate() if files is None else self._score(files)
         )
+
+    def add_examples(self, examples: Iterable[tuple[Walk, str]]) -> None:
+        """Chart these first: the trails of properties, each with a remark."""
+        self.examples = [
+            Chart(
+                walk,
+                [walk.start, *walk.configurations.tolist()],
+                counted(len(walk.steps), "step"),
+                MOST_STEPS,
+                remark,
+            )
+            for walk, remark in examples
+        ]
 
     def _generate(self) -> list[Measured]:
         model, found = self.model, generation.generate(self.model)

@@ -76,15 +76,25 @@ def sequences(evidence: Evidence) -> PageSection:
             "targets": chart.configurations[1:],
             "timing": {at: text for at, text in timings.remarks(chart.walk).items() if at < chart.shown},
         }
-        for chart in evidence.charts
+        for chart in (*evidence.examples, *evidence.charts)
     ]
     shown = [list(marks(step)) for step in numbers]
-    places = {line: place for place, line in enumerate(lifelines(e for step in shown for e in step))}
+    # Properties have a program of their own, whose instances are the same only by name.
+    names = list(dict.fromkeys(map(lifeline_name, lifelines(e for step in shown for e in step))))
+    places = {name: place for place, name in enumerate(names)}
     steps = [
-        [[e.kind, places[e.source], places[e.target], shortened(e.text, _LONGEST_LABEL)] for e in step]
+        [
+            [
+                e.kind,
+                places[lifeline_name(e.source)],
+                places[lifeline_name(e.target)],
+                shortened(e.text, _LONGEST_LABEL),
+            ]
+            for e in step
+        ]
         for step in shown
     ]
-    data = {"lifelines": list(map(lifeline_name, places)), "steps": steps, "charts": charts}
+    data = {"lifelines": names, "steps": steps, "charts": charts}
     return PageSection("sequences", "Sequences", {"data": data}, _omitted_steps(evidence))
 
 

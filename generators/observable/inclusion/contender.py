@@ -104,7 +104,7 @@ class Contender:
         self._is_explored = False
         work = _WORK_A_CONFIGURATION * budget
         self.full, self.brief = Effort(work), Effort(work // _BRIEF)
-        self._lazy = Effort(work, max(_FIRST_ROUNDS, budget // 100), budget // 10, max(20, budget // 5000))
+        self.lazy = Effort(work, max(_FIRST_ROUNDS, budget // 100), budget // 10, max(20, budget // 5000))
         self._patience = _PATIENCE
 
     @cached_property
@@ -139,7 +139,7 @@ class Contender:
     def judge(self) -> ExchangeFollower:
         """It as the specification of a run. Its space is its own, so that it can serve any number of runs."""
         replay = Replay(_space(self.program, self.watch, is_bounded=False), self.tester)
-        return self._follower(replay, Rules(self.tester.blocks))
+        return self._follower(replay, Rules(self.tester.blocks, is_patient=self.tester.waits_out))
 
     @cached_property
     def played(self) -> ExchangeFollower:
@@ -211,12 +211,12 @@ class Contender:
     def shows(self, word: Codeword) -> Answer:
         """Whether, given the same inputs and with no bounds in its way, it can show all that is expected."""
         if self.tester.can_run and len(word.codes) < _SHORT and not self._is_explored:
-            is_shown = follow(self.unbounded, word, replace(self._lazy, lockstep=True)) is Answer.SHOWN
+            is_shown = follow(self.unbounded, word, replace(self.lazy, lockstep=True)) is Answer.SHOWN
             return Answer.SHOWN if is_shown else Answer.UNDECIDED
         rounds = 0 if self._is_explored else _FIRST_ROUNDS + self.most // 2000 - self.unbounded.rounds
         if rounds > 0:
             # Most words that are refuted are so within a few steps, and then no graph is needed.
-            effort = Effort(self.brief.work, rounds, self.most // 20, self._lazy.depth // 2)
+            effort = Effort(self.brief.work, rounds, self.most // 20, self.lazy.depth // 2)
             if (answer := self._unbounded_shows(word, effort)) is not Answer.UNDECIDED:
                 return answer
         bounded = self.bounded
@@ -230,11 +230,11 @@ class Contender:
         answer = self._unbounded_shows_patiently(word)
         if answer is not Answer.UNDECIDED:
             return answer
-        is_shown = follow(self.unbounded, word, replace(self._lazy, lockstep=True)) is Answer.SHOWN
+        is_shown = follow(self.unbounded, word, replace(self.lazy, lockstep=True)) is Answer.SHOWN
         return Answer.SHOWN if is_shown else answer
 
     def _unbounded_shows_patiently(self, word: Codeword) -> Answer:
-        effort = self._lazy if self._patience > 0 else replace(self._lazy, rounds=1, configurations=0)
+        effort = self.lazy if self._patience > 0 else replace(self.lazy, rounds=1, configurations=0)
         answer = self._unbounded_shows(word, effort)
         self._patience -= answer is Answer.UNDECIDED
         return answer
@@ -271,6 +271,6 @@ class Contender:
                     return found if answer is Answer.REFUTED else answer
         if self.unbounded.space.stopped_starting or (found is Answer.UNDECIDED and bounded.is_whole):
             return Answer.UNDECIDED
-        if next(search(self.unbounded, replace(self._lazy, lockstep=True))) is Answer.SHOWN:
+        if next(search(self.unbounded, replace(self.lazy, lockstep=True))) is Answer.SHOWN:
             return Answer.SHOWN
-        return next(search(self.unbounded, self._lazy))
+        return next(search(self.unbounded, self.lazy))

@@ -69,6 +69,8 @@ class Job(NamedTuple):
     """The flags of the lead's nodes whose silence or deadlock must be matched."""
     races: bool
     """The lead is also given inputs where it is not quiescent."""
+    waits_out: bool
+    """DEADLOCKED then means silent for ever, and any other silence of the lead need not be matched."""
 
 
 class Pairs(NamedTuple):
@@ -173,9 +175,10 @@ def follow(graph: Nodes, job: Job, word: Int64s) -> int:
 
 @helper
 def _mixed(one: int, other: int) -> int:
+    """The shifts must bring in zeros. With the sign, a number and its negative would mix almost alike."""
     mixed = one * 0x5851F42D4C957F2D
-    mixed = ((mixed ^ mixed >> 32) + other) * 0x2545F4914F6CDD1D
-    return mixed ^ mixed >> 29
+    mixed = ((mixed ^ mixed >> 32 & 0xFFFFFFFF) + other) * 0x2545F4914F6CDD1D
+    return mixed ^ mixed >> 29 & 0x7FFFFFFFF
 
 
 @helper
@@ -279,7 +282,9 @@ def _visit(lead: Nodes, graph: Nodes, job: Job, pairs: Pairs, inputs: Int64s, pa
     notes, node, outcome = job.notes, pairs.nodes[pair], SHOWN
     flags, degree = lead.flags[node], lead.last[node] - lead.first[node]
     first, notes[RESUME] = notes[RESUME], 0
-    for move in range(first - 2, degree + (len(inputs) if flags & CONFIGURATION else 0)):
+    is_excused = job.waits_out and not flags & DEADLOCKED
+    refuses = flags & (QUIESCENT if job.waits_out else CONFIGURATION)
+    for move in range(max(first, int(is_excused)) - 2, degree + (len(inputs) if refuses else 0)):
         edge, target = NO_EDGE, node
         if move < 0:
             label = SILENCE if move == -2 else DEADLOCK
@@ -296,10 +301,11 @@ def _visit(lead: Nodes, graph: Nodes, job: Job, pairs: Pairs, inputs: Int64s, pa
         if notes[PAIRS] == len(pairs.nodes) or notes[POOLED] + 2 * len(graph.marks) + 2 >= len(pairs.pool):
             return CROWDED
         nodes = pairs.sets[pair]
-        if is_given and flags & QUIESCENT:  # Silence is observed before the input.
+        if flags & QUIESCENT and (is_given or (job.waits_out and label == WAIT)):  # Silence comes first.
             nodes = _set_after(graph, job, pairs, nodes, SILENCE)
-            if nodes == 0:
+            if nodes == 0 and not is_excused:
                 continue  # The first move has reported that.
+            nodes = nodes or pairs.sets[pair]
         if nodes > 0 and (_is_seen(job, label) or node == ROOT):
             nodes = _set_after(graph, job, pairs, nodes, label)
         if nodes == 0:

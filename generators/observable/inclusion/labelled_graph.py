@@ -9,7 +9,7 @@ import numpy as np
 
 from estelle.graph.digraph import Int32s, Int64s, any_edge
 from estelle.graph.search import group
-from estelle.runtime.steps import Refusal, is_firm
+from estelle.runtime.steps import Refusal, is_due, is_firm
 from estelle.space.kernel.encoding import CUT, FAILED
 from estelle.space.search import Search
 from estelle.space.space import Successors
@@ -17,7 +17,7 @@ from estelle.space.storage import padded
 from estelle.space.walks import Arc, Walk
 from generators.observable.inclusion import kernel as k
 from generators.observable.inclusion.encoding import START, Encoder
-from generators.observable.quiescence import LEAVES, hidden_cycles, is_unprompted
+from generators.observable.quiescence import LEAVES, Cycles, hidden_cycles, is_unprompted
 
 _LEAST_LEVEL = 500
 """A level of a patient search takes as long as so many configurations, however few it has."""
@@ -40,13 +40,15 @@ class LabelledGraph:
         self.notes = np.zeros(k.RESUME + 1, np.int64)
         self.edge_count = self.rounds = 0
         self.is_whole = self.is_cut = False
-        self._offered = tuple(filter(None, self.inputs.values()))
+        self.offered = tuple(filter(None, self.inputs.values()))
         self._edge_steps = np.zeros(0, np.int32)
         self._next_odd = k.BLOCKED + 2
         self._step_labels = self._step_starts = self._step_lengths = np.zeros(0, np.int64)
-        self._step_is_firm = self._step_is_unprompted = np.zeros(0, np.bool_)
+        self._step_is_firm = self._step_is_unprompted = self._step_is_due = np.zeros(0, np.bool_)
         self._unprompted = [np.zeros((2, 0), np.int32)]
         """The source and the target of each unprompted step. Cycles were marked up to the first batch."""
+        self._due = [np.zeros((2, 0), np.int32)]
+        """The same for the steps that must come if nothing else does, where the tester waits for those."""
         self._add_start()
 
     @property
@@ -57,7 +59,7 @@ class LabelledGraph:
     def explore(self, most: int) -> "LabelledGraph":
         """Until the first `most` configurations are expanded. Only for a graph that is new."""
         space = self.space
-        with space.offering(self._offered):
+        with space.offering(self.offered):
             search = Search(space).run(most)
         space.watch.poll()
         self.exploration = search.exploration()
@@ -73,7 +75,7 @@ class LabelledGraph:
         """The same, but only as far as inputs that are given at rest can lead."""
         level = np.arange(self.space.initial_count, dtype=np.int32)
         while len(level) and (most := most - max(len(level), _LEAST_LEVEL)) >= 0:
-            offsets, targets, steps = found = self.space.successors(level, self._offered)
+            offsets, targets, steps = found = self.space.successors(level, self.offered)
             self._add(level, found)
             flags = np.repeat(self.nodes.flags[2 * level], np.diff(offsets))
             kinds = self._step_labels[self._step_starts[steps]] & k.KIND
@@ -94,7 +96,7 @@ class LabelledGraph:
 
     def expand_wanted(self) -> None:
         wanted = self.nodes.wanted[: self.notes[k.WANTS]] // 2
-        self._add(wanted, self.space.successors(wanted, self._offered))
+        self._add(wanted, self.space.successors(wanted, self.offered))
         self.notes[k.WANTS], self.rounds = 0, self.rounds + 1
 
     def forget_wanted(self) -> None:
@@ -148,7 +150,7 @@ class LabelledGraph:
         self.nodes.first[odd], self.nodes.last[odd] = [0, count - 1, 0], [count - 1, count, 0]
         self.nodes.flags[odd], self.nodes.flags[k.BLOCKED] = (
             k.EXPANDED,
-            k.EXPANDED | k.CONFIGURATION | k.STABLE | k.QUIESCENT,
+            k.EXPANDED | k.CONFIGURATION | k.STABLE | k.QUIESCENT | k.DEADLOCKED * self.tester.waits_out,
         )
 
     def _add(self, sources: Int32s, successors: Successors) -> None:
@@ -169,28 +171,40 @@ class LabelledGraph:
         nodes.first[odd] = np.arange(first_edge + len(steps), self.edge_count)
         nodes.last[odd], nodes.flags[odd] = nodes.first[odd] + 1, k.EXPANDED
         is_stable = ~any_edge(self._step_is_firm[steps], offsets)
-        flags = (k.STABLE | k.QUIESCENT) * is_stable + k.DEADLOCKED * (np.diff(offsets) == 0)
+        are_due = self._step_is_due[steps]
+        has_ended = ~any_edge(are_due, offsets) if self.tester.waits_out else np.diff(offsets) == 0
+        flags = (k.STABLE | k.QUIESCENT) * is_stable + k.DEADLOCKED * has_ended
         nodes.first[2 * sources] = first_edge + offsets[:-1]
         nodes.last[2 * sources] = first_edge + offsets[1:]
         nodes.flags[2 * sources] = flags + k.EXPANDED + k.CONFIGURATION
         is_hidden = (labels[: len(steps)] & k.KIND == k.HIDDEN) & (targets >= 0)
         ways = np.stack([np.repeat(sources, np.diff(offsets)), np.where(is_hidden, targets, LEAVES)])
         self._unprompted.append(ways[:, self._step_is_unprompted[steps]].astype(np.int32))
+        if self.tester.waits_out:
+            ways[1, labels[lasts] & k.KIND != k.HIDDEN] = LEAVES
+            # A timer that only overfills a queue is no way out.
+            are_due &= (targets != CUT) | self._step_is_firm[steps] | np.repeat(is_stable, np.diff(offsets))
+            self._due.append(ways[:, are_due].astype(np.int32))
 
     def mark_cycles(self) -> bool:
         """Flag the expanded nodes that lie on cycles of hidden steps. Says whether any flag is new."""
         if len(self._unprompted) == 1:
             return False
-        self._unprompted = [np.hstack(self._unprompted)]
-        sources, targets = self._unprompted[0]
-        if not ((targets >= 0) & (targets <= sources)).any():
-            return False  # Every cycle has a step that leads back.
-        offsets, order = group(sources, len(self.space.nodes))
-        cycles, flags = hidden_cycles(offsets, targets[order]), self.nodes.flags
-        before = flags.copy()
-        flags[2 * np.flatnonzero(cycles.on_any)] |= k.ON_CYCLE
-        flags[2 * np.flatnonzero(cycles.on_closed)] |= k.QUIESCENT
+        flags, before = self.nodes.flags, self.nodes.flags.copy()
+        if cycles := self._cycles(self._unprompted):
+            flags[2 * np.flatnonzero(cycles.on_any)] |= k.ON_CYCLE
+            flags[2 * np.flatnonzero(cycles.on_closed)] |= k.QUIESCENT
+        if cycles := self._cycles(self._due):
+            flags[2 * np.flatnonzero(cycles.on_closed)] |= k.DEADLOCKED
         return not np.array_equal(before, flags)
+
+    def _cycles(self, batches: list[Int32s]) -> Cycles | None:
+        batches[:] = [np.hstack(batches)]
+        sources, targets = batches[0]
+        if not ((targets >= 0) & (targets <= sources)).any():
+            return None  # Every cycle has a step that leads back.
+        offsets, order = group(sources, len(self.space.nodes))
+        return hidden_cycles(offsets, targets[order])
 
     def _chained(
         self, labels: Int64s, ends: Int32s, steps: Int32s, long: Int64s, more: Int64s
@@ -213,6 +227,7 @@ class LabelledGraph:
             self._step_lengths = np.append(self._step_lengths, [len(some) for some in labels])
             self._step_starts = np.cumsum(self._step_lengths) - self._step_lengths
             self._step_is_firm = np.append(self._step_is_firm, list(map(is_firm, fresh)))
+            self._step_is_due = np.append(self._step_is_due, [bool(s) and all(map(is_due, s)) for s in fresh])
             self._step_is_unprompted = np.append(self._step_is_unprompted, list(map(is_unprompted, fresh)))
 
     def _append_edges(self, labels: Int64s, targets: Int32s, steps: Int32s) -> None:

@@ -71,8 +71,10 @@ class _Feeder:
             | (k.ON_CYCLE if tester.can_run and not (is_specified or effort.is_patient) else 0),
             is_played=tester.can_run and is_specified,
             aliases=self._aliases(),
-            ends=k.QUIESCENT | (0 if tester.can_run or is_specified else k.DEADLOCKED),
+            ends=k.QUIESCENT
+            | (0 if is_specified or (tester.can_run and not tester.waits_out) else k.DEADLOCKED),
             races=effort.races,
+            waits_out=tester.waits_out,
         )
         self._ceiling = len(follower.space.nodes) + effort.configurations
         self._rounds = self._stuck = self._position = 0
@@ -175,7 +177,8 @@ def _gap(lead: LabelledGraph, pairs: k.Pairs, pair: int, edge: int, label: int, 
     codes = []
     for _, code in moves:
         source = lead.nodes.flags[sources.pop()]
-        if code & k.KIND in (k.INPUT, k.QUEUED) and source & k.QUIESCENT:
+        is_awaited = code & k.KIND in (k.INPUT, k.QUEUED) or (code == k.WAIT and lead.tester.waits_out)
+        if is_awaited and source & k.QUIESCENT:
             codes.append(k.SILENCE)
         codes.append(code)
     word = Codeword(
