@@ -30,7 +30,9 @@ OPEN = [
     "tcp",
     "abp",
 ]
-OUTCOMES = ["failed", "inconclusive", "passed", "conforming", "undecided"]
+OUTCOMES = ["failed", "missed", "only silent", "conforming", "undecided"]
+_UNBOUNDED = ("transport", "sliding_window")
+"""These may lose or garble every frame, so no silence is long enough to fail an implementation."""
 _LIMITS = fcce.Limits(configurations=100_000, seconds=10)
 
 
@@ -42,14 +44,13 @@ def example(name: str) -> tuple[fcce.Specification, fcce.Suite, list]:
 
 def verdict(specification: fcce.Specification, suite: fcce.Suite, mutant: fcce.Specification) -> str:
     options, file = fcce.RunOptions(shrink_time=0), suite.trace_file()
-    specification, worst = specification.for_tests([file]), "passed"
+    specification = specification.for_tests([file])
     model = coverage_model(specification, "all-transitions", fcce.Options())
     runner = Runner(specification, connection_to(fcce.Player(mutant), None, options), options, model)
     for test in map(runner.test, runner.walks(file)):
         if test.verdict in ("failed", "error"):
             return "failed"
-        worst = "inconclusive" if runner.reviewed(test).verdict == "inconclusive" else worst
-    return worst
+    return "not failed"
 
 
 def outcome(name: str, number: int) -> str:
@@ -61,12 +62,14 @@ def outcome(name: str, number: int) -> str:
         for s in (mutant, specification)
     )
     try:
-        if (conformity := fcce.conforms(*pair).verdict) == "holds":
+        if (conformity := fcce.conforms(*pair)).verdict == "holds":
             return "conforming"
     except fcce.InputError:  # It does not start, or has lost a point.
         return "failed"
     found = verdict(specification, suite, mutant)
-    return found if found == "failed" or conformity == "fails" else "undecided"
+    if found == "failed" or conformity.verdict != "fails":
+        return found if found == "failed" else "undecided"
+    return "only silent" if name in _UNBOUNDED and conformity.difference[-1:] == ["silence"] else "missed"
 
 
 @click.command(help=__doc__)
@@ -87,11 +90,14 @@ def main(names: tuple[str, ...], sample: int, show: bool) -> None:
             if show and each not in ("failed", "conforming"):
                 click.echo(f"{each}: {mutants[number].id}", err=True)
         counts = Counter(found)
-        share = counts["failed"] / (counts["failed"] + counts["inconclusive"] + counts["passed"])
+        shares = (counts["failed"] / sum(map(counts.__getitem__, OUTCOMES[:n])) for n in (3, 2))
         figures = [suite.step_count, len(numbers), *map(counts.__getitem__, OUTCOMES)]
-        return [name, *(f"{each:,}" for each in figures), f"{share:.1%}"]
+        return [name, *(f"{each:,}" for each in figures), *(f"{share:.0%}" for share in shares)]
 
-    print_table(["example", "steps", "mutants", *OUTCOMES, "share failed"], map(row, names or OPEN))
+    print_table(
+        ["example", "steps", "mutants", *OUTCOMES, "share", "share of those that can fail"],
+        map(row, names or OPEN),
+    )
 
 
 if __name__ == "__main__":

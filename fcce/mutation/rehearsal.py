@@ -49,7 +49,7 @@ class Rehearsal:
         has_failed = False
         for number in range(_ATTEMPTS_TO_PASS):
             ending = self._bench.session(script).ending
-            has_failed |= bool(ending and ending.is_about_time)
+            has_failed |= bool(ending and ending.rests_on_time)
             if not ending or not (has_failed or number + 1 < _ATTEMPTS_TO_FAIL):
                 return False
         return True

@@ -26,6 +26,7 @@ _SEARCH = 200_000
 _SEARCH_OUTSIDE = 5_000
 _TRIES_A_RETRY = 4
 """Tries for each of --retries: a try costs a few steps, not a whole test."""
+_STEPS_A_TRY = 20
 _VISITS_A_RETRY = 100_000
 """Once a run's searches have seen so many places, nothing gets a second try, and no race is planned."""
 
@@ -95,7 +96,8 @@ class Explorer:
 
     @property
     def _is_sparing(self) -> bool:
-        return self._bans and self._router.visits >= _VISITS_A_RETRY * self._bench.options.retries
+        is_costly = self._router.visits >= _VISITS_A_RETRY * self._bench.options.retries
+        return self._bans and (is_costly or self.steps_left < _STEPS_A_TRY * len(self._wanted))
 
     @property
     def _allowed_tries(self) -> int:
@@ -129,15 +131,14 @@ class Explorer:
         actions = actions_of(self._bench.replay, route, self._bench.options.blocks)
         self.expects_output |= any(not isinstance(each, Send) and each.output for each in actions)
         is_race = any(isinstance(action, Send) and action.is_racing for action in actions)
-        is_last_resort = is_race or any(self._router.misses[source, arc.number] for source, arc in route)
+        is_last_resort = is_race or any((source, arc.number) in self._router.misses for source, arc in route)
         self._attempts += 1
         attempt, departure, is_done = PlanFollower(session, actions), None, False
         try:
             departure, is_done = attempt.follow(), True
         finally:
             self.steps_left -= 1 + attempt.done
-            if departure or not is_done:
-                self._router.misses.update(_stretch(route, attempt.sent))
+            self._note_misses(route, attempt.sent if departure or not is_done else inf)
             excuse: Excuse = (
                 "unforceable" if is_race else "declined" if departure else self._coverage.why_unseen
             )
@@ -145,6 +146,16 @@ class Explorer:
                 self._tries[goal] += 2 * _TRIES_A_RETRY if is_race else 1
                 if self._tries[goal] >= self._allowed_tries:
                     self._give_up(goal, excuse, is_done)
+
+    def _note_misses(self, route: Route, sent: float) -> None:
+        """The route was left between the last input that was sent and the next. What came before worked."""
+        inputs, misses = 0, self._router.misses
+        for source, arc in route:
+            inputs += len(given(arc.step))
+            if inputs == sent or inputs - len(given(arc.step)) < sent < inputs:
+                misses[source, arc.number] += 1
+            elif inputs < sent and (source, arc.number) in misses:
+                misses[source, arc.number] = 0
 
     def _give_up(self, goal: Goal, excuse: Excuse, is_allowed: bool) -> None:
         """One that lies behind a failure has no excuse."""
@@ -189,12 +200,3 @@ class Explorer:
         seen = [scorer.advance(subject.requirements, state, link) for subject, state in pairs]
         goals = frozenset((n, each) for n, (_, met) in enumerate(seen) for each in met)
         return tuple(state for state, _ in seen), goals, scorer.locator.configuration(target) != OUTSIDE
-
-
-def _stretch(route: Route, sent: int) -> Iterator[tuple[NodeId, int]]:
-    """The steps from the last input that was sent up to the next, among which the route was left."""
-    inputs = 0
-    for source, arc in route:
-        inputs += len(given(arc.step))
-        if inputs == sent or inputs - len(given(arc.step)) < sent < inputs:
-            yield source, arc.number

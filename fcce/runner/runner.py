@@ -57,7 +57,7 @@ def connection_to(
 def _confirmed(run: Callable[[], list[Session]]) -> list[Session]:
     """A wrong time counts only if it comes again."""
     sessions = run()
-    return sessions + run() if (ending := sessions[-1].ending) and ending.is_about_time else sessions
+    return sessions + run() if (ending := sessions[-1].ending) and ending.rests_on_time else sessions
 
 
 class Runner:

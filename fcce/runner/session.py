@@ -17,7 +17,7 @@ from fcce.runner.results import TestVerdict
 from fcce.runner.stopwatch import Stopwatch
 from fcce.runner.vocabulary import Vocabulary
 from generators.observable.actions import Action, Send, Wait
-from generators.observable.clocks import Clocks, Interval, Scale, Timers
+from generators.observable.clocks import Interval, Scale, Timers
 from generators.observable.exchange import ExchangeFollower, Rules
 from generators.observable.labels import SILENCE, Label, Sign
 from generators.observable.oracle import Oracle
@@ -42,6 +42,8 @@ class Ending(Exception):
     observed: str | None = None
     is_hang: bool = False
     is_about_time: bool = False
+    rests_on_time: bool = False
+    """With other times, the same messages might have been right."""
     position: int | None = None
     """How many events led to it, if the test went on."""
 
@@ -67,8 +69,9 @@ class Bench:
         self.waited_out = set[tuple[NodeId, Action]]()
         """The stimuli after which a whole timeout of silence was heard."""
 
-    def oracle(self) -> Oracle:
-        return Oracle(partial(self._followers, Rules(self.options.blocks, self.connection.keeps_order)))
+    def oracle(self, start: Interval) -> Oracle:
+        rules = Rules(self.options.blocks, self.connection.keeps_order)
+        return Oracle(partial(self._followers, rules), self.timers, start)
 
     def session(self, script: Callable[["Session"], None], *, is_patient: bool = False) -> "Session":
         """Reset the implementation, run the script, and see that nothing wrong comes after it."""
@@ -81,7 +84,7 @@ class Bench:
                 session.settle(is_last=True)
             except Ending as ending:
                 session.ending = ending.with_traceback(None)
-            if session.had_lull and not session.failure:
+            if session.oracle.had_lull and not session.failure:
                 session.ending = Ending("inconclusive", _LULL, observed=self.spell(SILENCE))
             if not session.ending or session.ending.observed in (None, self.spell(SILENCE)):
                 self.connection.require_life()
@@ -114,7 +117,7 @@ class Bench:
 class Session:
     def __init__(self, bench: Bench, is_patient: bool) -> None:
         self.bench = bench
-        self.oracle = bench.oracle()
+        self.oracle = bench.oracle(Interval(0, 0))
         self.ending: Ending | None = None
         self.heard: list[Label] = []
         self.stimuli: list[tuple[NodeId, Action]] = []
@@ -128,15 +131,10 @@ class Session:
         """Something was heard since the last input."""
         self._is_at_rest = False
         self._time = Stopwatch(bench.connection, is_judged=bool(bench.timers))
-        self._clocks: Clocks | None = None
-        self._stamps: list[float] = []
-        self.had_lull = False
-        """There was a silence in which the specification could only be busy."""
 
     def begin(self) -> None:
         """After the reset, which tells whether the implementation keeps order and has a clock."""
-        self.oracle, start = self.bench.oracle(), self._time.begin()
-        self._clocks = Clocks(self.bench.timers, start) if self.bench.timers else None
+        self.oracle = self.bench.oracle(self._time.begin())
 
     @property
     def verdict(self) -> TestVerdict:
@@ -174,7 +172,7 @@ class Session:
             if position in self._delays:
                 lines.append(f"(wait {self._delays[position]:g} s)")
             if event != SILENCE:
-                stamp = f"  at {self._stamps[position]:.2f} s" if self._clocks else ""
+                stamp = f"  at {self.oracle.times[position].latest:.2f} s" if self.bench.timers else ""
                 lines.append(self.bench.spell(event) + stamp)
         return lines
 
@@ -184,12 +182,12 @@ class Session:
     def send(self, action: Send) -> None:
         self.bench.replay.space.watch.poll()
         self.stimuli.append((self.oracle.likeliest.at, action))
-        self.oracle.accepts(action.input)
         self._is_answered = self._is_at_rest = False
-        self._stamps.append(self._time.now())
-        when = self._time.send(self.bench.vocabulary.data(action.input))
-        if self._clocks:
-            self._clocks.objection(self.oracle.last_layer, action.input, when)
+        began = self._time.now()
+        try:
+            self.bench.connection.send(self.bench.vocabulary.data(action.input))
+        finally:
+            self.oracle.accepts(action.input, Interval(began, self._time.now()))
 
     def wait(self, delay: int | None) -> bool:
         """For an output, or else a silence that counts. Says whether it was an output."""
@@ -201,7 +199,7 @@ class Session:
 
     def _grace(self, seconds: float) -> float:
         """What a wait for a timer needs besides the timeout, to tell a slow timer from a missing one."""
-        if not self._clocks:
+        if not self.bench.timers:
             return 0
         slack = self.bench.scale.slack(seconds) * _BEYOND
         return slack if self.bench.connection.has_clock else max(0, slack - self.bench.options.timeout / 2)
@@ -229,8 +227,8 @@ class Session:
         options, oracle, connection = self.bench.options, self.oracle, self.bench.connection
         if not oracle.may_rest or oracle.backlog > _MAX_BACKLOG:
             return options.timeout
-        if self._clocks and not connection.has_clock:
-            left = self._clocks.next_expiry(oracle.way_to_rest, now := self._time.now()) - now
+        if self.bench.timers and not connection.has_clock:
+            left = oracle.next_expiry(now := self._time.now()) - now
             if left < 2 * options.timeout:
                 return min(options.pause, max(0, left) / 4)
         # Or a late output could be taken for the next input's answer.
@@ -264,21 +262,19 @@ class Session:
         return True
 
     def _judge(self, event: Label, when: Interval) -> None:
-        objection = ""
-        if self.oracle.accepts(event):
-            objection = self._clocks.objection(self.oracle.last_layer, event, when) if self._clocks else ""
-            if not objection:
-                self._stamps.append(when.latest)
-                self.had_lull |= self.oracle.is_lull
-                return
-            self.oracle.take_back()
+        oracle = self.oracle
+        if oracle.accepts(event, when):
+            return
         seen, self._offence = self.bench.spell(event), [] if event == SILENCE else [event]
-        if objection:
-            reason = f"{seen} at {when.latest:.2f} s is not allowed: {objection}"
-            raise Ending("failed", reason, observed=seen, is_about_time=True)
-        if doubt := self.oracle.doubt:
-            raise Ending("inconclusive", f"{seen} was not explained, but {doubt}", self._allowed(), seen)
-        raise Ending("failed", f"the specification does not allow {seen} here", self._allowed(), seen)
+        if oracle.doubt:
+            raise Ending(
+                "inconclusive", f"{seen} was not explained, but {oracle.doubt}", self._allowed(), seen
+            )
+        if oracle.objection:
+            reason = f"{seen} at {when.latest:.2f} s is not allowed: {oracle.objection}"
+            raise Ending("failed", reason, observed=seen, is_about_time=True, rests_on_time=True)
+        reason = f"the specification does not allow {seen} here"
+        raise Ending("failed", reason, self._allowed(), seen, rests_on_time=oracle.rests_on_time(event))
 
     def _allowed(self) -> tuple[str, ...]:
         return tuple(map(self.bench.spell, self.oracle.allowed))

@@ -2,7 +2,7 @@
 
 import time
 
-from fcce.runner.adapters import Connection, Data
+from fcce.runner.adapters import Connection
 from generators.observable.clocks import Interval
 
 _SLICES = 50
@@ -29,11 +29,6 @@ class Stopwatch:
 
     def now(self) -> float:
         return self._virtual if self._connection.has_clock else time.monotonic() - self._origin
-
-    def send(self, message: Data) -> Interval:
-        began = self.now()
-        self._connection.send(message)
-        return Interval(began, self.now())
 
     def receive_overdue(self, timeout: float) -> tuple[object, Interval]:
         """On a virtual clock, an output that is due gets the timeout that it would get on a real one."""

@@ -161,7 +161,7 @@ def _confirmed(service: Contender, gap: Gap) -> Breach | None:
     if gap.label == kernel.FAILURE:
         return Breach(gap.walk, seen, "failure", judge.observations(front))
     if (
-        gap.label == kernel.DEADLOCK and service.bounded.is_exact
+        gap.label == kernel.DEADLOCK and service.tester.judges_times and service.bounded.is_exact
     ):  # The service rests only until a timer fires.
         return Breach(
             gap.walk, seen, "endless silence", [e for e in judge.observations(front) if e != SILENCE]

@@ -6,7 +6,7 @@ node is left is wrong for certain. Times are seconds since the test began.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import cache
 from math import inf
 from typing import NamedTuple
@@ -145,20 +145,31 @@ class Clocks:
         self._times = {
             Situation(node): self._entering(node, start, {}, inf) for node in timers.replay.initial
         }
-        self._is_lost = False
+        self.is_lost = False
         """Some paths were left out, so nothing more is judged."""
+        self._reached: tuple[object, dict[Situation, _Times]] = None, {}
+
+    @property
+    def situations(self) -> Collection[Situation]:
+        """Where the specification can be, at the times that were seen."""
+        return self._times.keys()
+
+    def has_time_for(self, links: Iterable[Link], layer: Layer, now: float) -> bool:
+        """Whether one of the links can have been taken by now, after the hidden steps of the layer."""
+        reached, when = self._through_hidden(layer, now), Interval(now, now)
+        return any(link.source in reached and self._after(reached[link.source], link, when) for link in links)
 
     def next_expiry(self, ahead: Layer, now: float) -> float:
         """The soonest that a timer may fire, if the hidden steps of this layer are taken."""
-        reached = {} if self._is_lost else self._through_hidden(ahead, now)
+        reached = {} if self.is_lost else self._through_hidden(ahead, now)
         return min(
             (each.earliest for times in reached.values() for each in times.expiries.values()), default=inf
         )
 
     def objection(self, layer: Layer, event: Label, when: Interval) -> str:
         """Take in an event that came at some time in `when`, and say what is wrong with that time."""
-        self._is_lost |= not layer.is_complete
-        if self._is_lost:
+        self.is_lost |= not layer.is_complete
+        if self.is_lost:
             return ""
         if event.is_input:
             self._sent[event].append(when)
@@ -181,11 +192,13 @@ class Clocks:
             else:
                 after[link.target] = after.get(link.target, times).joined(times)
         if after:
-            self._times = after
+            self._times, self._reached = after, (None, {})
             return ""
         return f"a timer was due by {max(missed):.2f} s" if missed else "its timer cannot have expired yet"
 
     def _through_hidden(self, layer: Layer, now: float) -> dict[Situation, _Times]:
+        if self._reached[0] == (layer, now):
+            return self._reached[1]
         reached, leaving, joins = dict(self._times), by_source(layer.hidden), Counter[Situation]()
         for node in (queue := list(reached)):
             for link in leaving.get(node, ()):
@@ -197,6 +210,7 @@ class Clocks:
                     joins[link.target] += 1
                     reached[link.target] = times.widened(now) if joins[link.target] > _EXACT_JOINS else times
                     queue.append(link.target)
+        self._reached = (layer, now), reached
         return reached
 
     def _after(self, times: _Times, link: Link, when: Interval) -> _Times | None:

@@ -9,7 +9,7 @@ output may overtake those of other points. It then waits in the node, as an inpu
 So does an output that may show a wide choice: the step is then worked out with the values that were heard.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cache, lru_cache
 from itertools import takewhile
 from math import inf
@@ -35,6 +35,10 @@ from generators.observable.quiescence import is_unprompted, on_cycles
 from generators.observable.replay import Lanes, Replay
 
 _KEPT_CLOSURES = 16
+_TIMED_BUDGET = 3200
+"""Where timeouts are counted, hidden steps nearly always have an end, which is worth going to."""
+_TIMEOUT = 1000
+"""The price of a timer's step where those are counted. All else that a way costs stays below it."""
 
 
 class Rules(NamedTuple):
@@ -52,7 +56,18 @@ class Rules(NamedTuple):
     """If not, outputs are hidden steps, and the follower finds all that the inputs can cause."""
 
 
-class ExchangeFollower(Follower[Label]):
+class Timed(NamedTuple):
+    """An event before which there was time for only so many timers to fire."""
+
+    event: Label
+    timeouts: int
+
+
+def timed(event: Label, timeouts: int | None) -> Label | Timed:
+    return event if timeouts is None else Timed(event, timeouts)
+
+
+class ExchangeFollower(Follower[Label | Timed]):
     """Where hidden steps have no end, it keeps the `budget` nodes that need the fewest timers."""
 
     def __init__(self, replay: Replay, rules: Rules, budget: int) -> None:
@@ -62,9 +77,12 @@ class ExchangeFollower(Follower[Label]):
         self._binds = bool(replay.space.program.inputs.solved_choices)
         self.doubts: dict[Layer, str] = {}
         """Why a layer may lack something that a correct implementation does."""
+        self.later_timeouts: dict[Layer, list[Link]] = {}
+        """For a Timed event, the steps that there was taken to be no time for."""
+        self.lulls = set[Layer]()
+        """Silences that only a cycle which can be left explains, so that an output may be owed."""
         self.closure = lru_cache(_KEPT_CLOSURES)(self._close)
         self.observations = cache(self._observations)
-        self.is_lull = cache(self._is_lull)
         self.could_take = cache(self._could_take)
         self._arcs = cache(self._arcs_from)
         self._parts = cache(self._split)
@@ -75,16 +93,21 @@ class ExchangeFollower(Follower[Label]):
         """How many timers and dropped inputs each node needed when the front was first met, fewest first."""
         return self._costs.get(front) or dict.fromkeys(sorted(front.nodes), 0)
 
-    def layer(self, front: Front, symbol: Label) -> Layer:
+    def layer(self, front: Front, symbol: Label | Timed) -> Layer:
+        symbol, timeouts = symbol if isinstance(symbol, Timed) else (symbol, None)
         if symbol.is_input:
             # Whatever could be done before it can be done after it, so no hidden step is followed yet.
             closure = Closure(self.costs(front), is_complete=True)
             shown = [Link(node, None, self.with_input(node, symbol)) for node in closure.costs]
         elif symbol.sign is Sign.OUTPUT:
-            closure = self.closure(front)
+            closure = self.closure(front, timeouts)
             shown = [Link(node, None, end) for node in closure.costs for end in self._hearing(node, symbol)]
         else:
-            closure = self.closure(front) if symbol == SILENCE else self._close(front, *symbol.values)
+            closure = (
+                self.closure(front, timeouts)
+                if symbol == SILENCE
+                else self._close(front, None, *symbol.values)
+            )
             nodes = self._silent(closure, self.rules.is_patient) if symbol == SILENCE else closure.costs
             shown = [Link(node, None, node) for node in nodes]
         costs: dict[Situation, int] = {}
@@ -93,8 +116,19 @@ class ExchangeFollower(Follower[Label]):
         self._costs.setdefault(after := self.front(costs), costs)
         hidden = closure.tree + closure.others if closure.is_complete else closure.tree
         layer = Layer(front, hidden, shown, after, closure.is_complete)
+        if timeouts is not None:
+            self.later_timeouts[layer] = closure.too_dear
+        if (
+            symbol == SILENCE
+            and shown
+            and closure.is_complete
+            and not self._silent(closure, only_closed=True)
+        ):
+            self.lulls.add(layer)
         if not closure.is_complete:
-            self.doubts[layer] = f"hidden steps lead to more than the {self.budget:,} states that were tried"
+            self.doubts[layer] = (
+                f"hidden steps lead to more than the {len(closure.costs):,} states that were tried"
+            )
         elif failure := closure.blocked and failure_of(closure.blocked[0].step):
             self.doubts[layer] = f"the specification can fail at line {failure.span.line}: {failure.message}"
         elif hiding := self._binds and self._hiding(hidden):
@@ -103,10 +137,13 @@ class ExchangeFollower(Follower[Label]):
             )
         return layer
 
-    def _is_lull(self, front: Front) -> bool:
-        """Only a cycle that can be left explains a silence here, so an output may be owed."""
-        closure = self.closure(front)
-        return closure.is_complete and not self._silent(closure, only_closed=True)
+    def narrowed(self, layer: Layer, ends: Collection[Situation]) -> Layer:
+        """The part that leads to these nodes."""
+        if len(ends) == len(layer.after.nodes):
+            return layer
+        costs = {node: cost for node, cost in self.costs(layer.after).items() if node in ends}
+        self._costs.setdefault(after := self.front(costs), costs)
+        return self.leading_to(layer, after)
 
     def _hiding(self, links: list[Link]) -> str:
         firings = (firing for link in links if link.arc for firing in link.arc.step)
@@ -114,13 +151,14 @@ class ExchangeFollower(Follower[Label]):
             (f.name for f in firings if f.transition in self.replay.space.program.splitter.hiding), ""
         )
 
-    def _observations(self, front: Front) -> list[Label]:
+    def _observations(self, front: Front, timeouts: int | None = None) -> list[Label]:
         """The outputs that may be heard next, and then silence if that is allowed."""
-        owed = (label for node in self.closure(front).costs for label, _ in first_shown(node.owed))
-        return [*dict.fromkeys(owed), *([SILENCE] if self.after(front, SILENCE).shown else [])]
+        owed = (label for node in self.closure(front, timeouts).costs for label, _ in first_shown(node.owed))
+        may_rest = self.after(front, timed(SILENCE, timeouts)).shown
+        return [*dict.fromkeys(owed), *([SILENCE] if may_rest else [])]
 
-    def _could_take(self, front: Front, label: Label) -> bool:
-        arcs = (arc for node in self.closure(front).costs for arc in self._arcs(node.at, (label,)))
+    def _could_take(self, front: Front, label: Label, timeouts: int | None) -> bool:
+        arcs = (arc for node in self.closure(front, timeouts).costs for arc in self._arcs(node.at, (label,)))
         return any(arc.step and given(arc.step) for arc in arcs)
 
     # One node at a time.
@@ -199,25 +237,36 @@ class ExchangeFollower(Follower[Label]):
 
     # Sets of nodes.
 
-    def _close(self, front: Front, wait: Any = 0) -> Closure:
+    def _close(self, front: Front, timeouts: int | None = None, wait: Any = 0) -> Closure:
+        costs = self.costs(front)
         if self.rules.is_played:
-            return self._search(dict.fromkeys(self.costs(front), 0), self.moves, wait)
-        return self._search(self.costs(front), self.moves)
+            return self._search(dict.fromkeys(costs, 0), self.moves, wait)
+        if timeouts is None:
+            return self._search(costs, self.moves)
+        ranks = {cost: min(rank, _TIMEOUT // 2) for rank, cost in enumerate(sorted(set(costs.values())))}
+        seeds = {node: ranks[cost] for node, cost in costs.items()}
+        return self._search(seeds, self.moves, (timeouts + 1) * _TIMEOUT - 1, timeout_price=_TIMEOUT)
 
     def _search(
-        self, seeds: dict[Situation, int], moves: Callable[[Situation], Iterator[Link]], wait: float = inf
+        self,
+        seeds: dict[Situation, int],
+        moves: Callable[[Situation], Iterator[Link]],
+        ceiling: float = inf,
+        timeout_price: int = 1,
     ) -> Closure:
+        def price(arc: Arc) -> int:
+            return self._price(arc.number) * (timeout_price if arc.step else 1)
+
         def priced(nodes: list[Situation]) -> Iterator[tuple[Link, int]]:
             by_inputs: dict[tuple[Label, ...], list[NodeId]] = {}
             for node in (node for node in nodes if not node.owed):
                 by_inputs.setdefault(self._awaited(node), []).append(node.at)
             for inputs, sources in by_inputs.items():  # Asking for many at once is much quicker.
                 self.replay.prepare(sources, self._offer(inputs))
-            return (
-                (link, self._price(link.arc.number)) for node in nodes for link in moves(node) if link.arc
-            )
+            return ((link, price(link.arc)) for node in nodes for link in moves(node) if link.arc)
 
-        closure = close(seeds, priced, self.budget, self.budget, wait)
+        budget = self.budget if timeout_price == 1 else max(self.budget, _TIMED_BUDGET)
+        closure = close(seeds, priced, budget, budget, ceiling)
         self.visits += len(closure.costs)
         return closure
 

@@ -90,6 +90,8 @@ class Closure:
     others: list[Link] = field(default_factory=list)
     blocked: list[Arc] = field(default_factory=list)
     """The steps on the way that are cut or fail."""
+    too_dear: list[Link] = field(default_factory=list)
+    """The links that the ceiling ruled out."""
     is_complete: bool = False
 
 
@@ -136,8 +138,8 @@ def close(
         depth -= 1
         for link, price in moves(level):
             if cost + price > ceiling:
-                continue
-            if link.arc and link.arc.target < 0:
+                closure.too_dear.append(link)
+            elif link.arc and link.arc.target < 0:
                 closure.blocked.append(link.arc)
             else:
                 waiting[cost + price].append((link.target, link))

@@ -1,9 +1,16 @@
-"""Judging one test as it goes: what is allowed next, and how the specification explains what was seen."""
+"""Judging one test as it goes: what is allowed next, and how the specification explains what was seen.
+
+Where times are judged, a timer fires only if there was time for it. That keeps the explanations few, though
+with any timeouts a hidden timer could fill a queue without end.
+"""
 
 from collections.abc import Callable
+from copy import copy
+from math import inf
 
 from estelle.space.space import NodeId
-from generators.observable.exchange import ExchangeFollower
+from generators.observable.clocks import Clocks, Interval, Timers
+from generators.observable.exchange import ExchangeFollower, Timed, timed
 from generators.observable.following import Fit, Layer, Link, Situation
 from generators.observable.labels import SILENCE, Label
 
@@ -11,77 +18,120 @@ BUDGETS = (400, 3_200, 25_600)
 """Of nodes between two events. The next is used only where a verdict needs it."""
 SECOND_OPINION = 150_000
 """The nodes, over all events, that may be visited to make sure of one mismatch."""
+_TIMEOUTS = (0, 1, 2, 4, 8, 16)
+_ANY_TIME = Interval(0, inf)
 
 
 class Oracle:
-    def __init__(self, followers: Callable[[int], ExchangeFollower]) -> None:
-        """`followers` gives the one for each budget, which tests share."""
-        self._followers = followers
-        self._follower = followers(BUDGETS[0])
-        self._replay = self._follower.replay
-        self._front = self._follower.start()
-        self._layers: list[Layer] = []
-        self.events: list[Label] = []
+    def __init__(
+        self,
+        followers: Callable[[int], ExchangeFollower],
+        timers: Timers | None = None,
+        start: Interval = _ANY_TIME,
+    ) -> None:
+        """`followers` gives the one for each budget, which tests share. With `timers`, times are judged."""
+        self._followers, self._timers, self._start = followers, timers, start
+        self._begin(BUDGETS[0])
         self.doubt = ""
         """Why the last event that was not accepted may be right all the same."""
+        self.objection = ""
+        """What was wrong with its time, if it was right but for that."""
 
-    def accepts(self, event: Label) -> bool:
+    def _begin(self, budget: int) -> None:
+        self._follower = self._followers(budget)
+        self._replay, self._front = self._follower.replay, self._follower.start()
+        self._clocks = Clocks(self._timers, self._start) if self._timers else None
+        self._layers: list[Layer] = []
+        self._symbols: list[Label | Timed] = []
+        self._doubts: list[str] = []
+        self._is_whole, self.had_lull = True, False
+        """There was a silence that can be right only if hidden steps were still going round."""
+        self.events: list[Label] = []
+        self.times: list[Interval] = []
+
+    def accepts(self, event: Label, when: Interval = _ANY_TIME) -> bool:
         """Whether the specification allows it. If not, it is not added to the events."""
-        layer = self._follower.after(self._front, event)
+        if (refusal := self._take(event, when)) and not (self._is_whole and refusal.is_complete):
+            refusal = self._reconsider(refusal, event, when)
+        if refusal:
+            doubts = [*self._doubts, self._follower.doubts.get(refusal), self._replay.space.stopped_starting]
+            self.doubt = str(next(filter(None, doubts), ""))
+        return not refusal
+
+    def _take(self, event: Label, when: Interval) -> Layer | None:
+        """Gives the layer that was tried, if that does not allow the event."""
+        follower, clocks, self.objection = self._follower, self._clocks, ""
+        layer = follower.after(self._front, symbol := self._symbol(event, when.latest))
         if not layer.shown:
-            layer = self._reconsider(layer, event)
-        if not layer.shown:
-            doubts = filter(None, map(self._follower.doubts.get, [*self._layers, layer]))
-            self.doubt = next(doubts, str(self._replay.space.stopped_starting or ""))
-            return False
-        self._layers.append(layer)
+            if symbol != event and follower.after(self._front, event).shown:
+                self.objection = "its timer cannot have expired yet"
+            return layer
+        if clocks and (objection := clocks.objection(layer, event, when)):
+            self.objection = objection
+            return layer
+        self._is_whole &= layer.is_complete
+        self.had_lull |= self._is_whole and layer in follower.lulls
+        self._doubts += filter(None, [follower.doubts.get(layer)])
+        if clocks and not clocks.is_lost:
+            layer = follower.narrowed(layer, clocks.situations)
         self._front = layer.after
+        self._layers.append(layer)
+        self._symbols.append(symbol)
         self.events.append(event)
-        return True
+        self.times.append(when)
+        return None
 
-    def take_back(self) -> None:
-        """Forget the last event, which was wrong for another reason."""
-        self._front = self._layers.pop().before
-        self.events.pop()
+    def _symbol(self, event: Label, now: float) -> Label | Timed:
+        """With the fewest timeouts before it that leave out none for which there was time."""
+        clocks, follower = self._clocks, self._follower
+        for timeouts in _TIMEOUTS if clocks and not (clocks.is_lost or event.is_input) else ():
+            assert clocks
+            layer = follower.after(self._front, Timed(event, timeouts))
+            if not layer.is_complete or not clocks.has_time_for(follower.later_timeouts[layer], layer, now):
+                return Timed(event, timeouts)
+        return event
 
-    def _reconsider(self, layer: Layer, event: Label) -> Layer:
+    def _reconsider(self, refusal: Layer, event: Label, when: Interval) -> Layer | None:
         """Go through it all again with larger budgets, while nodes were left out and work is left."""
         for budget in BUDGETS[BUDGETS.index(self._follower.budget) + 1 :]:
-            if layer.shown or all(each.is_complete for each in [*self._layers, layer]):
-                break
-            follower = self._followers(budget)
-            end, front, layers = follower.visits + SECOND_OPINION, follower.start(), []
-            for past in self.events:
-                layers.append(follower.after(front, past))
-                front = layers[-1].after
-                if follower.visits > end or not front.nodes:
-                    return layer
-            self._follower, self._front, self._layers = follower, front, layers
-            layer = follower.after(front, event)
-        return layer
+            again = copy(self)
+            again._begin(budget)
+            end = again._follower.visits + SECOND_OPINION
+            for past in zip(self.events, self.times, strict=True):
+                if again._take(*past) or again._follower.visits > end:
+                    return refusal
+            found = again._take(event, when)
+            vars(self).update(vars(again))
+            if not found or (self._is_whole and found.is_complete):
+                return found
+            refusal = found
+        return refusal
+
+    def rests_on_time(self, event: Label) -> bool:
+        """Whether an event that was not accepted might have been, had the times been others."""
+        return bool(self._clocks) and self._follower.follow([*self.events, event]).refused is None
+
+    def next_expiry(self, now: float) -> float:
+        """The soonest that a timer may fire."""
+        return self._clocks.next_expiry(self.way_to_rest, now) if self._clocks else inf
 
     @property
-    def last_layer(self) -> Layer:
-        return self._layers[-1]
-
-    @property
-    def is_lull(self) -> bool:
-        """The last event was a silence that can be right only if hidden steps are still going round."""
-        layer = self._layers[-1]
-        is_sure = self.events[-1] == SILENCE and self._follower.is_lull(layer.before)
-        return is_sure and all(each.is_complete for each in self._layers)
+    def _timeouts(self) -> int | None:
+        """What there is time for at once."""
+        return 0 if self._clocks and not self._clocks.is_lost else None
 
     @property
     def way_to_rest(self) -> Layer:
-        return self._follower.after(self._front, SILENCE)
+        return self._follower.after(self._front, timed(SILENCE, self._timeouts))
 
     @property
     def allowed(self) -> list[Label]:
-        return self._follower.observations(self._front)
+        """Now, or after some timers."""
+        return self._follower.observations(self._front, None if self._timeouts is None else _TIMEOUTS[2])
 
     @property
     def may_rest(self) -> bool:
-        return SILENCE in self.allowed
+        return bool(self.way_to_rest.shown)
 
     @property
     def likeliest(self) -> Situation:
@@ -98,11 +148,11 @@ class Oracle:
         return max(len(node.waiting) + sum(map(len, node.owed)) for node in self._front.nodes)
 
     def could_take(self, label: Label) -> bool:
-        return self._follower.could_take(self._front, label)
+        return self._follower.could_take(self._front, label, None if self._timeouts is None else _TIMEOUTS[1])
 
     def fit(self) -> Fit:
         """All the paths that explain the events, as far as all are known."""
-        return self._follower.follow(self.events)
+        return self._follower.follow(self._symbols, narrow=lambda position, _: self._layers[position])
 
     def explanation(self, since: int = 0) -> tuple[Situation, list[Link]]:
         """The first node and the hidden links of the simplest path for the events from that one on."""

@@ -30,7 +30,7 @@ class Router:
         """The seed chooses among ways that cost the same."""
         self._replay, self._refusable, self._random = replay, refusable, Random(seed)
         self.misses = Counter[tuple[NodeId, StepId]]()
-        """How often a step was planned in vain."""
+        """How often in a row a step was planned in vain."""
         self.visits, self.may_race = 0, True
         self.has_tried_all = False
         """The latest search found no goal, and left no place out."""

@@ -118,5 +118,7 @@ def is_caught(service, text, walk):
             if not action.is_racing:
                 session.settle()
             session.send(action)
+        if walk.failure:
+            session.wait(10)
 
     return any(bench.session(script).verdict != "passed" for _ in range(10_000))
