@@ -35,7 +35,11 @@ def test_page(page, cli, tmp_path, monkeypatch):
     for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
         assert (page.parent / target).exists(), target
     for language, name, block in re.findall(r'(?ms)^```(\w+)(?: title="(.*?)")?\n(.*?)^```', text):
-        if name:
+        if language == "diff":
+            lines = block.splitlines(keepends=True)
+            old, new = ("".join(line[1:] for line in lines if line[0] != sign) for sign in "+-")
+            (tmp_path / name).write_text((tmp_path / name).read_text().replace(old, new))
+        elif name:
             (tmp_path / name).write_text(block)
         elif language == "python" and ("import fcce" in block or names):
             exec(block, names)

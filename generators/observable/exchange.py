@@ -35,7 +35,7 @@ from generators.observable.quiescence import is_unprompted, on_cycles
 from generators.observable.replay import Lanes, Replay
 
 _KEPT_CLOSURES = 16
-_TIMED_BUDGET = 3200
+_TIMED_BUDGET = 25_600
 """Where timeouts are counted, hidden steps nearly always have an end, which is worth going to."""
 _TIMEOUT = 1000
 """The price of a timer's step where those are counted. All else that a way costs stays below it."""
@@ -265,7 +265,7 @@ class ExchangeFollower(Follower[Label | Timed]):
                 self.replay.prepare(sources, self._offer(inputs))
             return ((link, price(link.arc)) for node in nodes for link in moves(node) if link.arc)
 
-        budget = self.budget if timeout_price == 1 else max(self.budget, _TIMED_BUDGET)
+        budget = self.budget if timeout_price == 1 else min(8 * self.budget, _TIMED_BUDGET)
         closure = close(seeds, priced, budget, budget, ceiling)
         self.visits += len(closure.costs)
         return closure
