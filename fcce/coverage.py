@@ -41,7 +41,10 @@ def coverage_model(
     model = CoverageModel(
         specification.space(observed=observed, properties=seen), list(chosen), options, salvages=salvages
     )
-    if not model.stopped and (lacking := model.may_need_races):
+    can_race = (
+        model.graph.is_ever_busy or sum(bool(each.delay) for each in specification.model.transitions) > 1
+    )
+    if can_race and not model.stopped and (lacking := model.may_need_races):
         names = [subject.name for subject in lacking]
         for wider in specification.ever_wider():
             # The widest graph is taken only if it reaches more, since no tester can hurry a timer.

@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Any
 
 from estelle.runtime.program import Program
-from estelle.runtime.steps import is_firm
 from estelle.runtime.values import spell_interaction, spell_step
 from estelle.space.exploration import Exploration, Graph
 from estelle.space.findings import DeadTransition, FailingStep, Findings, UnspecifiedReception
@@ -229,7 +228,7 @@ def caveats(exploration: Exploration, *, with_cut: bool = True) -> list[str]:
     for loop in program.ordered_loops:
         notes.append(f"the `all` of line {loop.span.line} ascends; its order is open, and may matter")
     freedom = "results hold under a free environment, which may do what the real peers never would"
-    holds_inputs_back = settings.inputs == "rest" and any(map(is_firm, exploration.space.steps))
+    holds_inputs_back = settings.inputs == "rest" and exploration.is_ever_busy
     remarks = {
         **dict.fromkeys(value_caveats(program), True),
         "timeouts are exact: results hold if steps take no time": program.is_timed,

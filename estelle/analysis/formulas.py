@@ -32,7 +32,7 @@ class Atom(NamedTuple):
         return isinstance(self.expression, nodes.Event)
 
 
-class Compound(NamedTuple):
+class Composite(NamedTuple):
     operator: str
     """`not`, `and` or `or`, or that of a Connective."""
     operands: tuple["Formula", ...]
@@ -40,7 +40,7 @@ class Compound(NamedTuple):
     """Of an `implies`: its premise as it is written."""
 
 
-Formula = Atom | Compound
+Formula = Atom | Composite
 
 
 def formula_of(
@@ -50,18 +50,18 @@ def formula_of(
     match node:
         case nodes.Connective(operator=operator, operands=operands):
             parts = tuple(formula_of(each, bound, copies) for each in operands)
-            return Compound(operator, parts, operands[0] if operator == "implies" else None)
+            return Composite(operator, parts, operands[0] if operator == "implies" else None)
         case code.Unary(operator="not"):
-            return Compound("not", (formula_of(node.operand, bound, copies),))
+            return Composite("not", (formula_of(node.operand, bound, copies),))
         case code.Binary(operator="and" | "or"):
-            return Compound(
+            return Composite(
                 node.operator, tuple(formula_of(e, bound, copies) for e in (node.left, node.right))
             )
         case code.Exist(variables=variables) if all(isinstance(v.type, Ordinal) for v in variables):
             domains = [v.type.values for v in variables if isinstance(v.type, Ordinal)]
             if (copies := copies * prod(map(len, domains))) <= _MOST_COPIES:
                 cases = ({**bound, **dict(zip(variables, each, strict=True))} for each in product(*domains))
-                return Compound("or", tuple(formula_of(node.condition, case, copies) for case in cases))
+                return Composite("or", tuple(formula_of(node.condition, case, copies) for case in cases))
     used = dict.fromkeys(n.variable for n in node.walk() if isinstance(n, code.Name) and n.variable in bound)
     return Atom(node, tuple(used), tuple(map(bound.__getitem__, used)))
 
@@ -69,7 +69,7 @@ def formula_of(
 def parts_of(formula: Formula) -> Iterator[Formula]:
     """The formula and all inside it."""
     yield formula
-    for operand in formula.operands if isinstance(formula, Compound) else ():
+    for operand in formula.operands if isinstance(formula, Composite) else ():
         yield from parts_of(operand)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from estelle.checker import expressions
-from estelle.checker.outside import Outside, point_named
+from estelle.checker.property_names import Names, point_named
 from estelle.checker.scopes import Scope
 from estelle.model import code
 from estelle.model import properties as nodes
@@ -14,40 +14,40 @@ from estelle.support.diagnostics import did_you_mean
 from estelle.syntax import tree
 
 
-def event(outside: Outside, scope: Scope, node: tree.Event) -> nodes.Event:
+def event(names: Names, scope: Scope, node: tree.Event) -> nodes.Event:
     if node.sign.key == "fires":
-        return replace(fires(outside, scope, node.subject), span=node.span)
+        return replace(fires(names, scope, node.subject), span=node.span)
     if not isinstance(subject := node.subject, tree.Selection):
         scope.refuse(
             node.span, "an interaction needs its point", f"write `{node.sign.text}point.interaction`"
         )
     is_input = node.sign.text == "?"
-    point, interaction = _interaction(outside, scope, subject, is_input)
+    point, interaction = _interaction(names, scope, subject, is_input)
     arguments = list(_arguments(scope, node.patterns, interaction.parameters, 0))
     return _timeless(scope, nodes.Passes(node.span, BOOLEAN, is_input, point, interaction.name, arguments))
 
 
-def fires(outside: Outside, scope: Scope, node: tree.Expression) -> nodes.Event:
+def fires(names: Names, scope: Scope, node: tree.Expression) -> nodes.Event:
     """`instance.transition`, a transition of any instance, or any transition of an instance."""
     subject, number = (node.owner, node.number.text) if isinstance(node, tree.Numbered) else (node, "")
     if isinstance(subject, tree.Name | tree.Selection):
-        owner = outside.instance(scope, subject.owner) if isinstance(subject, tree.Selection) else None
-        bodies = outside.bodies_of(owner) if owner else outside.model.bodies
-        names = [each.name for body in bodies for each in body.transitions]
-        if (name := subject.name.key + number) in map(str.lower, names):
+        owner = names.instance(scope, subject.owner) if isinstance(subject, tree.Selection) else None
+        bodies = names.bodies_of(owner) if owner else names.model.bodies
+        known = [each.name for body in bodies for each in body.transitions]
+        if (name := subject.name.key + number) in map(str.lower, known):
             return _timeless(scope, nodes.Fires(node.span, BOOLEAN, owner, name))
         children = (v for body in bodies for v in body.variables if isinstance(v.type, Header))
         if subject.name.key not in (each.name.lower() for each in children) and (
             owner or not scope.find(subject.name.key)
         ):
-            hint = did_you_mean(name, names) or f"there are: {', '.join(names[:12]) or 'none'}"
+            hint = did_you_mean(name, known) or f"there are: {', '.join(known[:12]) or 'none'}"
             whose = f"`{owner.span.phrase}` has" if owner else "there is"
             scope.refuse(subject.name.span, f"{whose} no transition `{subject.name.text}{number}`", hint)
-    return _timeless(scope, nodes.Fires(node.span, BOOLEAN, outside.instance(scope, node), None))
+    return _timeless(scope, nodes.Fires(node.span, BOOLEAN, names.instance(scope, node), None))
 
 
 def _interaction(
-    outside: Outside, scope: Scope, subject: tree.Selection, is_input: bool
+    names: Names, scope: Scope, subject: tree.Selection, is_input: bool
 ) -> tuple[code.Expression, Interaction]:
     """A point with no instance before it stands for that point of each instance."""
     first = subject.owner
@@ -55,11 +55,11 @@ def _interaction(
         first = first.array
     kinds: list[Type] = []
     if isinstance(first, tree.Name):
-        bodies = outside.model.bodies
+        bodies = names.model.bodies
         points = list(filter(None, (point_named([body], first.name) for body in bodies)))
         if not points:
-            names = list(dict.fromkeys(point.name for body in bodies for point in body.points))
-            hint = did_you_mean(first.name.text, names) or f"there are: {', '.join(names[:12])}"
+            known = list(dict.fromkeys(point.name for body in bodies for point in body.points))
+            hint = did_you_mean(first.name.text, known) or f"there are: {', '.join(known[:12])}"
             scope.refuse(first.span, f"there is no point `{first.name.text}`", hint)
         scope, kinds = scope.inner(), [innermost(point.type) for point in points]
         scope.admit(points[0].name, points[0])

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from estelle.analysis.reach import reachable_from
 from estelle.checker import denoters, events, expressions
-from estelle.checker.outside import Outside
+from estelle.checker.property_names import Names
 from estelle.checker.scopes import Context, Refused, Scope
 from estelle.model import code
 from estelle.model import properties as nodes
@@ -37,21 +37,21 @@ def check_properties(model: Model, trees: Iterable[tree.Property]) -> tuple[list
 class _Checker:
     def __init__(self, model: Model) -> None:
         self.context = Context({}, {}, frozenset(), extension=self._expression)
-        self._outside = Outside(model, self.context)
-        self._scope = self._outside.scope
-        self._names = Scope(self.context, model.root)
+        self._names = Names(model, self.context)
+        self._scope = self._names.scope
+        self._titles = Scope(self.context, model.root)
 
     def property(self, node: tree.Property) -> Property:
         scope = self._scope
         if isinstance(node, tree.Fair):
-            named: list[code.Expression] = [events.fires(self._outside, scope, n) for n in node.transitions]
+            named: list[code.Expression] = [events.fires(self._names, scope, n) for n in node.transitions]
             return Property("fair", "", node.span, named)
         if isinstance(node, tree.Final):
             if not is_predicate(predicate := self._formula(node.predicate)):
                 scope.refuse(predicate.span, "`final` takes a predicate, with no event or temporal word")
             return Property("final", "", node.span, [predicate])
         assert isinstance(node, tree.Require | tree.Cover)
-        self._names.declare(node.name, BOOLEAN)
+        self._titles.declare(node.name, BOOLEAN)
         if isinstance(node, tree.Cover):
             stages = [self._of_one_moment(self._formula(each), "a stage of `cover`") for each in node.stages]
             return Property("cover", node.name.text, node.span, stages)
@@ -102,12 +102,12 @@ class _Checker:
 
     def _expression(self, scope: Scope, node: tree.Expression, wanted: Type | None) -> code.Expression | None:
         """The forms that only a property has. None leaves the node to Estelle's rules."""
-        outside = self._outside
+        names = self._names
         match node:
             case tree.Name():
-                return outside.require_one_meaning(scope, node.name, wanted)
+                return names.require_one_meaning(scope, node.name, wanted)
             case tree.Event():
-                return events.event(outside, scope, node)
+                return events.event(names, scope, node)
             case tree.Unary(operator=tree.Word(key=key)) if key in _PREFIXES:
                 return self._prefixed(scope, node)
             case tree.Binary(operator=tree.Word(key=key)) if key in _INFIXES:
@@ -122,9 +122,9 @@ class _Checker:
             case tree.Selection():
                 owner = expressions.known(scope, node.owner)
                 if isinstance(owner.type, Header):
-                    return outside.member(scope, node.span, owner, node.name)
+                    return names.member(scope, node.span, owner, node.name)
                 return expressions.selection(scope, node, owner)
-            case tree.Numbered() if first := outside.instance(scope, node.owner):
+            case tree.Numbered() if first := names.instance(scope, node.owner):
                 return nodes.Numbered(node.span, first.type, first, int(node.number.text[1:10]))
             case tree.Call(name=name) if name.key == "length":
                 return self._length(scope, node)
@@ -152,11 +152,11 @@ class _Checker:
             node.left, tree.Name | tree.Element | tree.Selection | tree.Numbered
         ):
             return None
-        owner = None if self._outside.is_root(scope, node.left) else expressions.known(scope, node.left)
+        owner = None if self._names.is_root(scope, node.left) else expressions.known(scope, node.left)
         other = words and (entry := scope.find(words[0].key)) and getattr(entry.meaning, "type", None)
         if owner and (not isinstance(owner.type, Header) or other is owner.type):
             return None
-        test = self._outside.in_state(scope, node.span, owner, words)
+        test = self._names.in_state(scope, node.span, owner, words)
         return _negated(test) if node.operator.key == "<>" else test
 
     def _length(self, scope: Scope, node: tree.Call) -> code.Expression | None:

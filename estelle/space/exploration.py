@@ -10,7 +10,7 @@ import numpy as np
 from estelle.graph.digraph import Digraph, Int32s, Int64s
 from estelle.graph.quotient import Quotient, classes, numbered, quotient
 from estelle.runtime.instances import Kind
-from estelle.runtime.steps import Step, untimed
+from estelle.runtime.steps import Step, is_firm, untimed
 from estelle.space.kernel.arrays import CUTS, EDGES
 from estelle.space.kernel.encoding import CUT, FAILED
 from estelle.space.probes import Guards
@@ -133,12 +133,17 @@ class Exploration:
         }
         return [reason for reason, applies in reasons.items() if applies]
 
+    @property
+    def is_ever_busy(self) -> bool:
+        """Something is firm somewhere, so that an input or a timer could have to wait."""
+        return any(map(is_firm, self.space.steps))
+
     def restrictions(self) -> list[str]:
         """The settings that hold steps back which the specification allows."""
         program = self.space.program
         reasons = {
             "with idle timeouts": program.settings.timeouts == "idle" and program.has_delays,
-            "with inputs only at rest": program.settings.inputs == "rest",
+            "with inputs only at rest": program.settings.inputs == "rest" and self.is_ever_busy,
         }
         return [reason for reason, applies in reasons.items() if applies]
 

@@ -237,9 +237,7 @@ class Runner:
     def _situation(self, session: Session) -> dict[str, tuple[str, ...]]:
         """Where the specification probably was, and what could fire from there."""
         values = self.replay.space.configuration(session.oracle.likeliest.at).describe(with_large=False)
-        firings = (
-            firing for link in session.oracle.way_to_rest.hidden if link.arc for firing in link.arc.step
-        )
+        firings = (firing for link in session.oracle.steps_ahead if link.arc for firing in link.arc.step)
         names = dict.fromkeys(f"{firing.name} (line {firing.transition.span.line})" for firing in firings)
         states = tuple(f"{name} = {value}" for name, value in values.items())
         return {"states": states[:_SHOWN_VALUES], "transitions": tuple(names)[:_SHOWN_VALUES]}

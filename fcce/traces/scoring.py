@@ -131,7 +131,8 @@ class Scoring:
         program = model.graph.space.program.with_settings(settings)
         watch = specification.watcher(replace(specification.limits, configurations=0))
         self.scorer = Scorer(model, Replay(Space(program, watch)))
-        self.replayer = Replayer(specification, self.scorer.replay, model.options, self.scorer, scale)
+        planned = replace(specification, settings=model.graph.space.program.settings)
+        self.replayer = Replayer(planned, self.scorer.replay, model.options, self.scorer, scale)
 
     @classmethod
     def of_files(

@@ -4,7 +4,7 @@ Where times are judged, a timer fires only if there was time for it. That keeps 
 with any timeouts a hidden timer could fill a queue without end.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import copy
 from math import inf
 
@@ -123,6 +123,11 @@ class Oracle:
     @property
     def way_to_rest(self) -> Layer:
         return self._follower.after(self._front, timed(SILENCE, self._timeouts))
+
+    @property
+    def steps_ahead(self) -> Sequence[Link]:
+        """Those that can come before anything more is heard, after a timer too."""
+        return self._follower.after(self._front, timed(SILENCE, None if self._timeouts is None else 1)).hidden
 
     @property
     def allowed(self) -> list[Label]:

@@ -7,7 +7,7 @@ its fault. The specification is followed as the oracle follows it, and the text 
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from math import ceil
+from math import ceil, inf
 
 from generators.observable.actions import Action, delay_of, planned_labels
 from generators.observable.clocks import seconds_a_unit
@@ -65,7 +65,10 @@ class _Runs:
         """The runs that keep to the plan. Once that is done, those that make a further output."""
         following: Level = {}
         for (ours, theirs), is_doubtful in level.items():
-            for seen in self._next(theirs, planned):
+            labels = self._next(theirs, planned)
+            if SILENCE in labels and (later := self._overdue(ours, theirs)):
+                theirs, labels = later, [each for each in self._next(later, planned) if each != SILENCE]
+            for seen in labels:
                 moved = self._played.after(theirs, seen)
                 self.may_pass |= not moved.is_complete
                 self.can_fail |= moved.is_complete and moved in self._played.doubts  # It crashes.
@@ -77,9 +80,7 @@ class _Runs:
                 self.may_fail |= not judged.is_complete
                 if not moved.shown:
                     continue
-                if not judged.shown and seen == SILENCE and self._may_yet_answer(theirs):
-                    self.may_pass = True
-                elif not judged.shown:
+                if not judged.shown:
                     self.can_fail |= not has_doubt
                 elif planned is None and seen == SILENCE:
                     self.can_pass = True
@@ -88,19 +89,21 @@ class _Runs:
         # Past a search that was cut short, no failure would be certain.
         return {} if self.may_pass or (self.may_fail and not self.can_fail) else following
 
-    def _may_yet_answer(self, front: Front) -> bool:
-        """A run gives an output that is due its timeout, and a Player that lost it as long as it needs."""
-        program = self._played.replay.space.program
-        if not program.has_delays:
-            return False
-        unit = seconds_a_unit(program.specification) or 1
-        waited = self._played.after(front, Label(Sign.WAIT, values=(ceil(RunOptions.timeout / unit) - 1,)))
-        is_waiting = any(
-            link.arc and delay_of(link.arc.step) is not None
-            for node in self._played.closure(front).costs
-            for link in self._played.moves(node)
-        )
-        return is_waiting and any(label != SILENCE for label in self._played.observations(waited.after))
+    def _overdue(self, ours: Front, theirs: Front) -> Front | None:
+        """Where the text can be after the wait that a run gives an output which is due, if that brings one.
+
+        It gets the timeout, or as long as it needs if it could have answered at once.
+        """
+        played, program = self._played, self._played.replay.space.program
+        if not program.has_delays or self._specification.after(ours, SILENCE).shown:
+            return None
+        if SILENCE not in (now := played.observations(theirs)):
+            return None
+        timeout = ceil(RunOptions.timeout / (seconds_a_unit(program.specification) or 1)) - 1
+        layer = played.after(theirs, Label(Sign.WAIT, values=(inf if len(now) > 1 else timeout,)))
+        self.may_pass |= not layer.is_complete
+        has_waited = any(link.arc and delay_of(link.arc.step) is not None for link in layer.hidden)
+        return layer.after if has_waited and played.observations(layer.after) != [SILENCE] else None
 
     def _next(self, front: Front, planned: Label | None) -> list[Label]:
         if planned and planned.sign in (Sign.INPUT, Sign.WAIT):

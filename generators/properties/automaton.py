@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estelle.analysis.formulas import Compound, Formula
+from estelle.analysis.formulas import Composite, Formula
 from estelle.graph.components import components
 from estelle.graph.digraph import Flags, Int32s, Int64s
 from estelle.support.stops import Cause, Stopped
@@ -26,19 +26,19 @@ _MOST_STATES, _MOST_WAYS, _MOST_PROMISES = 2000, 2000, 62
 _TOO_LARGE = "the formula is too large for an automaton; split it into several properties"
 
 
-class Operator(IntEnum):
+class Form(IntEnum):
     LITERAL, AND, OR, NEXT, UNTIL, RELEASE = range(6)
 
 
 class Normal(NamedTuple):
     """A formula in which only propositions are negated."""
 
-    operator: Operator
+    operator: Form
     operands: tuple["Normal", ...] = ()
     literal: Letter = 0
 
 
-TRUE, FALSE = Normal(Operator.AND), Normal(Operator.OR)
+TRUE, FALSE = Normal(Form.AND), Normal(Form.OR)
 
 
 def normal(
@@ -46,8 +46,8 @@ def normal(
 ) -> Normal:
     """`proposition` numbers the parts that are to be taken as a whole, and gives None for the others."""
     if (number := proposition(formula)) is not None:
-        return Normal(Operator.LITERAL, (), 1 << 2 * number + negated)
-    assert isinstance(formula, Compound)
+        return Normal(Form.LITERAL, (), 1 << 2 * number + negated)
+    assert isinstance(formula, Composite)
     word, (first, *others), _ = formula
     head = normal(first, proposition, negated=negated != (word in ("not", "implies")))
     parts = (head, *(normal(each, proposition, negated=negated) for each in others))
@@ -55,25 +55,25 @@ def normal(
         case "not", _:
             return head
         case "next", _:
-            return Normal(Operator.NEXT, parts)
+            return Normal(Form.NEXT, parts)
         case ("always", False) | ("eventually", True):
-            return Normal(Operator.RELEASE, (FALSE, head))
+            return Normal(Form.RELEASE, (FALSE, head))
         case "always" | "eventually", _:
-            return Normal(Operator.UNTIL, (TRUE, head))
+            return Normal(Form.UNTIL, (TRUE, head))
         case "until", _:
-            return Normal(Operator.RELEASE if negated else Operator.UNTIL, parts)
+            return Normal(Form.RELEASE if negated else Form.UNTIL, parts)
         case "unless", _:  # `a unless b` is `b release (a or b)`.
-            either = Normal(Operator.AND if negated else Operator.OR, parts)
-            return Normal(Operator.UNTIL if negated else Operator.RELEASE, (parts[1], either))
-    return Normal(Operator.AND if (word == "and") != negated else Operator.OR, parts)
+            either = Normal(Form.AND if negated else Form.OR, parts)
+            return Normal(Form.UNTIL if negated else Form.RELEASE, (parts[1], either))
+    return Normal(Form.AND if (word == "and") != negated else Form.OR, parts)
 
 
 def holds_for_ever(formula: Normal, letter: Letter) -> bool:
     """On the run that repeats one letter."""
-    if formula.operator is Operator.LITERAL:
+    if formula.operator is Form.LITERAL:
         return bool(formula.literal & letter)
-    if formula.operator in (Operator.AND, Operator.OR):
-        return (all if formula.operator is Operator.AND else any)(
+    if formula.operator in (Form.AND, Form.OR):
+        return (all if formula.operator is Form.AND else any)(
             holds_for_ever(e, letter) for e in formula.operands
         )
     return holds_for_ever(formula.operands[-1], letter)
@@ -110,16 +110,16 @@ def _both(ones: list[_Way], others: list[_Way]) -> list[_Way]:
 
 def _ways_of(formula: Normal, known: Callable[[Normal], list[_Way]]) -> list[_Way]:
     operator, operands, literal = formula
-    if operator is Operator.LITERAL:
+    if operator is Form.LITERAL:
         return [_Way(literal)]
-    if operator is Operator.NEXT:
+    if operator is Form.NEXT:
         return [_Way(0, frozenset(operands))]
     parts, itself = list(map(known, operands)), frozenset([formula])
-    if operator is Operator.AND:
+    if operator is Form.AND:
         return reduce(_both, parts, [_Way()])
-    if operator is Operator.OR:
+    if operator is Form.OR:
         return _simplest(way for ways in parts for way in ways)
-    if operator is Operator.UNTIL:
+    if operator is Form.UNTIL:
         return _simplest([*parts[1], *_both(parts[0], [_Way(0, itself, itself)])])
     return _both(parts[1], [*parts[0], _Way(0, itself)])
 

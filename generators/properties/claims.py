@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import reduce
 from typing import NamedTuple
 
-from estelle.analysis.formulas import Compound, Formula, formula_of, is_made_of, parts_of
+from estelle.analysis.formulas import Composite, Formula, formula_of, is_made_of, parts_of
 from estelle.model.code import Expression
 from estelle.model.properties import Connective, Property
 from estelle.runtime.inspection import TRUE, UNDEFINED
@@ -140,12 +140,12 @@ def claim_of(stated: Property, space: Space) -> Claim:
         return Reachability(stated, space, sought)
     formulas = list(map(formula_of, stated.parts))
     if stated.kind == "require":
-        return Temporal(stated, space, [Compound("not", (each,)) for each in _conjuncts(formulas[0])])
+        return Temporal(stated, space, [Composite("not", (each,)) for each in _conjuncts(formulas[0])])
 
     def preceded(rest: Formula, stage: Formula) -> Formula:
-        return Compound("and", (stage, Compound("next", (Compound("eventually", (rest,)),))))
+        return Composite("and", (stage, Composite("next", (Composite("eventually", (rest,)),))))
 
-    return Temporal(stated, space, [Compound("eventually", (reduce(preceded, reversed(formulas)),))])
+    return Temporal(stated, space, [Composite("eventually", (reduce(preceded, reversed(formulas)),))])
 
 
 def sought_predicate(stated: Property) -> Formula | None:
@@ -155,16 +155,16 @@ def sought_predicate(stated: Property) -> Formula | None:
         return formula if len(stated.parts) == 1 and is_made_of(formula, events=False) else None
     parts = list(_conjuncts(formula))
     invariants = [
-        each.operands[0] for each in parts if isinstance(each, Compound) and each.operator == "always"
+        each.operands[0] for each in parts if isinstance(each, Composite) and each.operator == "always"
     ]
     if len(invariants) == len(parts) and all(is_made_of(each, events=False) for each in invariants):
-        return Compound("not", (Compound("and", tuple(invariants)),))
+        return Composite("not", (Composite("and", tuple(invariants)),))
     return None
 
 
 def _conjuncts(formula: Formula, *, negated: bool = False) -> Iterator[Formula]:
     """Parts that can be checked one by one, such as the cases of a `forall`. Each has a small automaton."""
-    if isinstance(formula, Compound) and not is_made_of(formula, events=False):
+    if isinstance(formula, Composite) and not is_made_of(formula, events=False):
         if formula.operator == "not":
             yield from _conjuncts(formula.operands[0], negated=not negated)
             return
@@ -173,22 +173,22 @@ def _conjuncts(formula: Formula, *, negated: bool = False) -> Iterator[Formula]:
             return
         if formula.operator == ("eventually" if negated else "always"):
             yield from (
-                Compound("always", (part,)) for part in _conjuncts(formula.operands[0], negated=negated)
+                Composite("always", (part,)) for part in _conjuncts(formula.operands[0], negated=negated)
             )
             return
-    yield Compound("not", (formula,)) if negated else formula
+    yield Composite("not", (formula,)) if negated else formula
 
 
-def _premises(stated: Property) -> dict[Expression, Compound]:
+def _premises(stated: Property) -> dict[Expression, Composite]:
     """For each premise of one moment, as it is written: that it occurs for some values of the quantifiers."""
     cases: dict[Expression, dict[Formula, None]] = {}
     for part in parts_of(formula_of(stated.parts[0])) if stated.kind == "require" else ():
-        if isinstance(part, Compound) and part.origin:
+        if isinstance(part, Composite) and part.origin:
             cases.setdefault(part.origin, {})[part.operands[0]] = None
     return {
-        written: Compound("or", tuple(some))
+        written: Composite("or", tuple(some))
         for written, some in cases.items()
-        if all(p.operator in _OF_ONE_MOMENT for p in parts_of(next(iter(some))) if isinstance(p, Compound))
+        if all(p.operator in _OF_ONE_MOMENT for p in parts_of(next(iter(some))) if isinstance(p, Composite))
     }
 
 

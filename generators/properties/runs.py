@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estelle.analysis.formulas import Compound, Formula, formula_of, is_made_of
+from estelle.analysis.formulas import Composite, Formula, formula_of, is_made_of
 from estelle.graph.components import Condensation, union_by_source
 from estelle.graph.digraph import Flags, Int32s, Int64s
 from estelle.runtime.inspection import FALSE, TRUE, UNDEFINED
@@ -16,7 +16,7 @@ from estelle.space.kernel.encoding import CUT
 from estelle.space.schedule import Schedule
 from estelle.space.valuation import Answers, NodePredicate, StepEvent
 from estelle.support.stops import Cause, Stopped
-from generators.properties.automaton import MOST_PROPOSITIONS, Letter, Normal, Operator, normal
+from generators.properties.automaton import MOST_PROPOSITIONS, Form, Letter, Normal, normal
 
 _BITS_A_WORD = 62
 
@@ -50,7 +50,7 @@ class Propositions:
         """Those that a step decides. A node decides the others."""
 
     def number(self, formula: Formula) -> int | None:
-        is_possibility = isinstance(formula, Compound) and formula.operator == "possibly"
+        is_possibility = isinstance(formula, Composite) and formula.operator == "possibly"
         if not (is_possibility or is_made_of(formula, events=False) or is_made_of(formula, events=True)):
             return None
         if self.numbers.setdefault(formula, len(self.numbers)) == MOST_PROPOSITIONS:
@@ -72,7 +72,7 @@ class Runs:
     # What is true.
 
     def _answers(self, formula: Formula) -> Answers:
-        if isinstance(formula, Compound) and formula.operator == "possibly":
+        if isinstance(formula, Composite) and formula.operator == "possibly":
             return self._possible(formula.operands[0])
         return NodePredicate(self.space, formula).at(0, self.graph.node_count)
 
@@ -182,8 +182,8 @@ def _bits(bit: dict[Hashable, int], groups: Iterable[Iterable[Hashable]]) -> Int
 
 
 def truth_in(formula: Normal, letters: Int64s) -> Flags:
-    if formula.operator is Operator.LITERAL:
+    if formula.operator is Form.LITERAL:
         return np.asarray(letters & formula.literal != 0)
-    combine = np.logical_and if formula.operator is Operator.AND else np.logical_or
+    combine = np.logical_and if formula.operator is Form.AND else np.logical_or
     truth: Flags = combine.reduce([truth_in(each, letters) for each in formula.operands])
     return truth

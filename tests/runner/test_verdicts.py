@@ -190,7 +190,7 @@ def test_endless_hidden_steps_never_give_a_false_failure(most, told, verdict, re
         def send(self, message):
             self.outputs.append(output("got", n=told))
 
-    spec = machine(COUNTING.format(most), declarations="var n: integer;", start="n := 0")
+    spec = machine(COUNTING.format(most), declarations="var n: integer;", start="n := 0", timeouts="any")
     test = only_test(spec, "tell", adapter=Teller(), retries=0)
     assert (test.verdict, reason in test.reason) == (verdict, True)
 

@@ -16,7 +16,7 @@ from estelle.support.diagnostics import Span, did_you_mean
 from estelle.syntax import tree
 
 
-class Outside:
+class Names:
     def __init__(self, model: Model, context: Context) -> None:
         self.model, root = model, model.root
         inner = required_names(context, root, root.span).inner()
