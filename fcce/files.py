@@ -1,61 +1,106 @@
 """Reading what users wrote, and replacing their files whole or not at all."""
 
+import gzip
+import io
 import os
+import re
 import shutil
+import sys
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from estelle.support.diagnostics import InputError, Source
+from fcce.wording import printable
 
 PathLike = str | os.PathLike[str]
 DEFAULT_ENCODING = "utf-8-sig"
+DRAFTS: set[Path] = set()
+"""The files that are half written, for whoever must end the process at once."""
+_STREAMS = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
+_PIECE = 1 << 24
 
 
-def read_source(path: PathLike, encoding: str = DEFAULT_ENCODING, most: int | None = None) -> Source:
-    """The text with bare newlines. One of more than `most` characters is refused without being read."""
+def is_compressed(path: PathLike) -> bool:
+    return Path(path).suffix.lower() == ".gz"
+
+
+def suffix_of(path: PathLike) -> str:
+    """The suffix that tells the format: `.json` for `Suite.JSON.gz`."""
+    return Path(Path(path).stem if is_compressed(path) else path).suffix.lower()
+
+
+def descriptor_of(path: PathLike) -> int | None:
+    """The open stream that a name stands for. Opening it anew would empty the file that it appends to."""
+    numbered = re.fullmatch(r"/(?:dev|proc/self)/fd/(\d{1,9})", name := os.fspath(path))
+    return int(numbered[1]) if numbered else _STREAMS.get(name)
+
+
+def read_source(
+    path: PathLike, encoding: str = DEFAULT_ENCODING, most: int = sys.maxsize, flag: str = "--encoding"
+) -> Source:
+    """The text with bare newlines. One of more than `most` characters is refused without being read whole."""
+    pieces, size = [], 0
     try:
-        with Path(path).open(encoding=encoding) as file:
-            text = file.read(-1 if most is None else most + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+        opener: Any = gzip.open if is_compressed(path) else open
+        with opener(path, "rt", encoding=encoding) as file:
+            while size <= most and (piece := file.read(min(most + 1, _PIECE))):
+                pieces.append(piece)
+                size += len(piece)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
     except LookupError:
-        raise InputError(f"--encoding: there is no encoding {encoding}") from None
+        raise InputError(f"{flag}: there is no encoding {encoding}") from None
     except UnicodeError as error:
         place = str(path)
         if isinstance(error, UnicodeDecodeError):
-            line = error.object.count(b"\n", 0, error.start) + 1
+            line = sum(piece.count("\n") for piece in pieces) + error.object.count(b"\n", 0, error.start) + 1
             place += f":{line}"
-        advice = "save it as UTF-8, or name its encoding, as in --encoding latin-1 or --encoding utf-16"
+        advice = f"save it as UTF-8, or name its encoding, as in {flag} latin-1 or {flag} utf-16"
         raise InputError(f"{place}: this is not {encoding.removesuffix('-sig')} text; {advice}") from None
-    if most is not None and len(text) > most:
+    if size > most:
         raise InputError(f"{path} has more than {most:,} characters, which is the most that is read")
-    return Source(os.fspath(path), text)
+    return Source(printable(os.fspath(path)), "".join(pieces))
 
 
 @contextmanager
 def replacing(path: PathLike, *, binary: bool = False) -> Iterator[IO[Any]]:
-    """A file that takes the place of `path` once it is complete and on disk."""
-    mode: dict[str, Any] = {"mode": "wb"} if binary else {"mode": "w", "encoding": "utf-8", "newline": ""}
+    """A file that takes the place of `path` once it is complete and on disk. `.gz` compresses it."""
     try:
-        if Path(path).exists() and not Path(path).is_file():  # A pipe or a device cannot be replaced.
-            with Path(path).open(**mode) as file:
-                yield file
-            return
-        target = Path(path).resolve()
-        draft = target.with_name(f".fcce-{os.urandom(6).hex()}.part")
-        try:
-            with draft.open(**mode) as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            with suppress(FileNotFoundError):
-                shutil.copymode(target, draft)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with ExitStack() as layers:
+            file: Any = layers.enter_context(_destination(path))
+            if is_compressed(path):
+                # Without a name or a time, the same content gives the same bytes.
+                file = layers.enter_context(gzip.GzipFile("", "wb", 3, file, mtime=0))
+            if not binary:
+                file = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="")
+                layers.callback(file.detach)
+            yield file
     except BrokenPipeError:
         raise
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+@contextmanager
+def _destination(path: PathLike) -> Iterator[IO[bytes]]:
+    descriptor = descriptor_of(path)
+    if descriptor is not None or (Path(path).exists() and not Path(path).is_file()):  # Or a pipe or a device.
+        with open(path if descriptor is None else descriptor, "wb", closefd=descriptor is None) as file:
+            yield file
+        return
+    target = Path(path).resolve()
+    DRAFTS.add(draft := target.with_name(f".fcce-{os.urandom(6).hex()}.part"))
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+        DRAFTS.discard(draft)

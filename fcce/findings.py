@@ -109,7 +109,7 @@ class Analysis(Result):
 def graph_of(space: Space) -> Graph:
     """The whole graph with its edges, or as much as the limits allow."""
     graph = Search(space).run().graph()
-    graph.space.watch.lift()
+    graph.space.watch.wind_up()
     return graph
 
 
@@ -123,7 +123,7 @@ def analyse(exploration: Exploration) -> Analysis:
             stuck = findings.stuck_instances
     except Stopped as error:
         stopped = stopped or error.stop
-    space.watch.lift()
+    space.watch.wind_up()
     examples = [
         *standstills(findings),
         *(_stuck(exploration, each) for each in (stuck or [])[:MAX_EXAMPLES]),

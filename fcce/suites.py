@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from itertools import islice
-from pathlib import Path
 from typing import Any, Self
 
 from estelle.graph.digraph import Int32s
@@ -12,7 +11,7 @@ from estelle.space.space import Space, StepId
 from estelle.space.walks import Walk
 from estelle.support.diagnostics import InputError
 from fcce.coverage import criterion_record, limits_of
-from fcce.files import PathLike, replacing
+from fcce.files import PathLike, replacing, suffix_of
 from fcce.findings import Finding, failures
 from fcce.formats import SUITE_FORMATS
 from fcce.formats.pytest_module import pytest_pieces
@@ -30,6 +29,7 @@ from generators.covering.model import CoverageModel
 from generators.covering.refusal_graph import GraphWalks
 from generators.observable.interface import Interface
 from generators.options import ReplayOptions
+from generators.sequences.allowance import too_many_steps
 
 _STEPS_A_PIECE = 1 << 14
 _NOTEBOOK_LINES = 300
@@ -80,6 +80,11 @@ class Suite(Result):
     def step_count(self) -> int:
         walks = self.walks
         return walks.step_count if isinstance(walks, GraphWalks) else sum(len(walk.steps) for walk in walks)
+
+    def within_limit(self) -> Self:
+        if 0 < (limit := self.specification.limits.suite_steps) < self.step_count:
+            raise too_many_steps(counted(self.step_count, "step"), limit)
+        return self
 
     @property
     def header(self) -> SuiteHeader:
@@ -193,6 +198,6 @@ class Suite(Result):
 
     def save(self, path: PathLike, format: str | None = None) -> None:
         """By default the suffix chooses the format, and an unknown suffix means JSON."""
-        named = (name for name, suffixes in SUITE_FORMATS.items() if Path(path).suffix.lower() in suffixes)
+        named = (name for name, suffixes in SUITE_FORMATS.items() if suffix_of(path) in suffixes)
         with replacing(path) as file:
             file.writelines(self.pieces(format or next(named, "json")))

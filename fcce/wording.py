@@ -1,5 +1,6 @@
 """Figures, options and stops in words, the same on a terminal, in a picture and on a page."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
@@ -16,13 +17,18 @@ _FLAGS = {
     "branching": "max-branching",
     "memory": "max-memory",
     "seconds": "max-time",
+    "suite_steps": "max-steps",
 }
 _ADVICE = {
     Cause.PATHS: "raise --limit, or see less of the graph with --view control or --component",
     Cause.WORDS: "raise --limit, or lower --extra-states, --const or --domain",
+    Cause.SUITE: (
+        "for a smaller one, try --criterion all-transition-pairs or all-potential-uses, --view control, "
+        "--component or smaller constants; or raise --max-steps"
+    ),
     Cause.HIDDEN_STEPS: "see --max-hidden and --timeouts idle",
 }
-
+_UNUSUAL = re.compile(r"[^ -~\n\t]")
 
 SELECTED_EARLIER = "selected earlier"
 
@@ -66,9 +72,26 @@ def remarked(text: str, remark: str | None) -> str:
     return f"{text} [{remark}]" if remark else text
 
 
-def percentage(value: float) -> str:
-    """To one decimal, but never rounded up to 100% or down to 0%."""
+def percentage(value: float | None) -> str:
+    """To one decimal, but never rounded up to 100% or down to 0%. None is a share of nothing."""
+    if value is None:
+        return "-"
     return f"{value if value in (0, 100) else min(max(value, 0.1), 99.9):.1f}%"
+
+
+def under_mark(value: float, mark: float) -> str:
+    """With as many decimals as it takes to show that the value is the lower."""
+    shown = next((text for n in range(1, 16) if float(text := f"{value:.{n}f}") < mark), str(value))
+    return f"{shown}% is under the mark of {mark:.15g}%"
+
+
+def printable(text: str) -> str:
+    """With escapes for what could command a terminal, break XML, or not be written as UTF-8."""
+    return text if text.isprintable() else _UNUSUAL.sub(_escaped, text)
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return match[0] if match[0].isprintable() else ascii(match[0])[1:-1]
 
 
 def spell_contents(contents: dict[str, str]) -> str:

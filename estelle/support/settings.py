@@ -54,6 +54,7 @@ class Limits(Declared):
     configurations: int = option(2_000_000, "Stop here; 0 is no limit.")
     branching: int = option(100_000, "The most steps from one configuration.")
     memory: int | None = option(
-        None, "Such as 500M or 4G; by default half the machine's.", "SIZE", most=2**62
+        None, "Such as 500M or 4G; by default half of what the machine or container has.", "SIZE", most=2**62
     )
     seconds: float = option(0, "0 is no limit.", "SECONDS")
+    suite_steps: int = option(5_000_000, "The most steps in a suite that gen makes; 0 is no limit.")

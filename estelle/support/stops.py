@@ -15,6 +15,7 @@ class Cause(Enum):
     WORDS = "extra_states"
     HIDDEN_STEPS = "max_hidden"
     STEPS = "steps"
+    SUITE = "suite_steps"
     INTERRUPT = "interrupted"
     OTHER = "other"
     """A limit that no option moves, or something outside fcce. The detail says which."""
@@ -33,6 +34,17 @@ class Stop(NamedTuple):
 
 
 INTERRUPTED = Stop(Cause.INTERRUPT)
+
+
+class Halted(KeyboardInterrupt):
+    """Raised from outside in work that did not stop by itself. Whatever survives Ctrl-C survives this."""
+
+    def __init__(self, stop: Stop) -> None:
+        self.stop = stop
+
+
+def stop_of(error: BaseException) -> Stop:
+    return error.stop if isinstance(error, Stopped | Halted) else INTERRUPTED
 
 
 class Stopped(Exception):

@@ -1,32 +1,49 @@
 """Keeps long work within its limits of time and memory, and lets someone follow or interrupt it."""
 
+import math
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
+from estelle.support.machine import usable_memory, used_memory
 from estelle.support.settings import Limits
-from estelle.support.stops import Cause, Stopped
+from estelle.support.stops import INTERRUPTED, Cause, Stop, Stopped
 
 _INTERVAL = 0.1
+_GRACE_SECONDS, _GRACE_BYTES = 2, 64 << 20
+
+COMPILING = threading.RLock()
+"""Held while machine code is made. Limits wait for that, or a short run would never fill the cache."""
+
+
+def memory_limit(limits: Limits) -> float:
+    return usable_memory() // 2 if limits.memory is None else limits.memory or math.inf
 
 
 class Watch:
-    def __init__(self, limits: Limits | None = None, report: Callable[[str], None] | None = None) -> None:
+    def __init__(
+        self,
+        limits: Limits | None = None,
+        report: Callable[[str], None] | None = None,
+        started: float | None = None,
+    ) -> None:
+        """`started` is the `time.monotonic()` from which the time is counted."""
         self.limits = limits or Limits()
         self.activity = ""
         self._report = report
         self._interruptible = self._interrupted = False
-        self._started = time.monotonic()
+        self._started = started or time.monotonic()
         self._next_look = self._started + 2 * _INTERVAL
+        self._deadlines = {Cause.TIME: self._started + (self.limits.seconds or math.inf)}
+        self._more_bytes = 0.0
+        self._reached: set[Cause] = set()
+        self._forgiven: set[Cause] = set()
 
     def poll(self) -> None:
         """Raises Stopped if the work should end. Cheap enough to call thousands of times a second."""
         now = time.monotonic()
-        if self._interrupted:
-            raise Stopped(Cause.INTERRUPT)
-        if 0 < self.limits.seconds < now - self._started:
-            raise Stopped(Cause.TIME, limit=self.limits.seconds)
+        self._obey(self._late(now))
         if now >= self._next_look:
             self._next_look = now + _INTERVAL
             self.afford(0)
@@ -40,15 +57,40 @@ class Watch:
 
     def afford(self, more_bytes: int) -> None:
         """Raises Stopped if that much more memory would pass the limit."""
-        import psutil
+        self._obey(self._too_large(more_bytes))
 
-        limit = psutil.virtual_memory().total // 2 if self.limits.memory is None else self.limits.memory
-        if 0 < limit < psutil.Process().memory_info().rss + more_bytes:
-            raise Stopped(Cause.MEMORY, limit=limit)
+    def passed(self) -> Stop | None:
+        """The limit that is passed now, if any. Another thread may ask this."""
+        return self._late(time.monotonic()) or self._too_large(0)
 
-    def lift(self) -> None:
-        """Once work has stopped, let what it found be put together."""
-        self.limits, self._interrupted = replace(self.limits, memory=0, seconds=0), False
+    def _late(self, now: float) -> Stop | None:
+        if self._interrupted or now > self._deadlines.get(Cause.INTERRUPT, math.inf):
+            return INTERRUPTED
+        return Stop(Cause.TIME, limit=self.limits.seconds) if now > self._deadlines[Cause.TIME] else None
+
+    def _too_large(self, more_bytes: int) -> Stop | None:
+        limit = memory_limit(self.limits)
+        return (
+            Stop(Cause.MEMORY, limit=limit) if used_memory() + more_bytes > limit + self._more_bytes else None
+        )
+
+    def _obey(self, stop: Stop | None) -> None:
+        if stop:
+            self._reached.add(stop.cause)
+            raise Stopped(*stop)
+
+    def wind_up(self, stop: Stop | None = None) -> None:
+        """Once a limit has stopped the work, give a little more, once, to put together what was found."""
+        now, limit = time.monotonic(), memory_limit(self.limits)
+        if stop and stop.cause in (Cause.TIME, Cause.MEMORY):
+            self._reached.add(stop.cause)
+        for cause in self._reached - self._forgiven:
+            if cause is Cause.MEMORY:
+                self._more_bytes = max(0, used_memory() - limit) + max(limit / 4, _GRACE_BYTES)
+            else:
+                self._deadlines[cause] = now + _GRACE_SECONDS + (now - self._started) / 10
+                self._interrupted &= cause is not Cause.INTERRUPT
+        self._forgiven |= self._reached
 
     @contextmanager
     def interruptible(self) -> Iterator[None]:

@@ -54,7 +54,7 @@ def generate_complete(
         lower_bound=states * len(inputs) + 1,
         errors=failures(model.graph),
         **limits_of(model),
-    )
+    ).within_limit()
 
 
 def _claim(states: int, inputs: int, left_out: dict[str, str], program: Program) -> str:

@@ -86,7 +86,7 @@ def conforms(
             found, stop = conformity(*contenders, (lambda _: False) if map else rehearsal.is_mistimed), None
     except Stopped as stopped:
         found, stop = Conformity(doubt="the search was stopped"), stopped.stop
-    watch.lift()
+    watch.wind_up()
     if found.breach:
         result = _failed(found.breach, Interface(spaces[0], judged), names, ours, theirs)
     else:

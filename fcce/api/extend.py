@@ -23,5 +23,6 @@ def extend(
         from fcce.mutation.adequacy import adequate_suite
 
         chosen = Options.of(options, MutationOptions), MutationOptions.of(options, Options)
-        return adequate_suite(specification, files, criteria, *chosen)
-    return extension(specification, coverage_model(specification, criteria, Options.of(options)), files)
+        return adequate_suite(specification, files, criteria, *chosen).within_limit()
+    model = coverage_model(specification, criteria, Options.of(options))
+    return extension(specification, model, files).within_limit()

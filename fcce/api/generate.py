@@ -13,7 +13,7 @@ from generators.options import DEFAULT_CRITERION, Options
 def generate(
     specification: Specification, criteria: Criteria = DEFAULT_CRITERION, **options: Unpack[SuiteKeywords]
 ) -> Suite:
-    """Raises Stopped if a path criterion has too many paths."""
+    """Raises Stopped if a path criterion has too many paths, or the suite too many steps."""
     criteria, kills_mutants = apart_from_mutation(criteria)
     if kills_mutants:
         from fcce.api.extend import extend  # Only this needs the readers of traces, which load slowly.
@@ -21,4 +21,6 @@ def generate(
         return extend(specification, [], [*criteria, "mutation"], **options)
     specification = specification.for_tests()
     model = coverage_model(specification, criteria, Options.of(options), salvages=True)
-    return Suite.generated(specification, model, generation.generate(model))
+    return Suite.generated(
+        specification, model, generation.generate(model, max_steps=specification.limits.suite_steps)
+    ).within_limit()

@@ -1,15 +1,14 @@
 """`run`: tests against an implementation, with a verdict for each."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self, Unpack
 
 from estelle.support.diagnostics import InputError
-from estelle.support.stops import INTERRUPTED, Stop, Stopped
+from estelle.support.stops import Stop, Stopped, stop_of
 from fcce.coverage import Criteria, coverage_model, limits_of
-from fcce.files import PathLike, replacing
+from fcce.files import PathLike, replacing, suffix_of
 from fcce.formats.log import log_text
 from fcce.formats.suite import CriterionRecord, as_data
 from fcce.formats.traces import LogRecord, TraceFile
@@ -61,7 +60,7 @@ class Run(Result):
 
     def save_log(self, path: PathLike) -> None:
         with replacing(path) as file:
-            file.writelines(log_text(self.log, as_json=os.fspath(path).lower().endswith(".jsonl")))
+            file.writelines(log_text(self.log, as_json=suffix_of(path) == ".jsonl"))
 
 
 def run(
@@ -91,7 +90,8 @@ def run(
         for test in runner.explore() if suite is None else map(runner.test, walks):
             tests.append(test)  # One by one, so that a stop loses none.
     except (Stopped, KeyboardInterrupt) as error:
-        stop = error.stop if isinstance(error, Stopped) else INTERRUPTED
+        stop = stop_of(error)
+        runner.replay.space.watch.wind_up(stop)
     finally:
         complaint = runner.bench.close()
     not_run, tests = [walk.id for walk in walks[len(tests) :]], list(map(runner.reviewed, tests))

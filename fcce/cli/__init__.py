@@ -5,15 +5,16 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from io import StringIO
 from keyword import iskeyword
 from typing import NoReturn
 
 import click
 
 from estelle.support.diagnostics import InputError, OptionError, SourceError
-from estelle.support.stops import Stopped
-from fcce.cli.terminal import Exit, complain, say_json, session, wants_json
-from fcce.wording import flag_of, spell_stop
+from estelle.support.stops import Cause, Stop, Stopped, stop_of
+from fcce.cli.terminal import Exit, complain, prepare_streams, say_stopped, session
+from fcce.wording import flag_of
 
 COMMANDS = [
     "check",
@@ -57,10 +58,8 @@ class _Commands(click.Group):
             sys.stdout.flush()
         except BrokenPipeError:
             raise _ClosedPipe from None
-        except Stopped as stopped:
-            if wants_json():
-                say_json({"partial": True, "stopped": spell_stop(stopped.stop)})
-            raise
+        except KeyboardInterrupt as error:  # Click would drop the reason.
+            raise Stopped(*stop_of(error)) from None
         return code
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -82,13 +81,14 @@ def commands() -> None:
     """
 
 
-def execute(arguments: Sequence[str] | None = None) -> int:
+def execute(arguments: Sequence[str] | None = None, *, owns_process: bool = False) -> int:
     """Run a command, and give its exit code."""
     try:
-        with session():
+        with session(owns_process=owns_process):
             return int(commands.main(arguments, "fcce", standalone_mode=False) or Exit.FINE)
     except click.ClickException as error:
-        error.show()
+        error.show(usage := StringIO())
+        complain(usage.getvalue().rstrip())
         return Exit.BAD_INPUT
     except OptionError as error:
         hint = error.hint or _LISTINGS.get(error.option, "")
@@ -97,10 +97,10 @@ def execute(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         complain(str(error) if isinstance(error, SourceError) else f"error: {error}")
         return Exit.BAD_INPUT
-    except (Stopped, MemoryError, click.Abort, KeyboardInterrupt) as error:
-        other = "out of memory" if isinstance(error, MemoryError) else "interrupted"
-        complain(f"stopped: {spell_stop(error.stop) if isinstance(error, Stopped) else other}")
-        return Exit.PARTIAL
+    except (Stopped, click.Abort, KeyboardInterrupt) as error:
+        return say_stopped(stop_of(error))
+    except MemoryError:
+        return say_stopped(Stop(Cause.OTHER, "out of memory"))
     except _ClosedPipe:
         # What is still buffered would fail again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -120,6 +120,7 @@ def main() -> NoReturn:
     gc.set_threshold(200_000, 20, 20)
     # NumPy would start threads for linear algebra, which nothing here uses.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    code = execute()
+    prepare_streams()
+    code = execute(owns_process=True)
     gc.freeze()
     sys.exit(code)

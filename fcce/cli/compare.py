@@ -80,5 +80,5 @@ def _share(criterion: CriterionRecord) -> str:
     """Whole numbers keep the table narrow. Only all is 100, and only none is 0."""
     if not (criterion.covered or criterion.missed):
         return "-"
-    share = criterion.coverage_without_unknown
+    share = criterion.coverage_without_unknown or 0
     return f"{share if share in (0, 100) else min(max(share, 1), 99):.0f}"

@@ -9,7 +9,8 @@ import click
 
 import fcce
 from fcce.cli.flags import Command
-from fcce.cli.terminal import say, say_json, stream, wants_json
+from fcce.cli.terminal import say, say_all, say_json, stream, wants_json
+from fcce.files import descriptor_of
 from fcce.render.drawings import FORMATS, format_of, require_dot
 
 
@@ -24,7 +25,7 @@ def chosen_format(format: str | None, output: str | None, formats: tuple[str, ..
         raise click.UsageError(f"--json and --format {format} both print the result; name a file with -o")
     if format in ("png", "pdf") and not output and sys.stdout.isatty():
         raise click.UsageError(f"a terminal cannot show {format.upper()}; name a file with -o")
-    format = format or (format_of(output, formats) if output else "text")
+    format = format or (format_of(output, formats) if output and descriptor_of(output) is None else "text")
     require_dot(format)
     return format
 
@@ -37,7 +38,11 @@ def put(drawing: fcce.Drawing, format: str, output: str | None, notes: Iterable[
     elif output:
         for line in (*notes, f"written to {output}"):
             say(line)
-    else:
+    elif format == "text":
+        say_all(f"{line}\n" for line in drawing.lines())
+    elif format in ("png", "pdf"):
         content = drawing.render(format)
         stream([])  # Clears the progress line.
         click.echo(content, nl=False)
+    else:
+        stream([drawing.render(format).decode()])

@@ -2,7 +2,7 @@ import click
 
 from estelle.support.data import SPECS
 from estelle.support.diagnostics import InputError, did_you_mean
-from fcce.cli.flags import json_option, output_option
+from fcce.cli.flags import json_option, output_option, protect_inputs
 from fcce.cli.terminal import say, say_json, say_table, stream, wants_json
 from fcce.files import replacing
 
@@ -13,6 +13,7 @@ from fcce.files import replacing
 @json_option
 def command(name: str | None, output: str | None) -> None:
     """List the example specifications, or print one."""
+    protect_inputs()
     shipped = sorted(SPECS.iterdir(), key=lambda file: file.name)
     examples = {file.name.removesuffix(".stl"): file for file in shipped if file.name.endswith(".stl")}
     if name is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,8 +16,8 @@ import fcce
 from estelle.support.diagnostics import InputError, Source, UnusedName
 from estelle.support.options import Declared, Option, options_of
 from estelle.support.settings import Limits, Settings, Substitutions
-from fcce.cli.terminal import complain, watcher
-from fcce.files import DEFAULT_ENCODING
+from fcce.cli.terminal import complain, note_json, wants_json, watcher, yield_stdout
+from fcce.files import DEFAULT_ENCODING, descriptor_of
 from fcce.specification import FOR_TESTERS
 from fcce.wording import flag_of
 from generators.options import DEFAULT_CRITERION, MUTATION, MutationOptions, ReplayOptions
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
 
 Command = Callable[..., Any]
 INPUT = click.Path(dir_okay=False)
-OUTPUT = click.Path(dir_okay=False, writable=True)
+OUTPUT = click.Path(dir_okay=False, writable=True, readable=False, allow_dash=True)
+_OTHER_FLAGS = "criteria", "properties", "lines", "primitives", "encoding", "trace_encoding"
 
 
 def comma_names(_context: object, _option: object, texts: Iterable[str]) -> tuple[str, ...]:
@@ -85,8 +87,9 @@ def _complete_criterion(_context: object, _option: object, typed: str) -> list[s
     return [name for name in CRITERIA if name.startswith(typed)]
 
 
-def _note_json(context: click.Context, _option: object, is_given: bool) -> None:
-    context.meta["json"] = is_given
+def _note_json(_context: object, _option: object, is_given: bool) -> None:
+    if is_given:
+        note_json()
 
 
 json_option = click.option(
@@ -97,7 +100,10 @@ encoding_option = click.option(
     default=DEFAULT_ENCODING,
     show_default=True,
     metavar="NAME",
-    help="Of the files that are read.",
+    help="Of the specification or model, and its properties.",
+)
+_trace_encoding_option = click.option(
+    "--trace-encoding", metavar="NAME", help="Of logs and typed traces.  [default: that of --encoding]"
 )
 _primitives_option = click.option(
     "--primitives", type=INPUT, help="A Python file that defines the primitive routines."
@@ -162,7 +168,8 @@ class Flags:
 
     def with_traces(self, paths: Sequence[str]) -> Flags:
         """Read the files, and take the settings and criteria that they recorded as defaults."""
-        files = [fcce.read_traces(path, self.given["encoding"]) for path in paths]
+        encoding = self.given.get("trace_encoding") or self.given["encoding"]
+        files = [fcce.read_traces(path, encoding) for path in paths]
         headers = {file.name: file.header for file in files if file.header}
         recorded, origins = dict[str, Any](), dict[str, str]()
         for file, header in headers.items():
@@ -227,6 +234,7 @@ def shared_flags(
     for group in (*groups, Substitutions, Settings, Limits):
         declared |= {name: option for name, option in options_of(group).items() if name not in without}
     options = [*map(flag_for, declared.values()), *_properties_options, _primitives_option, encoding_option]
+    options.append(_trace_encoding_option)
     if criteria:
         options.insert(0, _criterion_option)
 
@@ -234,11 +242,10 @@ def shared_flags(
         @functools.wraps(command)
         def collect(**arguments: Any) -> Any:
             protect_inputs()
-            values = {
-                name: arguments.pop(name, None)
-                for name in (*declared, "criteria", "properties", "lines", "primitives", "encoding")
-            }
-            return command(flags=Flags({n: v for n, v in values.items() if v not in (None, ())}), **arguments)
+            values = {name: arguments.pop(name, None) for name in (*declared, *_OTHER_FLAGS)}
+            flags = Flags({name: value for name, value in values.items() if value not in (None, ())})
+            watcher(Limits(**flags.keywords(Limits)))  # Limits hold while the files are read, too.
+            return command(flags=flags, **arguments)
 
         # Click lists the last that was added first, and a command's own flags should lead its help.
         own = vars(collect).pop("__click_params__")
@@ -260,9 +267,27 @@ def protect_inputs() -> None:
     if adapter := context.params.get("adapter"):
         inputs.append(Path(adapter.rpartition(":")[0]))
     for number, output in enumerate(outputs):
-        if output.is_file() and any(path.is_file() and output.samefile(path) for path in inputs):
+        if any(_are_one_file(output, path) for path in inputs if path.is_file()):
             raise click.UsageError(f"{output} is an input of this command, so it cannot be the output too")
-        if not output.is_char_device() and output.resolve() in map(Path.resolve, outputs[:number]):
+        if any(_are_one_file(output, path) for path in outputs[:number]) and output != Path(os.devnull):
             raise click.UsageError(
                 f"two outputs name the same file, {output}; they must name different files"
             )
+        if descriptor_of(output) == 1:
+            if wants_json():
+                raise click.UsageError(f"--json and the output {output} both use standard output")
+            yield_stdout()
+
+
+def _are_one_file(*paths: Path) -> bool:
+    """Also through links, or a stream that the shell has led into the file."""
+
+    def identity(path: Path) -> object:
+        descriptor = descriptor_of(path)
+        try:
+            status = path.stat() if descriptor is None else os.fstat(descriptor)
+        except OSError:
+            return path.resolve()
+        return status.st_dev, status.st_ino
+
+    return len(set(map(identity, paths))) == 1

@@ -8,7 +8,7 @@ import fcce
 from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
 from fcce.cli.requirements import say_criteria
 from fcce.cli.score import complaints
-from fcce.cli.terminal import Exit, complain, say, say_limits, stream, wants_json
+from fcce.cli.terminal import Exit, complain, say, say_all, say_limits, stream, wants_json
 from fcce.formats import SUITE_FORMATS
 from generators.options import MutationOptions, Options
 
@@ -83,7 +83,7 @@ def _say_suite(suite: fcce.Suite, output: str | None, has_view: bool) -> None:
     is_long = suite.step_count > _STEPS_ON_A_TERMINAL
     shows_steps = not output and not (is_long and sys.stdout.isatty())
     if shows_steps:
-        stream(suite.pieces("text"))
+        say_all(suite.pieces("text"))
     if suite.complete:
         say(suite.complete.claim)
     else:

@@ -9,9 +9,9 @@ from estelle.runtime.steps import failure_of
 from estelle.runtime.values import spell_step
 from estelle.space.walks import Arc, Walk
 from estelle.support.diagnostics import InputError, Source
-from estelle.support.stops import Stopped
+from estelle.support.stops import Halted, Stopped
 from fcce.api.simulate import Simulation, limitless
-from fcce.cli.terminal import say
+from fcce.cli.terminal import say, say_all
 from fcce.findings import changes
 from fcce.formats.names import read_names
 from fcce.formats.timing import Timings
@@ -78,6 +78,8 @@ class Prompt:
                 self._obey(line)
             except (InputError, Stopped) as error:
                 say(spell_stop(error.stop) if isinstance(error, Stopped) else str(error), fg="red")
+            except Halted:
+                break
             except KeyboardInterrupt:
                 say("interrupted")
             line = self._ask()
@@ -187,7 +189,7 @@ class Prompt:
         self._runs.append(walk)
         others = f", outcome {number} of {count:,} of initialisation (`new N` picks another)"
         say(f"{walk.id} from c{walk.origin}{others if count > 1 else ''}", bold=True)
-        sys.stdout.write(quoted(walk.start.journal.printed))
+        say_all([quoted(walk.start.journal.printed)])
         self._show()
         self._list()
 

@@ -18,7 +18,7 @@ from fcce.cli.flags import (
 )
 from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_result, say_table, wants_json
 from fcce.files import replacing
-from fcce.wording import counted, percentage
+from fcce.wording import counted, percentage, under_mark
 from generators.options import MutationOptions
 
 _VERDICTS = ("killed", "live", "equivalent", "extending", "unknown")
@@ -92,9 +92,11 @@ def command(
         _write_matrix(result, matrix)
     say_result(result, partial(_say_mutation, shown=_VERDICTS if only else shown))
     _warn(result, "journal" in options)
-    if result.score < mark:
-        complain(f"the score of {percentage(result.score)} is under the mark of {mark:g}%")
-    return Exit.of(partial=result.stopped, finding=result.score < mark)
+    score = result.score
+    if is_low := (score or 0) < mark:
+        unmet = f"no mutant can be killed, so the mark of {mark:.15g}% is not met"
+        complain(unmet if score is None else f"the score of {under_mark(score, mark)}")
+    return Exit.of(partial=result.stopped, finding=is_low)
 
 
 def _checked(show: Sequence[str], matrix: str | None, has_suites: bool) -> Sequence[str]:
@@ -146,7 +148,7 @@ def _say_mutation(result: fcce.Mutation, shown: Sequence[str]) -> None:
         say(f"and {len(survivors) - len(listed):,} more; --show live,unknown shows them all\n")
     columns = ["mutants", *_VERDICTS]
     rows = (
-        [name, *(getattr(tally, each) for each in columns), percentage(tally.score) if tally.killable else ""]
+        [name, *(getattr(tally, each) for each in columns), percentage(tally.score)]
         for name, tally in result.by_operator.items()
     )
     say_table(["operator", *columns, "score"], rows)

@@ -8,7 +8,7 @@ import click
 
 import fcce
 from fcce.cli.flags import INPUT, Flags, shared_flags
-from fcce.cli.terminal import Exit, say, say_limits, say_table, stream, wants_json
+from fcce.cli.terminal import Exit, say, say_all, say_limits, say_table, stream, wants_json
 from fcce.wording import percentage
 from generators.options import Options
 
@@ -29,7 +29,7 @@ def command(spec: str, count_only: bool, flags: Flags) -> Exit:
         stream(_json_pieces(listed, count_only))
     else:
         if not count_only:
-            stream(f"{_spell_requirement(requirement)}\n" for requirement in listed)
+            say_all(f"{_spell_requirement(requirement)}\n" for requirement in listed)
             say()
         say_criteria(listed.criteria)
         say_limits(listed)

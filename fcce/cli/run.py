@@ -1,10 +1,7 @@
 from __future__ import annotations
 
-import signal
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import redirect_stdout
 from typing import Any
 
 import click
@@ -66,7 +63,7 @@ def command(
     player = (
         fcce.Player(played.with_settings(split_above=split_above), tuning.seed, tuning) if played else None
     )
-    with redirect_stdout(sys.stderr), _ending_gently():  # What an adapter prints is no result.
+    with redirect_stdout(sys.stderr):  # What an adapter prints is no result.
         result = fcce.run(
             specification,
             None if online else flags.files,
@@ -82,21 +79,6 @@ def command(
     say_result(result, _say_run)
     finding = result.failed or result.errors or under_the_mark(result.criteria, fail_under)
     return Exit.of(partial=result.partial or (result.inconclusive and not finding), finding=finding)
-
-
-@contextmanager
-def _ending_gently() -> Iterator[None]:
-    """Treat SIGTERM and SIGHUP as Ctrl-C, so that the implementation is shut down too."""
-    is_main = threading.current_thread() is threading.main_thread()
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if is_main and hasattr(signal, name)]
-    usual = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]
-    for number in usual:
-        signal.signal(number, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        for number in usual:
-            signal.signal(number, signal.SIG_DFL)
 
 
 def _say_run(result: fcce.Run) -> None:

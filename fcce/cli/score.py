@@ -8,7 +8,7 @@ import fcce
 from fcce.cli.flags import INPUT, Flags, fail_under_option, shared_flags
 from fcce.cli.requirements import say_criteria
 from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_table, wants_json
-from fcce.wording import counted, percentage
+from fcce.wording import counted, percentage, under_mark
 from generators.options import Options, TimeOptions
 
 if TYPE_CHECKING:
@@ -39,9 +39,16 @@ def command(spec: str, traces: tuple[str, ...], fail_under: float | None, flags:
 
 def under_the_mark(criteria: list[CriterionRecord], mark: float | None) -> list[CriterionRecord]:
     """Also complains of each."""
-    low = [criterion for criterion in criteria if criterion.coverage < (mark or 0)]
-    for criterion in low:
-        complain(f"{criterion.name}: {percentage(criterion.coverage)} is under the mark of {mark:g}%")
+    if not mark:
+        return []
+    if all(criterion.coverage is None for criterion in criteria):
+        complain(f"there is nothing to cover, so the mark of {mark:.15g}% is not met")
+        return criteria
+    low = []
+    for criterion in criteria:
+        if criterion.coverage is not None and criterion.coverage < mark:
+            complain(f"{criterion.name}: {under_mark(criterion.coverage, mark)}")
+            low.append(criterion)
     return low
 
 

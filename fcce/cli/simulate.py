@@ -8,7 +8,7 @@ import click
 import fcce
 from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
 from fcce.cli.requirements import say_criteria
-from fcce.cli.terminal import Exit, complain, say, say_limits, stream, wants_json
+from fcce.cli.terminal import Exit, complain, say, say_all, say_limits, stream, wants_json
 from fcce.wording import counted, numbered, remarked
 from generators.options import Options
 
@@ -57,7 +57,7 @@ def command(
         stream(simulation.json_pieces())
     else:
         if not interactive:
-            stream(_printed(simulation) if output or "criteria" in flags.given else _steps(simulation))
+            say_all(_printed(simulation) if output or "criteria" in flags.given else _steps(simulation))
         _say_summary(simulation, output)
     complain(*map(str, simulation.failures))
     return Exit.of(partial=simulation.partial, finding=simulation.failures)

@@ -1,20 +1,25 @@
 """Results go to standard output; progress, warnings and errors to standard error."""
 
+import io
 import json
 import logging
-import signal
+import os
 import sys
-import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from estelle.support.settings import Limits
+from estelle.support.stops import Stop
 from estelle.support.watch import Watch
+from fcce.cli.guard import Guard
 from fcce.results import JSON_VERSION, Result
+from fcce.wording import printable, spell_stop
 
 if TYPE_CHECKING:
     from rich.status import Status
@@ -35,7 +40,6 @@ class _StatusLine(logging.Handler):
 
     def __init__(self) -> None:
         super().__init__()
-        self.watches: list[Watch] = []
         self._status: Status | None = None
 
     def show(self, activity: str) -> None:
@@ -44,7 +48,7 @@ class _StatusLine(logging.Handler):
             from rich.text import Text
 
             self._status = self._status or Console(stderr=True).status("")
-            self._status.update(Text(activity))
+            self._status.update(Text(printable(activity)))
             self._status.start()
 
     def clear(self) -> None:
@@ -55,43 +59,86 @@ class _StatusLine(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         complain(record.getMessage())
 
-    def interrupt(self, *_: object) -> None:
-        if not self.watches:
-            raise KeyboardInterrupt
-        self.watches[-1].interrupt()
+
+@dataclass
+class _Session:
+    started: float = field(default_factory=time.monotonic)
+    watch: Watch | None = None
+    wants_json: bool = False
+    owns_stdout: bool = True
+    """If not, a file is written there, and all that is said goes to standard error."""
+    has_printed: bool = False
 
 
-_progress = _StatusLine()
+_progress, _session = _StatusLine(), _Session()
 
 
 def watcher(limits: Limits) -> Watch:
-    _progress.watches[:] = [Watch(limits, _progress.show)]
-    return _progress.watches[0]
+    """Each phase has a watch of its own, but the time counts from the start of the command."""
+    _session.watch = Watch(limits, _progress.show, _session.started)
+    return _session.watch
 
 
 @contextmanager
-def session() -> Iterator[None]:
-    logger, is_main = logging.getLogger("estelle"), threading.current_thread() is threading.main_thread()
+def session(*, owns_process: bool) -> Iterator[None]:
+    global _session
+    _session, logger = _Session(), logging.getLogger("estelle")
     logger.setLevel(logging.INFO)
     logger.addHandler(_progress)
-    previous = signal.signal(signal.SIGINT, _progress.interrupt) if is_main else None
+    guard = Guard(lambda: _session.watch, say_stopped)
     try:
-        yield
+        with guard.handling_signals():
+            if owns_process:
+                guard.start()
+            yield
     finally:
         _progress.clear()
-        _progress.watches.clear()
         logger.removeHandler(_progress)
-        if previous:
-            signal.signal(signal.SIGINT, previous)
+
+
+def prepare_streams() -> None:
+    """Make any text safe to print: a closed stream leads nowhere, and a narrow one gets escapes."""
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            # In this order, each takes the number of the stream that is closed, so no other file can.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115, PTH123
+        getattr(sys, name).reconfigure(errors="backslashreplace")
+
+
+def note_json() -> None:
+    _session.wants_json = True
+
+
+def wants_json() -> bool:
+    """Whether the running command was given --json."""
+    return _session.wants_json
+
+
+def yield_stdout() -> None:
+    _session.owns_stdout = False
 
 
 def say(text: str = "", **style: Any) -> None:
     _progress.clear()
-    click.echo(click.style(text, **style) if style else text)
+    text = printable(text)
+    click.echo(click.style(text, **style) if style else text, err=not _session.owns_stdout)
+
+
+def say_all(pieces: Iterable[str]) -> None:
+    """Text for people that may be long, with its own line ends."""
+    _progress.clear()
+    (sys.stdout if _session.owns_stdout else sys.stderr).writelines(map(printable, pieces))
 
 
 def stream(pieces: Iterable[str]) -> None:
+    """The content of a file. Unless a person is reading it, it is exact, and UTF-8 whatever the locale."""
+    if sys.stdout.isatty() or not _session.owns_stdout:
+        say_all(pieces)
+        return
     _progress.clear()
+    _session.has_printed = True
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     sys.stdout.writelines(pieces)
 
 
@@ -99,9 +146,13 @@ def say_json(keys: dict[str, Any]) -> None:
     stream([json.dumps({"version": JSON_VERSION, **keys}, indent=1), "\n"])
 
 
-def wants_json() -> bool:
-    """Whether the running command was given --json."""
-    return bool(click.get_current_context().meta.get("json"))
+def say_stopped(stop: Stop) -> Exit:
+    """For work that ended with nothing to show."""
+    if wants_json() and not _session.has_printed:
+        say_json({"partial": True, "stopped": spell_stop(stop)})
+        sys.stdout.flush()
+    complain(f"stopped: {spell_stop(stop)}")
+    return Exit.PARTIAL
 
 
 def say_result(result: AnyResult, say_text: Callable[[AnyResult], None]) -> None:
@@ -114,7 +165,7 @@ def say_result(result: AnyResult, say_text: Callable[[AnyResult], None]) -> None
 def complain(*texts: str) -> None:
     _progress.clear()
     for text in texts:
-        click.echo(text, err=True)
+        click.echo(printable(text), err=True)
 
 
 def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1) -> None:
@@ -125,9 +176,11 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, left
 
     table = Table(box=None, pad_edge=False, show_header=any(headings))
     for number, heading in enumerate(headings):
-        table.add_column(Text(heading), justify="left" if number < left else "right", overflow="fold")
+        table.add_column(
+            Text(printable(heading)), justify="left" if number < left else "right", overflow="fold"
+        )
     for row in rows:
-        table.add_row(*(Text(f"{cell:,}" if isinstance(cell, int) else str(cell)) for cell in row))
+        table.add_row(*(Text(f"{cell:,}" if isinstance(cell, int) else printable(str(cell))) for cell in row))
     console = Console(width=None if sys.stdout.isatty() else 10_000)
     with console.capture() as capture:
         console.print(table)

@@ -43,11 +43,9 @@ def read_suite(source: PathLike | Source, encoding: str = DEFAULT_ENCODING) -> S
 
 
 def _read_within_limit(path: PathLike, encoding: str) -> Source:
-    if not Path(path).is_file():  # The size of a pipe is known only by reading it.
-        return read_source(path, encoding, MAX_BYTES)
-    if Path(path).stat().st_size > MAX_BYTES:
+    if Path(path).is_file() and Path(path).stat().st_size > MAX_BYTES:
         raise InputError(f"{path} has more than {MAX_BYTES:,} bytes, which is the most that is read")
-    return read_source(path, encoding)
+    return read_source(path, encoding, MAX_BYTES, "--trace-encoding")
 
 
 def _read_json(source: Source) -> TraceFile:

@@ -116,17 +116,17 @@ class CriterionRecord(Stored):
     """The first thousand that are not covered, with the reason."""
 
     @property
-    def coverage(self) -> float:
-        """Covered, as a percentage of those that are neither infeasible nor excluded."""
+    def coverage(self) -> float | None:
+        """Covered, as a percentage of those that are neither infeasible nor excluded, if there are any."""
         return self._share((self.missed or 0) + (self.unknown or 0))
 
     @property
-    def coverage_without_unknown(self) -> float:
+    def coverage_without_unknown(self) -> float | None:
         return self._share(self.missed or 0)
 
-    def _share(self, lacking: int) -> float:
+    def _share(self, lacking: int) -> float | None:
         covered, lacking = self.covered or 0, lacking + (self.declined or 0) + (self.unforceable or 0)
-        return 100 * covered / (covered + lacking) if lacking else 100.0
+        return 100 * covered / (covered + lacking) if covered + lacking else None
 
 
 class CompletenessRecord(Stored):

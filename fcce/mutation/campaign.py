@@ -139,7 +139,7 @@ class Campaign:
                     watch.activity = f"running mutants: {len(found):,} of {len(tasks):,}"
         except Stopped as stopped:
             self.stop = stopped.stop
-            self.watch.lift()
+            self.watch.wind_up()
         return {mutant.id: found.get(mutant.id) or trial.lost(NOT_RUN) for mutant in chosen}
 
     def adequate_pool(

@@ -34,12 +34,12 @@ class Tally(Stored):
         """Unknown mutants count as killable, so that a score is never too high."""
         return self.mutants - self.equivalent - self.extending
 
-    def share(self, killed: int) -> float:
-        return 100 * killed / self.killable if self.killable else 100.0
+    def share(self, killed: int) -> float | None:
+        return 100 * killed / self.killable if self.killable else None
 
     @property
-    def score(self) -> float:
-        """A percentage."""
+    def score(self) -> float | None:
+        """A percentage, unless no mutant can be killed."""
         return self.share(self.killed)
 
     @property
@@ -70,7 +70,7 @@ class StrategyScore(Stored):
     """The sequences that, in order, raise the score on its mutants."""
     cost: int
     """Their steps plus their number."""
-    score: float
+    score: float | None
     """Theirs on all mutants, as a percentage."""
 
 
@@ -96,7 +96,7 @@ class Mutation(Result):
         return Tally.of(outcome.verdict for _, outcome in self.mutants)
 
     @property
-    def score(self) -> float:
+    def score(self) -> float | None:
         return self.tally.score
 
     @cached_property

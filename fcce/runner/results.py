@@ -3,14 +3,10 @@
 from typing import Literal
 
 from fcce.formats.suite import Stored
+from fcce.wording import printable
 
 TestVerdict = Literal["passed", "failed", "inconclusive", "error", "waived"]
 _SHOWN_EXPECTED = 12
-
-
-def printable(text: str) -> str:
-    """Escape control characters, which could command a terminal or break XML."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 
 class TestRecord(Stored):

@@ -189,7 +189,7 @@ class Extension(Suite):
 
 def extension(specification: Specification, model: CoverageModel, files: Sequence[TraceFile]) -> Extension:
     given = Scoring.of_files(specification, model, files).score(files) if files and model.subjects else None
-    found = generation.generate(model, given.covered() if given else None)
+    found = generation.generate(model, given.covered() if given else None, specification.limits.suite_steps)
     suite = Extension.generated(specification, model, found)
     suite.extends = [file.name or "the given sequences" for file in files] or None
     if given and suite.extends:

@@ -10,6 +10,7 @@ from estelle.space.exploration import Graph
 from generators.covering.model import CoverageModel, Subject
 from generators.covering.problems import GoalProblem, PathProblem, Problem
 from generators.covering.refusal_graph import plain
+from generators.sequences.allowance import Allowance
 from generators.sequences.arrays import Sequences
 
 
@@ -22,8 +23,11 @@ class Generated(NamedTuple):
     """Sequences of the model `with_races`, for what only a race can meet."""
 
 
-def generate(model: CoverageModel, already: Sequence[Flags] | None = None) -> Generated:
-    """With `already`, the requirements that other sequences have met need no more."""
+def generate(model: CoverageModel, already: Sequence[Flags] | None = None, max_steps: int = 0) -> Generated:
+    """With `already`, the requirements that other sequences have met need no more.
+
+    Raises Stopped if it is plain before they are made that the sequences would pass `max_steps`.
+    """
     subjects, watch = model.subjects, model.graph.space.watch
     covered = list(already or (np.zeros(subject.problem.count, np.bool_) for subject in subjects))
     sequences, bound = Sequences.of([]), 0
@@ -34,7 +38,7 @@ def generate(model: CoverageModel, already: Sequence[Flags] | None = None) -> Ge
             met |= met_by(model.graph, problem, sequences)
         wanted = np.concatenate([subjects[m].feasible & ~subjects[m].excluded for m in members]) & ~met
         if wanted.any():
-            found, least = problem.solve(wanted, model.options.max_length)
+            found, least = problem.solve(wanted, Allowance(model.options.max_length, max_steps, watch))
             sequences = Sequences.joined([sequences, found]) if len(sequences) else found
             bound = max(bound, least)
     races = _races(model, covered)

@@ -12,7 +12,7 @@ from estelle.graph.digraph import Flags
 from estelle.space.search import Search
 from estelle.space.space import Space
 from estelle.support.diagnostics import OptionError, did_you_mean
-from estelle.support.stops import INTERRUPTED, Cause, Stop, Stopped
+from estelle.support.stops import INTERRUPTED, Cause, Stopped
 from generators.covering.problems import Problem
 from generators.covering.requirements import Criterion, Requirements
 from generators.options import PURPOSES, Options
@@ -22,7 +22,8 @@ FIRST_INSTALMENT = 50_000
 """A graph this small is always explored whole, as that gives the shortest suites."""
 _GROWTH = 4
 SALVAGED = 5_000
-"""The configurations that are kept after Ctrl-C: a suite for millions would take long to make and write."""
+"""The configurations that are kept after one of these stops: a suite for millions takes too much."""
+_NO_ROOM_FOR_A_SUITE = Cause.INTERRUPT, Cause.TIME, Cause.MEMORY
 
 
 class Status(IntEnum):
@@ -111,14 +112,13 @@ class Subject:
 
 
 def _salvaged(search: Search) -> Search:
-    space = search.space
-    if len(space.nodes) <= SALVAGED:
+    space, stop = search.space, search.stopped
+    if not stop or len(space.nodes) <= SALVAGED:
         return search
     space.watch.limits = replace(space.watch.limits, configurations=SALVAGED)
     small = Search(Space(space.program, space.watch)).run()
-    small.stopped = Stop(
-        Cause.INTERRUPT, f"interrupted, so only the first {SALVAGED:,} configurations were kept"
-    )
+    kept = f"only the first {SALVAGED:,} configurations were kept"
+    small.stopped = stop._replace(detail=f"interrupted, so {kept}" if stop == INTERRUPTED else kept)
     return small
 
 
@@ -126,7 +126,7 @@ class CoverageModel:
     def __init__(
         self, space: Space, criteria: Sequence[Criterion], options: Options, *, salvages: bool = False
     ) -> None:
-        """Ctrl-C during the search raises Stopped, or with `salvages`, leaves a small partial graph."""
+        """Ctrl-C during the search raises Stopped. With `salvages`, it leaves a small graph, as limits do."""
         self.options = options
         self.with_races: CoverageModel | None = None
         search = Search(space)
@@ -135,10 +135,10 @@ class CoverageModel:
         while True:
             search = search.run(instalment) if may_stop else search.run()
             if search.stopped:
-                space.watch.lift()
-            if search.stopped == INTERRUPTED:
-                if not salvages:
-                    raise Stopped(Cause.INTERRUPT)
+                space.watch.wind_up()
+            if search.stopped == INTERRUPTED and not salvages:
+                raise Stopped(Cause.INTERRUPT)
+            if salvages and search.stopped and search.stopped.cause in _NO_ROOM_FOR_A_SUITE:
                 search = _salvaged(search)
             self.graph = search.graph()
             self.subjects = [Subject(each, each.requirements(self.graph, options)) for each in criteria]

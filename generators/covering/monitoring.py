@@ -18,6 +18,7 @@ from generators.covering.problems import NONE, GoalProblem, Problem
 from generators.covering.product import Budget, OverBudget, ProductProblem, goals_by_kind, monitored
 from generators.covering.refusal_graph import RefusalGraph, outcomes
 from generators.covering.requirements import Move, Requirements
+from generators.sequences.allowance import Allowance
 from generators.sequences.arrays import Sequences, Solution
 from generators.sequences.goals import spans
 
@@ -106,8 +107,8 @@ class _RefusalProduct(Problem):
         placed = self.refusals.placed(sequences)
         return self.inner.met_by(replace(placed, starts=self.entries[placed.starts]))
 
-    def solve(self, wanted: Flags, max_length: int | None) -> Solution:
-        found, bound = self.inner.solve(wanted, max_length)
+    def solve(self, wanted: Flags, allowance: Allowance) -> Solution:
+        found, bound = self.inner.solve(wanted, allowance)
         starts, edges = self.starts[found.starts], self.refusals.named(found.edges)
         return Solution(Sequences(starts, found.offsets, edges), bound)
 
@@ -208,14 +209,15 @@ class _InParts(Problem):
                 see(state, more, at_node(target))
         return np.isin(np.arange(self.count), list(met))
 
-    def solve(self, wanted: Flags, max_length: int | None) -> Solution:
+    def solve(self, wanted: Flags, allowance: Allowance) -> Solution:
+        max_length = allowance.max_length
         left = wanted & (self.feasible() if max_length is None else self._costs <= max_length + 1)
         bound, found = int(self._costs[left].max(initial=0)), []
         waiting = {part: part.feasible() for part in self._parts}
         while waiting and left.any():
             part = max(waiting, key=lambda part: np.count_nonzero(waiting[part] & left))
             if (own := waiting.pop(part) & left).any():
-                found.append(part.solve(own, max_length).sequences)
+                found.append(part.solve(own, allowance).sequences)
                 left &= ~self.met_by(found[-1])
         return Solution(Sequences.joined(found), bound)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from estelle.graph.digraph import Digraph, Flags
 from generators.sequences.aho_corasick import PathMatcher
+from generators.sequences.allowance import Allowance
 from generators.sequences.arrays import Sequences, Solution
 from generators.sequences.covers import cover
 from generators.sequences.goals import Goals
@@ -31,7 +32,7 @@ class Problem(ABC):
     def met_by(self, sequences: Sequences) -> Flags: ...
 
     @abstractmethod
-    def solve(self, wanted: Flags, max_length: int | None) -> Solution: ...
+    def solve(self, wanted: Flags, allowance: Allowance) -> Solution: ...
 
 
 class GoalProblem(Goals, Problem):
@@ -64,13 +65,13 @@ class GoalProblem(Goals, Problem):
         met[self.edge_goals[taken[self.edges]]] = met[self.node_goals[visited[self.nodes]]] = True
         return met
 
-    def solve(self, wanted: Flags, max_length: int | None) -> Solution:
+    def solve(self, wanted: Flags, allowance: Allowance) -> Solution:
         if wanted.all():
-            return cover(self, max_length)
+            return cover(self, allowance)
         on_edges, on_nodes = wanted[self.edge_goals], wanted[self.node_goals]
         edge_part = self.edge_goals[on_edges], self.edges[on_edges]
         node_part = self.node_goals[on_nodes], self.nodes[on_nodes]
-        return cover(Goals(self.digraph, self.count, *edge_part, *node_part), max_length)
+        return cover(Goals(self.digraph, self.count, *edge_part, *node_part), allowance)
 
 
 @dataclass(eq=False)
@@ -97,5 +98,5 @@ class PathProblem(Problem):
     def met_by(self, sequences: Sequences) -> Flags:
         return self._matcher.covered(sequences)
 
-    def solve(self, wanted: Flags, max_length: int | None) -> Solution:
-        return cover_paths(self.digraph, self.paths.subset(wanted), max_length)
+    def solve(self, wanted: Flags, allowance: Allowance) -> Solution:
+        return cover_paths(self.digraph, self.paths.subset(wanted), allowance)

@@ -11,6 +11,7 @@ from estelle.jit import compiled
 from estelle.support.stops import Cause, Stopped
 from estelle.support.watch import Watch
 from generators.covering.problems import GoalProblem, Problem
+from generators.sequences.allowance import Allowance
 from generators.sequences.arrays import Sequences, Solution
 from generators.sequences.goals import spans
 
@@ -63,8 +64,8 @@ class ProductProblem(Problem):
         _lift(self.graph, self.product.digraph, self.nodes, sequences.starts, sequences.offsets, lifted)
         return self.product.met_by(replace(sequences, edges=lifted))
 
-    def solve(self, wanted: Flags, max_length: int | None) -> Solution:
-        found, bound = self.product.solve(wanted, max_length)
+    def solve(self, wanted: Flags, allowance: Allowance) -> Solution:
+        found, bound = self.product.solve(wanted, allowance)
         return Solution(replace(found, edges=self.edges[found.edges]), bound)
 
 

@@ -17,6 +17,7 @@ from generators.covering.requirements import OUTSIDE, Criterion, Move, Requireme
 from generators.options import PURPOSES, Options
 from generators.properties.automaton import Normal, normal
 from generators.properties.runs import Propositions, Runs, truth_in
+from generators.sequences.allowance import Allowance
 from generators.sequences.arrays import Sequences, Solution
 
 _JOINT_BUDGET = Budget(edges=2_000_000, reactions=50_000)
@@ -94,11 +95,11 @@ class _OneByOne(Problem):
     def met_by(self, sequences: Sequences) -> Flags:
         return np.array([part.met_by(sequences).any() for part in self._parts])
 
-    def solve(self, wanted: Flags, max_length: int | None) -> Solution:
+    def solve(self, wanted: Flags, allowance: Allowance) -> Solution:
         found, left = list[Solution](), wanted.copy()
         for number, part in enumerate(self._parts):
             if left[number]:
-                found.append(part.solve(np.arange(self.count) == number, max_length))
+                found.append(part.solve(np.arange(self.count) == number, allowance))
                 left &= ~self.met_by(found[-1].sequences)
         return Solution(Sequences.joined(each.sequences for each in found), max(each[1] for each in found))
 

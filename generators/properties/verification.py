@@ -34,7 +34,7 @@ class Verifier:
                 self._run()
         except Stopped as stopped:
             self.stopped = stopped.stop
-        space.watch.lift()
+        space.watch.wind_up()
         self.exploration: Exploration = self._search.exploration()
         self.stopped = None if self._is_settled else self._search.stopped or self.stopped
 

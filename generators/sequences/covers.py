@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from estelle.graph.digraph import Int32s
+from estelle.graph.digraph import Flags, Int32s
+from estelle.support.stops import Cause, Stopped
 from generators.sequences.a_star import improve
+from generators.sequences.allowance import Allowance
 from generators.sequences.arrays import Sequences, Solution
 from generators.sequences.euler import postman, with_sole_start
 from generators.sequences.goals import Goals, GoalTable, counting_bound, forced_moves, spans, tabulate
@@ -18,55 +20,67 @@ THOROUGH_MOVES = 1_000_000
 _UNLIMITED = 2**62
 
 
-def cover(goals: Goals, max_length: int | None = None) -> Solution:
-    """Meet every goal that a sequence of at most `max_length` steps can meet, as cheaply as can be found."""
-    rooted = add_root(goals.digraph)
+def cover(goals: Goals, allowance: Allowance) -> Solution:
+    """Meet every goal that a sequence of the allowed length can meet, as cheaply as can be found."""
+    rooted, max_length = add_root(goals.digraph), allowance.max_length
     most_moves = _UNLIMITED if max_length is None else min(max_length + 1, _UNLIMITED)
     table = tabulate(rooted, goals, most_moves)
     if (table.nearest < 0).all():
         return Solution(Sequences.of([]), 0)
     best, bound = np.empty(0, np.int32), counting_bound(rooted, table, most_moves)
-    for moves, proved in _attempts(rooted, table, most_moves):
-        bound = max(bound, proved)
-        if len(best) == 0 or len(moves) < len(best):
-            best = moves
-        if len(best) == bound:
-            break
+    try:
+        for moves, proved in _attempts(rooted, table, most_moves, allowance):
+            bound = max(bound, proved)
+            if len(best) == 0 or len(moves) < len(best):
+                best = moves
+            if len(best) == bound:
+                break
+    except Stopped as stopped:
+        if stopped.stop.cause is not Cause.SUITE or len(best) == 0:
+            raise
     return Solution(Sequences.from_moves(goals.digraph, best), bound)
 
 
-def _attempts(graph: Rooted, table: GoalTable, most_moves: int) -> Iterator[tuple[Int32s, int]]:
+def _attempts(
+    graph: Rooted, table: GoalTable, most_moves: int, allowance: Allowance
+) -> Iterator[tuple[Int32s, int]]:
     """Moves that meet all goals, each with a lower bound that was found on the way."""
+
+    def shortened(tour: Int32s) -> Int32s:
+        return trim(graph, table, split(graph, table, tour, most_moves, allowance))
+
+    def greedy(*, deepest: bool) -> Int32s:
+        return trim(graph, table, nearest_first(graph, table, most_moves, allowance, deepest=deepest))
+
     thorough = len(graph.targets) <= THOROUGH_MOVES
     forced, suffice = forced_moves(table)
     if suffice:
-        moves, bound = postman(graph, forced)
+        moves, bound = postman(graph, forced, allowance)
         fits = _longest(graph, moves) <= most_moves
         if fits:
             yield moves, bound
         if thorough or not fits:
-            yield trim(graph, table, split(graph, table, moves, most_moves)), bound
+            yield shortened(moves), bound
         if not thorough and 2 * np.count_nonzero(forced) > len(forced):
             return  # On most of a graph's edges, a greedy walk is slower than a tour, and longer.
-    walk = trim(graph, table, nearest_first(graph, table, most_moves, deepest=True))
-    yield walk, 0
+    yield (walk := greedy(deepest=True)), 0
     if thorough:
-        walk = min(walk, trim(graph, table, nearest_first(graph, table, most_moves, deepest=False)), key=len)
+        walk = min(walk, greedy(deepest=False), key=len)
     yield improve(graph, table, most_moves, walk)
     if thorough and not suffice:
-        bound = balance(graph, with_sole_start(graph, forced))[1] if forced.any() else 0
-        yield _reroute(graph, table, walk, most_moves), bound
+        bound = balance(graph, with_sole_start(graph, forced), allowance)[1] if forced.any() else 0
+        yield shortened(postman(graph, _first_meetings(graph, table, walk), allowance)[0]), bound
 
 
-def _reroute(graph: Rooted, table: GoalTable, moves: Int32s, most_moves: int) -> Int32s:
-    """Keep the move by which each goal is first met, and let a tour find better ways between them."""
+def _first_meetings(graph: Rooted, table: GoalTable, moves: Int32s) -> Flags:
+    """The move by which each goal is first met. A tour may find better ways between those."""
     counts = np.diff(table.offsets)[moves]
     first = np.full(len(table.nearest), len(moves))
     goals = table.goals[spans(table.offsets[moves], counts)]
     np.minimum.at(first, goals, np.repeat(np.arange(len(moves)), counts))
     required = np.zeros(len(graph.targets), np.bool_)
     required[moves[first[first < len(moves)]]] = True
-    return trim(graph, table, split(graph, table, postman(graph, required)[0], most_moves))
+    return required
 
 
 def _longest(graph: Rooted, moves: Int32s) -> int:

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from estelle.graph.digraph import Flags, Int32s, Int64s
 from estelle.jit import compiled, compiled_bare, helper, prefetch
+from generators.sequences.allowance import Allowance
 from generators.sequences.min_cost_flow import balance, surplus
 from generators.sequences.rooted import Rooted
 
@@ -18,23 +19,24 @@ _LANES = 32
 _SLICE = 4_000_000
 
 
-def postman(graph: Rooted, required: Flags) -> tuple[Int32s, int]:
+def postman(graph: Rooted, required: Flags, allowance: Allowance) -> tuple[Int32s, int]:
     """A rural postman tour through the required moves (at least one), and a lower bound on its length."""
-    times, bound = balance(graph, with_sole_start(graph, required))
+    times, bound = balance(graph, with_sole_start(graph, required), allowance)
     used = times > 0
     reached = np.zeros(graph.root + 1, np.bool_)
     if _connect(graph, used, reached, np.empty(graph.root + 1, np.int32)):
-        times, _ = balance(graph, used)
-    return _euler_tour(graph, times), bound
+        times, _ = balance(graph, used, allowance)
+    return _euler_tour(graph, times, allowance), bound
 
 
-def _euler_tour(graph: Rooted, times: Int32s) -> Int32s:
+def _euler_tour(graph: Rooted, times: Int32s, allowance: Allowance) -> Int32s:
     """Each node keeps for last a move that leads towards an end, so no walk leaves a circuit behind.
 
     That holds however walks take turns (van Aardenne-Ehrenfest and de Bruijn, 1951). So several go at
     once, each in a lane, and their waits for memory overlap.
     """
     size = int(times.sum(dtype=np.int64))
+    allowance.afford(size)
     exits = np.zeros((graph.root + 1, _COLUMNS), np.int32)
     exits[:, _LAST] = np.where(surplus(graph, times) > 0, _END, _UNKNOWN)
     exits[graph.root, _LAST] = _END
@@ -43,6 +45,7 @@ def _euler_tour(graph: Rooted, times: Int32s) -> Int32s:
     positions, counts = np.full(_LANES, graph.root), np.zeros(_LANES, np.int64)
     taken, active = 0, np.arange(_LANES)
     while taken < size:
+        allowance.watch.poll()
         taken = _follow(graph, times, exits.reshape(-1), positions, active, counts, moves, lanes, taken)
     in_order = np.empty_like(moves)
     _sort_by_lane(moves, lanes, np.cumsum(counts) - counts, in_order)

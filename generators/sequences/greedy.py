@@ -7,6 +7,7 @@ import numpy as np
 
 from estelle.graph.digraph import Flags, Int32s, Int64s
 from estelle.jit import compiled, helper
+from generators.sequences.allowance import Allowance
 from generators.sequences.goals import GoalTable
 from generators.sequences.rooted import Rooted, wide, write_shortest_path
 
@@ -23,7 +24,9 @@ class _Frontier(NamedTuple):
     distance: Int32s  # Zero for a node that the search has not seen.
 
 
-def nearest_first(graph: Rooted, table: GoalTable, most_moves: int, *, deepest: bool) -> Int32s:
+def nearest_first(
+    graph: Rooted, table: GoalTable, most_moves: int, allowance: Allowance, *, deepest: bool
+) -> Int32s:
     """Walk on to the nearest unmet goal, or else start anew for the shallowest (or deepest) one."""
     goals = np.flatnonzero(table.nearest >= 0)
     depths = graph.depth[graph.sources[table.nearest[goals]]]
@@ -33,17 +36,19 @@ def nearest_first(graph: Rooted, table: GoalTable, most_moves: int, *, deepest: 
     state = np.array([0, graph.root, 0, _FIRST_CREDIT])
     return _collect(
         graph,
+        allowance,
         lambda: state[0] < len(agenda),
         lambda out: _walk(graph, table, most_moves, agenda, met, search, state, out),
     )
 
 
-def split(graph: Rooted, table: GoalTable, moves: Int32s, most_moves: int) -> Int32s:
+def split(graph: Rooted, table: GoalTable, moves: Int32s, most_moves: int, allowance: Allowance) -> Int32s:
     """Follow `moves`, but start anew for the next goal where that is cheaper or the sequence is full."""
     met = np.zeros(len(table.nearest), np.bool_)
     state = np.array([0, 0, most_moves])
     return _collect(
         graph,
+        allowance,
         lambda: state[0] < len(moves),
         lambda out: _split(graph, table, most_moves, moves, met, state, out),
     )
@@ -59,10 +64,13 @@ def trim(graph: Rooted, table: GoalTable, moves: Int32s) -> Int32s:
     return moves[keep]
 
 
-def _collect(graph: Rooted, unfinished: Callable[[], bool], write: Callable[[Int32s], int]) -> Int32s:
+def _collect(
+    graph: Rooted, allowance: Allowance, unfinished: Callable[[], bool], write: Callable[[Int32s], int]
+) -> Int32s:
     out = np.empty(_SLICE + graph.root + 2, np.int32)  # The last thing written may be a longest path.
     parts = [out[:0]]
     while unfinished():
+        allowance.afford(sum(map(len, parts)))
         parts.append(out[: write(out)].copy())
     return np.concatenate(parts)
 
@@ -84,14 +92,14 @@ def _meet(table: GoalTable, met: Flags, moves: Int32s, first: int, end: int) -> 
 
 @helper
 def _find_useful(
-    graph: Rooted, table: GoalTable, met: Flags, search: _Frontier, origin: int, reach: int, allowance: int
+    graph: Rooted, table: GoalTable, met: Flags, search: _Frontier, origin: int, reach: int, most_work: int
 ) -> tuple[int, int, int]:
     """The nearest useful move (or -1), the number of moves to take, and the work done."""
     queue, via, distance = search
     queue[0] = origin
     distance[origin] = 1
     head, size, work, found, length = 0, 1, 0, -1, 0
-    while head < size and found < 0 and work < allowance and distance[queue[head]] <= reach:
+    while head < size and found < 0 and work < most_work and distance[queue[head]] <= reach:
         node = queue[head]
         head += 1
         length = distance[node]
@@ -130,8 +138,8 @@ def _walk(
             continue
         fallback = table.nearest[agenda[done]]
         restart = graph.depth[graph.sources[fallback]] + 1
-        allowance = _CREDIT_PER_MOVE * restart + credit // 16
-        move, length, work = _find_useful(graph, table, met, search, node, min(room, restart), allowance)
+        most_work = _CREDIT_PER_MOVE * restart + credit // 16
+        move, length, work = _find_useful(graph, table, met, search, node, min(room, restart), most_work)
         if move < 0:
             length, room = restart, most_moves
             out[write_shortest_path(graph, graph.sources[fallback], out, size)] = fallback

@@ -13,6 +13,7 @@ What is left then is served in a few *loose* rounds, along any arc that leads aw
 towards the demands, and the last of it straight from the root.
 """
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ import numpy as np
 from estelle.graph.digraph import Flags, Int32s, Int64s
 from estelle.graph.search import breadth_first
 from estelle.jit import compiled, helper
+from generators.sequences.allowance import Allowance
 from generators.sequences.rooted import Rooted, wide
 
 WORK = 200_000_000
@@ -55,12 +57,12 @@ class _Buckets(NamedTuple):
     node: Int32s
 
 
-def balance(graph: Rooted, required: Flags) -> tuple[Int32s, int]:
+def balance(graph: Rooted, required: Flags, allowance: Allowance) -> tuple[Int32s, int]:
     """How often to take each move, and a lower bound on the total. The moves may not be connected."""
     demand = surplus(graph, required.astype(np.int32)) * -1
     network = _network(graph, demand)
     base = int(np.count_nonzero(required))
-    is_exact = _serve_exactly(graph, network)
+    is_exact = _serve_exactly(graph, network, lambda: allowance.expect(base + int(demand @ network.price)))
     extra = int(demand @ network.price)
     if not is_exact:
         extra = max(extra, _serve_loosely(graph, network, demand, base))
@@ -69,7 +71,7 @@ def balance(graph: Rooted, required: Flags) -> tuple[Int32s, int]:
     return times, base + extra
 
 
-def _serve_exactly(graph: Rooted, network: _Network) -> bool:
+def _serve_exactly(graph: Rooted, network: _Network, on_new_prices: Callable[[], None]) -> bool:
     """Run primal-dual rounds. True if the root is then the cheapest source for all that is left."""
     nodes, moves, levels = len(network.demand), len(network.flow), int(graph.depth.max()) + 1
     buckets = _Buckets(*(np.empty(size, np.int32) for size in (levels, levels, *[2 * moves + nodes] * 2)))
@@ -77,6 +79,7 @@ def _serve_exactly(graph: Rooted, network: _Network) -> bool:
         rise = np.where(network.demand < 0, 0, graph.depth - network.price + 1)
         buckets.first[:] = network.rank[:] = -1
         _reprice(graph.offsets, graph.targets, network, buckets, rise)
+        on_new_prices()
         waiting = _serve_all(graph, network, tight=True)
         if not network.demand[waiting] @ (graph.depth[waiting] - network.price[waiting]):
             return True

@@ -13,6 +13,7 @@ import numpy as np
 from estelle.graph.digraph import Digraph, Int32s, Int64s
 from estelle.jit import compiled, helper
 from generators.sequences.aho_corasick import PathMatcher, Trie
+from generators.sequences.allowance import Allowance
 from generators.sequences.arrays import Sequences, Solution
 from generators.sequences.goals import spans
 
@@ -38,8 +39,9 @@ class _Waiting(NamedTuple):
     next_ending: Int64s
 
 
-def cover_paths(graph: Digraph, paths: Sequences, max_length: int | None = None) -> Solution:
-    """Run through every path of at most `max_length` steps."""
+def cover_paths(graph: Digraph, paths: Sequences, allowance: Allowance) -> Solution:
+    """Run through every path of the allowed length."""
+    max_length = allowance.max_length
     most_moves = paths.cost if max_length is None else min(max_length + 1, paths.cost)
     paths = paths.subset(paths.lengths < most_moves)
     if len(paths) == 0:
@@ -52,6 +54,7 @@ def cover_paths(graph: Digraph, paths: Sequences, max_length: int | None = None)
     _chain(matcher.trie, matcher.order, _waiting(matcher, ends), chains, most_moves)
     order = np.empty(count, np.int64)
     _line_up(chains, order)
+    allowance.afford(int((sizes - chains.overlap).sum()))
     firsts = paths.offsets[kept] + kept + chains.overlap
     moves = paths.moves(graph)[spans(firsts[order], (sizes - chains.overlap)[order])]
     return Solution(Sequences.from_moves(graph, moves), _lower_bound(matcher, ends))

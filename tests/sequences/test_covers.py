@@ -8,6 +8,7 @@ from estelle.graph.search import breadth_first, cannot_return
 from generators.sequences import a_star as exact
 from generators.sequences import covers
 from generators.sequences import min_cost_flow as flow
+from generators.sequences.allowance import Allowance
 from generators.sequences.goals import Goals
 from tests.sequences.graphs import digraph, least_cost, nodes_of, paper_abp, random_graph
 
@@ -18,7 +19,7 @@ def cover(graph, goals, max_length=None):
     columns = (
         column.copy() for pairs in (edges, nodes) for column in np.array(pairs, np.int32).reshape(-1, 2).T
     )
-    return covers.cover(Goals(graph, len(goals), *columns), max_length)
+    return covers.cover(Goals(graph, len(goals), *columns), Allowance(max_length))
 
 
 def tour(graph):

@@ -7,6 +7,7 @@ import pytest
 from generators.criteria.paths import CRITERIA, path_rule
 from generators.sequences import paths
 from generators.sequences.aho_corasick import PathMatcher
+from generators.sequences.allowance import Allowance
 from generators.sequences.arrays import Sequences
 from generators.sequences.paths import Extent, count_paths, enumerate_paths
 from generators.sequences.superstring import cover_paths
@@ -92,7 +93,7 @@ def test_paper_counts_are_listed_and_covered(criterion, expected):
     assert count_paths(graph, rule, expected) == (expected, Extent.EXACT, len(found.edges))
     assert count_paths(graph, rule, expected - 1)[:2] == (expected - 1, Extent.MORE)
     assert len(found) == expected
-    assert PathMatcher(graph, found).covered(cover_paths(graph, found).sequences).all()
+    assert PathMatcher(graph, found).covered(cover_paths(graph, found, Allowance()).sequences).all()
 
 
 @pytest.mark.parametrize("criterion", NAMES)
@@ -139,7 +140,7 @@ def test_path_covers_against_brute_force():
         random = Random(seed)
         graph = random_graph(random, 3, 5)
         wanted, max_length = random_walks(random, graph, seed % 6, 5), random.choice([99, 99, 3, 6])
-        suite, bound = cover_paths(graph, Sequences.of(wanted), max_length)
+        suite, bound = cover_paths(graph, Sequences.of(wanted), Allowance(max_length))
         short = [path for path in wanted if len(path[1]) <= max_length]
         assert all(any(runs_through(graph, found, path) for found in listed(suite)) for path in short)
         assert all(suite.lengths <= max_length)
@@ -149,6 +150,6 @@ def test_path_covers_against_brute_force():
 def test_round_trips_share_one_sequence():
     graph = paper_abp()
     found = Sequences.joined(enumerate_paths(graph, path_rule("all-paths-k-c0")))
-    suite, bound = cover_paths(graph, found)
+    suite, bound = cover_paths(graph, found, Allowance())
     assert len(suite) == 1
     assert suite.cost == bound == len(found.edges) + 1

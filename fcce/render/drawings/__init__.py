@@ -1,10 +1,9 @@
 """Trees, graphs, architectures and state machines. This module has what `--help` needs, so it stays light."""
 
-from pathlib import Path
 from shutil import which
 
 from estelle.support.diagnostics import InputError
-from fcce.files import PathLike
+from fcce.files import PathLike, suffix_of
 
 MOST_NODES = 200
 """Roughly how many nodes a tree has by default."""
@@ -28,7 +27,7 @@ def require_dot(format: str) -> None:
 
 
 def format_of(path: PathLike, formats: tuple[str, ...] = FORMATS) -> str:
-    suffix = Path(path).suffix.lower().removeprefix(".")
+    suffix = suffix_of(path).removeprefix(".")
     if (format := _SUFFIXES.get(suffix, suffix)) in formats:
         return format
     suffixes = ", ".join(f".{'txt' if name == 'text' else name}" for name in formats)
