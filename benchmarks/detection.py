@@ -66,6 +66,8 @@ def outcome(name: str, number: int) -> str:
             return "conforming"
     except fcce.InputError:  # It does not start, or has lost a point.
         return "failed"
+    except fcce.Stopped:
+        return "failed" if verdict(specification, suite, mutant) == "failed" else "undecided"
     found = verdict(specification, suite, mutant)
     if found == "failed" or conformity.verdict != "fails":
         return found if found == "failed" else "undecided"

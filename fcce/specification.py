@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import hashlib
 import os
-import runpy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Unpack
 
-from estelle.checker.specification import check
+from estelle.checker.specification import check, check_partial
 from estelle.model import machines
 from estelle.support import text_limits
-from estelle.support.diagnostics import Diagnostic, InputError, Source, SourceError
+from estelle.support.diagnostics import Diagnostic, InputError, OptionError, Source, SourceError
 from estelle.support.settings import Limits, Settings, Substitutions
 from estelle.support.stops import Stopped
 from estelle.support.watch import Watch
 from estelle.syntax.parser import parse
 from fcce.files import DEFAULT_ENCODING, PathLike, read_source
 from fcce.keywords import SettingsKeywords
+from fcce.user_code import PrimitivesFile
 
 if TYPE_CHECKING:
     from estelle.model.properties import Property
@@ -192,6 +191,7 @@ class Specification:
     ) -> Program:
         from estelle.codegen.functions import translated
 
+        self._require_values()
         program = translated(
             self.model,
             self.settings,
@@ -206,6 +206,26 @@ class Specification:
             learn_values(program, watch or self.watcher(self.limits))
         return program
 
+    def _require_values(self) -> None:
+        if missing := [name for name in self.model.guessed if name not in self.constants]:
+            raise OptionError(
+                "constants", f"{', '.join(missing)} must have a value, for all but check and draw"
+            )
+
+    def for_drawing(self) -> Specification:
+        """With stand-ins for the constants and primitives that are missing."""
+        known = {name.lower() for name in self.primitives}
+        missing = {
+            r.name: partial(_undefined, len(r.var_parameters))
+            for r in self.model.primitives
+            if r.name.lower() not in known
+        }
+        return replace(
+            self,
+            constants={**self.model.guessed, **self.constants},
+            primitives={**missing, **self.primitives},
+        )
+
     def space(
         self, *, prints: bool = False, observed: Observed | None = None, properties: Sequence[Property] = ()
     ) -> Space:
@@ -218,6 +238,10 @@ class Specification:
         )
 
 
+def _undefined(count: int, *_: object) -> object:
+    return (None,) * count if count > 1 else None
+
+
 def load(
     source: PathLike | Source,
     *,
@@ -227,16 +251,21 @@ def load(
     properties: PropertySources = (),
     encoding: str = DEFAULT_ENCODING,
     limits: Limits | None = None,
+    needs_values: bool = True,
     **settings: Unpack[SettingsKeywords],
 ) -> Specification:
-    """Read and check a specification. Further keywords are the fields of Settings. Raises InputError."""
+    """Read and check a specification. Further keywords are the fields of Settings. Raises InputError.
+
+    Without `needs_values`, a constant may lack its value, and the result can then only be drawn.
+    """
     chosen, texts = Settings.of(settings), {name: str(value) for name, value in (constants or {}).items()}
     given = Substitutions(texts, dict(types or {}))
     if not isinstance(source, Source):
         source = read_source(source, encoding, text_limits.SOURCE_CHARACTERS)
     if primitives is not None and not isinstance(primitives, Mapping):
-        primitives = {name: value for name, value in run_python(primitives).items() if callable(value)}
-    model = check(parse(source), given.constants, given.types, supplied=primitives or ())
+        primitives = PrimitivesFile(primitives)
+    checker = check if needs_values else check_partial
+    model = checker(parse(source), given.constants, given.types, supplied=primitives or ())
     return Specification(
         model,
         chosen,
@@ -271,17 +300,3 @@ def require_open(space: Space) -> None:
             f"{space.program.specification.name} is closed: it has no open point for an implementation to "
             "stand at; name the instance under test with --component, for gen as well as for run"
         )
-
-
-def run_python(path: PathLike) -> dict[str, Any]:
-    """The names that a user's Python file defines."""
-    if not Path(path).is_file():
-        raise InputError(f"cannot read {path}: there is no such file")
-    try:
-        return runpy.run_path(str(path), run_name=Path(path).stem)
-    except (Exception, SystemExit) as error:
-        from traceback import extract_tb
-
-        lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == str(path)]
-        line = error.lineno if isinstance(error, SyntaxError) else lines[-1] if lines else None
-        raise InputError(f"{path}:{line or 1}: {type(error).__name__}: {error}") from error

@@ -309,7 +309,7 @@ class _Writer:
             while "{" in text:
                 text = text.replace("{place}", self.pick(_DATA_PLACES), 1)
                 text = text.replace("{bit}", self.bit(module, bits), 1)
-            return text
+            return text.replace("touch", "peek") if text.startswith("for k") else text  # It changes k.
         if self.style == "dynamic" and module.children and self.chance(0.6):
             return self.restructuring(module)
         ports = module.ports + module.internal

@@ -136,8 +136,6 @@ class Accesses:
                 return in_turn(self._value(node.left, frame), self._value(node.right, frame).perhaps())
             case code.Exist():
                 return self._predicate(node.condition, frame).repeated()
-            case code.RequiredCall(name="write" | "writeln"):
-                return NOTHING
             case code.RequiredCall(name="new", arguments=[pointer]):
                 return self._write(pointer, NOTHING, frame)
             case code.RequiredCall(name="pack", arguments=[loose, index, packed]):

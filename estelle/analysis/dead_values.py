@@ -41,8 +41,6 @@ class _EngineAccesses(Accesses):
         return summary
 
     def _value(self, node: code.Node, frame: Frame) -> Summary:
-        if isinstance(node, code.RequiredCall) and node.name in ("write", "writeln"):
-            return _as_reads(self._all(node.arguments, frame))
         return super()._value(node, frame)._replace(sources=frozenset())
 
     def _branches(self, node: code.Statement) -> list[Summary]:

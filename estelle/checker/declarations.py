@@ -8,7 +8,7 @@ from estelle.checker.compatibility import congruent
 from estelle.checker.scopes import LABELS, Entry, GotoLabel, Refused, Scope
 from estelle.model.code import Block, Compound, Constant, Routine, Storage, Variable
 from estelle.model.machines import Header
-from estelle.model.types import Type, innermost
+from estelle.model.types import Ordinal, Real, Type, innermost
 from estelle.support.diagnostics import InputError, Source, SourceError
 from estelle.support.text_limits import CELLS
 from estelle.syntax import tree
@@ -90,6 +90,9 @@ def _constant(scope: Scope, node: tree.ConstantDefinition) -> Constant:
     text = context.constants.get(word.key)
     if isinstance(node.value, tree.AnyValue):
         type_ = scope.expect(node.value.type, Type)
+        if text is None and context.guess and isinstance(type_, Ordinal | Real):
+            guess = _nearest(context.guess(len(context.guessed)), type_)
+            text = context.guessed.setdefault(word.text, guess)
         if text is None:
             scope.refuse(
                 node.span, f"`{word.text}` has no value", f"give it one with --const {word.text}=..."
@@ -102,6 +105,12 @@ def _constant(scope: Scope, node: tree.ConstantDefinition) -> Constant:
     return constants.overriding(word.text, text, defined)
 
 
+def _nearest(number: int, type_: Ordinal | Real) -> str:
+    if isinstance(type_, Real):
+        return str(number)
+    return type_.spell(min(max(number, type_.values[0]), type_.values[-1]))
+
+
 def _given_type(scope: Scope, node: tree.TypeDefinition) -> tree.Type | None:
     """What `--type` says of a type that is left open."""
     if not isinstance(node.type, tree.OpenType):
@@ -111,7 +120,8 @@ def _given_type(scope: Scope, node: tree.TypeDefinition) -> tree.Type | None:
     try:
         return None if text is None else parse_type(Source(f"--type {node.name.text}", text))
     except SourceError as error:
-        raise InputError(f"--type {node.name.text}={text}: {error.diagnostics[0].message}") from None
+        cause = next(each.message for each in error.diagnostics if each.severity == "error")
+        raise InputError(f"--type {node.name.text}={text}: {cause}") from None
 
 
 def _type(scope: Scope, word: tree.Word, node: tree.Type, depth: int) -> Type:

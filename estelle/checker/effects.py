@@ -23,9 +23,10 @@ class _Effects:
     changes_instance: Span | None = None
     changes: dict[Variable, Span] = field(default_factory=dict)
     """Var parameters, and variables of the routines around it."""
+    module_changes: dict[Variable, Span] = field(default_factory=dict)
 
     def progress(self) -> tuple[bool, bool, int]:
-        return bool(self.uses_instance), bool(self.changes_instance), len(self.changes)
+        return bool(self.uses_instance), bool(self.changes_instance), len(self.changes | self.module_changes)
 
     def change(self, place: code.Expression) -> None:
         root = root_of(place)
@@ -36,6 +37,8 @@ class _Effects:
                 self.changes.setdefault(root.variable, place.span)
         elif isinstance(root, code.Name | code.Exported):
             self.changes_instance = self.changes_instance or place.span
+            if isinstance(root, code.Name):
+                self.module_changes.setdefault(root.variable, place.span)
 
 
 def check(scope: Scope) -> None:
@@ -46,6 +49,8 @@ def check(scope: Scope) -> None:
         if routine in effects and (use := effects[routine].uses_instance):
             message = f"`{routine.name}` works on the outer body that declares it, so it cannot be used here"
             scope.error(span, message, f"line {use.line} has `{use.phrase}`")
+    for loop, variable in context.loops:
+        _protect_control(scope, loop, variable, effects)
     for routine, found in effects.items():
         outside = [span for variable, span in found.changes.items() if variable not in routine.parameters]
         changes = found.changes.values() if routine.result else outside
@@ -54,6 +59,20 @@ def check(scope: Scope) -> None:
             kind = "function" if routine.result else "pure procedure"
             hint = f"see `{where.phrase}` on line {where.line}"
             scope.warn(routine.span, f"the {kind} `{routine.name}` has a side effect", hint)
+
+
+def _protect_control(
+    scope: Scope, loop: code.For, variable: Variable, effects: dict[Routine, _Effects]
+) -> None:
+    """ISO 7185 lets no routine change the variable of a `for` that is running."""
+    for call in loop.statement.walk():
+        if isinstance(call, code.Call | code.RoutineName) and (found := effects.get(call.routine)):
+            where = found.changes.get(variable) or found.module_changes.get(variable)
+            if where and variable not in call.routine.parameters:
+                message = (
+                    f"`{call.routine.name}` changes `{variable.name}`, the variable of a `for` around this"
+                )
+                scope.error(call.span, message, f"see line {where.line}; declare a variable of its own there")
 
 
 def _direct(routine: Routine) -> _Effects:
@@ -98,6 +117,7 @@ def _propagate(effects: dict[Routine, _Effects]) -> None:
             before = ours.progress()
             ours.uses_instance = ours.uses_instance or theirs.uses_instance
             ours.changes_instance = ours.changes_instance or theirs.changes_instance
+            ours.module_changes = theirs.module_changes | ours.module_changes
             for place in list(_changed_by(call, theirs)):
                 ours.change(place)
             if ours.progress() != before:

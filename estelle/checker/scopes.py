@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, NoReturn, TypeVar
 
-from estelle.model.code import Block, Constant, Expression, Routine, Variable
+from estelle.model.code import Block, Constant, Expression, For, Routine, Variable
 from estelle.model.machines import Body, Channel, Header, Point
 from estelle.model.types import Field, Ordinal, Pointer, Type
 from estelle.support import text_limits
@@ -108,6 +108,10 @@ class Context:
     borrowed: list[tuple[Span, Routine]] = field(default_factory=list)
     """Where a body names a routine of a body around it."""
     read_only: dict[Variable, str] = field(default_factory=dict)
+    loops: list[tuple[For, Variable]] = field(default_factory=list)
+    guess: Callable[[int], int] | None = None
+    """From the count of constants that had no value before it, a value for the next."""
+    guessed: dict[str, str] = field(default_factory=dict)
     """Variables that may not be assigned just now, and what they are."""
     received: set[Variable] = field(default_factory=set)
     complete: set[Body] = field(default_factory=set)

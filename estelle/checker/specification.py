@@ -1,7 +1,7 @@
 """A syntax tree to a checked specification."""
 
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from types import MappingProxyType
 
 from estelle.checker import bodies, calls, effects, modules
@@ -11,10 +11,18 @@ from estelle.model.machines import Body, Header, Model, ModuleClass
 from estelle.model.types import BOOLEAN, CHAR, INTEGER, MAXINT, REAL
 from estelle.support import text_limits
 from estelle.support.collector import uncollected
-from estelle.support.diagnostics import SourceError, Span, UnusedName, did_you_mean
+from estelle.support.diagnostics import Diagnostic, SourceError, Span, UnusedName, did_you_mean
 from estelle.syntax import tree as syntax
 
 _NONE: Mapping[str, str] = MappingProxyType({})
+_GUESSES: list[Callable[[int], int]] = [
+    lambda earlier: earlier + 1,
+    lambda _: 2,
+    lambda earlier: 10 * (earlier + 1),
+    lambda earlier: 1000 // (earlier + 1),
+    lambda earlier: 100_000 * earlier,
+    lambda earlier: 100_000 * (earlier + 1),
+]
 
 
 @uncollected()
@@ -24,6 +32,7 @@ def check(
     types: Mapping[str, str] = _NONE,
     *,
     supplied: Collection[str] = (),
+    guess: Callable[[int], int] | None = None,
 ) -> Model:
     """Resolve names and types, and apply the static rules.
 
@@ -33,7 +42,7 @@ def check(
     """
     sys.setrecursionlimit(max(sys.getrecursionlimit(), text_limits.PYTHON_FRAMES))
     context = Context(_by_key(constants), _by_key(types), frozenset(name.lower() for name in supplied))
-    context.diagnostics = dict.fromkeys(tree.warnings)
+    context.diagnostics, context.guess = dict.fromkeys(tree.warnings), guess
     context.root_constants = {
         part.name.key for part in tree.parts if isinstance(part, syntax.ConstantDefinition)
     }
@@ -55,8 +64,37 @@ def check(
         raise SourceError(*diagnostics)
     declared = {key: type_ for key, (_, type_) in context.types.items()}
     return Model(
-        tree.span.source, root, timescale, diagnostics, context.primitives, declared, context.is_long
+        tree.span.source,
+        root,
+        timescale,
+        diagnostics,
+        context.primitives,
+        declared,
+        context.is_long,
+        context.guessed,
     )
+
+
+def check_partial(
+    tree: syntax.Root, constants: Mapping[str, str], types: Mapping[str, str], supplied: Collection[str]
+) -> Model:
+    """As `check`, but a constant may lack its value. Several are tried, and only what all show is told."""
+    models, found = list[Model](), list[Sequence[Diagnostic]]()
+    for guess in _GUESSES:
+        try:
+            models.append(check(tree, constants, types, supplied=supplied, guess=guess))
+            found.append(models[-1].warnings)
+        except SourceError as error:
+            found.append(error.diagnostics)
+        if models and not models[0].guessed:
+            return models[0]
+    places = set.intersection(*({each.span for each in diagnostics} for diagnostics in found))
+    if models:
+        models[0].warnings = [each for each in models[0].warnings if each.span in places]
+        return models[0]
+    if any(each.severity == "error" and each.span in places for each in found[0]):
+        raise SourceError(*(each for each in found[0] if each.span in places))
+    return check(tree, constants, types, supplied=supplied)  # No guess fits, so this asks for the values.
 
 
 def _by_key(texts: Mapping[str, str]) -> dict[str, str]:

@@ -130,7 +130,9 @@ def _for(scope: Scope, node: tree.For) -> code.For:
     repeated = statement(scope, node.statement)
     del scope.context.read_only[variable]
     control = code.Name(word.span, variable.type, variable)
-    return code.For(node.span, control, first, last, node.direction.key == "downto", repeated)
+    loop = code.For(node.span, control, first, last, node.direction.key == "downto", repeated)
+    scope.context.loops.append((loop, variable))
+    return loop
 
 
 def _control_variable(scope: Scope, word: tree.Word) -> code.Variable:

@@ -6,7 +6,7 @@ from estelle.codegen.expressions import Address, Expressions
 from estelle.model import code
 from estelle.model.code import Block, Expression, Routine, Statement, Variable
 from estelle.model.machines import Header, Transition
-from estelle.model.types import Array, Pointer, Type, is_structured
+from estelle.model.types import CHAR, Array, Pointer, Type, is_structured
 
 _MAX_STATEMENT_DEPTH = 12
 
@@ -223,9 +223,12 @@ class Translator(Expressions):
             case "unpack", [packed, loose, index]:
                 self.out.emit(f"put({self.copy(packed)}, {self._stretch(loose, index, packed.type)})")
             case _:
-                texts = [*map(self._written, call.arguments), *(["'\\n'"] if call.name == "writeln" else [])]
-                with self.out.suite("if run.program.prints"):
-                    self.out.emit(f"run.print([{', '.join(f'lambda: {text}' for text in texts)}])")
+                texts = [
+                    *map(self._written, call.arguments),
+                    *([f"10, {self.refer(CHAR)}"] if call.name == "writeln" else []),
+                ]
+                for text in texts:
+                    self.out.emit(f"run.print({text})")
 
     def _stretch(self, array: Expression, index: Expression, part: Type) -> Address:
         """Where `part` starts in the array, once it is checked to fit there."""
@@ -240,7 +243,7 @@ class Translator(Expressions):
             formats = [argument.width, argument.digits]
             argument = argument.value
         widths = "".join(f", {self.value(width)}" for width in formats if width)
-        return f"written({self.value(argument)}, {self.refer(argument.type)}{widths})"
+        return f"{self.value(argument)}, {self.refer(argument.type)}{widths}"
 
     def _estelle(self, node: Statement) -> str:
         match node:

@@ -5,14 +5,18 @@ takes longer than most searches, so later runs leave it out and load that code w
 that, compiled code must stand by itself: it works in arrays that it is given, and allocates none. It takes
 integers, Booleans, arrays and NamedTuples of them, and returns nothing, one scalar or a tuple of integers.
 An argument may also be None, and then the code under `if argument is not None` is left out.
+
+With NUMBA_DISABLE_JIT=1 nothing is compiled, and a debugger can step through the same functions.
 """
 
 import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from estelle.jit.loading import Entry, load
+from estelle.jit.interpreting import interpret
+from estelle.jit.loading import Entry, can_run_machine_code, load
 from estelle.jit.marshalling import Shape, flatten
+from estelle.support.watch import COMPILING
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,10 +35,13 @@ def compiled(function: Function, *, bare: bool = False) -> Function:
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
+        if not can_run_machine_code():
+            return interpret(function, arguments, bare=bare)
         words: list[int] = []
         shape = flatten(arguments, words)
         if shape not in entries:
-            entries[shape] = load(function, shape, bare, _marked)
+            with COMPILING:
+                entries[shape] = entries.get(shape) or load(function, shape, bare, _marked)
         return entries[shape](words)
 
     return helper(cast(Function, call))
@@ -43,6 +50,11 @@ def compiled(function: Function, *, bare: bool = False) -> Function:
 def compiled_bare(function: Function) -> Function:
     """The same, but it sees arrays as pointers: they have no length, and no index is tested for its sign."""
     return compiled(function, bare=True)
+
+
+def wrapped(number: int) -> int:
+    """A product as 64 bits hold it. Compiled code needs no such step, but Python's integers grow."""
+    return (number + 2**63) % 2**64 - 2**63
 
 
 def prefetch(array: object, index: int) -> None:

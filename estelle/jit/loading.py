@@ -3,15 +3,19 @@
 import ctypes
 import hashlib
 import logging
+import os
+import sys
 import zlib
 from array import array
 from collections.abc import Callable, Iterator
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
 import llvmlite
+import numpy as np
 from llvmlite import binding as llvm
 
 from estelle.jit.marshalling import BOOLEAN, INTEGER, NOTHING, RESULT_WORDS, Shape
@@ -23,6 +27,28 @@ Entry = Callable[[list[int]], Any]
 # Numba's convention: a status comes back, and the result and any exception are left through pointers.
 _Native = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 3)
 _SPARE_WORDS = [0] * (RESULT_WORDS + 2)
+
+
+@cache
+def can_run_machine_code() -> bool:
+    if os.environ.get("NUMBA_DISABLE_JIT", "0").strip() not in ("", "0"):
+        return False
+    try:
+        llvm.check_jit_execution()
+    except OSError:
+        slowly = "so the engine runs as Python, some hundred times slower"
+        logging.getLogger("estelle").warning("warning: this system forbids executable memory, %s", slowly)
+        return False
+    return True
+
+
+@cache
+def _toolchain() -> tuple[object, ...]:
+    """What makes the code, and for what. Numba is slow to import, so its version is read from a file."""
+    numba = find_spec("numba")
+    assert numba and numba.origin
+    versions = _checksum(Path(numba.origin).with_name("_version.py")), llvmlite.__version__, np.__version__
+    return _host(), llvm.get_process_triple(), sys.version_info[:2], versions
 
 
 @cache
@@ -51,9 +77,7 @@ def load(function: Callable[..., Any], shape: Shape, bare: bool, helpers: list[C
 
         return object_code(function, shape, bare, helpers)
 
-    key = hashlib.sha256(
-        repr((_host(), llvmlite.__version__, shape, bare, *_inputs(function, helpers))).encode()
-    )
+    key = hashlib.sha256(repr((_toolchain(), shape, bare, *_inputs(function, helpers))).encode())
     code = cached(f"{function.__module__}.{function.__name__}-{key.hexdigest()[:16]}.o", build)
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import field
 from enum import StrEnum
 
@@ -179,6 +179,8 @@ class Model(Entity):
     """Declared types by lower-case name; of two with one name, the outermost."""
     is_long: bool = False
     """It has a literal beyond maxint, so its arithmetic may pass maxint too."""
+    guessed: Mapping[str, str] = field(default_factory=dict)
+    """The values that stand in for constants which have none. Such a model is only checked and drawn."""
 
     @property
     def name(self) -> str:

@@ -180,11 +180,15 @@ def square(value: Value) -> Value:
     return value * value
 
 
+def require_field(width: int, digits: int | None) -> None:
+    for size in (width, 0 if digits is None else digits):
+        if size < 0 or size > MAX_FIELD_WIDTH:
+            raise Failure(f"a field width outside 0..{MAX_FIELD_WIDTH}")
+
+
 def written(value: Value, kind: Type, width: int = 0, digits: int | None = None) -> str:
     """What `write` prints."""
     width = int(width)
-    if max(width, digits or 0) > MAX_FIELD_WIDTH or (digits or 0) < 0:
-        raise Failure(f"a field width outside 0..{MAX_FIELD_WIDTH}")
     if isinstance(kind, Real):
         return (repr(value) if digits is None else f"{value:.{int(digits)}f}").rjust(width)
     if isinstance(kind, Array):

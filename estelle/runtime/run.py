@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from estelle.model.code import Node, Variable
 from estelle.model.machines import Body, Header, Interaction, Transition
 from estelle.model.types import Ordinal, Record, Type
-from estelle.runtime import links
+from estelle.runtime import links, pascal
 from estelle.runtime.chooser import Chooser
 from estelle.runtime.facts import Erased, Observed, Renumbered
 from estelle.runtime.heap import Heap, emptied
@@ -205,15 +205,11 @@ class Execution:
         for variable, value in zip(variables, values, strict=True):
             self.journal.choices.append(Choice(variable.name, variable.type, (value,)))
 
-    def print(self, texts: list[Callable[[], str]]) -> None:
-        """`write` changes nothing, so what cannot be computed is printed as a question mark."""
-        was_in_guard, self.in_guard = self.in_guard, True
-        for text in texts:
-            try:
-                self.journal.printed.append(text())
-            except Failure:
-                self.journal.printed.append("?")
-        self.in_guard = was_in_guard
+    def print(self, value: Value, kind: Type, width: int = 0, digits: int | None = None) -> None:
+        """One argument of `write`. It is computed in every search, since that may fail."""
+        pascal.require_field(width, digits)
+        if self.program.prints:
+            self.journal.printed.append(pascal.written(value, kind, width, digits))
 
     # Interactions and structure.
 

@@ -1,6 +1,6 @@
 """How large a specification may be. Past any of these it is refused with a diagnostic."""
 
-SOURCE_CHARACTERS = 2_000_000
+SOURCE_CHARACTERS = 100_000_000
 NESTING = 400
 """Levels of bodies, routines, statements, expressions and types, counted together."""
 PARSER_STACK = 10 * NESTING

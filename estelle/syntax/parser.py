@@ -28,7 +28,10 @@ _LOCAL_DECLARATIONS = (
 def parse(source: Source) -> tree.Root:
     """The tree of a specification. Raises SourceError."""
     tokens, warnings = scan(source)
-    specification = cast(tree.Root, parse_tokens(source, tokens, "specification"))
+    try:
+        specification = cast(tree.Root, parse_tokens(source, tokens, "specification"))
+    except SourceError as error:  # A comment that ends in the wrong place may be the cause.
+        raise SourceError(*warnings, *error.diagnostics) from None
     specification.warnings = warnings
     return specification
 

@@ -1,6 +1,8 @@
 """Text to tokens."""
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from estelle.support import text_limits
@@ -21,10 +23,12 @@ UNRESERVED = frozenset(
 
 _SYNONYMS = {"(.": "[", ".)": "]", "@": "^"}
 _SIGNS = {"?": "GIVEN", "!": "SENT", "#": "NUMBER"}
+_OPENING = re.compile(r"\{|\(\*")
+_DIRECTIVE = "directives such as this are for another tool, and are ignored"
 _TOKEN = re.compile(
     r"""[\s\ufeff\x1a]*+(?:
       (?P<word>[A-Za-z_][A-Za-z0-9_]*+)
-    | (?P<comment>\{[^}]*+\}|\(\*.*?\*\))
+    | (?P<comment>(?:\{|\(\*)(?:[^}*]++|\*(?!\)))*+(?:\}|\*\)))
     | (?P<unclosed>\{|\(\*)
     | (?P<mark>:=|<>|<=|>=|\.\.\.?|\(\.|\.\)|[-+*/=<>\[\].,:;^@()])
     | (?P<REAL>[0-9]++(?:\.[0-9]++(?:[eE][-+]?[0-9]++)?|[eE][-+]?[0-9]++))
@@ -51,6 +55,7 @@ def scan(source: Source) -> tuple[list[Token], list[Diagnostic]]:
     tokens: list[Token] = []
     errors: list[Diagnostic] = []
     warnings: list[Diagnostic] = []
+    told = Counter[str]()
     for match in _TOKEN.finditer(source.text):
         kind = match.lastgroup or ""
         text = match[kind]
@@ -61,21 +66,50 @@ def scan(source: Source) -> tuple[list[Token], list[Diagnostic]]:
         elif kind == "mark":
             tokens.append(Token(_SYNONYMS.get(text, text), start, end))
             if text == "." and len(tokens) > 1 and tokens[-2].kind == "end":
+                warnings += _after_the_end(source, end)
                 break
         elif kind.isupper():
             tokens.append(Token(kind, start, end))
         elif kind == "comment":
-            if not warnings and text.startswith(("{$", "(*$")):
-                message = "directives such as this are for another tool, and are ignored"
-                warnings.append(Diagnostic(Span(source, start, end), message, severity="warning"))
+            for warning in _doubts(Span(source, start, end)):
+                if told[warning.message] < (
+                    1 if warning.message is _DIRECTIVE else text_limits.SYNTAX_ERRORS
+                ):
+                    told[warning.message] += 1
+                    warnings.append(warning)
         elif kind != "end":
             errors.append(_not_a_token(Span(source, start, end)))
             if kind == "unclosed" or len(errors) == text_limits.SYNTAX_ERRORS:
                 break
     if errors:
-        raise SourceError(*errors)
+        raise SourceError(*warnings, *errors)
     last = tokens[-1].end if tokens else 0
     return [*tokens, Token(END, last, last)], warnings
+
+
+def _doubts(comment: Span) -> Iterator[Diagnostic]:
+    """Signs that a comment does not end where its author thinks. As in ISO 7185, `}` and `*)` both end it."""
+    text, (source, start, end) = comment.text, comment
+    if text.startswith(("{$", "(*$")):
+        yield Diagnostic(comment, _DIRECTIVE, severity="warning")
+    if inner := _OPENING.search(text, 1):
+        hint = f"the comment began on line {comment.line}; if its end is missing, the text since then is lost"
+        place = Span(source, start + inner.start(), start + inner.end())
+        yield Diagnostic(place, "this stands inside a comment, and comments do not nest", hint, "warning")
+    if text.startswith("{") != text.endswith("}"):
+        opening, closing = ("{", "*)") if text.startswith("{") else ("(*", "}")
+        place, hint = Span(source, end - len(closing), end), f"it began on line {comment.line}"
+        yield Diagnostic(
+            place, f"this `{closing}` ends a comment that began with `{opening}`", hint, "warning"
+        )
+
+
+def _after_the_end(source: Source, position: int) -> list[Diagnostic]:
+    first = next_start(Span(source, position, position))
+    if first == len(source.text):
+        return []
+    hint = f"the specification ends at the `end.` on line {Span(source, position - 1, position).line}"
+    return [Diagnostic(Span(source, first, first + 1), "the text from here on is ignored", hint, "warning")]
 
 
 def scan_part(span: Span, text: str) -> list[Token]:

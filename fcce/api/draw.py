@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from estelle.support.diagnostics import InputError, did_you_mean
+from fcce.wording import spell_contents
 
 if TYPE_CHECKING:
     from estelle.model.machines import Body
@@ -33,7 +34,9 @@ def draw(
         raise InputError(f"there is no drawing {kind}; there are: {', '.join(KINDS)}")
     names = [bodies] if isinstance(bodies, str) else bodies
     chosen = dict.fromkeys(body for name in names for body in _bodies_named(specification, name))
-    drawing: Drawing = resolve_name(KINDS[kind])(specification, list(chosen))
+    drawing: Drawing = resolve_name(KINDS[kind])(specification.for_drawing(), list(chosen))
+    if (guessed := specification.model.guessed) and kind != "machine":
+        drawing.caveats = [f"drawn with {spell_contents(dict(guessed))}; --const gives other values"]
     return drawing
 
 

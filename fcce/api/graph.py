@@ -115,15 +115,27 @@ class ReachabilityGraph(Result):
         return exported
 
     def aut_pieces(self) -> Iterator[str]:
-        """Aldebaran allows one initial state, so several are reached from an extra, last state."""
+        """Aldebaran allows one initial state, so several are reached from an extra, last state.
+
+        A step that nothing outside can see is `tau`. In a closed system that would be all, so none is.
+        """
+        steps, is_open = self._graph.space.steps, not self._interface.is_closed
         digraph, count = self._view.digraph, self.configuration_count
         if digraph.initial_count == 1:
             yield f"des (0,{self.edge_count},{count})\n"
         else:
             yield f"des ({count},{self.edge_count + digraph.initial_count},{count + 1})\n"
-            yield from (f'({count},"initialize",{node})\n' for node in range(digraph.initial_count))
-        # The format has no way to escape a quotation mark.
-        middle = cache(lambda step: ',"{}",'.format(self._label(step).replace('"', "#34")))
+            yield from (
+                f'({count},"{"tau" if is_open else "initialize"}",{node})\n'
+                for node in range(digraph.initial_count)
+            )
+
+        @cache
+        def middle(step: int) -> str:
+            if is_open and not self._interface.labels(steps[step]):
+                return ',"tau",'
+            return ',"{}",'.format(self._label(step).replace('"', "#34"))  # The format has no escapes.
+
         columns = digraph.sources(), self._view.edge_steps, digraph.targets
         for first in range(0, self.edge_count, _EDGES_A_PIECE):
             edges = zip(*(column[first : first + _EDGES_A_PIECE].tolist() for column in columns), strict=True)

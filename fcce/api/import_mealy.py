@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from estelle.support import text_limits
-from estelle.support.diagnostics import InputError, Source, did_you_mean
+from estelle.support.diagnostics import Diagnostic, InputError, OptionError, Source, did_you_mean
 from fcce.files import DEFAULT_ENCODING, PathLike, read_source, replacing
+from fcce.formats.dot import MAX_CHARACTERS
 from fcce.formats.identifiers import declaration, identifiers, quoted
-from fcce.formats.mealy_dot import MAX_CHARACTERS, MealyEdge, MealyMachine, read_mealy
+from fcce.formats.mealy_dot import MealyEdge, MealyMachine, Slash, read_mealy
 
 _TEMPLATE = """\
 {{ The Mealy machine of {origin}.{silence} }}
@@ -45,6 +46,7 @@ class Imported:
     inputs: dict[str, str]
     """The name of the interaction for each label."""
     outputs: dict[str, str]
+    warnings: list[Diagnostic] = field(default_factory=list)
 
     def save(self, path: PathLike) -> None:
         with replacing(path) as file:
@@ -56,11 +58,17 @@ def import_mealy(
     *,
     silence: str | Iterable[str] = (),
     start: str | None = None,
+    split: Slash | None = None,
     encoding: str = DEFAULT_ENCODING,
 ) -> Imported:
-    """`silence` names the outputs that mean none, and `start` the start state. Raises InputError."""
+    """`silence` names the outputs that mean none, and `start` the start state. Raises InputError.
+
+    `split` says which slash parts the input from the output, in a label that has several.
+    """
+    if split not in (None, "first", "last"):
+        raise OptionError("split", f"it must be first or last, not {split!r:.60}")
     dot = model if isinstance(model, Source) else read_source(model, encoding, MAX_CHARACTERS)
-    machine = read_mealy(dot, start)
+    machine = read_mealy(dot, start, split)
     silent = [silence] if isinstance(silence, str) else list(silence)
     inputs, outputs = dict.fromkeys(edge.input for edge in machine.edges), _outputs(machine, silent)
     names = identifiers([*inputs, *outputs], "m")
@@ -79,8 +87,15 @@ def import_mealy(
     if len(text) > text_limits.SOURCE_CHARACTERS:
         most = f"the limit of {text_limits.SOURCE_CHARACTERS:,} characters"
         raise InputError(f"{dot.name} would give a specification that is longer than {most}")
-    named = ({label: names[label] for label in labels} for labels in (inputs, outputs))
-    return Imported(Source(f"{path.stem}.stl", text), len(states), len(machine.edges), *named)
+    inputs_named, outputs_named = ({label: names[label] for label in labels} for labels in (inputs, outputs))
+    return Imported(
+        Source(f"{path.stem}.stl", text),
+        len(states),
+        len(machine.edges),
+        inputs_named,
+        outputs_named,
+        machine.warnings,
+    )
 
 
 def _outputs(machine: MealyMachine, silent: list[str]) -> dict[str, None]:

@@ -14,7 +14,7 @@ from fcce.wording import counted
 def command(spec: str, flags: Flags) -> None:
     """Check syntax, names, types and the static rules."""
     try:
-        model = flags.load(spec).model
+        model = flags.load(spec, needs_values=False).model
     except SourceError as error:
         if wants_json():
             _say_diagnostics(error.diagnostics)
@@ -24,6 +24,8 @@ def command(spec: str, flags: Flags) -> None:
         return
     sizes = [counted(len(model.bodies) - 1, "body", "bodies"), counted(len(model.transitions), "transition")]
     say(f"{spec}: no errors, {counted(len(model.warnings), 'warning')} ({', '.join(sizes)})")
+    if model.guessed:
+        say(f"note: to run it, give {' '.join(f'--const {name}=...' for name in model.guessed)}")
 
 
 def _say_diagnostics(diagnostics: Iterable[Diagnostic]) -> None:

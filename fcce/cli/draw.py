@@ -3,6 +3,7 @@ import click
 from fcce.api.draw import KINDS, draw
 from fcce.cli.drawings import chosen_format, format_option, put
 from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
+from fcce.cli.terminal import complain
 
 
 @click.command()
@@ -21,4 +22,6 @@ def command(
 ) -> None:
     """Draw the architecture, state machines or interactions."""
     format = chosen_format(format, output)
-    put(draw(flags.load(spec), kind, bodies=bodies), format, output)
+    drawing = draw(flags.load(spec, needs_values=False), kind, bodies=bodies)
+    put(drawing, format, output)
+    complain(*(f"note: {caveat}" for caveat in drawing.caveats))

@@ -191,7 +191,7 @@ class Flags:
         recorded = {name: value for name, value in recorded.items() if name not in FOR_TESTERS}
         return Flags(self.given, files, recorded | {"criteria": named})
 
-    def load(self, path: str, *properties: str) -> fcce.Specification:
+    def load(self, path: str, *properties: str, needs_values: bool = True) -> fcce.Specification:
         files = [*properties, *filter(None, [self.given.get("properties")])]
         specification = fcce.load(
             path,
@@ -199,6 +199,7 @@ class Flags:
             properties=[*files, *(Source("--property", line) for line in self.given.get("lines", ()))],
             encoding=self.given["encoding"],
             limits=Limits(**self.keywords(Limits)),
+            needs_values=needs_values,
             **self.keywords(Substitutions, Settings),
         )
         complain(*map(str, specification.warnings))

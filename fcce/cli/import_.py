@@ -1,8 +1,12 @@
+from typing import Any
+
 import click
 
 import fcce
-from fcce.cli.flags import INPUT, encoding_option, json_option, output_option, protect_inputs
-from fcce.cli.terminal import say, say_json, stream, wants_json
+from estelle.support.options import options_of
+from estelle.support.settings import Limits
+from fcce.cli.flags import INPUT, encoding_option, flag_for, json_option, output_option, protect_inputs
+from fcce.cli.terminal import complain, say, say_json, stream, wants_json, watcher
 from fcce.wording import counted
 
 
@@ -11,14 +15,29 @@ from fcce.wording import counted
 @output_option("Write the specification to this file.")
 @click.option("--silence", multiple=True, metavar="OUTPUT", help="An output that means none. Repeatable.")
 @click.option("--start", metavar="STATE", help="The start state, in place of the one that the file marks.")
+@click.option(
+    "--split",
+    type=click.Choice(["first", "last"], case_sensitive=False),
+    help="The slash that parts input from output, where a label has several.",
+)
+@flag_for(options_of(Limits)["memory"])
+@flag_for(options_of(Limits)["seconds"])
 @encoding_option
 @json_option
 def command(
-    model: str, output: str | None, silence: tuple[str, ...], start: str | None, encoding: str
+    model: str,
+    output: str | None,
+    silence: tuple[str, ...],
+    start: str | None,
+    split: Any,
+    encoding: str,
+    **limits: Any,
 ) -> None:
     """Turn a Mealy machine in DOT into a specification."""
     protect_inputs()
-    imported = fcce.import_mealy(model, silence=silence, start=start, encoding=encoding)
+    watcher(Limits(**{name: value for name, value in limits.items() if value is not None}))
+    imported = fcce.import_mealy(model, silence=silence, start=start, split=split, encoding=encoding)
+    complain(*map(str, imported.warnings))
     if output:
         imported.save(output)
     if wants_json():

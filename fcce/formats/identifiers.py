@@ -42,7 +42,8 @@ def quoted(text: str) -> str:
             return f"\\u{ord(character):04x}"
         return json.dumps(character, ensure_ascii=not character.isprintable())[1:-1]
 
-    return f'"{"".join(map(escaped, text))}"'
+    inner = "".join(map(escaped, text)).replace("(*", "(\\u002a").replace("*)", "\\u002a)")
+    return f'"{inner}"'
 
 
 def declaration(name: str, text: str) -> str:

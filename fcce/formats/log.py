@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from estelle.support.diagnostics import Source
 from fcce.formats.errors import error_in_line, explain, parse_json
+from fcce.formats.keys import KeyCheck
 from fcce.formats.notation import ARGUMENTS, read_interaction, spell_record
 from fcce.formats.traces import LogRecord, Trace, TraceFile
 
@@ -21,14 +22,14 @@ def read_log(source: Source) -> TraceFile:
     meanings: dict[str, int] = {}
     times: dict[int, float] = {}
     runs: list[tuple[list[int], list[int]]] = [([], [])]
-    entries, lines = runs[0]
+    (entries, lines), keys = runs[0], KeyCheck(source.name)
     for number, line in enumerate(source.lines, 1):
         entry = meanings.get(line)
         if entry is None:
             try:
                 line, time = _without_time(line.strip())
                 if line not in meanings:
-                    meanings[line] = _enter(line, interactions)
+                    meanings[line] = _enter(line, interactions, keys)
             except (ValueError, RecursionError) as error:
                 raise error_in_line(source, number, explain(error)) from None
             entry = meanings[line]
@@ -63,11 +64,13 @@ def _without_time(line: str) -> tuple[str, float | None]:
     return (text[: stamp.start()].rstrip(), float(stamp[1])) if stamp else (text, None)
 
 
-def _enter(line: str, interactions: list[LogRecord]) -> int:
+def _enter(line: str, interactions: list[LogRecord], keys: KeyCheck) -> int:
     if not line or line.startswith("#"):
         return _COMMENT if line else _BLANK
     is_json = line.startswith("{")
-    interactions.append(LogRecord.model_validate(parse_json(line)) if is_json else read_interaction(line))
+    interactions.append(
+        keys.read(LogRecord, parse_json(line), ["time"]) if is_json else read_interaction(line)
+    )
     return len(interactions) - 1
 
 

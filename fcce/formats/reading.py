@@ -9,6 +9,7 @@ from typing import Any
 from estelle.support.diagnostics import InputError, Source
 from fcce.files import DEFAULT_ENCODING, PathLike, read_source
 from fcce.formats.errors import error_at, explain, parse_json
+from fcce.formats.keys import KeyCheck, UnknownKey
 from fcce.formats.log import read_log
 from fcce.formats.names import read_names
 from fcce.formats.suite import SequenceRecord, StepRecord, SuiteFile, SuiteHeader
@@ -49,16 +50,20 @@ def _read_within_limit(path: PathLike, encoding: str) -> Source:
 
 
 def _read_json(source: Source) -> TraceFile:
+    keys = KeyCheck(source.name)
     try:
-        return _as_written(source)
+        return _as_written(source, keys)
     except (ValueError, TypeError, LookupError, AttributeError, StopIteration, RecursionError):
         pass  # Another layout, or an error, which the plain parser below will locate.
     try:
         data = parse_json(source.text)
         _require_known_object(source, data)
-        suite = SuiteFile.model_validate(data)
+        suite = keys.read(SuiteFile, data)
     except json.JSONDecodeError as error:
         raise error_at(source, error.pos, error.pos + 1, explain(error)) from None
+    except UnknownKey as error:
+        place = re.search(rf"{re.escape(json.dumps(error.key, ensure_ascii=False))}(?=\s*:)", source.text)
+        raise error_at(source, *(place.span() if place else (0, 0)), str(error)) from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{source.name} is not a suite: {explain(error)}") from None
     return TraceFile.of(suite.sequences, source.name, SuiteHeader(**dict(suite)))
@@ -72,13 +77,13 @@ def _require_known_object(source: Source, data: Any) -> None:
         raise InputError(f"{source.name} has format version {version}, which needs a newer fcce")
 
 
-def _as_written(source: Source) -> TraceFile:
+def _as_written(source: Source, keys: KeyCheck) -> TraceFile:
     """The fast path for fcce's own layout, a step a line. Equal steps are parsed only once."""
     pieces = _STEP_LINE.split(source.text)
     numbers: dict[str, int] = {}
     entries = [numbers.setdefault(text, len(numbers)) for text in pieces[1::3]]
     targets = json.loads(f"[{','.join(pieces[2::3])}]")
-    steps = [StepRecord.model_validate(parse_json(text + "}")) for text in numbers]
+    steps = [keys.read(StepRecord, parse_json(text + "}")) for text in numbers]
     positions: Iterator[int] = iter(range(len(entries)))
     # The rest is parsed with a NaN for each step, which is read as that step's position.
     parse_json(frame := "NaN".join(pieces[::3]))
@@ -88,7 +93,7 @@ def _as_written(source: Source) -> TraceFile:
         end = first + len(sequence["steps"])
         if sequence["steps"] != list(range(first, end)) or end > len(entries):
             raise ValueError
-        record = SequenceRecord.model_validate(sequence | {"steps": []})
+        record = keys.read(SequenceRecord, sequence | {"steps": []})
         traces.append(Trace(record.id, entries[first:end], record.start, targets[first:end], record.outcome))
         first = end
-    return TraceFile(source.name, traces, steps, header=SuiteHeader.model_validate(data))
+    return TraceFile(source.name, traces, steps, header=keys.read(SuiteHeader, data, ["sequences"]))

@@ -1,7 +1,7 @@
 """The suite file, which is also the trace file. Every version that was released must stay readable."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
@@ -46,6 +46,9 @@ def _is_none(value: object) -> bool:
 
 
 class SequenceRecord(Stored):
+    also_written: ClassVar = "ending", "printed"
+    """The keys that a SimulatedRecord adds."""
+
     id: str
     start: int | None = None
     outcome: int = Field(default=0, ge=0)

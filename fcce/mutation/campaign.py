@@ -11,7 +11,9 @@ from estelle.space.search import Search
 from estelle.space.space import Space
 from estelle.space.walks import Walk
 from estelle.support.diagnostics import InputError, did_you_mean
+from estelle.support.machine import usable_cores
 from estelle.support.stops import Stop, Stopped
+from estelle.support.watch import memory_limit
 from fcce.coverage import coverage_model
 from fcce.formats.traces import TraceFile
 from fcce.mutation.journal import VerdictJournal
@@ -34,6 +36,8 @@ from generators.options import MutationOptions, Options
 Finishes = dict[str, Finish]
 """By the mutant's id."""
 
+_WORKER_BYTES = 250 << 20
+"""By default, there are no more workers than can each have this."""
 _GRACE_SECONDS = 2
 """A worker has twice its time and this, to stop by itself."""
 
@@ -49,7 +53,9 @@ class Campaign:
             options, budget=min(options.budget, watch.limits.configurations or options.budget)
         )
         self.strategy = Strategy.named(options.strategy)
-        self.executor = Cluster(options.cluster) if options.cluster else Cores(options.jobs)
+        affordable = memory_limit(watch.limits) / _WORKER_BYTES
+        self._jobs = None if options.cluster else options.jobs or max(1, int(min(usable_cores(), affordable)))
+        self.executor = Cluster(options.cluster) if options.cluster else Cores(self._jobs or 1)
         self.space = self.specification.space()
         require_start(self.space)
         self.stop: Stop | None = None
@@ -107,7 +113,7 @@ class Campaign:
             [self.space.program], options, self.watch, judges_times=not self.specification.ignores_times
         )
         Contender(self.space.program, tester, None, options.budget).warm_up()
-        return MutantTrial(self.specification, tester, options.budget, options.timeout, size)
+        return MutantTrial(self.specification, tester, options.budget, options.timeout, size, self._jobs)
 
     def trial(self, groups: Sequence[Sequence[Walk]]) -> MutantTrial:
         """A mutant is tried on each group's sequences in turn, until one of that group kills it."""

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from estelle.runtime.values import spell_step
 from estelle.support.diagnostics import InputError
+from estelle.support.machine import usable_cores
 from estelle.support.stops import Cause, Stopped
-from estelle.support.watch import Watch
+from estelle.support.watch import Watch, memory_limit
 from fcce.formats.suite import SequenceRecord, Stored
 from fcce.mutation.rehearsal import Rehearsal
 from fcce.records import step_record
@@ -59,11 +60,15 @@ class MutantTrial:
     seconds: float
     size: int
     """Of the original's graph, as far as the budget goes."""
+    jobs: int | None = 1
+    """The workers that share the limit on memory. None is one for each core of the machine that runs this."""
     probes: Sequence[Probe] = ()
     groups: Sequence[range] = field(default_factory=list)
 
     def _watch(self, seconds: float) -> Watch:
-        return Watch(replace(self.specification.limits, seconds=seconds, configurations=0))
+        limits = self.specification.limits
+        share = 0 if limits.memory == 0 else int(memory_limit(limits)) // (self.jobs or usable_cores())
+        return Watch(replace(limits, seconds=seconds, configurations=0, memory=share))
 
     @cached_property
     def _original(self) -> Contender:

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 from estelle.support.diagnostics import InputError, did_you_mean
 from estelle.support.stops import Stopped
-from fcce.specification import run_python
+from fcce.user_code import run_python
 from generators.options import LONGEST_WAIT, RunOptions
 
 Data = dict[str, Any]

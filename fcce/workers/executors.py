@@ -2,16 +2,18 @@
 
 import os
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from pickle import PicklingError
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 import cloudpickle
 
-from estelle.support.diagnostics import InputError
+from estelle.support.diagnostics import InputError, OptionError
 from estelle.support.stops import Cause, Stopped
 from estelle.support.watch import Watch
 from fcce.workers.worker import Lost, Worker
@@ -46,14 +48,20 @@ class Executor(ABC):
         """Each item with its result, as they come. Raises Stopped when the watch says so."""
         if not items:
             return
+        try:
+            pickled_function = cloudpickle.dumps(function)
+        except (TypeError, ValueError, PicklingError) as error:
+            yield from self._map_unpicklable(function, items, watch, error)
+            return
         done: SimpleQueue[tuple[Item, Any]] = SimpleQueue()
-        with self._running(os.urandom(8).hex(), cloudpickle.dumps(function), seconds) as submit:
+        with self._running(os.urandom(8).hex(), pickled_function, seconds) as submit:
             futures = [submit(item) for item in items]
             for item, future in zip(items, futures, strict=True):
                 future.add_done_callback(lambda future, item=item: done.put((item, future)))
             left = len(items)
             while left:
                 watch.poll()
+                self._require_workers()
                 with suppress(Empty):
                     item, future = done.get(timeout=_POLL_SECONDS)
                     left -= 1
@@ -64,14 +72,29 @@ class Executor(ABC):
         self, run: str, pickled_function: bytes, seconds: float
     ) -> AbstractContextManager[Submit]: ...
 
+    @abstractmethod
+    def _map_unpicklable(
+        self, function: Callable[[Item], Answer], items: Sequence[Item], watch: Watch, error: Exception
+    ) -> Iterator[tuple[Item, Answer]]: ...
+
+    def _require_workers(self) -> None:
+        return
+
     def _result(self, future: Any) -> Any:
         return future.result()
 
 
 class Cores(Executor):
-    def __init__(self, jobs: int | None = None) -> None:
-        usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self.jobs = jobs or usable or 1
+    def __init__(self, jobs: int) -> None:
+        self.jobs = jobs
+
+    def _map_unpicklable(
+        self, function: Callable[[Item], Answer], items: Sequence[Item], watch: Watch, error: Exception
+    ) -> Iterator[tuple[Item, Answer]]:
+        """In this process, one at a time."""
+        for item in items:
+            watch.poll()
+            yield item, function(item)
 
     @contextmanager
     def _running(self, run: str, pickled_function: bytes, seconds: float) -> Iterator[Submit]:
@@ -94,6 +117,21 @@ class Cluster(Executor):
         except ImportError:
             raise InputError("--cluster needs Dask: pip install distributed") from None
         self._dask, self._address = distributed, address
+        self._client: Any = None
+        self._had_workers = 0.0
+
+    def _map_unpicklable(
+        self, function: Callable[[Item], Answer], items: Sequence[Item], watch: Watch, error: Exception
+    ) -> Iterator[tuple[Item, Answer]]:
+        raise OptionError("cluster", f"the primitives cannot be sent ({error})", "give them as a file")
+
+    def _require_workers(self) -> None:
+        """A worker that died may be started again, so this waits a while."""
+        if (idle := time.monotonic() - self._had_workers) > 1 and self._client.nthreads():
+            self._had_workers = time.monotonic()
+        elif idle > _CONNECT_SECONDS:
+            problem = f"the scheduler at {self._address} has had no workers for {_CONNECT_SECONDS} s"
+            raise OptionError("cluster", problem, f"start some with `dask worker {self._address}`")
 
     def map(
         self, function: Callable[[Item], Answer], items: Sequence[Item], seconds: float, watch: Watch
@@ -115,6 +153,7 @@ class Cluster(Executor):
             client = self._dask.Client(self._address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"--cluster: no scheduler answers at {self._address}: {error}") from None
+        self._client, self._had_workers = client, time.monotonic()
         with client:
             # As a task and not as scattered data, it is made again if the workers that hold it die.
             shared, futures = client.submit(bytes, pickled_function, pure=False), []

@@ -7,11 +7,14 @@ import faulthandler
 import gc
 import os
 import pickle
+import platform
 import subprocess
 import sys
 import time
 from contextlib import suppress
 from typing import IO, Any, NamedTuple, cast
+
+from estelle.support.diagnostics import InputError
 
 
 class Lost(NamedTuple):
@@ -35,7 +38,7 @@ class Worker:
         try:
             if self._is_closed:
                 raise EOFError
-            requests.write((self.pickled_function if is_new else b"") + pickle.dumps(item))
+            requests.write((pickle.dumps(self.pickled_function) if is_new else b"") + pickle.dumps(item))
             requests.flush()
             has_raised, result = pickle.load(replies)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
@@ -75,13 +78,28 @@ def _reap(process: "subprocess.Popen[bytes]") -> int:
     return process.wait()
 
 
+def _unpickled(pickled_function: bytes) -> Any:
+    """If it cannot be loaded, each call says why: that is no fault of an item."""
+    try:
+        return pickle.loads(pickled_function)
+    except Exception as error:
+        cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+
+    def refuse(_item: object) -> None:
+        raise InputError(
+            f"a worker on {platform.node()} cannot load the specification or its primitives: {cause}"
+        )
+
+    return refuse
+
+
 def _serve(seconds: float) -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1):  # What a user's primitives read or print must not get among the pickles.
         os.dup2(nowhere, stream)
     with suppress(EOFError, BrokenPipeError):
-        function = pickle.load(requests)
+        function = _unpickled(pickle.load(requests))
         # An item leaves large arrays in cycles. They stay among the young until it ends, and are freed then.
         gc.set_threshold(20_000, 1 << 30)
         while True:

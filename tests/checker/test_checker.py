@@ -171,7 +171,7 @@ def test_no_queue_discipline_means_individual_with_one_warning():
 def test_a_text_may_be_as_long_as_the_limit():
     text = "specification s; end.".rjust(text_limits.SOURCE_CHARACTERS)
     assert load(text).name == "s"
-    with pytest.raises(SourceError, match="limit of 2,000,000 characters"):
+    with pytest.raises(SourceError, match="limit of 100,000,000 characters"):
         load(f" {text}")
 
 

@@ -1,3 +1,6 @@
+import json
+import shutil
+import subprocess
 from contextlib import suppress
 
 import pytest
@@ -5,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fcce
+from fcce.formats.dot import MAX_CHARACTERS, MAX_NESTING, read_dot
 from fcce.formats.identifiers import original_labels
-from fcce.formats.mealy_dot import MAX_CHARACTERS, MAX_NESTING
+from fcce.formats.mealy_dot import read_mealy
 
 QUICK = settings(max_examples=120, derandomize=True, deadline=None, database=None)
 PLAIN = 'digraph { b -> a [label="go/on"]; a -> b [label="go/off"]; __start0 -> a; }'
@@ -107,10 +111,9 @@ def test_any_labels_come_back(ring):
         (PLAIN.replace("go/on", "/on"), "no input"),
         (PLAIN.replace("__start0 -> a;", ""), "marks no start state"),
         (PLAIN.replace("}", "__start1 -> b }"), "second start state"),
-        (PLAIN.replace("-> b", "-> {a b}"), "not subgraphs"),
         (PLAIN.replace("digraph", "graph"), "undirected"),
         (PLAIN.replace("b ->", "b\xa0->"), "invisible character U.00A0"),
-        (PLAIN * 2, "2 graphs"),
+        (PLAIN * 2, "a second graph"),
         ("digraph {}", "no edge"),
         pytest.param("digraph " + "{" * 1000, f"limit of {MAX_NESTING}", id="deep"),
         pytest.param(PLAIN + " " * MAX_CHARACTERS, "longer than the limit", id="long"),
@@ -170,3 +173,73 @@ def test_command(cli, tmp_path):
     assert cli("explore", spec, "--json").json["edges"] == 2
     assert "did you mean off?" in cli("import", model, "--silence", "OFF").err
     assert cli("import", model, "-o", model).code == 2
+
+
+def machine_of(text, **options):
+    return read_mealy(fcce.Source("model.dot", text), **options)
+
+
+GRAMMAR = [
+    'digraph { -1 -> -.5 [color=red; label="a/b";] [style=bold] }',
+    'digraph { a, b -> c, d -> e [label="a/b"] }',
+    'digraph { a -> {b; c -> d} -> subgraph s { e f } [label="a/b"]; g -> subgraph s {} }',
+    'digraph { edge [label=x]; a -> b; { a -> c; edge [label=y]; a -> d } a -> e; a -> f [label=""] }',
+    "strict digraph { a -> b [label=x]; a -> b [label=y]; a -> b; b -> a }",
+    "digraph { a -> b [key=k label=x]; a -> b [key=k label=y]; a -> b [label=z] }",
+    'DIGRAPH 1 { x=y; GRAPH [a=b]; "a\\"b" + "c":p:n -> <d<b>e</b>> # no\n "node" -> é [label="x\\\ny"] }',
+]
+
+
+@pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
+@pytest.mark.parametrize("text", GRAMMAR)
+def test_edges_are_those_that_graphviz_reads(text):
+    theirs = json.loads(
+        subprocess.run(["dot", "-Tdot_json"], input=text.encode(), capture_output=True).stdout
+    )
+    names = [each["name"] for each in theirs["objects"]]
+    edges = [(names[each["tail"]], names[each["head"]], each.get("label", "")) for each in theirs["edges"]]
+    ours = read_dot(fcce.Source("model.dot", text)).edges
+    assert sorted((each.tail, each.head, each.label.written) for each in ours) == sorted(edges)
+
+
+def test_entities_in_any_label():
+    edges = machine_of('digraph { __start0 -> a -> a [label="a&lt;b&#33;/c&copy=1"] }').edges
+    assert edges == [("a", "a<b!", "c&copy=1", "a")]
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        (PLAIN.replace("}", 'a -> b [label="go/off"] }'), "it repeats one on line 1"),
+        ("strict " + PLAIN.replace("}", 'a -> b [label="stop/off"] }'), "in a strict graph"),
+        (PLAIN.replace("}", "c -> b }"), "it has no label, and the start is a"),
+        (PLAIN.replace("-> a;", '-> a [label="x/y"];'), "only marks the start"),
+        (PLAIN.replace("go/on", "go/on/again"), "split at the first"),
+    ],
+)
+def test_what_is_left_out_is_told(text, warning):
+    (told,) = imported(text, start="a").warnings
+    assert warning in told.message
+
+
+def test_slashes_that_would_merge_inputs_are_refused():
+    text = 'digraph { __start0 -> a; a -> a [label="text/html/200"]; a -> a [label="text/xml/404"] }'
+    with pytest.raises(fcce.InputError, match="ambiguous"):
+        imported(text)
+    assert list(imported(text, split="last").inputs) == ["text/html", "text/xml"]
+    assert list(imported(text, split="first").inputs) == ["text"]
+
+
+@pytest.mark.parametrize("form", ["{}|{}", "{} / {}", "{{{}|{}}}", "{}\\n{}"])
+def test_a_moore_machine(form):
+    nodes = f'a [label="{form.format("A", "on")}"]; b [label="{form.format("B", "off")}"]'
+    text = f"digraph {{ {nodes}; __start0 -> a; a -> b -> a [label=go] }}"
+    assert exchanges(text) == [("go", "off"), ("go", "on")]
+    assert "Moore" in imported(text).warnings[0].message
+
+
+def test_a_model_of_over_half_a_million_characters():
+    edges = "".join(
+        f'{n} -> {(n + 1) % 9000} [label="next/value{n % 7}" tooltip="{"x" * 30}"]\n' for n in range(9000)
+    )
+    assert imported(f"digraph {{ __start0 -> 0; {edges} }}").transitions == 9000

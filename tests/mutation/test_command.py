@@ -1,5 +1,6 @@
 import csv
 import os
+import runpy
 import signal
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import pytest
 
 import fcce
 from estelle.support.watch import Watch
+from fcce.workers import executors
 from fcce.workers.executors import Cluster, Cores
 from fcce.workers.worker import Lost, Worker
 from tests.support import CASES, SPECS, from_text
@@ -211,8 +213,8 @@ def test_a_fault_of_ours_is_not_taken_for_a_verdict():
 
 
 def test_no_score_is_claimed_where_nothing_can_be_killed(cli):
-    told = cli("mutate", SPECS / "paper_abp.stl", "--strategy", "OLNG", "--jobs", 1).out
-    assert "none can be killed" in told
+    code, told, _ = cli("mutate", SPECS / "paper_abp.stl", "--strategy", "OLNG", "-j", 1, "--fail-under", 1)
+    assert (code, "none can be killed" in told) == (1, True)
     assert "100.0%" not in told
 
 
@@ -230,3 +232,43 @@ def test_a_worker_frees_what_an_item_left_in_cycles():
         assert [worker.call(item) for item in range(3)] == [True] * 3
     finally:
         worker.close()
+
+
+UNPICKLABLE = "import threading\nLOCK = threading.Lock()\ndef echo(n):\n    with LOCK:\n        return n\n"
+
+
+def test_primitives_need_not_be_picklable(tmp_path, cluster):
+    (tmp_path / "p.py").write_text(UNPICKLABLE)
+    tallies = []
+    for primitives, where in (tmp_path / "p.py", None), (tmp_path / "p.py", cluster), (None, None):
+        specification = from_text(RISKY, primitives=primitives or runpy.run_path(str(tmp_path / "p.py")))
+        tallies.append(fcce.mutate(specification, strategy="SSDL", jobs=1, cluster=where).tally)
+    assert tallies[0] == tallies[1] == tallies[2]
+    assert (tallies[0].live, tallies[0].unknown) == (2, 0)
+
+
+def test_workers_that_cannot_load_the_primitives_say_why(cli, tmp_path, cluster):
+    (tmp_path / "s.stl").write_text(RISKY)
+    (tmp_path / "p.py").write_text(
+        f"import os\nif os.getpid() != {os.getpid()}: import absent\n{UNPICKLABLE}"
+    )
+    result = cli("mutate", tmp_path / "s.stl", "--primitives", tmp_path / "p.py", "--cluster", cluster)
+    assert (result.code, "cannot load" in result.err, "No module named 'absent'" in result.err) == (
+        2,
+        True,
+        True,
+    )
+
+
+def test_a_cluster_without_workers_says_so(monkeypatch):
+    monkeypatch.setattr(executors, "_CONNECT_SECONDS", 1.5)
+    local = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "scheduler_kwargs": {"dashboard": False},
+    }
+    with (
+        pytest.importorskip("distributed").LocalCluster(n_workers=0, **local) as empty,
+        pytest.raises(fcce.InputError, match="has had no workers"),
+    ):
+        list(Cluster(empty.scheduler_address).map(abs, [1], 60, Watch()))

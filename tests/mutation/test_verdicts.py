@@ -4,7 +4,6 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import fcce
@@ -203,6 +202,5 @@ def test_a_refusal_that_blocks_ends_the_sequence():
 
 
 def test_the_keys_of_the_kernels_memo_do_not_collide():
-    with np.errstate(over="ignore"):
-        keys = {int(kernel._mixed(np.int64(a), np.int64(b))) for a in range(-60, 60) for b in range(-1, 60)}
+    keys = {kernel._mixed(a, b) for a in range(-60, 60) for b in range(-1, 60)}
     assert len(keys) == 120 * 61

@@ -34,7 +34,7 @@ def test_aut_and_networkx_agree():
     exported = graph.to_networkx()
     assert (len(exported), exported.number_of_edges()) == (240, 744)
     assert sorted(read_aut("".join(graph.aut_pieces())).edges(data="step")) == sorted(
-        exported.edges(data="step")
+        (*ends, step if "?" in step or "!" in step else "tau") for *ends, step in exported.edges(data="step")
     )
     assert exported.nodes[0]["contents"]["ab[1]"] == "estab"
 

@@ -57,7 +57,7 @@ LIVE = {
     "begin new(ptr); ptr^ := 1 end": "",
     "begin e := alt.yes end": "alt.yes",
     "begin with alt do yes := 1 end": "alt.tag alt.yes",
-    "begin writeln(touch); x := 0 end": "x",
+    "begin writeln(touch); x := 0 end": "",
     "provided count begin end": "x",
     "begin relay(true, x, look) end": "x y",
     "provided touch begin end": "x",

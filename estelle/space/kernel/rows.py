@@ -1,7 +1,7 @@
 """Reading and changing packed rows."""
 
 from estelle.graph.digraph import Int64s
-from estelle.jit import helper
+from estelle.jit import helper, wrapped
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import MISSED_NODE, MISSED_VALUE, Machine
 
@@ -29,9 +29,9 @@ def same_row(rows: Int64s, row: int, others: Int64s, other: int, words: int) -> 
 def hash_row(rows: Int64s, row: int, words: int) -> int:
     mixed = 0
     for word in range(words):
-        mixed = (mixed ^ rows[row + word]) * _GOLDEN_RATIO
+        mixed = wrapped((mixed ^ rows[row + word]) * _GOLDEN_RATIO)
         mixed ^= mixed >> 32 & 0xFFFFFFFF
-    mixed *= _ODD_MULTIPLIER
+    mixed = wrapped(mixed * _ODD_MULTIPLIER)
     return mixed ^ (mixed >> 32 & 0xFFFFFFFF)
 
 

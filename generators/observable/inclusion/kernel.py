@@ -18,7 +18,7 @@ from numpy import int8
 from numpy.typing import NDArray
 
 from estelle.graph.digraph import Int32s, Int64s
-from estelle.jit import compiled, helper
+from estelle.jit import compiled, helper, wrapped
 
 # A label is a hash, whose lowest bits tell its kind. A QUEUED input comes from a component's peers.
 OUTPUT, INPUT, QUEUED, HIDDEN = range(4)
@@ -177,7 +177,7 @@ def follow(graph: Nodes, job: Job, word: Int64s) -> int:
 def _mixed(one: int, other: int) -> int:
     """The shifts must bring in zeros. With the sign, a number and its negative would mix almost alike."""
     mixed = one * 0x5851F42D4C957F2D
-    mixed = ((mixed ^ mixed >> 32 & 0xFFFFFFFF) + other) * 0x2545F4914F6CDD1D
+    mixed = wrapped(((mixed ^ mixed >> 32 & 0xFFFFFFFF) + other) * 0x2545F4914F6CDD1D)
     return mixed ^ mixed >> 29 & 0x7FFFFFFFF
 
 
