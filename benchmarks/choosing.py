@@ -16,7 +16,7 @@ from estelle.support.data import SPECS
 from fcce.api.compare import compare
 from fcce.files import replacing
 from fcce.wording import percentage
-from generators.mutation.strategies import COMPARED
+from fcce_generators.mutation.strategies import COMPARED
 
 EXAMPLES = ("abp", "faulty_handshake", "daemon_game", "transport")
 PAGE = Path(__file__).parent.parent / "docs" / "mutation.md"

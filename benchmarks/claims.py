@@ -9,7 +9,7 @@ from pathlib import Path
 import fcce
 from benchmarks.measure import print_table
 from estelle.support.data import SPECS
-from generators.criteria import CRITERIA
+from fcce_generators.criteria import CRITERIA
 
 LENGTH_OF_ALL_PATHS = 4
 

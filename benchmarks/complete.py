@@ -12,7 +12,7 @@ import fcce
 from benchmarks.measure import print_table
 from fcce.files import read_source
 from fcce.formats.mealy_dot import read_mealy
-from generators.complete.machine import Mealy, Word
+from fcce_generators.complete.machine import Mealy, Word
 from tests.complete.machines import single_faults, survivors
 
 

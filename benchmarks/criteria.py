@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.measure import FCCE, Command, measure, print_table
 from estelle.support.data import SPECS
-from generators.criteria import CRITERIA
+from fcce_generators.criteria import CRITERIA
 
 
 def seconds(path: Path, criterion: str) -> float:

@@ -55,9 +55,9 @@ if TYPE_CHECKING:
     from fcce.specification import load as load
     from fcce.suites import Suite as Suite
     from fcce.traces.scoring import Score as Score
-    from generators.options import MutationOptions as MutationOptions
-    from generators.options import Options as Options
-    from generators.options import RunOptions as RunOptions
+    from fcce_generators.options import MutationOptions as MutationOptions
+    from fcce_generators.options import Options as Options
+    from fcce_generators.options import RunOptions as RunOptions
 else:
     # The imports above are the one list of what is public.
     _HOMES = {

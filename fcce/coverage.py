@@ -14,10 +14,10 @@ from estelle.support.diagnostics import OptionError
 from fcce.findings import caveats, stop_reason
 from fcce.formats.suite import CriterionRecord, RequirementRecord
 from fcce.specification import Specification
-from generators.covering.model import CoverageModel, Status, Subject
-from generators.criteria import criterion_named
-from generators.observable.interface import Interface
-from generators.options import MUTATION, PURPOSES, Options
+from fcce_generators.covering.model import CoverageModel, Status, Subject
+from fcce_generators.criteria import criterion_named
+from fcce_generators.observable.interface import Interface
+from fcce_generators.options import MUTATION, PURPOSES, Options
 
 Criteria = str | Iterable[str]
 MAX_LISTED = 1000

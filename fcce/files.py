@@ -58,7 +58,9 @@ def read_source(
         if isinstance(error, UnicodeDecodeError):
             line = sum(piece.count("\n") for piece in pieces) + error.object.count(b"\n", 0, error.start) + 1
             place += f":{line}"
-        advice = f"save it as UTF-8, or name its encoding, as in {flag} latin-1 or {flag} utf-16"
+        advice = "save it as UTF-8" + (
+            flag and f", or name its encoding, as in {flag} latin-1 or {flag} utf-16"
+        )
         raise InputError(f"{place}: this is not {encoding.removesuffix('-sig')} text; {advice}") from None
     if size > most:
         raise InputError(f"{path} has more than {most:,} characters, which is the most that is read")

@@ -19,7 +19,7 @@ from fcce.formats.timing import Timings
 from fcce.results import Result
 from fcce.templating import render
 from fcce.wording import counted, flag_of, listed
-from generators.observable.interface import Interface
+from fcce_generators.observable.interface import Interface
 
 MAX_EXAMPLES = 5
 MAX_TRAIL_STEPS = 1000

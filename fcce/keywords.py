@@ -5,7 +5,7 @@ from os import PathLike
 from typing import TypedDict
 
 from estelle.support.settings import InputTimes, Reduction, Timeouts
-from generators.options import Granularity, Unspecified
+from fcce_generators.options import Granularity, Unspecified
 
 
 class SettingsKeywords(TypedDict, total=False):

@@ -5,8 +5,8 @@ from estelle.runtime.steps import Step
 from estelle.runtime.values import to_data
 from fcce.formats.suite import RECORDED, ChoiceRecord, MessageRecord, SettingsRecord, StepRecord, Stored
 from fcce.specification import Specification
-from generators.observable.interface import Interface
-from generators.options import ReplayOptions
+from fcce_generators.observable.interface import Interface
+from fcce_generators.options import ReplayOptions
 
 
 def message_record(message: Message, interface: Interface) -> MessageRecord:

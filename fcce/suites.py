@@ -24,12 +24,12 @@ from fcce.results import Result
 from fcce.specification import RACE, Specification, require_open
 from fcce.templating import render
 from fcce.wording import counted
-from generators.covering.generation import Generated
-from generators.covering.model import CoverageModel
-from generators.covering.refusal_graph import GraphWalks
-from generators.observable.interface import Interface
-from generators.options import ReplayOptions
-from generators.sequences.allowance import too_many_steps
+from fcce_generators.covering.generation import Generated
+from fcce_generators.covering.model import CoverageModel
+from fcce_generators.covering.refusal_graph import GraphWalks
+from fcce_generators.observable.interface import Interface
+from fcce_generators.options import ReplayOptions
+from fcce_generators.sequences.allowance import too_many_steps
 
 _STEPS_A_PIECE = 1 << 14
 _NOTEBOOK_LINES = 300

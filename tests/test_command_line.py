@@ -31,7 +31,7 @@ def finish(process):
 def test_light_commands_import_nothing_heavy(arguments):
     code, _, imported = finish(start(*arguments, environment={"PYTHONPROFILEIMPORTTIME": "1"}))
     assert (code, "click" in imported) == (0, True)
-    assert not [name for name in ("numba", "numpy", "pydantic", "rich", "ortools") if name in imported]
+    assert not [name for name in ("numba", "numpy", "pydantic", "rich", "highspy") if name in imported]
 
 
 def test_two_first_runs_at_once_say_that_they_compile_and_a_third_needs_no_numba(tmp_path):

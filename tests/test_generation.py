@@ -7,7 +7,7 @@ import pytest
 import fcce
 from fcce.formats.suite import SuiteFile
 from fcce.records import step_record
-from generators.observable.replay import Replay
+from fcce_generators.observable.replay import Replay
 from tests.support import CASES, SPECS, from_text
 
 PAPER = SPECS / "paper_abp.stl"

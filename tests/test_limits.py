@@ -13,7 +13,7 @@ import fcce
 from estelle.support import machine
 from fcce.cli import COMMANDS
 from fcce.mutation.campaign import Campaign
-from generators.options import MutationOptions
+from fcce_generators.options import MutationOptions
 from tests.support import FAULTS, ROOT, SPECS
 
 COMB = FAULTS / "comb.stl"

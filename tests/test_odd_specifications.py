@@ -5,7 +5,7 @@ import pytest
 import fcce
 from estelle.space.search import Search
 from estelle.support.stops import Stopped
-from generators.covering import model as coverage_model
+from fcce_generators.covering import model as coverage_model
 from tests.support import CASES, SPECS
 
 TEXT = """

@@ -7,7 +7,7 @@ import pytest
 
 import fcce
 from benchmarks.claims import agrees
-from generators.criteria import CRITERIA
+from fcce_generators.criteria import CRITERIA
 from tests.support import CASES, MODELS, SPECS, from_text
 
 COLLISION, KEEPALIVE = CASES / "collision.stl", CASES / "keepalive.stl"

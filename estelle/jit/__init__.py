@@ -57,5 +57,10 @@ def wrapped(number: int) -> int:
     return (number + 2**63) % 2**64 - 2**63
 
 
+def wide(number: int) -> int:
+    """As 64 bits. Numba would otherwise compile a helper anew for each width and each literal."""
+    return int(number)
+
+
 def prefetch(array: object, index: int) -> None:
     """In bare code, start loading an element."""

@@ -16,7 +16,7 @@ from numba.core.registry import cpu_target
 from numba.extending import intrinsic, overload
 from numba.np.arrayobj import populate_array
 
-from estelle.jit import prefetch, wrapped
+from estelle.jit import prefetch, wide, wrapped
 from estelle.jit.loading import SYMBOL, target_machine
 from estelle.jit.marshalling import BOOLEAN, INTEGER, NOTHING, RESULT_WORDS, ArrayShape, Shape
 
@@ -30,6 +30,7 @@ def object_code(
 ) -> bytes:
     _register(prefetch, lambda array, index: _prefetch(array, index))
     _register(wrapped, lambda number: number)
+    _register(wide, lambda number: np.int64(number))
     for each in (function, *helpers):
         _register(each, inspect.unwrap(each))
     unpack = _unpacker(shape, bare)

@@ -13,11 +13,11 @@ from fcce.mutation.trial import Finish
 from fcce.results import Result
 from fcce.specification import Specification, require_start
 from fcce.suites import Suite
-from generators.covering import generation
-from generators.covering.model import CoverageModel, Subject
-from generators.criteria import CRITERIA
-from generators.mutation.comparison import Verdict
-from generators.options import MutationOptions, Options
+from fcce_generators.covering import generation
+from fcce_generators.covering.model import CoverageModel, Subject
+from fcce_generators.criteria import CRITERIA
+from fcce_generators.mutation.comparison import Verdict
+from fcce_generators.options import MutationOptions, Options
 
 DEFAULT_CRITERIA = [
     "all-configurations",

@@ -12,12 +12,12 @@ from fcce.keywords import CriterionKeywords
 from fcce.specification import Specification, require_start
 from fcce.suites import Suite
 from fcce.wording import counted, flag_of
-from generators.complete.extraction import Extraction
-from generators.complete.machine import Mealy
-from generators.complete.method import complete_words
-from generators.covering.model import CoverageModel
-from generators.observable.replay import Replay
-from generators.options import Options
+from fcce_generators.complete.extraction import Extraction
+from fcce_generators.complete.machine import Mealy
+from fcce_generators.complete.method import complete_words
+from fcce_generators.covering.model import CoverageModel
+from fcce_generators.observable.replay import Replay
+from fcce_generators.options import Options
 
 MAX_STATES = 1000
 MAX_EXTRA_STATES = 20

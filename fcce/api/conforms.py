@@ -14,14 +14,14 @@ from fcce.mutation.rehearsal import Rehearsal
 from fcce.results import Result
 from fcce.specification import Specification, require_open
 from fcce.suites import Suite
-from generators.mutation.conformance import Breach, Conformity, conformity
-from generators.observable.actions import delay_of
-from generators.observable.inclusion.contender import Contender, tester_for
-from generators.observable.interface import Gate, Interface
-from generators.observable.labels import SILENCE, Label
-from generators.observable.replay import Replay
-from generators.options import MutationOptions, Options, Unspecified
-from generators.properties.verification import PropertyVerdict
+from fcce_generators.mutation.conformance import Breach, Conformity, conformity
+from fcce_generators.observable.actions import delay_of
+from fcce_generators.observable.inclusion.contender import Contender, tester_for
+from fcce_generators.observable.interface import Gate, Interface
+from fcce_generators.observable.labels import SILENCE, Label
+from fcce_generators.observable.replay import Replay
+from fcce_generators.options import MutationOptions, Options, Unspecified
+from fcce_generators.properties.verification import PropertyVerdict
 
 _MOST = 10**8
 

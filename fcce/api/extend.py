@@ -7,7 +7,7 @@ from fcce.keywords import SuiteKeywords
 from fcce.specification import Specification
 from fcce.traces.scoring import Extension, extension
 from fcce.traces.sources import Traces, trace_files
-from generators.options import DEFAULT_CRITERION, MutationOptions, Options
+from fcce_generators.options import DEFAULT_CRITERION, MutationOptions, Options
 
 
 def extend(

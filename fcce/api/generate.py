@@ -6,8 +6,8 @@ from fcce.coverage import Criteria, apart_from_mutation, coverage_model
 from fcce.keywords import SuiteKeywords
 from fcce.specification import Specification
 from fcce.suites import Suite
-from generators.covering import generation
-from generators.options import DEFAULT_CRITERION, Options
+from fcce_generators.covering import generation
+from fcce_generators.options import DEFAULT_CRITERION, Options
 
 
 def generate(

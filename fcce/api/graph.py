@@ -17,8 +17,8 @@ from fcce.render.drawings.tree import Tree, require_configuration
 from fcce.results import Result
 from fcce.specification import Specification
 from fcce.wording import counted
-from generators.covering.view import View, view_of
-from generators.observable.interface import Interface
+from fcce_generators.covering.view import View, view_of
+from fcce_generators.observable.interface import Interface
 
 if TYPE_CHECKING:
     import networkx

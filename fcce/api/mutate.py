@@ -11,10 +11,10 @@ from fcce.mutation.results import Mutation, StrategyScore, Tally, Tried
 from fcce.specification import Specification
 from fcce.suites import Suite
 from fcce.traces.sources import Traces, trace_files
-from generators.mutation.mutants import Mutant
-from generators.mutation.strategies import Kills, Strategy, effective_tests, killed_by
-from generators.observable.interface import Interface
-from generators.options import MutationOptions
+from fcce_generators.mutation.mutants import Mutant
+from fcce_generators.mutation.strategies import Kills, Strategy, effective_tests, killed_by
+from fcce_generators.observable.interface import Interface
+from fcce_generators.options import MutationOptions
 
 
 def mutate(
@@ -24,17 +24,18 @@ def mutate(
     matrix: bool = False,
     compare: Sequence[str] = (),
     only: Sequence[str] = (),
+    exclude: Sequence[str] = (),
     **options: Unpack[MutationKeywords],
 ) -> Mutation:
     """Run the mutants, or `only` those of some ids, on the traces, and search those that survive.
 
     With `matrix`, every sequence is tried on every mutant. `compare` names strategies to be compared, on the
-    traces or else on the sequences that the search finds.
+    traces or else on the sequences that the search finds. `exclude` sets mutants aside by id or by line.
     """
     if not (traces is None or isinstance(traces, Suite)):
         traces = trace_files(traces)
     specification = specification.for_tests([traces] if isinstance(traces, Suite) else traces or ())
-    campaign = Campaign(specification, MutationOptions.of(options))
+    campaign = Campaign(specification, MutationOptions.of(options), exclude)
     strategy, rivals = campaign.strategy, list(map(Strategy.named, compare))
     if rivals and (only or strategy.name != "all"):
         raise InputError("strategies are compared on all mutants, so no strategy or mutant can be chosen too")
@@ -61,6 +62,7 @@ def mutate(
         open_points=Interface(campaign.space).names,
         stop=campaign.stop,
         strategies=scores,
+        excluded=sorted(campaign.excluded - {each.id for each in chosen}),
     )
 
 
@@ -81,8 +83,12 @@ def _strategy_score(
 
 
 def mutants(
-    specification: Specification, strategy: str = "all", seed: int = 0, only: Sequence[str] = ()
+    specification: Specification,
+    strategy: str = "all",
+    seed: int = 0,
+    only: Sequence[str] = (),
+    exclude: Sequence[str] = (),
 ) -> list[Mutant]:
     """List mutants without running them."""
-    campaign = Campaign(specification, MutationOptions(strategy=strategy, seed=seed))
+    campaign = Campaign(specification, MutationOptions(strategy=strategy, seed=seed), exclude)
     return campaign.named(only) if only else campaign.chosen()

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from estelle.space.walks import Walk
-from estelle.support.diagnostics import InputError
+from estelle.support.diagnostics import InputError, OptionError
 from fcce.coverage import Criteria
 from fcce.formats.suite import SequenceRecord
 from fcce.formats.traces import Trace
@@ -19,10 +19,10 @@ from fcce.results import Result
 from fcce.specification import Specification
 from fcce.suites import Suite
 from fcce.traces.sources import Traces, trace_files
-from generators.observable.interface import Interface
-from generators.observable.prediction import Prediction
-from generators.options import DEFAULT_CRITERION, MutationOptions, Options
-from generators.regression.metrics import Metrics
+from fcce_generators.observable.interface import Interface
+from fcce_generators.observable.prediction import Prediction
+from fcce_generators.options import DEFAULT_CRITERION, MutationOptions, Options
+from fcce_generators.regression.metrics import Metrics
 
 
 @dataclass(repr=False)
@@ -73,14 +73,18 @@ def regress(
     selective_mutation: bool = False,
     minimise: bool = False,
     prioritise: bool = False,
+    first: int | None = None,
     examine: bool = True,
     **keywords: Unpack[SuiteKeywords],
 ) -> Regression:
     """Select among tests of the old version. Minimising and prioritising go by the criteria, on that version.
 
+    Of prioritised tests, only the `first` so many are kept.
     With `examine`, each change is told apart, and gets a new sequence if no selected test reveals it.
     """
     options, tuning = Options.of(keywords, MutationOptions), MutationOptions.of(keywords, Options)
+    if first is not None and not (prioritise and first > 0):
+        raise OptionError("first", "it takes a positive number, and needs the tests to be prioritised")
     old = old.for_tests(files := trace_files(traces))
     versions = Versions(old.with_races(), new, files, tuning)
     tests = versions.tests
@@ -104,7 +108,7 @@ def regress(
         if minimise:
             reducer.minimise()
         if prioritise:
-            reducer.prioritise()
+            reducer.prioritise(first)
     selected = [tests[place] for place in reducer.places]
 
     updated = list(map(versions.updated, selected))

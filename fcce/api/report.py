@@ -19,7 +19,7 @@ from fcce.results import Result
 from fcce.specification import Specification
 from fcce.templating import render
 from fcce.traces.sources import Traces, trace_files
-from generators.options import DEFAULT_CRITERION, Options
+from fcce_generators.options import DEFAULT_CRITERION, Options
 
 
 @dataclass(repr=False)

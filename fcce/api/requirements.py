@@ -11,9 +11,9 @@ from fcce.formats.suite import CriterionRecord, RequirementRecord, as_data
 from fcce.keywords import CriterionKeywords
 from fcce.results import Result
 from fcce.specification import Specification, require_start
-from generators.covering.model import CoverageModel, Subject
-from generators.options import DEFAULT_CRITERION, Options
-from generators.sequences.paths import Extent
+from fcce_generators.covering.model import CoverageModel, Subject
+from fcce_generators.options import DEFAULT_CRITERION, Options
+from fcce_generators.sequences.paths import Extent
 
 
 class RequirementList(Result):

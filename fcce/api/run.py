@@ -20,7 +20,7 @@ from fcce.runner.runner import AdapterSource, Runner, connection_to
 from fcce.specification import Specification, require_open
 from fcce.traces.sources import Traces, trace_files
 from fcce.wording import spell_stop
-from generators.options import DEFAULT_CRITERION, Options, RunOptions
+from fcce_generators.options import DEFAULT_CRITERION, Options, RunOptions
 
 
 @dataclass(repr=False)

@@ -7,7 +7,7 @@ from fcce.keywords import ScoreKeywords
 from fcce.specification import Specification, require_start
 from fcce.traces.scoring import Score, Scoring
 from fcce.traces.sources import Traces, trace_files
-from generators.options import DEFAULT_CRITERION, Options, TimeOptions
+from fcce_generators.options import DEFAULT_CRITERION, Options, TimeOptions
 
 
 def score(

@@ -11,9 +11,9 @@ from fcce.findings import value_caveats
 from fcce.formats.suite import SequenceRecord, SimulatedRecord
 from fcce.specification import Specification
 from fcce.suites import Suite
-from generators.observable.replay import Replay
-from generators.options import Options
-from generators.strategies.random_walk import Walker
+from fcce_generators.observable.replay import Replay
+from fcce_generators.options import Options
+from fcce_generators.strategies.random_walk import Walker
 
 
 class Simulation(Suite):

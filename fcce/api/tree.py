@@ -7,7 +7,7 @@ from fcce.findings import graph_of
 from fcce.render.drawings import MOST_NODES
 from fcce.render.drawings.tree import Tree
 from fcce.specification import Specification
-from generators.covering.view import View, view_of
+from fcce_generators.covering.view import View, view_of
 
 _FIRST_INSTALMENT = 16
 

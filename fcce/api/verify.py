@@ -11,10 +11,10 @@ from fcce.formats.suite import SequenceRecord
 from fcce.results import Result
 from fcce.specification import PropertySources, Specification, require_start
 from fcce.suites import Suite
-from generators.observable.interface import Interface
-from generators.options import Options
-from generators.properties.claims import Claim, Example, sought_predicate
-from generators.properties.verification import PropertyVerdict, Verifier
+from fcce_generators.observable.interface import Interface
+from fcce_generators.options import Options
+from fcce_generators.properties.claims import Claim, Example, sought_predicate
+from fcce_generators.properties.verification import PropertyVerdict, Verifier
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import click
 import fcce
 from fcce.cli.flags import INPUT, Flags, shared_flags
 from fcce.cli.terminal import Exit, complain, say, say_limits, say_result, say_table
-from generators.options import MutationOptions, Options
+from fcce_generators.options import MutationOptions, Options
 
 if TYPE_CHECKING:
     from fcce.formats.suite import CriterionRecord

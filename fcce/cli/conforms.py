@@ -7,7 +7,7 @@ from estelle.support.options import Option
 from fcce.cli.explore import say_trail
 from fcce.cli.flags import INPUT, Flags, flag_for, output_option, shared_flags
 from fcce.cli.terminal import Exit, say, say_limits, say_result
-from generators.options import ReplayOptions
+from fcce_generators.options import ReplayOptions
 
 _MAP = Option("map", dict[str, str], {}, "Match a point with one of the service.", "POINT=POINT", 0, 0)
 

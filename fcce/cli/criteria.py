@@ -2,14 +2,14 @@ import click
 
 from fcce.cli.flags import json_option
 from fcce.cli.terminal import say_json, say_table, wants_json
-from generators.options import MUTATION
+from fcce_generators.options import MUTATION
 
 
 @click.command()
 @json_option
 def command() -> None:
     """List the criteria."""
-    from generators.criteria import CRITERIA, purposes
+    from fcce_generators.criteria import CRITERIA, purposes
 
     summaries = {each.name: each.summary for each in (*CRITERIA.values(), purposes.CRITERION)}
     summaries[MUTATION] = "kill every mutant that can be killed; `fcce mutate` lists and scores them"

@@ -11,16 +11,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 import fcce
 from estelle.support.diagnostics import InputError, Source, UnusedName
 from estelle.support.options import Declared, Option, options_of
 from estelle.support.settings import Limits, Settings, Substitutions
-from fcce.cli.terminal import complain, note_json, wants_json, watcher, yield_stdout
+from fcce.cli.presets import FILE_NAME, Presets, merged
+from fcce.cli.terminal import complain, note_json, note_presets, wants_json, watcher, yield_stdout
 from fcce.files import DEFAULT_ENCODING, descriptor_of
 from fcce.specification import FOR_TESTERS
 from fcce.wording import flag_of
-from generators.options import DEFAULT_CRITERION, MUTATION, MutationOptions, ReplayOptions
+from fcce_generators.options import DEFAULT_CRITERION, MUTATION, MutationOptions, ReplayOptions
 
 if TYPE_CHECKING:
     from fcce.formats.traces import TraceFile
@@ -82,7 +84,7 @@ def flag_for(option: Option) -> Callable[[Command], Command]:
 
 
 def _complete_criterion(_context: object, _option: object, typed: str) -> list[str]:
-    from generators.criteria import CRITERIA
+    from fcce_generators.criteria import CRITERIA
 
     return [name for name in CRITERIA if name.startswith(typed)]
 
@@ -104,6 +106,9 @@ encoding_option = click.option(
 )
 _trace_encoding_option = click.option(
     "--trace-encoding", metavar="NAME", help="Of logs and typed traces.  [default: that of --encoding]"
+)
+_no_settings_option = click.option(
+    "--no-settings", is_flag=True, help=f"Ignore the {FILE_NAME} beside the specification."
 )
 _primitives_option = click.option(
     "--primitives", type=INPUT, help="A Python file that defines the primitive routines."
@@ -144,6 +149,8 @@ class Flags:
     """The shared flags of one command: those `given`, and the defaults that its `files` `recorded`."""
 
     given: dict[str, Any]
+    typed: frozenset[str] = frozenset()
+    """Those that were given on the command line. The others come from fcce.toml, and may not be needed."""
     files: list[TraceFile] = field(default_factory=list)
     recorded: dict[str, Any] = field(default_factory=dict)
 
@@ -161,10 +168,14 @@ class Flags:
         shared = options_of(ReplayOptions)
         return {name: value for name, value in self.keywords(MutationOptions).items() if name not in shared}
 
+    @property
+    def has_mutants(self) -> bool:
+        return MUTATION in map(str.lower, self.criteria)
+
     def require_mutants(self) -> None:
         """Refuse a flag for mutants if none will run."""
-        if self.mutation and MUTATION not in map(str.lower, self.criteria):
-            raise click.UsageError(f"--{next(iter(self.mutation))} needs --criterion {MUTATION}")
+        for name in () if self.has_mutants else sorted(self.typed.intersection(self.mutation)):
+            raise click.UsageError(f"--{name} needs --criterion {MUTATION}")
 
     def with_traces(self, paths: Sequence[str]) -> Flags:
         """Read the files, and take the settings and criteria that they recorded as defaults."""
@@ -189,7 +200,7 @@ class Flags:
         if not set(named) <= {name.lower() for name in self.given.get("criteria", named)}:
             recorded.pop("exclude", None)  # Its ids may be those of a criterion that is not asked for.
         recorded = {name: value for name, value in recorded.items() if name not in FOR_TESTERS}
-        return Flags(self.given, files, recorded | {"criteria": named})
+        return Flags(self.given, self.typed, files, recorded | {"criteria": named})
 
     def load(self, path: str, *properties: str, needs_values: bool = True) -> fcce.Specification:
         files = [*properties, *filter(None, [self.given.get("properties")])]
@@ -235,16 +246,22 @@ def shared_flags(
     for group in (*groups, Substitutions, Settings, Limits):
         declared |= {name: option for name, option in options_of(group).items() if name not in without}
     options = [*map(flag_for, declared.values()), *_properties_options, _primitives_option, encoding_option]
-    options.append(_trace_encoding_option)
+    options += [_trace_encoding_option, _no_settings_option]
     if criteria:
         options.insert(0, _criterion_option)
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def collect(**arguments: Any) -> Any:
+            context = click.get_current_context()
+            typed = frozenset(
+                n for n in arguments if context.get_parameter_source(n) is ParameterSource.COMMANDLINE
+            )
+            if not arguments.pop("no_settings"):
+                _apply_presets(context, arguments, typed)
             protect_inputs()
             values = {name: arguments.pop(name, None) for name in (*declared, *_OTHER_FLAGS)}
-            flags = Flags({name: value for name, value in values.items() if value not in (None, ())})
+            flags = Flags({name: value for name, value in values.items() if value not in (None, ())}, typed)
             watcher(Limits(**flags.keywords(Limits)))  # Limits hold while the files are read, too.
             return command(flags=flags, **arguments)
 
@@ -256,6 +273,22 @@ def shared_flags(
         return collect
 
     return decorate
+
+
+def _apply_presets(context: click.Context, arguments: dict[str, Any], typed: frozenset[str]) -> None:
+    """Fill in what fcce.toml says and the flags do not."""
+    first = next(each for each in context.command.params if isinstance(each, click.Argument))
+    spec = Path(arguments[first.name or ""])
+    if not (spec.parent / FILE_NAME).is_file():
+        return
+    presets, used = Presets(spec, context), []
+    for name, value in presets.values.items():
+        value = merged(value, arguments[name]) if name in typed else value
+        if value != arguments[name]:
+            context.params[name] = arguments[name] = value
+            used.append(presets.keys[name])
+    if used:
+        note_presets(f"settings from {presets.path}: {', '.join(used)}")
 
 
 def protect_inputs() -> None:

@@ -8,9 +8,9 @@ import fcce
 from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
 from fcce.cli.requirements import say_criteria
 from fcce.cli.score import complaints
-from fcce.cli.terminal import Exit, complain, say, say_all, say_limits, stream, wants_json
+from fcce.cli.terminal import Exit, complain, noted, say, say_all, say_limits, stream, wants_json
 from fcce.formats import SUITE_FORMATS
-from generators.options import MutationOptions, Options
+from fcce_generators.options import MutationOptions, Options
 
 _STEPS_ON_A_TERMINAL = 300
 
@@ -52,11 +52,12 @@ def command(
         raise click.UsageError(f"--json and --format {format} both print the suite; name a file with -o")
     if extra_states is not None and not complete:
         raise click.UsageError("--extra-states needs --complete")
-    if complete and (extend or "criteria" in flags.given):
+    if complete and (extend or "criteria" in flags.typed):
         raise click.UsageError("--complete stands alone; save its suite, and add to that with --extend")
     flags.require_mutants()
     flags, given = flags.with_traces(extend), None
-    specification, options = flags.load(spec), flags.keywords(Options, MutationOptions)
+    specification, options = flags.load(spec), flags.keywords(Options)
+    options |= flags.mutation if flags.has_mutants and not complete else {}
     suite: fcce.Suite
     if extend:
         extension = fcce.extend(specification, flags.files, flags.criteria, **options)
@@ -65,6 +66,7 @@ def command(
         suite = fcce.generate_complete(specification, extra_states or 0, **options)
     else:
         suite = fcce.generate(specification, flags.criteria, **options)
+    noted(suite)
     complain(*(complaints(given) if given else ()), *(error.excerpt for error in suite.errors))
     if output:
         suite.save(output, format)

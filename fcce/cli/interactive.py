@@ -18,7 +18,7 @@ from fcce.formats.timing import Timings
 from fcce.specification import Specification
 from fcce.traces.expectations import Expectations
 from fcce.wording import remarked, spell_contents, spell_stop
-from generators.strategies.random_walk import Walker
+from fcce_generators.strategies.random_walk import Walker
 
 _LISTED = 40
 _HELP = """\

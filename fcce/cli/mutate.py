@@ -19,7 +19,7 @@ from fcce.cli.flags import (
 from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_result, say_table, wants_json
 from fcce.files import replacing
 from fcce.wording import counted, percentage, under_mark
-from generators.options import MutationOptions
+from fcce_generators.options import MutationOptions
 
 _VERDICTS = ("killed", "live", "equivalent", "extending", "unknown")
 _SHOWN = 10
@@ -28,7 +28,7 @@ _SHOWN_STEPS = 12
 
 def _list_operators(context: click.Context, _option: click.Parameter, is_asked: bool) -> None:
     if is_asked:
-        from generators.mutation.operators import OPERATORS
+        from fcce_generators.mutation.operators import OPERATORS
 
         say_table(["operator", "class", "change"], [each[:3] for each in OPERATORS.values()], left=3)
         context.exit()
@@ -47,6 +47,9 @@ def _list_operators(context: click.Context, _option: click.Parameter, is_asked: 
 )
 @click.option(
     "--mutant", "only", multiple=True, callback=comma_names, metavar="ID", help="Run only this one."
+)
+@click.option(
+    "--exclude", multiple=True, callback=comma_names, metavar="ID|LINE", help="Set these aside, as in 40-45."
 )
 @click.option("--list", "lists", is_flag=True, help="Print each mutant as a diff, and run none.")
 @click.option(
@@ -67,6 +70,7 @@ def command(
     suites: tuple[str, ...],
     show: tuple[str, ...],
     only: tuple[str, ...],
+    exclude: tuple[str, ...],
     lists: bool,
     matrix: str | None,
     compares: bool,
@@ -81,12 +85,18 @@ def command(
     flags = flags.with_traces(suites)
     specification, options, mark = flags.load(spec), flags.keywords(MutationOptions), fail_under or 0
     if lists:
-        return _list(specification, only, options)
-    from generators.mutation.strategies import COMPARED
+        return _list(specification, only, exclude, options)
+    from fcce_generators.mutation.strategies import COMPARED
 
     rivals = list(dict.fromkeys([*COMPARED, options.pop("strategy", "all")])) if compares else []
     result = fcce.mutate(
-        specification, flags.files or None, matrix=bool(matrix), compare=rivals, only=only, **options
+        specification,
+        flags.files or None,
+        matrix=bool(matrix),
+        compare=rivals,
+        only=only,
+        exclude=exclude,
+        **options,
     )
     if matrix:
         _write_matrix(result, matrix)
@@ -109,8 +119,12 @@ def _checked(show: Sequence[str], matrix: str | None, has_suites: bool) -> Seque
     return _VERDICTS if "all" in names else names
 
 
-def _list(specification: fcce.Specification, only: Sequence[str], mutation: dict[str, Any]) -> Exit:
-    found = fcce.mutants(specification, mutation.get("strategy", "all"), mutation.get("seed", 0), only)
+def _list(
+    specification: fcce.Specification, only: Sequence[str], exclude: Sequence[str], mutation: dict[str, Any]
+) -> Exit:
+    found = fcce.mutants(
+        specification, mutation.get("strategy", "all"), mutation.get("seed", 0), only, exclude
+    )
     source = specification.model.source
     if wants_json():
         listed = [each.data(source) for each in found]

@@ -8,7 +8,7 @@ import fcce
 from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
 from fcce.cli.terminal import Exit, complain, say, say_json, say_table, wants_json
 from fcce.wording import counted, listed, percentage
-from generators.options import MUTATION, MutationOptions, Options
+from fcce_generators.options import MUTATION, MutationOptions, Options
 
 if TYPE_CHECKING:
     from fcce.regression.examining import ChangeRecord
@@ -38,6 +38,7 @@ _EFFECTS = {
 @click.option(
     "--prioritise", "--prioritize", is_flag=True, help="Order the tests by the coverage that they add."
 )
+@click.option("--first", type=click.IntRange(1), metavar="N", help="With --prioritise: keep only so many.")
 @click.option("--select-only", is_flag=True, help="Do not examine each change or look for new sequences.")
 def command(
     old: str,
@@ -81,10 +82,10 @@ def command(
 def _require_use(flags: Flags, choices: dict[str, Any]) -> None:
     """Refuse flags that would have no effect."""
     uses_criteria = choices["minimise"] or choices["prioritise"]
-    if "criteria" in flags.given and not uses_criteria:
+    if "criteria" in flags.typed and not uses_criteria:
         raise click.UsageError("--criterion needs --minimise or --prioritise")
-    if not (choices["selective_mutation"] or (uses_criteria and MUTATION in map(str.lower, flags.criteria))):
-        for name in sorted(flags.mutation.keys() - {"budget", "observe"}):
+    if not (choices["selective_mutation"] or (uses_criteria and flags.has_mutants)):
+        for name in sorted(flags.typed.intersection(flags.mutation) - {"budget", "observe"}):
             raise click.UsageError(f"--{name} needs --selective-mutation or --criterion {MUTATION}")
 
 

@@ -5,9 +5,9 @@ import click
 import fcce
 from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
 from fcce.cli.requirements import say_criteria
-from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, wants_json
+from fcce.cli.terminal import Exit, complain, noted, say, say_json, say_limits, wants_json
 from fcce.render.drawings import NO_DOT, has_dot
-from generators.options import MutationOptions, Options
+from fcce_generators.options import MutationOptions, Options
 
 _SHOWN_COMPLAINTS = 5
 
@@ -28,7 +28,7 @@ def command(spec: str, traces: tuple[str, ...], output: str, flags: Flags) -> Ex
     made = fcce.report(
         specification, flags.files or None, flags.criteria, mutation=mutation, **flags.keywords(Options)
     )
-    made.save(output)
+    noted(made).save(output)
     evidence, analysis = made.evidence, made.evidence.analysis
     complain(*(error.excerpt for error in analysis.errors), *evidence.complaints[:_SHOWN_COMPLAINTS])
     if not has_dot():

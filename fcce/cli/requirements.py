@@ -8,9 +8,9 @@ import click
 
 import fcce
 from fcce.cli.flags import INPUT, Flags, shared_flags
-from fcce.cli.terminal import Exit, say, say_all, say_limits, say_table, stream, wants_json
+from fcce.cli.terminal import Exit, noted, say, say_all, say_limits, say_table, stream, wants_json
 from fcce.wording import percentage
-from generators.options import Options
+from fcce_generators.options import Options
 
 if TYPE_CHECKING:
     from fcce.formats.suite import CriterionRecord, RequirementRecord
@@ -26,7 +26,7 @@ def command(spec: str, count_only: bool, flags: Flags) -> Exit:
     """List what criteria require."""
     listed = fcce.requirements(flags.load(spec), flags.criteria, **flags.keywords(Options))
     if wants_json():
-        stream(_json_pieces(listed, count_only))
+        stream(_json_pieces(noted(listed), count_only))
     else:
         if not count_only:
             say_all(f"{_spell_requirement(requirement)}\n" for requirement in listed)

@@ -12,7 +12,7 @@ from fcce.cli.requirements import say_criteria
 from fcce.cli.score import under_the_mark
 from fcce.cli.terminal import Exit, say, say_limits, say_result
 from fcce.wording import counted
-from generators.options import Options, RunOptions
+from fcce_generators.options import Options, RunOptions
 
 _SHOWN_A_VERDICT = 5
 _SHOWN_UNCOVERED = 5

@@ -9,7 +9,7 @@ from fcce.cli.flags import INPUT, Flags, fail_under_option, shared_flags
 from fcce.cli.requirements import say_criteria
 from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_table, wants_json
 from fcce.wording import counted, percentage, under_mark
-from generators.options import Options, TimeOptions
+from fcce_generators.options import Options, TimeOptions
 
 if TYPE_CHECKING:
     from fcce.formats.suite import CriterionRecord

@@ -8,9 +8,9 @@ import click
 import fcce
 from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
 from fcce.cli.requirements import say_criteria
-from fcce.cli.terminal import Exit, complain, say, say_all, say_limits, stream, wants_json
+from fcce.cli.terminal import Exit, complain, noted, say, say_all, say_limits, stream, wants_json
 from fcce.wording import counted, numbered, remarked
-from generators.options import Options
+from fcce_generators.options import Options
 
 
 @click.command()
@@ -36,7 +36,7 @@ def command(
         raise click.UsageError("--interactive prints no JSON; save the session with -o")
     specification = flags.load(spec)
     from fcce.cli.interactive import Prompt
-    from generators.criteria import criterion_named
+    from fcce_generators.criteria import criterion_named
 
     for name in flags.criteria:
         criterion_named(name)
@@ -45,19 +45,20 @@ def command(
     else:
         simulation = fcce.simulate(specification, runs, steps, seed)
     try:
-        if "criteria" in flags.given:
+        if "criteria" in flags.typed:
             result = fcce.score(specification, simulation, flags.criteria, **flags.keywords(Options))
             simulation.criteria, simulation.options = result.criteria, result.model.options
             simulation.caveats = list(dict.fromkeys([*simulation.caveats, *result.caveats]))
             simulation.stop = simulation.stop or result.stop
     finally:
+        noted(simulation)
         if output and simulation.runs:
             simulation.save(output)
     if wants_json():
         stream(simulation.json_pieces())
     else:
         if not interactive:
-            say_all(_printed(simulation) if output or "criteria" in flags.given else _steps(simulation))
+            say_all(_printed(simulation) if output or "criteria" in flags.typed else _steps(simulation))
         _say_summary(simulation, output)
     complain(*map(str, simulation.failures))
     return Exit.of(partial=simulation.partial, finding=simulation.failures)

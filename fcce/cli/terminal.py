@@ -68,6 +68,8 @@ class _Session:
     owns_stdout: bool = True
     """If not, a file is written there, and all that is said goes to standard error."""
     has_printed: bool = False
+    untold: str = ""
+    """Which settings came from a file, until a result has said so."""
 
 
 _progress, _session = _StatusLine(), _Session()
@@ -92,7 +94,7 @@ def session(*, owns_process: bool) -> Iterator[None]:
                 guard.start()
             yield
     finally:
-        _progress.clear()
+        complain(*(f"note: {note}" for note in _take_notes()))
         logger.removeHandler(_progress)
 
 
@@ -112,6 +114,21 @@ def note_json() -> None:
 def wants_json() -> bool:
     """Whether the running command was given --json."""
     return _session.wants_json
+
+
+def note_presets(note: str) -> None:
+    _session.untold = printable(note)
+
+
+def _take_notes() -> list[str]:
+    notes, _session.untold = list(filter(None, [_session.untold])), ""
+    return notes
+
+
+def noted(result: AnyResult) -> AnyResult:
+    """With the settings that came from a file among its caveats."""
+    result.caveats = [*result.caveats, *_take_notes()]
+    return result
 
 
 def yield_stdout() -> None:
@@ -143,6 +160,8 @@ def stream(pieces: Iterable[str]) -> None:
 
 
 def say_json(keys: dict[str, Any]) -> None:
+    if notes := _take_notes():
+        keys = keys | {"caveats": [*keys.get("caveats", ()), *notes]}
     stream([json.dumps({"version": JSON_VERSION, **keys}, indent=1), "\n"])
 
 
@@ -189,7 +208,7 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, left
 
 def say_limits(result: Result) -> None:
     say(f"open points: {', '.join(result.open_points) or 'none'}")
-    for caveat in result.caveats:
+    for caveat in noted(result).caveats:
         say(f"note: {caveat}")
     if result.stopped:
         say(f"PARTIAL: {result.stopped}", fg="yellow", bold=True)

@@ -11,7 +11,7 @@ from fcce.cli.flags import INPUT, Flags, flag_for, output_option, shared_flags
 from fcce.cli.terminal import Exit, complain, say, say_result, stream
 from fcce.render.drawings import FORMATS, MOST_NODES
 from fcce.wording import counted
-from generators.options import Options
+from fcce_generators.options import Options
 
 _FORMATS = (*FORMATS, "aut")
 

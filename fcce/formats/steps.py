@@ -11,7 +11,7 @@ from estelle.space.space import Space, StepId
 from estelle.space.walks import Walk
 from fcce.formats.timing import Timings
 from fcce.wording import counted, numbered, remarked
-from generators.observable.interface import Interface
+from fcce_generators.observable.interface import Interface
 
 _COLUMNS = ("sequence", "step", "source", "fired", "inputs", "outputs", "target")
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 from estelle.support.diagnostics import OptionError
 from estelle.support.options import Option, options_of
 from estelle.support.settings import Settings, Substitutions
-from generators.options import Options
+from fcce_generators.options import Options
 
 
 class Stored(BaseModel):

@@ -11,11 +11,11 @@ from fcce.mutation.campaign import Campaign
 from fcce.mutation.trial import Finish
 from fcce.specification import Specification
 from fcce.traces.scoring import Extension, extension
-from generators.covering.model import CoverageModel
-from generators.covering.set_cover import cheap_cover
-from generators.mutation.comparison import Verdict
-from generators.mutation.mutants import Mutant
-from generators.options import MUTATION, MutationOptions, Options
+from fcce_generators.covering.model import CoverageModel
+from fcce_generators.covering.set_cover import cheap_cover
+from fcce_generators.mutation.comparison import Verdict
+from fcce_generators.mutation.mutants import Mutant
+from fcce_generators.options import MUTATION, MutationOptions, Options
 
 
 def adequate_suite(

@@ -1,5 +1,6 @@
 """The mutants of one specification, and running them against sequences."""
 
+import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -10,7 +11,7 @@ from estelle.runtime.start import running_bodies
 from estelle.space.search import Search
 from estelle.space.space import Space
 from estelle.space.walks import Walk
-from estelle.support.diagnostics import InputError, did_you_mean
+from estelle.support.diagnostics import InputError, OptionError, did_you_mean
 from estelle.support.machine import usable_cores
 from estelle.support.stops import Stop, Stopped
 from estelle.support.watch import memory_limit
@@ -25,17 +26,18 @@ from fcce.traces.scoring import Scoring
 from fcce.traces.sources import Traces, trace_files
 from fcce.workers.executors import Cluster, Cores
 from fcce.workers.worker import Lost
-from generators.mutation.comparison import Verdict
-from generators.mutation.mutants import Mutant, MutantPool
-from generators.mutation.strategies import Strategy
-from generators.observable.inclusion.contender import Contender, Probe, tester_for
-from generators.observable.inclusion.encoding import Encoder
-from generators.observable.replay import Replay
-from generators.options import MutationOptions, Options
+from fcce_generators.mutation.comparison import Verdict
+from fcce_generators.mutation.mutants import Mutant, MutantPool
+from fcce_generators.mutation.strategies import Strategy
+from fcce_generators.observable.inclusion.contender import Contender, Probe, tester_for
+from fcce_generators.observable.inclusion.encoding import Encoder
+from fcce_generators.observable.replay import Replay
+from fcce_generators.options import MutationOptions, Options
 
 Finishes = dict[str, Finish]
 """By the mutant's id."""
 
+_LINES = re.compile(r"(\d{1,9})(?:(?:-|\.\.)(\d{1,9}))?")
 _WORKER_BYTES = 250 << 20
 """By default, there are no more workers than can each have this."""
 _GRACE_SECONDS = 2
@@ -43,7 +45,11 @@ _GRACE_SECONDS = 2
 
 
 class Campaign:
-    def __init__(self, specification: Specification, options: MutationOptions) -> None:
+    def __init__(
+        self, specification: Specification, options: MutationOptions, exclude: Sequence[str] = ()
+    ) -> None:
+        """`exclude` sets mutants aside: an id, a line, or lines such as 40-45."""
+        self._exclude = [str(each) for each in ([exclude] if isinstance(exclude, str | int) else exclude)]
         self.watch = watch = specification.watcher(specification.limits)
         specification = specification.with_races().with_settings(
             reductions=specification.settings.order_keeping_reductions
@@ -66,9 +72,24 @@ class Campaign:
         bodies = running_bodies(self.space.program)
         return MutantPool(self.specification.model, bodies, self.specification.check, self.watch)
 
-    @property
+    @cached_property
+    def excluded(self) -> set[str]:
+        """The ids of the mutants that are set aside."""
+        ids = set[str]()
+        for text in self._exclude:
+            if lines := _LINES.fullmatch(text.strip()):
+                found = self._on_lines(int(lines[1]), int(lines[2] or lines[1]))
+                if not found:
+                    raise OptionError("exclude", f"there is no mutant on line {text}", "--list shows them")
+            ids.update(each.id for each in (found if lines else self.named([text])))
+        return ids
+
+    def _on_lines(self, first: int, last: int) -> list[Mutant]:
+        return self._pool.mutants(lambda each: first <= each.line <= last)
+
+    @cached_property
     def mutants(self) -> list[Mutant]:
-        return self._pool.mutants()
+        return [each for each in self._pool.mutants() if each.id not in self.excluded]
 
     def chosen(self) -> list[Mutant]:
         if self.strategy.kind == "restricted":
@@ -76,7 +97,9 @@ class Campaign:
             raise InputError(f"the strategy restricted is known only once all mutants have run; {advice}")
         operators = self.strategy.operators
         made = self._pool.mutants(lambda each: not operators or not operators.isdisjoint(each.operators))
-        return self.strategy.select(made, {}, self.options.seed)
+        return [
+            each for each in self.strategy.select(made, {}, self.options.seed) if each.id not in self.excluded
+        ]
 
     def named(self, ids: Sequence[str]) -> list[Mutant]:
         groups = {name.lower().partition(".")[0] for name in ids}
@@ -85,7 +108,7 @@ class Campaign:
         }
         for name in ids:
             if name.lower() not in known:
-                hint = did_you_mean(name, (each.id for each in self.mutants)) or "--list shows them"
+                hint = did_you_mean(name, (each.id for each in self._pool.mutants())) or "--list shows them"
                 raise InputError(f"there is no mutant {name}; {hint}")
         return [known[name] for name in dict.fromkeys(map(str.lower, ids))]
 

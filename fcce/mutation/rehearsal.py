@@ -9,9 +9,9 @@ from fcce.runner.plans import PlanFollower
 from fcce.runner.player import Player
 from fcce.runner.session import Bench, Session
 from fcce.specification import Specification
-from generators.observable.actions import Action
-from generators.observable.replay import Replay
-from generators.options import RunOptions
+from fcce_generators.observable.actions import Action
+from fcce_generators.observable.replay import Replay
+from fcce_generators.options import RunOptions
 
 _ACTIONS = 20_000
 """The most that are carried out for one mutant."""

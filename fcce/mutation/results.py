@@ -11,9 +11,9 @@ from fcce.mutation.trial import NOT_RUN, Finish
 from fcce.results import Result
 from fcce.specification import Specification
 from fcce.wording import counted, listed, percentage
-from generators.mutation.comparison import Verdict
-from generators.mutation.mutants import Mutant
-from generators.mutation.operators import OPERATORS
+from fcce_generators.mutation.comparison import Verdict
+from fcce_generators.mutation.mutants import Mutant
+from fcce_generators.mutation.operators import OPERATORS
 
 
 class Tally(Stored):
@@ -84,11 +84,15 @@ class Mutation(Result):
     """Every killer of a mutant is known, and not only the first."""
     strategy: str
     strategies: Sequence[StrategyScore] = ()
+    excluded: Sequence[str] = ()
+    """The ids of those that were set aside, and are in no count."""
 
     def __post_init__(self) -> None:
         excused = Counter(o.reason for _, o in self.having(Verdict.EQUIVALENT, Verdict.EXTENDING) if o.reason)
         unknown = Counter(outcome.reason for _, outcome in self.having(Verdict.UNKNOWN))
         told = [f"{n:,} equivalent or extending: {why}" for why, n in excused.items()]
+        if self.excluded:
+            told.append(f"{len(self.excluded):,} set aside: {listed(self.excluded, 5)}")
         self.caveats = told + [f"{n:,} unknown: {why}" for why, n in unknown.most_common(5)]
 
     @cached_property
@@ -148,6 +152,7 @@ class Mutation(Result):
         return {
             **self.tally.data(),
             "strategy": self.strategy,
+            "excluded": list(self.excluded),
             "sequences": self.sequences,
             "matrix": self.has_matrix,
             "operators": [{"name": name} | tally.data() for name, tally in self.by_operator.items()],

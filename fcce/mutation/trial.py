@@ -16,13 +16,13 @@ from fcce.mutation.rehearsal import Rehearsal
 from fcce.records import step_record
 from fcce.specification import Specification
 from fcce.wording import spell_stop
-from generators.mutation.comparison import Difference, TimedRun, Verdict, compare
-from generators.mutation.mutants import Mutant
-from generators.observable.inclusion.contender import Contender, Probe
-from generators.observable.inclusion.search import Answer
-from generators.observable.interface import Interface, Tester
-from generators.observable.prediction import Prediction
-from generators.observable.replay import Replay
+from fcce_generators.mutation.comparison import Difference, TimedRun, Verdict, compare
+from fcce_generators.mutation.mutants import Mutant
+from fcce_generators.observable.inclusion.contender import Contender, Probe
+from fcce_generators.observable.inclusion.search import Answer
+from fcce_generators.observable.interface import Interface, Tester
+from fcce_generators.observable.prediction import Prediction
+from fcce_generators.observable.replay import Replay
 
 NOT_RUN = "not run, as the run was stopped"
 _GROWTH, _SLACK = 4, 5000

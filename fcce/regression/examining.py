@@ -11,11 +11,11 @@ from estelle.space.walks import Walk
 from estelle.support.stops import Stop, Stopped
 from fcce.formats.suite import Stored
 from fcce.regression.versions import Versions
-from generators.mutation.comparison import CONFORMS, Verdict, compare
-from generators.observable.inclusion.contender import Contender
-from generators.observable.inclusion.search import Answer, Gap
-from generators.observable.prediction import Prediction
-from generators.regression.changes import Change
+from fcce_generators.mutation.comparison import CONFORMS, Verdict, compare
+from fcce_generators.observable.inclusion.contender import Contender
+from fcce_generators.observable.inclusion.search import Answer, Gap
+from fcce_generators.observable.prediction import Prediction
+from fcce_generators.regression.changes import Change
 
 Effect = Literal[
     "revealed", "new sequence", "unobservable", "narrowing", "widening", "failing", "unknown", "unexamined"

@@ -11,10 +11,10 @@ from fcce.mutation.campaign import Campaign
 from fcce.specification import Specification
 from fcce.traces.scoring import Scoring
 from fcce.wording import counted
-from generators.covering.set_cover import minimised, prioritised
-from generators.mutation.mutants import Mutant
-from generators.mutation.strategies import Kills, effective_tests
-from generators.options import MutationOptions, Options
+from fcce_generators.covering.set_cover import minimised, prioritised
+from fcce_generators.mutation.mutants import Mutant
+from fcce_generators.mutation.strategies import Kills, effective_tests
+from fcce_generators.options import MutationOptions, Options
 
 
 class Reducer:
@@ -73,8 +73,16 @@ class Reducer:
         )
         self.notes.append(f"minimising kept {len(kept):,} of {before:,}, {proof}")
 
-    def prioritise(self) -> None:
-        self.places = [self.places[number] for number in prioritised(*self._table())]
+    def prioritise(self, first: int | None) -> None:
+        ordered = [self.places[number] for number in prioritised(*self._table())]
+        self.places = ordered[:first]
+        if len(self.places) < len(ordered):
+            kept, every = (
+                len(set().union(*(self._covered[n] for n in some))) for some in (self.places, ordered)
+            )
+            self.notes.append(
+                f"the first {first:,} of {len(ordered):,} cover {kept:,} of their {every:,} requirements"
+            )
 
     def _table(self) -> tuple[list[set[Hashable]], list[int]]:
         return [self._covered[n] for n in self.places], [self._tests[n].cost for n in self.places]

@@ -14,15 +14,15 @@ from fcce.records import step_record
 from fcce.specification import Specification, require_start
 from fcce.traces.expectations import Expectations
 from fcce.traces.scoring import Scoring
-from generators.observable.inclusion.contender import Contender, Probe, tester_for
-from generators.observable.inclusion.encoding import Encoder
-from generators.observable.interface import Interface
-from generators.observable.replay import Replay
-from generators.options import MutationOptions, Options
-from generators.regression.changes import Edits
-from generators.regression.outline import Outline
-from generators.regression.traversal import Impact, Traversal
-from generators.regression.updating import Updater
+from fcce_generators.observable.inclusion.contender import Contender, Probe, tester_for
+from fcce_generators.observable.inclusion.encoding import Encoder
+from fcce_generators.observable.interface import Interface
+from fcce_generators.observable.replay import Replay
+from fcce_generators.options import MutationOptions, Options
+from fcce_generators.regression.changes import Edits
+from fcce_generators.regression.outline import Outline
+from fcce_generators.regression.traversal import Impact, Traversal
+from fcce_generators.regression.updating import Updater
 
 
 class Versions:

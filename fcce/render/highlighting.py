@@ -22,7 +22,7 @@ class EstelleLexer(RegexLexer):
     tokens = {  # noqa: RUF012
         "root": [
             (r"[\s\ufeff\x1a]+", Whitespace),
-            (r"\{[^}]*\}?|\(\*.*?(?:\*\)|\Z)", Comment.Multiline),
+            (r"(?:\{|\(\*).*?(?:\}|\*\)|\Z)", Comment.Multiline),
             (r"'(?:[^'\n]|'')*+'", String.Single),
             (r"[0-9]+(?:\.[0-9]+(?:e[-+]?[0-9]+)?|e[-+]?[0-9]+)", Number.Float),
             (r"[0-9]+", Number.Integer),

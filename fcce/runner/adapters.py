@@ -13,7 +13,7 @@ from typing import Any, Protocol
 from estelle.support.diagnostics import InputError, did_you_mean
 from estelle.support.stops import Stopped
 from fcce.user_code import run_python
-from generators.options import LONGEST_WAIT, RunOptions
+from fcce_generators.options import LONGEST_WAIT, RunOptions
 
 Data = dict[str, Any]
 """A message: `point`, `interaction` and `parameters`."""

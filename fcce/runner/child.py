@@ -18,7 +18,7 @@ import psutil
 
 from estelle.support.diagnostics import OptionError
 from fcce.runner.adapters import Broken, Data, Hung
-from generators.options import LONGEST_WAIT
+from fcce_generators.options import LONGEST_WAIT
 
 MAX_UNREAD = 1 << 22
 """Bytes of output, in one line or many, that the runner has not asked for yet."""

@@ -15,7 +15,7 @@ from fcce.coverage import coverage_model
 from fcce.formats.reading import read_traces
 from fcce.runner.runner import Runner, connection_to
 from fcce.specification import load
-from generators.options import DEFAULT_CRITERION, MUTATION, Options, RunOptions
+from fcce_generators.options import DEFAULT_CRITERION, MUTATION, Options, RunOptions
 
 _VARIABLES = {"adapter": str, "command": str, "primitives": str, "timeout": float, "time_factor": float}
 

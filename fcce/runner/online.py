@@ -17,10 +17,10 @@ from estelle.space.walks import Arc, Walk
 from fcce.runner.coverage import Coverage, Excuse, Goal
 from fcce.runner.plans import PlanFollower
 from fcce.runner.session import Bench, Session
-from generators.covering.requirements import OUTSIDE
-from generators.observable.actions import Send, actions_of
-from generators.observable.following import Link, Situation
-from generators.strategies.routes import Route, Router
+from fcce_generators.covering.requirements import OUTSIDE
+from fcce_generators.observable.actions import Send, actions_of
+from fcce_generators.observable.following import Link, Situation
+from fcce_generators.strategies.routes import Route, Router
 
 _SEARCH = 200_000
 _SEARCH_OUTSIDE = 5_000

@@ -4,8 +4,8 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 
 from fcce.runner.session import Bench, Ending, Session
-from generators.observable.actions import Action, Send, Wait
-from generators.observable.labels import SILENCE, Label, matches
+from fcce_generators.observable.actions import Action, Send, Wait
+from fcce_generators.observable.labels import SILENCE, Label, matches
 
 
 class PlanFollower:

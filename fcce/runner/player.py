@@ -11,14 +11,14 @@ from estelle.space.timing import Timekeeper, restarts
 from fcce.runner.adapters import Data
 from fcce.runner.vocabulary import Vocabulary
 from fcce.specification import Specification, require_open
-from generators.observable.actions import delay_of
-from generators.observable.clocks import Scale
-from generators.observable.exchange import ExchangeFollower, Rules
-from generators.observable.following import Link, Situation
-from generators.observable.labels import SILENCE, Label, Sign
-from generators.observable.oracle import BUDGETS
-from generators.observable.replay import Replay
-from generators.options import RunOptions
+from fcce_generators.observable.actions import delay_of
+from fcce_generators.observable.clocks import Scale
+from fcce_generators.observable.exchange import ExchangeFollower, Rules
+from fcce_generators.observable.following import Link, Situation
+from fcce_generators.observable.labels import SILENCE, Label, Sign
+from fcce_generators.observable.oracle import BUDGETS
+from fcce_generators.observable.replay import Replay
+from fcce_generators.options import RunOptions
 
 _TURNS_OF_A_CYCLE = 50
 _TIMEOUTS_AT_ONCE = 1000

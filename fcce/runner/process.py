@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from fcce.runner.adapters import Connection, Data, Hung
 from fcce.runner.child import Child, split_command
-from generators.options import RunOptions
+from fcce_generators.options import RunOptions
 
 _MAX_STALE = 20_000
 

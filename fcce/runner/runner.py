@@ -24,12 +24,12 @@ from fcce.specification import RACE, Specification, require_open
 from fcce.traces.replaying import Replayer
 from fcce.traces.scoring import Scoring
 from fcce.wording import counted
-from generators.covering.model import CoverageModel
-from generators.observable.actions import Send, Wait, actions_of
-from generators.observable.labels import Label
-from generators.observable.replay import Replay
-from generators.options import ReplayOptions, RunOptions
-from generators.strategies.drawing import ValueDrawer
+from fcce_generators.covering.model import CoverageModel
+from fcce_generators.observable.actions import Send, Wait, actions_of
+from fcce_generators.observable.labels import Label
+from fcce_generators.observable.replay import Replay
+from fcce_generators.options import ReplayOptions, RunOptions
+from fcce_generators.strategies.drawing import ValueDrawer
 
 _SHOWN_EVENTS = 60
 _SHOWN_VALUES = 12

@@ -16,14 +16,14 @@ from fcce.runner.adapters import Broken, Connection, Hung
 from fcce.runner.results import TestVerdict
 from fcce.runner.stopwatch import Stopwatch
 from fcce.runner.vocabulary import Vocabulary
-from generators.observable.actions import Action, Send, Wait
-from generators.observable.clocks import Interval, Scale, Timers
-from generators.observable.exchange import ExchangeFollower, Rules
-from generators.observable.labels import SILENCE, Label, Sign
-from generators.observable.oracle import Oracle
-from generators.observable.replay import Replay
-from generators.options import RunOptions
-from generators.strategies.drawing import ValueDrawer
+from fcce_generators.observable.actions import Action, Send, Wait
+from fcce_generators.observable.clocks import Interval, Scale, Timers
+from fcce_generators.observable.exchange import ExchangeFollower, Rules
+from fcce_generators.observable.labels import SILENCE, Label, Sign
+from fcce_generators.observable.oracle import Oracle
+from fcce_generators.observable.replay import Replay
+from fcce_generators.options import RunOptions
+from fcce_generators.strategies.drawing import ValueDrawer
 
 _MAX_BACKLOG = 12
 _MAX_OUTPUTS_IN_A_ROW = 1000

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from estelle.space.space import NodeId
 from estelle.support.stops import Stopped
 from fcce.runner.session import Bench, Session
-from generators.observable.actions import Action, Send, Wait, actions_of
-from generators.observable.labels import Label
-from generators.strategies.drawing import ValueDrawer
-from generators.strategies.routes import Router
+from fcce_generators.observable.actions import Action, Send, Wait, actions_of
+from fcce_generators.observable.labels import Label
+from fcce_generators.strategies.drawing import ValueDrawer
+from fcce_generators.strategies.routes import Router
 
 _ROUTE_SEARCH = 20_000
 _SHORT = 24

@@ -3,7 +3,7 @@
 import time
 
 from fcce.runner.adapters import Connection
-from generators.observable.clocks import Interval
+from fcce_generators.observable.clocks import Interval
 
 _SLICES = 50
 """A virtual clock is moved on in so many parts of a wait, to see in which an output comes."""

@@ -6,8 +6,8 @@ from contextlib import suppress
 from fcce.formats.identifiers import original_labels
 from fcce.records import message_record
 from fcce.runner.adapters import Broken, Data
-from generators.observable.interface import Interface
-from generators.observable.labels import Label, Sign
+from fcce_generators.observable.interface import Interface
+from fcce_generators.observable.labels import Label, Sign
 
 _KEYS = {"point", "interaction", "parameters"}
 

@@ -13,10 +13,10 @@ from estelle.runtime.values import Cells, from_data, normalised, to_data
 from estelle.support.diagnostics import squeezed
 from fcce.formats.suite import ChoiceRecord, MessageRecord, StepRecord
 from fcce.formats.traces import LogRecord
-from generators.observable.following import Expected
-from generators.observable.interface import Interface
-from generators.observable.labels import Label, values_match
-from generators.observable.logs import Logged
+from fcce_generators.observable.following import Expected
+from fcce_generators.observable.interface import Interface
+from fcce_generators.observable.labels import Label, values_match
+from fcce_generators.observable.logs import Logged
 
 _OUTPUTS_AHEAD = 4
 """The lines of a log in which a step's choices are looked for."""

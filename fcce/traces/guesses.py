@@ -12,8 +12,8 @@ from estelle.support.diagnostics import squeezed
 from estelle.support.stops import Cause, Stop
 from fcce.formats.suite import MessageRecord, StepRecord
 from fcce.formats.traces import LogRecord, TraceFile
-from generators.observable.following import Front
-from generators.observable.replay import Replay
+from fcce_generators.observable.following import Front
+from fcce_generators.observable.replay import Replay
 
 GUESSED = Stop(
     Cause.OTHER, "an input without values (give them, as in ?u.request(7)) was only tried with samples"

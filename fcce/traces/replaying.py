@@ -16,13 +16,13 @@ from fcce.specification import Specification
 from fcce.traces.expectations import Expectations
 from fcce.traces.guesses import GUESSED, UNSHOWN, Guesses, declared_name
 from fcce.wording import listed, spell_stop
-from generators.covering.requirements import OUTSIDE
-from generators.observable.clocks import Scale, Timers, first_mistimed
-from generators.observable.following import Expected, Fit, Front, StepFollower
-from generators.observable.logs import LogFollower
-from generators.observable.replay import Replay
-from generators.options import ReplayOptions
-from generators.scoring.scorer import Scorer
+from fcce_generators.covering.requirements import OUTSIDE
+from fcce_generators.observable.clocks import Scale, Timers, first_mistimed
+from fcce_generators.observable.following import Expected, Fit, Front, StepFollower
+from fcce_generators.observable.logs import LogFollower
+from fcce_generators.observable.replay import Replay
+from fcce_generators.options import ReplayOptions
+from fcce_generators.scoring.scorer import Scorer
 
 Legality = Literal["legal", "impossible", "undecided"]
 _LISTED = 20

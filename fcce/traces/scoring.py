@@ -19,14 +19,14 @@ from fcce.suites import Suite
 from fcce.traces.guesses import GUESSED
 from fcce.traces.replaying import Legality, RefusalRecord, Replayed, Replayer
 from fcce.wording import spell_stop
-from generators.covering import generation
-from generators.covering.model import CoverageModel
-from generators.covering.problems import NONE
-from generators.observable.clocks import Scale
-from generators.observable.following import Fit
-from generators.observable.replay import Replay
-from generators.options import TimeOptions
-from generators.scoring.scorer import Scorer
+from fcce_generators.covering import generation
+from fcce_generators.covering.model import CoverageModel
+from fcce_generators.covering.problems import NONE
+from fcce_generators.observable.clocks import Scale
+from fcce_generators.observable.following import Fit
+from fcce_generators.observable.replay import Replay
+from fcce_generators.options import TimeOptions
+from fcce_generators.scoring.scorer import Scorer
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from generators.complete.machine import Mealy, Word
+from fcce_generators.complete.machine import Mealy, Word
 
 TestInputs = list[int]
 

@@ -9,12 +9,12 @@ from estelle.space.kernel.encoding import CUT
 from estelle.space.walks import Walk
 from estelle.support.diagnostics import OptionError
 from estelle.support.stops import Cause, Stopped
-from generators.complete.machine import Mealy, Word
-from generators.observable.exchange import ExchangeFollower, Rules
-from generators.observable.following import Front
-from generators.observable.labels import SILENCE, Label, values_match
-from generators.observable.replay import Replay
-from generators.options import Options
+from fcce_generators.complete.machine import Mealy, Word
+from fcce_generators.observable.exchange import ExchangeFollower, Rules
+from fcce_generators.observable.following import Front
+from fcce_generators.observable.labels import SILENCE, Label, values_match
+from fcce_generators.observable.replay import Replay
+from fcce_generators.options import Options
 
 _INPUTS_SHOWN = 12
 _OUTPUTS_SHOWN = 12

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from estelle.graph.digraph import Flags
-from generators.complete.machine import Mealy, Word
+from fcce_generators.complete.machine import Mealy, Word
 
 StateSet = int
 """A bit for each state."""

@@ -14,9 +14,9 @@ from math import inf
 from random import Random
 
 from estelle.support.watch import Watch
-from generators.complete.evidence import ObservationTree, Prefix
-from generators.complete.identifiers import Identifiers, StateSet, members
-from generators.complete.machine import Mealy, Word
+from fcce_generators.complete.evidence import ObservationTree, Prefix
+from fcce_generators.complete.identifiers import Identifiers, StateSet, members
+from fcce_generators.complete.machine import Mealy, Word
 
 _EFFORT = 4_000
 """The budget for all attempts, in nodes to identify plus pairs of states to tell apart."""

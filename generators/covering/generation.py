@@ -7,11 +7,11 @@ import numpy as np
 
 from estelle.graph.digraph import Flags
 from estelle.space.exploration import Graph
-from generators.covering.model import CoverageModel, Subject
-from generators.covering.problems import GoalProblem, PathProblem, Problem
-from generators.covering.refusal_graph import plain
-from generators.sequences.allowance import Allowance
-from generators.sequences.arrays import Sequences
+from fcce_generators.covering.model import CoverageModel, Subject
+from fcce_generators.covering.problems import GoalProblem, PathProblem, Problem
+from fcce_generators.covering.refusal_graph import plain
+from fcce_generators.sequences.allowance import Allowance
+from fcce_generators.sequences.arrays import Sequences
 
 
 class Generated(NamedTuple):

@@ -13,10 +13,10 @@ from estelle.space.search import Search
 from estelle.space.space import Space
 from estelle.support.diagnostics import OptionError, did_you_mean
 from estelle.support.stops import INTERRUPTED, Cause, Stopped
-from generators.covering.problems import Problem
-from generators.covering.requirements import Criterion, Requirements
-from generators.options import PURPOSES, Options
-from generators.sequences.paths import Extent
+from fcce_generators.covering.problems import Problem
+from fcce_generators.covering.requirements import Criterion, Requirements
+from fcce_generators.options import PURPOSES, Options
+from fcce_generators.sequences.paths import Extent
 
 FIRST_INSTALMENT = 50_000
 """A graph this small is always explored whole, as that gives the shortest suites."""

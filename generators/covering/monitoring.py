@@ -14,13 +14,13 @@ import numpy as np
 from estelle.graph.digraph import Flags, Int32s, Int64s
 from estelle.runtime.steps import Firing, Step
 from estelle.space.probes import Probes
-from generators.covering.problems import NONE, GoalProblem, Problem
-from generators.covering.product import Budget, OverBudget, ProductProblem, goals_by_kind, monitored
-from generators.covering.refusal_graph import RefusalGraph, outcomes
-from generators.covering.requirements import Move, Requirements
-from generators.sequences.allowance import Allowance
-from generators.sequences.arrays import Sequences, Solution
-from generators.sequences.goals import spans
+from fcce_generators.covering.problems import NONE, GoalProblem, Problem
+from fcce_generators.covering.product import Budget, OverBudget, ProductProblem, goals_by_kind, monitored
+from fcce_generators.covering.refusal_graph import RefusalGraph, outcomes
+from fcce_generators.covering.requirements import Move, Requirements
+from fcce_generators.sequences.allowance import Allowance
+from fcce_generators.sequences.arrays import Sequences, Solution
+from fcce_generators.sequences.goals import spans
 
 JOINT_BUDGET = Budget(edges=60_000, reactions=4_000)
 _FAR = 1 << 40

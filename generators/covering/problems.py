@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from estelle.graph.digraph import Digraph, Flags
-from generators.sequences.aho_corasick import PathMatcher
-from generators.sequences.allowance import Allowance
-from generators.sequences.arrays import Sequences, Solution
-from generators.sequences.covers import cover
-from generators.sequences.goals import Goals
-from generators.sequences.superstring import cover_paths
+from fcce_generators.sequences.aho_corasick import PathMatcher
+from fcce_generators.sequences.allowance import Allowance
+from fcce_generators.sequences.arrays import Sequences, Solution
+from fcce_generators.sequences.covers import cover
+from fcce_generators.sequences.goals import Goals
+from fcce_generators.sequences.superstring import cover_paths
 
 NONE = np.zeros(0, np.int32)
 

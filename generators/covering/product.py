@@ -10,10 +10,10 @@ from estelle.graph.digraph import Digraph, Flags, Int32s, Int64s
 from estelle.jit import compiled
 from estelle.support.stops import Cause, Stopped
 from estelle.support.watch import Watch
-from generators.covering.problems import GoalProblem, Problem
-from generators.sequences.allowance import Allowance
-from generators.sequences.arrays import Sequences, Solution
-from generators.sequences.goals import spans
+from fcce_generators.covering.problems import GoalProblem, Problem
+from fcce_generators.sequences.allowance import Allowance
+from fcce_generators.sequences.arrays import Sequences, Solution
+from fcce_generators.sequences.goals import spans
 
 MAX_PRODUCT_EDGES = 100_000_000
 

@@ -16,8 +16,8 @@ from estelle.graph.digraph import Digraph, Int32s
 from estelle.runtime.start import Start
 from estelle.space.exploration import Graph
 from estelle.space.walks import Walk
-from generators.covering.requirements import Requirements
-from generators.sequences.arrays import Sequences
+from fcce_generators.covering.requirements import Requirements
+from fcce_generators.sequences.arrays import Sequences
 
 
 def outcomes(graph: Graph) -> list[tuple[Start, int]]:

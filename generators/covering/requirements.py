@@ -9,10 +9,10 @@ from estelle.runtime.facts import Observed
 from estelle.runtime.start import Start
 from estelle.runtime.steps import Firing, Step
 from estelle.space.exploration import Graph
-from generators.covering.problems import Problem
-from generators.covering.product import Seen as Seen
-from generators.options import Options
-from generators.sequences.paths import Extent
+from fcce_generators.covering.problems import Problem
+from fcce_generators.covering.product import Seen as Seen
+from fcce_generators.options import Options
+from fcce_generators.sequences.paths import Extent
 
 OUTSIDE = -1
 """The number of a configuration or an edge that the explored graph does not have."""

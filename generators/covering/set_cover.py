@@ -3,6 +3,7 @@
 Tests are identified by their index.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from heapq import heapify, heappop, heappush
@@ -11,8 +12,9 @@ from typing import NamedTuple
 Covered = Sequence[Set[Hashable]]
 """What each test covers."""
 
-_EFFORT = 10.0
-"""In the solver's deterministic seconds, so that the result is the same on every machine."""
+_EFFORT = 10_000
+"""Nodes of branch and bound. A limit on time would give different results on different machines."""
+_TOLERANCE = 1e-6
 
 
 def _greedily(
@@ -59,26 +61,37 @@ class Minimum(NamedTuple):
     """No subset with the same coverage is smaller."""
 
 
-def minimised(coverage: Covered, costs: Sequence[int], effort: float = _EFFORT) -> Minimum:
-    """The fewest tests that cover as much as all do, and of those the cheapest."""
-    from ortools.sat.python import cp_model
+def minimised(coverage: Covered, costs: Sequence[int], effort: int = _EFFORT) -> Minimum:
+    """The fewest tests that cover as much as all do, and of those the cheapest: an integer program."""
+    import highspy
 
     coverers = defaultdict[Hashable, list[int]](list)
     for test, covered in enumerate(coverage):
         for requirement in covered:
             coverers[requirement].append(test)
     needs = sorted(set(map(tuple, coverers.values())))
-    best = cheap_cover(coverage, [1] * len(costs))
-    model, weight = cp_model.CpModel(), sum(costs) + 1
-    keeps = [model.new_bool_var("") for _ in costs]
+    best, bound = cheap_cover(coverage, [1] * len(costs)), min(len(needs), 1)
+    solver, tests = highspy.Highs(), list(range(len(costs)))
+    for name, value in {
+        "output_flag": False,
+        "threads": 1,
+        "mip_rel_gap": 0,
+        "mip_max_nodes": effort,
+    }.items():
+        solver.setOptionValue(name, value)
+    solver.addBinaries(len(tests))
     for need in needs:
-        model.add_bool_or([keeps[test] for test in need])
-    model.minimize(sum((weight + cost) * keep for cost, keep in zip(costs, keeps, strict=True)))
-    solver = cp_model.CpSolver()
-    solver.parameters.num_workers, solver.parameters.linearization_level = 1, 2
-    solver.parameters.max_deterministic_time = effort
-    bound = min(len(needs), 1)
-    if solver.solve(model) in (cp_model.OPTIMAL, cp_model.FEASIBLE):
-        best = min([test for test, keep in enumerate(keeps) if solver.value(keep)], best, key=len)
-        bound = max(bound, int(solver.best_objective_bound) // weight)
+        solver.addRow(1, highspy.kHighsInf, len(need), need, [1] * len(need))
+
+    def solved(weights: Sequence[int]) -> list[int]:
+        solver.changeColsCost(len(tests), tests, weights)
+        solver.run()
+        found = solver.getSolution()
+        return [test for test in tests if found.col_value[test] > 0.5] if found.value_valid else best
+
+    if needs:
+        best = min(solved([1] * len(tests)), best, key=len)
+        bound = math.ceil(max(bound, solver.getInfo().mip_dual_bound - _TOLERANCE))
+        solver.addRow(0, len(best), len(tests), tests, [1] * len(tests))
+        best = min(solved(costs), best, key=lambda some: (len(some), sum(costs[test] for test in some)))
     return Minimum(sorted(best), bound)

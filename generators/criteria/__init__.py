@@ -1,10 +1,10 @@
 """The criteria, one file for each family."""
 
 from estelle.support.diagnostics import OptionError, did_you_mean
-from generators.covering.requirements import Criterion
-from generators.criteria import control, graph, machines, paths, predicates, purposes
-from generators.criteria.dataflow import def_use, interactions
-from generators.options import MUTATION, PURPOSES
+from fcce_generators.covering.requirements import Criterion
+from fcce_generators.criteria import control, graph, machines, paths, predicates, purposes
+from fcce_generators.criteria.dataflow import def_use, interactions
+from fcce_generators.options import MUTATION, PURPOSES
 
 _FAMILIES = [graph, paths, machines, control, predicates, def_use, interactions]
 CRITERIA: dict[str, Criterion] = {each.name: each for family in _FAMILIES for each in family.CRITERIA}

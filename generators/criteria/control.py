@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterator
 
 from estelle.model.machines import Body
 from estelle.runtime.facts import Observed, Ran, Went
-from generators.covering.requirements import Criterion, Requirement
-from generators.criteria.textual import Factual, Sight
+from fcce_generators.covering.requirements import Criterion, Requirement
+from fcce_generators.criteria.textual import Factual, Sight
 
 
 class Statements(Factual):

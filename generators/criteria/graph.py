@@ -6,10 +6,10 @@ import numpy as np
 
 from estelle.runtime.start import Start
 from estelle.space.exploration import Graph
-from generators.covering.problems import NONE, GoalProblem
-from generators.covering.requirements import OUTSIDE, Criterion, Move, Requirement, Requirements, Seen
-from generators.covering.view import view_of
-from generators.options import Options
+from fcce_generators.covering.problems import NONE, GoalProblem
+from fcce_generators.covering.requirements import OUTSIDE, Criterion, Move, Requirement, Requirements, Seen
+from fcce_generators.covering.view import view_of
+from fcce_generators.options import Options
 
 
 class EveryConfiguration(Requirements):

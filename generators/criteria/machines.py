@@ -7,8 +7,8 @@ from estelle.model.machines import Body
 from estelle.runtime.instances import Instance, Kind
 from estelle.runtime.start import Start
 from estelle.runtime.steps import Firing, Step
-from generators.covering.requirements import Criterion, Requirement
-from generators.criteria.textual import Keys, Textual
+from fcce_generators.covering.requirements import Criterion, Requirement
+from fcce_generators.criteria.textual import Keys, Textual
 
 
 class EveryState(Textual):

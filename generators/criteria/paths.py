@@ -7,13 +7,13 @@ from estelle.graph.search import cannot_return
 from estelle.runtime.start import Start
 from estelle.space.exploration import Graph
 from estelle.support.stops import Cause, Stopped
-from generators.covering.problems import PathProblem, Problem
-from generators.covering.product import monitored
-from generators.covering.requirements import OUTSIDE, Criterion, Move, Requirement, Requirements, Seen
-from generators.covering.view import digest, view_of, with_returns_merged
-from generators.options import Options
-from generators.sequences.arrays import Sequences
-from generators.sequences.paths import UNBOUNDED, PathRule, count_paths, enumerate_paths
+from fcce_generators.covering.problems import PathProblem, Problem
+from fcce_generators.covering.product import monitored
+from fcce_generators.covering.requirements import OUTSIDE, Criterion, Move, Requirement, Requirements, Seen
+from fcce_generators.covering.view import digest, view_of, with_returns_merged
+from fcce_generators.options import Options
+from fcce_generators.sequences.arrays import Sequences
+from fcce_generators.sequences.paths import UNBOUNDED, PathRule, count_paths, enumerate_paths
 
 MAX_PATH_STEPS = 100_000_000
 _NAMED_CONFIGURATIONS = 10

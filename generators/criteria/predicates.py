@@ -12,11 +12,11 @@ from estelle.model.machines import Body
 from estelle.runtime.facts import Judged, Observed, Went
 from estelle.runtime.predicates import operands
 from estelle.space.exploration import Graph
-from generators.covering.requirements import Criterion, Requirement
-from generators.criteria.control import Branches
-from generators.criteria.substitution import feasible_constraints, fits, truth
-from generators.criteria.textual import Sight
-from generators.options import Options
+from fcce_generators.covering.requirements import Criterion, Requirement
+from fcce_generators.criteria.control import Branches
+from fcce_generators.criteria.substitution import feasible_constraints, fits, truth
+from fcce_generators.criteria.textual import Sight
+from fcce_generators.options import Options
 
 Place = tuple[int, int]
 """Where a predicate starts and ends in the text."""

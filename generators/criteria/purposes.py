@@ -11,14 +11,14 @@ from estelle.graph.quotient import classes
 from estelle.runtime.start import Start
 from estelle.space.exploration import Graph
 from estelle.space.valuation import StepEvent
-from generators.covering.problems import Problem
-from generators.covering.product import Budget, OverBudget, ProductProblem, monitored
-from generators.covering.requirements import OUTSIDE, Criterion, Move, Requirement, Requirements, Seen
-from generators.options import PURPOSES, Options
-from generators.properties.automaton import Normal, normal
-from generators.properties.runs import Propositions, Runs, truth_in
-from generators.sequences.allowance import Allowance
-from generators.sequences.arrays import Sequences, Solution
+from fcce_generators.covering.problems import Problem
+from fcce_generators.covering.product import Budget, OverBudget, ProductProblem, monitored
+from fcce_generators.covering.requirements import OUTSIDE, Criterion, Move, Requirement, Requirements, Seen
+from fcce_generators.options import PURPOSES, Options
+from fcce_generators.properties.automaton import Normal, normal
+from fcce_generators.properties.runs import Propositions, Runs, truth_in
+from fcce_generators.sequences.allowance import Allowance
+from fcce_generators.sequences.arrays import Sequences, Solution
 
 _JOINT_BUDGET = Budget(edges=2_000_000, reactions=50_000)
 

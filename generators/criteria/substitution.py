@@ -10,7 +10,7 @@ from collections.abc import Collection
 from estelle.model.code import Expression
 from estelle.runtime.facts import UNSEEN
 from estelle.runtime.predicates import evaluate, is_true, operands
-from generators.criteria.constraints import constraints
+from fcce_generators.criteria.constraints import constraints
 
 
 def fits(parts: list[Expression], wanted: str, seen: str) -> bool:

@@ -11,10 +11,10 @@ from estelle.runtime.instances import Instance
 from estelle.runtime.start import Start, known_instances, running_bodies, runs
 from estelle.runtime.steps import Firing, Step
 from estelle.space.exploration import Graph
-from generators.covering.monitoring import forgetful_problem, remembering_problem
-from generators.covering.problems import Problem
-from generators.covering.requirements import Move, Requirement, Requirements, Seen
-from generators.options import Options
+from fcce_generators.covering.monitoring import forgetful_problem, remembering_problem
+from fcce_generators.covering.problems import Problem
+from fcce_generators.covering.requirements import Move, Requirement, Requirements, Seen
+from fcce_generators.options import Options
 
 Owner = Body | Instance
 """The instances of a body share its requirements, unless `per_instance` gives each its own."""

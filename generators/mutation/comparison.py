@@ -11,15 +11,15 @@ from enum import StrEnum, auto
 from itertools import chain, islice
 
 from estelle.space.walks import Walk
-from generators.mutation.values import common_inputs
-from generators.observable.actions import Action, actions_of
-from generators.observable.inclusion import kernel
-from generators.observable.inclusion.contender import Contender
-from generators.observable.inclusion.labelled_graph import LabelledGraph
-from generators.observable.inclusion.search import Answer, Gap, gaps
-from generators.observable.labels import SILENCE, Label
-from generators.observable.prediction import Prediction, predict
-from generators.observable.replay import Replay
+from fcce_generators.mutation.values import common_inputs
+from fcce_generators.observable.actions import Action, actions_of
+from fcce_generators.observable.inclusion import kernel
+from fcce_generators.observable.inclusion.contender import Contender
+from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph
+from fcce_generators.observable.inclusion.search import Answer, Gap, gaps
+from fcce_generators.observable.labels import SILENCE, Label
+from fcce_generators.observable.prediction import Prediction, predict
+from fcce_generators.observable.replay import Replay
 
 CONFORMS = "it may leave out choices, but no test can fail it"
 FALLS_SILENT = "it falls silent where the original may go round hidden steps for any time"

@@ -12,14 +12,14 @@ from typing import NamedTuple
 from estelle.space.kernel.encoding import FAILED
 from estelle.space.walks import Arc, Walk
 from estelle.support.stops import Cause, Stop
-from generators.mutation.comparison import TimedRun, mistimed_walk
-from generators.mutation.values import common_inputs
-from generators.observable.following import Front
-from generators.observable.inclusion import kernel
-from generators.observable.inclusion.contender import Contender
-from generators.observable.inclusion.labelled_graph import LabelledGraph
-from generators.observable.inclusion.search import Answer, Gap, gaps
-from generators.observable.labels import SILENCE, Label
+from fcce_generators.mutation.comparison import TimedRun, mistimed_walk
+from fcce_generators.mutation.values import common_inputs
+from fcce_generators.observable.following import Front
+from fcce_generators.observable.inclusion import kernel
+from fcce_generators.observable.inclusion.contender import Contender
+from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph
+from fcce_generators.observable.inclusion.search import Answer, Gap, gaps
+from fcce_generators.observable.labels import SILENCE, Label
 
 _TRIED = 200
 """The most differences that are put to the rules of a run, of each search."""

@@ -10,7 +10,7 @@ from estelle.model import code
 from estelle.model.machines import Body, Header, Interaction, Point, PointType
 from estelle.model.types import Ordinal, Type
 from estelle.syntax import tree
-from generators.mutation.sites import Change, CodeSite, Edit, Sites, Written, host, inserting, replacing
+from fcce_generators.mutation.sites import Change, CodeSite, Edit, Sites, Written, host, inserting, replacing
 
 _MOST_ALTERNATIVES = 8
 """Of the values of a type, or the points of an array."""

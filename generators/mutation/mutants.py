@@ -10,8 +10,8 @@ from hashlib import blake2b
 from estelle.model.machines import Body, Model
 from estelle.support.diagnostics import InputError, Source, Span
 from estelle.support.watch import Watch
-from generators.mutation.operators import OPERATORS
-from generators.mutation.sites import Change, Sites
+from fcce_generators.mutation.operators import OPERATORS
+from fcce_generators.mutation.sites import Change, Sites
 
 Checker = Callable[[Source], Model]
 """Parses and checks a text as the original was. Raises InputError."""

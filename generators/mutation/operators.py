@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from estelle.model.types import Ordinal, Pointer, Real, Record
 from estelle.support.diagnostics import OptionError, did_you_mean
-from generators.mutation import estelle_operators as estelle
-from generators.mutation import pascal_operators as pascal
-from generators.mutation.sites import Change, Sites
+from fcce_generators.mutation import estelle_operators as estelle
+from fcce_generators.mutation import pascal_operators as pascal
+from fcce_generators.mutation.sites import Change, Sites
 
 
 class Operator(NamedTuple):

@@ -5,7 +5,16 @@ from itertools import count, zip_longest
 
 from estelle.model import code
 from estelle.model.types import BOOLEAN, INTEGER, Array, Ordinal, Real, SetType, Type
-from generators.mutation.sites import REFERENCES, Change, CodeSite, Edit, Sites, host, inserting, replacing
+from fcce_generators.mutation.sites import (
+    REFERENCES,
+    Change,
+    CodeSite,
+    Edit,
+    Sites,
+    host,
+    inserting,
+    replacing,
+)
 
 _COMPARISONS = tuple(operator for operator in code.RELATIONS if operator != "in")
 _LEVELS = (_COMPARISONS, ("+", "-", "or"), ("*", "/", "div", "mod", "and"))

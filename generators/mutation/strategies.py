@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from estelle.support.diagnostics import InputError
-from generators.mutation.mutants import Mutant
-from generators.mutation.operators import FAMILIES, OPERATORS, operators_named
+from fcce_generators.mutation.mutants import Mutant
+from fcce_generators.mutation.operators import FAMILIES, OPERATORS, operators_named
 
 Kills = Mapping[str, Collection[int]]
 """For a mutant's id, the places in a suite of the sequences that kill it."""
@@ -19,7 +19,12 @@ _LISTS = {
     "essential": "SWDD,SMTC,SSDL,OLBN,ORRN,VTWD,VDTR,Cccr,Ccsr",
     "wong": "VDTR,VTWD,SSDL,SMVB,Vprr,Vtrr,CRCR,OLLN,OLNG,ORRN",
 }
-COMPARED = ("all", "random:10", "selective:5", "restricted", "essential", "wong")
+COMPARED = (
+    "all",
+    *(f"random:{percent}" for percent in (10, 20, 40)),
+    *(f"selective:{dropped}" for dropped in (5, 10, 20)),
+    *("restricted", "essential", "wong"),
+)
 
 
 @dataclass(frozen=True)

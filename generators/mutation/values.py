@@ -12,9 +12,9 @@ from estelle.runtime.splitting import Cases
 from estelle.symbolic.refinement import missing_values
 from estelle.symbolic.terms import NOT, Term, term
 from estelle.symbolic.tracing import EQUAL
-from generators.observable.inclusion.contender import Contender
-from generators.observable.interface import Interface
-from generators.observable.labels import Label, Sign
+from fcce_generators.observable.inclusion.contender import Contender
+from fcce_generators.observable.interface import Interface
+from fcce_generators.observable.labels import Label, Sign
 
 
 class CommonInputs(NamedTuple):

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from estelle.runtime.steps import Refusal, Step
 from estelle.space.space import NodeId
 from estelle.space.walks import Arc
-from generators.observable.labels import SILENCE, Label, Sign
-from generators.observable.replay import Replay
+from fcce_generators.observable.labels import SILENCE, Label, Sign
+from fcce_generators.observable.replay import Replay
 
 
 class Send(NamedTuple):

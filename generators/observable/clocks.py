@@ -19,10 +19,10 @@ from estelle.runtime.start import known_instances
 from estelle.runtime.steps import Firing
 from estelle.space.space import NodeId
 from estelle.support.diagnostics import InputError
-from generators.observable.following import Fit, Layer, Link, Situation, by_source, first_shown
-from generators.observable.labels import Label, Sign
-from generators.observable.replay import Replay
-from generators.options import TimeOptions
+from fcce_generators.observable.following import Fit, Layer, Link, Situation, by_source, first_shown
+from fcce_generators.observable.labels import Label, Sign
+from fcce_generators.observable.replay import Replay
+from fcce_generators.options import TimeOptions
 
 _UNITS = {
     ("hour", "h"): 3600.0,

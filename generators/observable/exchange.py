@@ -19,8 +19,8 @@ from estelle.runtime.instances import Hint, Offer
 from estelle.runtime.steps import failure_of, given, is_firm
 from estelle.space.space import NodeId, StepId
 from estelle.space.walks import Arc
-from generators.observable.actions import delay_of
-from generators.observable.following import (
+from fcce_generators.observable.actions import delay_of
+from fcce_generators.observable.following import (
     Closure,
     Follower,
     Front,
@@ -30,9 +30,9 @@ from generators.observable.following import (
     close,
     first_shown,
 )
-from generators.observable.labels import SILENCE, Label, Sign, matches
-from generators.observable.quiescence import is_unprompted, on_cycles
-from generators.observable.replay import Lanes, Replay
+from fcce_generators.observable.labels import SILENCE, Label, Sign, matches
+from fcce_generators.observable.quiescence import is_unprompted, on_cycles
+from fcce_generators.observable.replay import Lanes, Replay
 
 _KEPT_CLOSURES = 16
 _TIMED_BUDGET = 25_600

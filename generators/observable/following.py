@@ -19,8 +19,8 @@ from estelle.space.kernel.encoding import FAILED
 from estelle.space.space import NodeId
 from estelle.space.walks import Arc, Walk
 from estelle.support.stops import Cause, Stop, Stopped
-from generators.observable.labels import Label
-from generators.observable.replay import Lanes, Replay
+from fcce_generators.observable.labels import Label
+from fcce_generators.observable.replay import Lanes, Replay
 
 Symbol = TypeVar("Symbol", bound=Hashable)
 TOO_HIDDEN = Stop(Cause.HIDDEN_STEPS, "there are too many hidden steps to try them all")

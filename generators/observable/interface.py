@@ -16,7 +16,7 @@ from estelle.runtime.steps import Refusal, Step, given
 from estelle.runtime.values import from_data, normalised, spell_interaction, to_data
 from estelle.space.space import Space
 from estelle.support.diagnostics import OptionError, did_you_mean, squeezed
-from generators.observable.labels import Label, Sign
+from fcce_generators.observable.labels import Label, Sign
 
 
 class Gate(NamedTuple):

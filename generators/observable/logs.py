@@ -11,7 +11,7 @@ from functools import cache, partial
 
 from estelle.runtime.instances import Hint, Offer, hints_in
 from estelle.support.stops import Stopped
-from generators.observable.following import (
+from fcce_generators.observable.following import (
     Closure,
     Fit,
     Follower,
@@ -22,8 +22,8 @@ from generators.observable.following import (
     close,
     first_shown,
 )
-from generators.observable.labels import Label
-from generators.observable.replay import Replay
+from fcce_generators.observable.labels import Label
+from fcce_generators.observable.replay import Replay
 
 _BUDGET_A_LEVEL = 10
 """A long chain costs more than its length: each link may hold a longer queue."""

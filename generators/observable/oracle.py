@@ -9,10 +9,10 @@ from copy import copy
 from math import inf
 
 from estelle.space.space import NodeId
-from generators.observable.clocks import Clocks, Interval, Timers
-from generators.observable.exchange import ExchangeFollower, Timed, timed
-from generators.observable.following import Fit, Layer, Link, Situation
-from generators.observable.labels import SILENCE, Label
+from fcce_generators.observable.clocks import Clocks, Interval, Timers
+from fcce_generators.observable.exchange import ExchangeFollower, Timed, timed
+from fcce_generators.observable.following import Fit, Layer, Link, Situation
+from fcce_generators.observable.labels import SILENCE, Label
 
 BUDGETS = (400, 3_200, 25_600)
 """Of nodes between two events. The next is used only where a verdict needs it."""

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from math import ceil, inf
 
-from generators.observable.actions import Action, delay_of, planned_labels
-from generators.observable.clocks import seconds_a_unit
-from generators.observable.exchange import ExchangeFollower
-from generators.observable.following import Front
-from generators.observable.labels import SILENCE, Label, Sign, matches
-from generators.options import RunOptions
+from fcce_generators.observable.actions import Action, delay_of, planned_labels
+from fcce_generators.observable.clocks import seconds_a_unit
+from fcce_generators.observable.exchange import ExchangeFollower
+from fcce_generators.observable.following import Front
+from fcce_generators.observable.labels import SILENCE, Label, Sign, matches
+from fcce_generators.options import RunOptions
 
 _LONGEST_ENDING = 1000
 """The fronts that are followed once the plan is done."""

@@ -7,9 +7,9 @@ from estelle.runtime.instances import Message, Offer
 from estelle.runtime.steps import Refusal, given, is_firm
 from estelle.space.space import NodeId, Space, StepId
 from estelle.space.walks import Arc
-from generators.observable.interface import Interface, Tester
-from generators.observable.labels import Label
-from generators.observable.quiescence import is_unprompted, on_cycles
+from fcce_generators.observable.interface import Interface, Tester
+from fcce_generators.observable.labels import Label
+from fcce_generators.observable.quiescence import is_unprompted, on_cycles
 
 Lanes = tuple[tuple[Label, ...], ...]
 """Labels that keep their order within each lane, but not between lanes."""

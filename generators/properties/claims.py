@@ -13,10 +13,10 @@ from estelle.space.exploration import Exploration
 from estelle.space.space import NodeId, Space
 from estelle.space.valuation import NodePredicate
 from estelle.space.walks import Walk
-from generators.properties.automaton import Automaton, normal
-from generators.properties.fair_cycles import FairCycles
-from generators.properties.product import Product
-from generators.properties.runs import Propositions, Runs
+from fcce_generators.properties.automaton import Automaton, normal
+from fcce_generators.properties.fair_cycles import FairCycles
+from fcce_generators.properties.product import Product
+from fcce_generators.properties.runs import Propositions, Runs
 
 _OF_ONE_MOMENT = ("not", "and", "or", "implies")
 

@@ -10,10 +10,10 @@ import numpy as np
 from estelle.graph.components import components, union_within
 from estelle.graph.digraph import Digraph, Flags, Int32s, Int64s
 from estelle.graph.search import breadth_first
-from generators.properties.automaton import Automaton
-from generators.properties.product import Cycling
-from generators.properties.runs import Runs
-from generators.sequences.goals import spans
+from fcce_generators.properties.automaton import Automaton
+from fcce_generators.properties.product import Cycling
+from fcce_generators.properties.runs import Runs
+from fcce_generators.sequences.goals import spans
 
 _ON_A_CYCLE = 1 << 62
 

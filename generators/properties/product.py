@@ -8,8 +8,8 @@ from estelle.graph.digraph import Flags, Int32s, Int64s
 from estelle.graph.quotient import classes
 from estelle.jit import compiled, compiled_bare, helper
 from estelle.support.stops import Cause, Stopped
-from generators.properties.automaton import Automaton, Transitions, holds_for_ever
-from generators.properties.runs import Letters, Runs
+from fcce_generators.properties.automaton import Automaton, Transitions, holds_for_ever
+from fcce_generators.properties.runs import Letters, Runs
 
 _SLICE = 1 << 19
 """The pairs that a kernel expands before the limits are looked at."""

@@ -16,7 +16,7 @@ from estelle.space.kernel.encoding import CUT
 from estelle.space.schedule import Schedule
 from estelle.space.valuation import Answers, NodePredicate, StepEvent
 from estelle.support.stops import Cause, Stopped
-from generators.properties.automaton import MOST_PROPOSITIONS, Form, Letter, Normal, normal
+from fcce_generators.properties.automaton import MOST_PROPOSITIONS, Form, Letter, Normal, normal
 
 _BITS_A_WORD = 62
 

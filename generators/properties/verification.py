@@ -6,8 +6,8 @@ from estelle.space.exploration import Exploration
 from estelle.space.search import Search
 from estelle.space.space import Space
 from estelle.support.stops import Cause, Stop, Stopped
-from generators.properties.claims import Claim, Reachability, Temporal, claim_of
-from generators.properties.runs import Runs
+from fcce_generators.properties.claims import Claim, Reachability, Temporal, claim_of
+from fcce_generators.properties.runs import Runs
 
 _FIRST_INSTALMENT = 4096
 _FIRST_PRODUCT, _GROWTH = 50_000, 16

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 
 from estelle.model.machines import Transition
 from estelle.support.diagnostics import Span
-from generators.mutation.mutants import changed
-from generators.mutation.sites import inserting, replacing
-from generators.regression.outline import BodyPath, Item, Outline, OutlinedTransition
+from fcce_generators.mutation.mutants import changed
+from fcce_generators.mutation.sites import inserting, replacing
+from fcce_generators.regression.outline import BodyPath, Item, Outline, OutlinedTransition
 
 
 class Pair(NamedTuple):

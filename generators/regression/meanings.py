@@ -11,7 +11,7 @@ from estelle.model import code, types
 from estelle.model.code import Block, Routine, Statement, Variable
 from estelle.model.machines import Body, Header, Interaction, Point, PointType, Transition
 from estelle.support.diagnostics import Span
-from generators.regression.outline import Outline
+from fcce_generators.regression.outline import Outline
 
 Home = tuple[str, ...]
 """The names of the bodies and routines that something is declared in."""

@@ -20,15 +20,15 @@ from estelle.runtime.instances import Instance
 from estelle.runtime.steps import Step
 from estelle.space.space import NodeId
 from estelle.space.walks import Walk
-from generators.observable.actions import actions_of, planned_labels
-from generators.observable.exchange import ExchangeFollower, Rules
-from generators.observable.following import Layer, Link, Situation
-from generators.observable.interface import Tester
-from generators.observable.labels import SILENCE, Sign
-from generators.observable.oracle import BUDGETS
-from generators.observable.replay import Replay
-from generators.regression.changes import Edits, Pair
-from generators.regression.meanings import Meanings, branches, flattened, routines_in
+from fcce_generators.observable.actions import actions_of, planned_labels
+from fcce_generators.observable.exchange import ExchangeFollower, Rules
+from fcce_generators.observable.following import Layer, Link, Situation
+from fcce_generators.observable.interface import Tester
+from fcce_generators.observable.labels import SILENCE, Sign
+from fcce_generators.observable.oracle import BUDGETS
+from fcce_generators.observable.replay import Replay
+from fcce_generators.regression.changes import Edits, Pair
+from fcce_generators.regression.meanings import Meanings, branches, flattened, routines_in
 
 
 class Trigger(NamedTuple):

@@ -9,8 +9,8 @@ from estelle.runtime.steps import Step, given
 from estelle.runtime.values import spell
 from estelle.space.space import NodeId, StepId
 from estelle.space.walks import Arc, Walk
-from generators.observable.labels import Sign
-from generators.observable.replay import Replay
+from fcce_generators.observable.labels import Sign
+from fcce_generators.observable.replay import Replay
 
 
 class Updater:

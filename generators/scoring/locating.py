@@ -11,8 +11,8 @@ from estelle.runtime.steps import Step, untimed
 from estelle.space.exploration import Graph
 from estelle.space.space import NodeId, Space
 from estelle.space.walks import Arc
-from generators.covering.requirements import OUTSIDE, Move
-from generators.covering.view import View
+from fcce_generators.covering.requirements import OUTSIDE, Move
+from fcce_generators.covering.view import View
 
 
 class Locator:

@@ -20,11 +20,19 @@ from estelle.runtime.steps import Refusal, Step
 from estelle.space.probes import probe
 from estelle.space.space import NodeId
 from estelle.support.stops import Stopped
-from generators.covering.model import CoverageModel
-from generators.covering.requirements import OUTSIDE, Move, Requirements, Seen
-from generators.observable.following import Expected, Fit, Layer, Link, Situation, StepFollower, by_source
-from generators.observable.replay import Replay
-from generators.scoring.locating import Locator
+from fcce_generators.covering.model import CoverageModel
+from fcce_generators.covering.requirements import OUTSIDE, Move, Requirements, Seen
+from fcce_generators.observable.following import (
+    Expected,
+    Fit,
+    Layer,
+    Link,
+    Situation,
+    StepFollower,
+    by_source,
+)
+from fcce_generators.observable.replay import Replay
+from fcce_generators.scoring.locating import Locator
 
 Inputs = tuple[Message, ...]
 Paired = tuple[Situation, Hashable]

@@ -10,9 +10,9 @@ import numpy as np
 
 from estelle.graph.digraph import Int32s, Int64s
 from estelle.graph.search import group
-from estelle.jit import compiled, helper
-from generators.sequences.goals import GoalTable
-from generators.sequences.rooted import Rooted, wide
+from estelle.jit import compiled, helper, wide
+from fcce_generators.sequences.goals import GoalTable
+from fcce_generators.sequences.rooted import Rooted
 
 MOST_GOALS = 63
 """Goals are the bits of one word. Those that other goals imply do not count."""

@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from estelle.graph.digraph import Digraph, Flags, Int32s, Int64s
-from estelle.jit import compiled, helper
-from generators.sequences.arrays import Sequences
-from generators.sequences.rooted import wide
+from estelle.jit import compiled, helper, wide
+from fcce_generators.sequences.arrays import Sequences
 
 _SLICE = 2_000_000
 

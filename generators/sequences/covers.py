@@ -6,14 +6,14 @@ import numpy as np
 
 from estelle.graph.digraph import Flags, Int32s
 from estelle.support.stops import Cause, Stopped
-from generators.sequences.a_star import improve
-from generators.sequences.allowance import Allowance
-from generators.sequences.arrays import Sequences, Solution
-from generators.sequences.euler import postman, with_sole_start
-from generators.sequences.goals import Goals, GoalTable, counting_bound, forced_moves, spans, tabulate
-from generators.sequences.greedy import nearest_first, split, trim
-from generators.sequences.min_cost_flow import balance
-from generators.sequences.rooted import Rooted, add_root
+from fcce_generators.sequences.a_star import improve
+from fcce_generators.sequences.allowance import Allowance
+from fcce_generators.sequences.arrays import Sequences, Solution
+from fcce_generators.sequences.euler import postman, with_sole_start
+from fcce_generators.sequences.goals import Goals, GoalTable, counting_bound, forced_moves, spans, tabulate
+from fcce_generators.sequences.greedy import nearest_first, split, trim
+from fcce_generators.sequences.min_cost_flow import balance
+from fcce_generators.sequences.rooted import Rooted, add_root
 
 THOROUGH_MOVES = 1_000_000
 """A graph up to this size gets every method, and a larger one only the most promising."""

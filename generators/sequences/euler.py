@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from estelle.graph.digraph import Flags, Int32s, Int64s
 from estelle.jit import compiled, compiled_bare, helper, prefetch
-from generators.sequences.allowance import Allowance
-from generators.sequences.min_cost_flow import balance, surplus
-from generators.sequences.rooted import Rooted
+from fcce_generators.sequences.allowance import Allowance
+from fcce_generators.sequences.min_cost_flow import balance, surplus
+from fcce_generators.sequences.rooted import Rooted
 
 _MOVE, _TARGET, _LEFT, _LAST, _COLUMNS = range(5)
 """A node's next move, its target, how often it is still to be taken, and the move to take last.

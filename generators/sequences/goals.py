@@ -7,7 +7,7 @@ import numpy as np
 
 from estelle.graph.digraph import Digraph, Flags, Int32s, Int64s
 from estelle.graph.search import group
-from generators.sequences.rooted import Rooted
+from fcce_generators.sequences.rooted import Rooted
 
 
 @dataclass(eq=False)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from estelle.graph.digraph import Flags, Int32s, Int64s
-from estelle.jit import compiled, helper
-from generators.sequences.allowance import Allowance
-from generators.sequences.goals import GoalTable
-from generators.sequences.rooted import Rooted, wide, write_shortest_path
+from estelle.jit import compiled, helper, wide
+from fcce_generators.sequences.allowance import Allowance
+from fcce_generators.sequences.goals import GoalTable
+from fcce_generators.sequences.rooted import Rooted, write_shortest_path
 
 _SLICE = 4_000_000
 """The work that a kernel does before Python gets the chance to see an interrupt."""

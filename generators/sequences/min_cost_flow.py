@@ -21,9 +21,9 @@ import numpy as np
 
 from estelle.graph.digraph import Flags, Int32s, Int64s
 from estelle.graph.search import breadth_first
-from estelle.jit import compiled, helper
-from generators.sequences.allowance import Allowance
-from generators.sequences.rooted import Rooted, wide
+from estelle.jit import compiled, helper, wide
+from fcce_generators.sequences.allowance import Allowance
+from fcce_generators.sequences.rooted import Rooted
 
 WORK = 200_000_000
 """The limit on the number of exact rounds times the number of moves."""

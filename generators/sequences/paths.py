@@ -8,9 +8,8 @@ import numpy as np
 
 from estelle.graph.components import components
 from estelle.graph.digraph import Digraph, Flags, Int32s, Int64s
-from estelle.jit import compiled, helper
-from generators.sequences.arrays import Sequences
-from generators.sequences.rooted import wide
+from estelle.jit import compiled, helper, wide
+from fcce_generators.sequences.arrays import Sequences
 
 UNBOUNDED = 2**62
 _SLICE = 4_000_000

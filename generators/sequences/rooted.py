@@ -5,17 +5,13 @@ follow them. A suite is then one array of moves, its cost is that array's length
 taking a move into it, so no algorithm needs a special case for starts or for nodes.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from estelle.graph.digraph import Digraph, Int32s, Int64s
 from estelle.graph.search import breadth_first, group
 from estelle.jit import helper
-
-wide = cast(Callable[[int], int], np.int64)
-"""Casts a helper's argument, or Numba would compile the helper anew for each integer width and literal."""
 
 
 class Rooted(NamedTuple):

@@ -12,10 +12,10 @@ import numpy as np
 
 from estelle.graph.digraph import Digraph, Int32s, Int64s
 from estelle.jit import compiled, helper
-from generators.sequences.aho_corasick import PathMatcher, Trie
-from generators.sequences.allowance import Allowance
-from generators.sequences.arrays import Sequences, Solution
-from generators.sequences.goals import spans
+from fcce_generators.sequences.aho_corasick import PathMatcher, Trie
+from fcce_generators.sequences.allowance import Allowance
+from fcce_generators.sequences.arrays import Sequences, Solution
+from fcce_generators.sequences.goals import spans
 
 _TRIES = 8
 """How many successors are tried at each overlap, since some would close a ring or exceed the length."""

@@ -11,8 +11,8 @@ from estelle.runtime.instances import Message
 from estelle.runtime.steps import given
 from estelle.space.space import NodeId
 from estelle.space.walks import Arc
-from generators.observable.labels import Label, Sign
-from generators.observable.replay import Replay
+from fcce_generators.observable.labels import Label, Sign
+from fcce_generators.observable.replay import Replay
 
 _DRAWS = 4
 """For each cell, before it is left as it was."""

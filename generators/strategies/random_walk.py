@@ -8,8 +8,8 @@ from estelle.runtime.steps import failure_of
 from estelle.runtime.values import spell_step
 from estelle.space.space import NodeId
 from estelle.space.walks import Arc, Walk
-from generators.observable.replay import Replay
-from generators.strategies.drawing import ValueDrawer
+from fcce_generators.observable.replay import Replay
+from fcce_generators.strategies.drawing import ValueDrawer
 
 
 @dataclass

@@ -11,7 +11,7 @@ from estelle.runtime.instances import Message
 from estelle.runtime.steps import is_firm
 from estelle.space.space import NodeId, StepId
 from estelle.space.walks import Arc
-from generators.observable.replay import Replay
+from fcce_generators.observable.replay import Replay
 
 _RACE = 1000
 """The cost of an input that has to overtake the implementation's own steps, which it seldom does."""

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from itertools import product
 
-from generators.complete.machine import Mealy
+from fcce_generators.complete.machine import Mealy
 
 
 def random_machine(random, states, inputs, outputs):

@@ -3,8 +3,8 @@ from random import Random
 import pytest
 
 import fcce
-from generators.complete.machine import Mealy
-from generators.complete.method import complete_words
+from fcce_generators.complete.machine import Mealy
+from fcce_generators.complete.method import complete_words
 from tests.complete.machines import are_equivalent, impostor, random_machine, single_faults, survivors
 from tests.support import CASES, ROOT, SPECS, from_text
 

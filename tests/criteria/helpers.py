@@ -1,7 +1,7 @@
 import fcce
-from generators.covering import monitoring
-from generators.covering.product import Budget
-from generators.criteria import CRITERIA
+from fcce_generators.covering import monitoring
+from fcce_generators.covering.product import Budget
+from fcce_generators.criteria import CRITERIA
 from tests.support import from_text
 
 STRUCTURAL = [name for name, criterion in CRITERIA.items() if criterion.is_textual]

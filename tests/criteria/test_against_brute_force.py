@@ -6,7 +6,7 @@ import pytest
 
 import fcce
 from fcce.coverage import coverage_model
-from generators.covering import generation
+from fcce_generators.covering import generation
 from tests.criteria.helpers import STRUCTURAL, follow_in_parts
 from tests.criteria.toy_machines import Toy
 from tests.support import from_text

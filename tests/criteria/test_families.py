@@ -8,9 +8,9 @@ import pytest
 import fcce
 from estelle.runtime.facts import Observed
 from fcce.coverage import coverage_model
-from generators.covering import generation
-from generators.covering.model import Subject
-from generators.criteria import CRITERIA
+from fcce_generators.covering import generation
+from fcce_generators.covering.model import Subject
+from fcce_generators.criteria import CRITERIA
 from tests.criteria.helpers import STRUCTURAL, assert_claims_hold, follow_in_parts
 from tests.random_specs import random_spec
 from tests.support import CASES, EXAMPLES, SPECS, from_text

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 import fcce
-from generators.criteria.constraints import constraints
+from fcce_generators.criteria.constraints import constraints
 from tests.criteria.helpers import STRUCTURAL, assert_claims_hold, feasible, machine, rescored, statuses
 
 RELATIONS = ["<", "<=", "=", "<>", ">=", ">"]

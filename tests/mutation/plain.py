@@ -3,7 +3,7 @@
 from functools import cache
 
 from estelle.runtime.splitting import usual_values
-from generators.observable.replay import Replay
+from fcce_generators.observable.replay import Replay
 
 SILENCE, DEADLOCK, FAILURE = ("silence",), ("deadlock",), ("failure",)
 MOST = 400

@@ -272,3 +272,15 @@ def test_a_cluster_without_workers_says_so(monkeypatch):
         pytest.raises(fcce.InputError, match="has had no workers"),
     ):
         list(Cluster(empty.scheduler_address).map(abs, [1], 60, Watch()))
+
+
+def test_mutants_can_be_set_aside(cli):
+    every = cli("mutate", SMALL, "--strategy", "SSDL", "--list", "--json").json["results"]
+    first, last = every[0], every[-1]
+    aside = [each["id"] for each in every if each["id"] == first["id"] or each["line"] == last["line"]]
+    result = cli(
+        "mutate", SMALL, "--strategy", "SSDL", "--exclude", f"{first['id']},{last['line']}", "--json"
+    ).json
+    assert result["mutants"] == len(every) - len(aside)
+    assert set(aside) <= set(result["excluded"])
+    assert [cli("mutate", SMALL, "--exclude", wrong).code for wrong in ("SSDL:9999", "9998-9999")] == [2, 2]

@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 import fcce
-from generators.covering.set_cover import cheap_cover
-from generators.mutation.operators import OPERATORS
-from generators.mutation.strategies import Strategy, effective_tests
+from fcce_generators.covering.set_cover import cheap_cover
+from fcce_generators.mutation.operators import OPERATORS
+from fcce_generators.mutation.strategies import Strategy, effective_tests
 from tests.support import CASES, SPECS, from_text
 
 SHOP = Path(__file__).with_name("shop.stl")

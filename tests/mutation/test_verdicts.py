@@ -9,10 +9,10 @@ import pytest
 import fcce
 from fcce.mutation.campaign import Campaign
 from fcce.mutation.trial import Task
-from generators.mutation.comparison import compare
-from generators.observable.inclusion import contender, kernel
-from generators.observable.prediction import Prediction, predict
-from generators.options import MutationOptions
+from fcce_generators.mutation.comparison import compare
+from fcce_generators.observable.inclusion import contender, kernel
+from fcce_generators.observable.prediction import Prediction, predict
+from fcce_generators.options import MutationOptions
 from tests.mutation.plain import DEADLOCK, FAILURE, Plain, TooLarge, includes
 from tests.observable.random_machines import random_machine
 from tests.support import CASES, SPECS, from_text

@@ -8,8 +8,8 @@ import pytest
 import fcce
 from fcce.runner.runner import Runner, connection_to
 from fcce.specification import has_gates
-from generators.observable.actions import Wait, actions_of
-from generators.observable.replay import Replay
+from fcce_generators.observable.actions import Wait, actions_of
+from fcce_generators.observable.replay import Replay
 from tests.observable.random_machines import random_machine
 from tests.runner.systems import machine
 from tests.support import FAULTS, ROOT, SPECS, from_text

@@ -3,7 +3,7 @@
 import pytest
 
 import fcce
-from generators.covering.product import Budget
+from fcce_generators.covering.product import Budget
 from tests.runner.systems import machine
 from tests.support import EXAMPLES, MODELS, ROOT, SPECS, from_text
 
@@ -254,7 +254,7 @@ def test_a_purpose_that_needs_a_hasty_timer_gets_a_race():
 
 def test_purposes_one_by_one_are_met_as_they_are_together(monkeypatch):
     specification = fcce.load(SPECS / "inres.stl", properties=SPECS / "inres.properties")
-    monkeypatch.setattr("generators.criteria.purposes._JOINT_BUDGET", Budget(1, 1))
+    monkeypatch.setattr("fcce_generators.criteria.purposes._JOINT_BUDGET", Budget(1, 1))
     assert (
         fcce.score(specification, fcce.generate(specification, "purposes"), "purposes").criteria[0].covered
         == 2

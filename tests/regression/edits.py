@@ -5,9 +5,9 @@ from dataclasses import asdict, replace
 from random import Random
 
 import fcce
-from generators.mutation.mutants import changed
-from generators.mutation.operators import OPERATORS
-from generators.mutation.sites import Sites
+from fcce_generators.mutation.mutants import changed
+from fcce_generators.mutation.operators import OPERATORS
+from fcce_generators.mutation.sites import Sites
 from tests.random_specs import random_spec
 from tests.support import ROOT, SPECS, from_text
 

@@ -5,10 +5,10 @@ from random import Random
 import pytest
 
 import fcce
-from generators.covering.set_cover import minimised, prioritised
-from generators.mutation.mutants import Mutant
-from generators.mutation.strategies import effective_tests
-from generators.regression.metrics import Metrics
+from fcce_generators.covering.set_cover import minimised, prioritised
+from fcce_generators.mutation.mutants import Mutant
+from fcce_generators.mutation.strategies import effective_tests
+from fcce_generators.regression.metrics import Metrics
 from tests.regression.edits import checked
 from tests.support import EXAMPLES, ROOT, from_text
 
@@ -215,3 +215,10 @@ def test_command(cli, tmp_path):
         ["-o", updated, "--updated", updated],
     ):
         assert cli("regress", OLD, NEW, suite, *misuse).code == 2
+
+
+def test_only_the_first_of_the_prioritised_are_kept():
+    edit, runs = ("begin paid := 0 end", "begin paid := 0; paid := 0 end"), ("1", "p", "1p", "1p2p")
+    every, two = (regress(edit, runs=runs, prioritise=True, first=first) for first in (None, 2))
+    assert (two.selected, len(every.selected)) == (every.selected[:2], 4)
+    assert "the first 2 of 4 cover" in two.notes[0]

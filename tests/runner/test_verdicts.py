@@ -184,7 +184,7 @@ COUNTING = """delay(1) provided n < {} name count: begin n := n + 1 end;
     ],
 )
 def test_endless_hidden_steps_never_give_a_false_failure(most, told, verdict, reason, monkeypatch):
-    monkeypatch.setattr("generators.observable.oracle.BUDGETS", (400, 3200))
+    monkeypatch.setattr("fcce_generators.observable.oracle.BUDGETS", (400, 3200))
 
     class Teller(Scripted):
         def send(self, message):

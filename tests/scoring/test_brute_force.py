@@ -10,8 +10,8 @@ import fcce
 from estelle.runtime.values import spell_interaction
 from fcce.coverage import coverage_model
 from fcce.traces.scoring import Scoring
-from generators.observable.interface import Interface
-from generators.sequences.arrays import Sequences
+from fcce_generators.observable.interface import Interface
+from fcce_generators.sequences.arrays import Sequences
 from tests.random_specs import STYLES, random_spec
 from tests.support import CASES, SPECS, from_text
 

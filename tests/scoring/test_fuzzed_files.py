@@ -12,7 +12,7 @@ from estelle.support.diagnostics import InputError
 from fcce.coverage import coverage_model
 from fcce.formats import reading
 from fcce.traces.scoring import Scoring
-from generators.options import Options
+from fcce_generators.options import Options
 from tests.support import from_text
 
 TEXT = """

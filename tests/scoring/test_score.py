@@ -3,7 +3,7 @@ import json
 import pytest
 
 import fcce
-from generators.criteria import CRITERIA
+from fcce_generators.criteria import CRITERIA
 from tests.support import CASES, EXAMPLES, SPECS, from_text
 
 PAPER, TRACES = SPECS / "paper_abp.stl", CASES / "paper_abp.traces"

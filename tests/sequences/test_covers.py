@@ -1,15 +1,15 @@
 from random import Random
 
+import networkx
 import numpy as np
 import pytest
-from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
 
 from estelle.graph.search import breadth_first, cannot_return
-from generators.sequences import a_star as exact
-from generators.sequences import covers
-from generators.sequences import min_cost_flow as flow
-from generators.sequences.allowance import Allowance
-from generators.sequences.goals import Goals
+from fcce_generators.sequences import a_star as exact
+from fcce_generators.sequences import covers
+from fcce_generators.sequences import min_cost_flow as flow
+from fcce_generators.sequences.allowance import Allowance
+from fcce_generators.sequences.goals import Goals
 from tests.sequences.graphs import digraph, least_cost, nodes_of, paper_abp, random_graph
 
 
@@ -50,19 +50,15 @@ def random_goals(random, graph, count):
 
 
 def flow_optimum(graph):
-    """The least cost of taking all edges from one initial node, by OR-Tools."""
-    solver, count, plenty = SimpleMinCostFlow(), graph.node_count, 10**9
-    supply = np.bincount(graph.targets, minlength=count) - np.diff(graph.offsets)
+    """The least cost of taking all edges from one initial node, by NetworkX's network simplex."""
+    network, end = networkx.MultiDiGraph(), graph.node_count
+    supply = np.bincount(graph.targets, minlength=end) - np.diff(graph.offsets)
     supply[0] += 1
-    for source, target in zip(graph.sources(), graph.targets, strict=True):
-        solver.add_arc_with_capacity_and_unit_cost(source, target, plenty, 1)
-    for node in range(count):
-        solver.add_arc_with_capacity_and_unit_cost(node, count, plenty, 0)
-        solver.set_node_supply(node, supply[node])
-    solver.add_arc_with_capacity_and_unit_cost(count, 0, plenty, 1)
-    solver.set_node_supply(count, -1)
-    assert solver.solve() == solver.OPTIMAL
-    return solver.optimal_cost() + len(graph.targets) + 1
+    network.add_edges_from(zip(graph.sources().tolist(), graph.targets.tolist(), strict=True), weight=1)
+    network.add_edges_from(((node, end) for node in range(end)), weight=0)
+    network.add_edge(end, 0, weight=1)
+    networkx.set_node_attributes(network, dict(enumerate([*(-supply).tolist(), 1])), "demand")
+    return networkx.network_simplex(network)[0] + len(graph.targets) + 1
 
 
 def test_paper_costs():

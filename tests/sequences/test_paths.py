@@ -4,13 +4,13 @@ from random import Random
 
 import pytest
 
-from generators.criteria.paths import CRITERIA, path_rule
-from generators.sequences import paths
-from generators.sequences.aho_corasick import PathMatcher
-from generators.sequences.allowance import Allowance
-from generators.sequences.arrays import Sequences
-from generators.sequences.paths import Extent, count_paths, enumerate_paths
-from generators.sequences.superstring import cover_paths
+from fcce_generators.criteria.paths import CRITERIA, path_rule
+from fcce_generators.sequences import paths
+from fcce_generators.sequences.aho_corasick import PathMatcher
+from fcce_generators.sequences.allowance import Allowance
+from fcce_generators.sequences.arrays import Sequences
+from fcce_generators.sequences.paths import Extent, count_paths, enumerate_paths
+from fcce_generators.sequences.superstring import cover_paths
 from tests.sequences.graphs import digraph, leaving, nodes_of, paper_abp, random_graph
 
 NAMES = [criterion.name for criterion in CRITERIA]

@@ -25,7 +25,7 @@ from estelle.space.space import Space
 from estelle.space.timing import Timekeeper
 from estelle.space.walks import Arc, Walk
 from estelle.support.stops import Cause
-from generators.covering.view import View
+from fcce_generators.covering.view import View
 from tests.random_specs import random_spec
 from tests.space import reference
 

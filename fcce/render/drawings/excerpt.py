@@ -14,8 +14,8 @@ from estelle.space.findings import Findings
 from estelle.space.kernel.encoding import FAILED
 from estelle.space.timing import Timekeeper
 from fcce.wording import SELECTED_EARLIER, spell_window
-from generators.covering.view import View
-from generators.observable.interface import Interface
+from fcce_generators.covering.view import View
+from fcce_generators.observable.interface import Interface
 
 _OVERRUN = 20
 """How far the limit on nodes may be passed, so that the last configuration shows all its steps."""

@@ -13,7 +13,7 @@ from fcce.render.drawings import labels
 from fcce.render.drawings.drawing import Drawing
 from fcce.render.drawings.labels import AMBER, BLUE, FAINT, finished, text, wrapped
 from fcce.specification import Specification
-from generators.criteria.dataflow.influence import Relation, influences
+from fcce_generators.criteria.dataflow.influence import Relation, influences
 
 _LOOKS: dict[Relation, tuple[str, str, str]] = {
     "triggers": (BLUE, "solid", "solid: one outputs what the other's when takes"),

@@ -14,7 +14,7 @@ from fcce.render.drawings.drawing import Drawing
 from fcce.render.drawings.excerpt import Branch, Excerpt, TreeNode
 from fcce.render.drawings.tree_picture import TreePicture
 from fcce.wording import counted, spell_contents, spell_stop
-from generators.covering.view import View
+from fcce_generators.covering.view import View
 
 _MOST_INDENTS = 40
 

@@ -17,10 +17,10 @@ from fcce.suites import Suite
 from fcce.traces.replaying import Replayed
 from fcce.traces.scoring import Scoring
 from fcce.wording import counted, spell_stop
-from generators.covering import generation
-from generators.covering.model import CoverageModel, Subject
-from generators.covering.requirements import OUTSIDE
-from generators.criteria import criterion_named
+from fcce_generators.covering import generation
+from fcce_generators.covering.model import CoverageModel, Subject
+from fcce_generators.covering.requirements import OUTSIDE
+from fcce_generators.criteria import criterion_named
 
 MOST_SEQUENCES = 1000
 MOST_STEPS = 60_000

@@ -12,8 +12,8 @@ from fcce.render.page.evidence import Evidence
 from fcce.render.page.figures import figures, node_details, shortened
 from fcce.render.page.source import MOST_DESCRIBED, is_described, source_lines
 from fcce.wording import counted
-from generators.criteria.graph import EveryEdge
-from generators.mutation.comparison import Verdict
+from fcce_generators.criteria.graph import EveryEdge
+from fcce_generators.mutation.comparison import Verdict
 
 _LONGEST_LABEL = 90
 _MOST_OF_A_VERDICT = 500

@@ -11,8 +11,8 @@ from estelle.runtime.start import running_bodies
 from estelle.support.diagnostics import Span
 from fcce.render.highlighting import EstelleLexer
 from fcce.render.page.evidence import Evidence, Measured
-from generators.covering.model import Status
-from generators.criteria.graph import EveryConfiguration, EveryEdge
+from fcce_generators.covering.model import Status
+from fcce_generators.criteria.graph import EveryConfiguration, EveryEdge
 
 MOST_DESCRIBED = 20_000
 """A criterion with more requirements does not colour lines, unless they are edges."""

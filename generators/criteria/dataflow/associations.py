@@ -9,8 +9,8 @@ from estelle.analysis.accesses import Accesses
 from estelle.analysis.regions import EVERY_CELL, Holder, Mask, Site
 from estelle.analysis.summaries import Event, Live, Use, either, following, survivors
 from estelle.model.machines import Body, Model, Transition
-from generators.criteria.dataflow.granularity import may_share
-from generators.options import Granularity
+from fcce_generators.criteria.dataflow.granularity import may_share
+from fcce_generators.options import Granularity
 
 Definer = tuple[Transition, Site]
 

@@ -6,11 +6,11 @@ from estelle.analysis.code_names import CodeName
 from estelle.model.machines import Body, Transition
 from estelle.runtime.facts import Began, Cell, Observed, Read, Went
 from estelle.runtime.steps import Firing
-from generators.covering.requirements import Criterion, Requirement
-from generators.criteria.dataflow.monitor import DataFlow, Taken, outcomes
-from generators.criteria.dataflow.tracking import Tracker
-from generators.criteria.textual import Sight
-from generators.options import Granularity
+from fcce_generators.covering.requirements import Criterion, Requirement
+from fcce_generators.criteria.dataflow.monitor import DataFlow, Taken, outcomes
+from fcce_generators.criteria.dataflow.tracking import Tracker
+from fcce_generators.criteria.textual import Sight
+from fcce_generators.options import Granularity
 
 
 class _ByCell(DataFlow):

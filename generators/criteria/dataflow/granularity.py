@@ -6,7 +6,7 @@ from estelle.analysis.regions import Holder, Mask
 from estelle.model.code import Variable
 from estelle.model.types import Type
 from estelle.runtime.facts import Cell
-from generators.options import Granularity
+from fcce_generators.options import Granularity
 
 
 def type_of(holder: Holder) -> Type:

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 from estelle.model.machines import Transition
 from estelle.runtime.start import running_bodies
 from estelle.space.space import Space
-from generators.criteria.dataflow.associations import associations_of
-from generators.criteria.dataflow.granularity import spell
-from generators.criteria.dataflow.messages import Messages
+from fcce_generators.criteria.dataflow.associations import associations_of
+from fcce_generators.criteria.dataflow.granularity import spell
+from fcce_generators.criteria.dataflow.messages import Messages
 
 Relation = Literal["triggers", "enables", "feeds"]
 

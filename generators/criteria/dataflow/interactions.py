@@ -9,11 +9,11 @@ from estelle.model.code import Output, Variable
 from estelle.model.machines import Body
 from estelle.runtime.facts import Cell, Observed, Read
 from estelle.runtime.steps import Step
-from generators.covering.requirements import Criterion, Requirement
-from generators.criteria.dataflow.messages import Messages
-from generators.criteria.dataflow.monitor import DataFlow, Taken, is_guard, outcomes
-from generators.criteria.dataflow.tracking import Origin, Tracker
-from generators.criteria.textual import Keys, Sight
+from fcce_generators.covering.requirements import Criterion, Requirement
+from fcce_generators.criteria.dataflow.messages import Messages
+from fcce_generators.criteria.dataflow.monitor import DataFlow, Taken, is_guard, outcomes
+from fcce_generators.criteria.dataflow.tracking import Origin, Tracker
+from fcce_generators.criteria.textual import Keys, Sight
 
 
 class ActionCondition(DataFlow):

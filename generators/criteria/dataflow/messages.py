@@ -12,8 +12,8 @@ from estelle.runtime.instances import Port
 from estelle.runtime.start import possible_ports, running_bodies
 from estelle.runtime.store import Store, Void
 from estelle.space.space import Space
-from generators.criteria.dataflow.associations import Association, associations_of
-from generators.options import Granularity
+from fcce_generators.criteria.dataflow.associations import Association, associations_of
+from fcce_generators.options import Granularity
 
 
 class Messages:

@@ -17,12 +17,12 @@ from estelle.runtime.instances import Place
 from estelle.runtime.start import Start
 from estelle.runtime.steps import Firing, Step
 from estelle.space.exploration import Graph
-from generators.covering.requirements import Requirement
-from generators.criteria.dataflow import granularity as regions
-from generators.criteria.dataflow.associations import Associations, associations_of
-from generators.criteria.dataflow.tracking import START, Focus, Origin, Tracker, in_order
-from generators.criteria.textual import Keys, Sight, Textual
-from generators.options import Granularity, Options
+from fcce_generators.covering.requirements import Requirement
+from fcce_generators.criteria.dataflow import granularity as regions
+from fcce_generators.criteria.dataflow.associations import Associations, associations_of
+from fcce_generators.criteria.dataflow.tracking import START, Focus, Origin, Tracker, in_order
+from fcce_generators.criteria.textual import Keys, Sight, Textual
+from fcce_generators.options import Granularity, Options
 
 _USUAL_CELLS = 32
 

@@ -9,8 +9,8 @@ from estelle.model.code import Output
 from estelle.runtime.facts import Cell, Erased, Moved, Queued, Read, Renumbered, Turn, Wrote
 from estelle.runtime.instances import Instance, Place, Port
 from estelle.runtime.steps import Firing
-from generators.criteria.dataflow.granularity import group_of
-from generators.options import Granularity
+from fcce_generators.criteria.dataflow.granularity import group_of
+from fcce_generators.options import Granularity
 
 
 class Definition(NamedTuple):

@@ -18,18 +18,18 @@ from estelle.space.search import Search
 from estelle.space.space import Space
 from estelle.space.walks import Walk
 from estelle.support.watch import Watch
-from generators.observable.actions import Action, actions_of
-from generators.observable.exchange import ExchangeFollower, Rules
-from generators.observable.inclusion.encoding import Codeword, Encoder
-from generators.observable.inclusion.labelled_graph import LabelledGraph
-from generators.observable.inclusion.search import Answer, Effort, Gap, follow, gaps
-from generators.observable.interface import Interface, Tester
-from generators.observable.labels import Label
-from generators.observable.oracle import BUDGETS
-from generators.observable.prediction import Prediction, predict
-from generators.observable.quiescence import on_cycles
-from generators.observable.replay import Replay
-from generators.options import MutationOptions
+from fcce_generators.observable.actions import Action, actions_of
+from fcce_generators.observable.exchange import ExchangeFollower, Rules
+from fcce_generators.observable.inclusion.encoding import Codeword, Encoder
+from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph
+from fcce_generators.observable.inclusion.search import Answer, Effort, Gap, follow, gaps
+from fcce_generators.observable.interface import Interface, Tester
+from fcce_generators.observable.labels import Label
+from fcce_generators.observable.oracle import BUDGETS
+from fcce_generators.observable.prediction import Prediction, predict
+from fcce_generators.observable.quiescence import on_cycles
+from fcce_generators.observable.replay import Replay
+from fcce_generators.options import MutationOptions
 
 _WORK_A_CONFIGURATION = 100
 _FIRST_ROUNDS = 40

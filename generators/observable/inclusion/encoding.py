@@ -16,11 +16,11 @@ from estelle.runtime.steps import Firing, Refusal, Step, failure_of, given
 from estelle.space.schedule import TimerSchedule
 from estelle.space.space import Space, StepId
 from estelle.space.walks import Walk
-from generators.observable.actions import delay_of
-from generators.observable.inclusion import kernel as k
-from generators.observable.interface import Tester
-from generators.observable.labels import SILENCE, Label
-from generators.observable.replay import Replay
+from fcce_generators.observable.actions import delay_of
+from fcce_generators.observable.inclusion import kernel as k
+from fcce_generators.observable.interface import Tester
+from fcce_generators.observable.labels import SILENCE, Label
+from fcce_generators.observable.replay import Replay
 
 
 class Codeword(NamedTuple):

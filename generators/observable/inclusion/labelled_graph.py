@@ -15,9 +15,9 @@ from estelle.space.search import Search
 from estelle.space.space import Successors
 from estelle.space.storage import padded
 from estelle.space.walks import Arc, Walk
-from generators.observable.inclusion import kernel as k
-from generators.observable.inclusion.encoding import START, Encoder
-from generators.observable.quiescence import LEAVES, Cycles, hidden_cycles, is_unprompted
+from fcce_generators.observable.inclusion import kernel as k
+from fcce_generators.observable.inclusion.encoding import START, Encoder
+from fcce_generators.observable.quiescence import LEAVES, Cycles, hidden_cycles, is_unprompted
 
 _LEAST_LEVEL = 500
 """A level of a patient search takes as long as so many configurations, however few it has."""

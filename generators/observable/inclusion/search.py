@@ -11,10 +11,10 @@ from estelle.graph.digraph import Int64s
 from estelle.space.storage import padded
 from estelle.space.walks import Walk
 from estelle.support.stops import Stopped
-from generators.observable.inclusion import kernel as k
-from generators.observable.inclusion.encoding import Codeword
-from generators.observable.inclusion.labelled_graph import LabelledGraph
-from generators.observable.labels import Label, matches
+from fcce_generators.observable.inclusion import kernel as k
+from fcce_generators.observable.inclusion.encoding import Codeword
+from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph
+from fcce_generators.observable.labels import Label, matches
 
 _PAIR_TYPES: tuple[Any, ...] = (np.int32, np.int64, np.int32, np.int64, np.int64, *[np.int32] * 3, np.int64)
 _LARGEST_MEMO = 1 << 18
