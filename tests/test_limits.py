@@ -72,7 +72,7 @@ def wait_until(condition, process):
 
 
 def test_the_table_has_every_command_that_can_take_long():
-    assert set(COMMANDS) - set(ARGUMENTS) == {"criteria", "examples", "import"}
+    assert set(COMMANDS) - set(ARGUMENTS) == {"criteria", "examples", "import", "lsp"}
 
 
 @pytest.mark.parametrize("way", WAYS)

@@ -70,8 +70,10 @@ def _enter(
                 for word in node.names:
                     scope.declare(word, NamedStates((len(scope.body.states),), is_set=False), STATES)
                     scope.body.states.append(word.text)
+                    scope.note_declaration(word, scope.body, STATES)
             case tree.StateSet():
                 entries.append(scope.declare(node.name, partial(_state_set, scope, node), STATES))
+                scope.note_declaration(node.name, scope.body, STATES)
             case tree.Labels():
                 scope.error(node.span, "only a routine or a transition can declare labels")
             case _:

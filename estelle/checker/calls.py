@@ -54,6 +54,7 @@ def procedure_call(scope: Scope, node: tree.Invoke) -> code.Invoke:
 def _call(
     scope: Scope, span: Span, word: tree.Word, nodes: list[tree.Expression], wanted: Type
 ) -> code.Call | code.RequiredCall:
+    scope.offer(word, scope.names())
     if scope.find(word.key):
         routine = scope.meaning(word)
     elif word.key in scope.context.undeclared:

@@ -153,6 +153,12 @@ def _when(scope: Scope, names: Scope, node: tree.WhenClause) -> When:
     listed = node.parameters or []
     if [word.key for word in listed] != [key for key in declared if any(word.key == key for word in listed)]:
         _rename(names, node, parameters)
+    else:
+        for word in listed:
+            scope.member(word, interaction.parameters.fields)
+    if mentions := scope.context.mentions:
+        pairs = zip(parameters, interaction.parameters.fields, strict=True)
+        mentions.originals |= {id(parameter): (parameter, member) for parameter, member in pairs}
     for parameter in parameters:
         if parameter.name.lower() not in names.entries:
             names.admit(parameter.name, parameter)

@@ -55,6 +55,7 @@ class Declarations:
         is_forward = isinstance(node.block, tree.Word) and node.block.key == "forward"
         if word.key in self._forward and not is_forward:
             self._routines.append((*self._forward.pop(word.key), node))
+            self.scope.note_use(word, self._routines[-1][0])
             return
         entry = self.scope.declare(word, partial(_heading, self.scope, node.heading))
         self.entries.append(entry)
@@ -166,6 +167,11 @@ def _agrees(scope: Scope, forward: Routine, node: tree.Heading) -> bool:
         except Refused:
             return False
         denoters.tie_pointers(scope)
+        for section in node.parameters:
+            for word in [section.name] if isinstance(section, tree.Heading) else section.names:
+                scope.note_use(
+                    word, next((p for p in forward.parameters if p.name.lower() == word.key), None)
+                )
         repeated.parameters = repeated.parameters or forward.parameters
         ours, theirs = ([each.name.lower() for each in routine.parameters] for routine in (forward, repeated))
         agrees = ours == theirs and congruent(forward, repeated)

@@ -196,6 +196,7 @@ class _Layout:
             self.scope.error(word.span, f"`{word.text}` is declared twice")
         self.keys.add(word.key)
         self.record.fields.append(types.Field(word.text, type_, self.cells))
+        self.scope.note_declaration(word, self.record.fields[-1])
         self.cells += type_.size
         return self.record.fields[-1]
 

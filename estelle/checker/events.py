@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from estelle.checker import expressions
 from estelle.checker.property_names import Names, point_named
-from estelle.checker.scopes import Scope
+from estelle.checker.scopes import TRANSITIONS, Scope
 from estelle.model import code
 from estelle.model import properties as nodes
 from estelle.model.machines import Header, Interaction, PointType
@@ -34,7 +34,10 @@ def fires(names: Names, scope: Scope, node: tree.Expression) -> nodes.Event:
         owner = names.instance(scope, subject.owner) if isinstance(subject, tree.Selection) else None
         bodies = names.bodies_of(owner) if owner else names.model.bodies
         known = [each.name for body in bodies for each in body.transitions]
+        scope.offer(subject.name, (name for name in known if "#" not in name))
         if (name := subject.name.key + number) in map(str.lower, known):
+            home = next(body for body in bodies if any(t.name.lower() == name for t in body.transitions))
+            scope.note_use(subject.name, home, TRANSITIONS)
             return _timeless(scope, nodes.Fires(node.span, BOOLEAN, owner, name))
         children = (v for body in bodies for v in body.variables if isinstance(v.type, Header))
         if subject.name.key not in (each.name.lower() for each in children) and (
@@ -56,7 +59,7 @@ def _interaction(
     kinds: list[Type] = []
     if isinstance(first, tree.Name):
         bodies = names.model.bodies
-        points = list(filter(None, (point_named([body], first.name) for body in bodies)))
+        points = list(filter(None, (point_named(scope, [body], first.name) for body in bodies)))
         if not points:
             known = list(dict.fromkeys(point.name for body in bodies for point in body.points))
             hint = did_you_mean(first.name.text, known) or f"there are: {', '.join(known[:12])}"
@@ -73,7 +76,7 @@ def _interaction(
         if isinstance(kind, PointType)
         for each in kind.interactions(sent=not is_input)
     }
-    if subject.name.key not in possible:
+    if not scope.member(subject.name, list(possible.values())):
         hint = did_you_mean(subject.name.text, possible) or f"there are: {', '.join(possible) or 'none'}"
         if subject.name.key in (each.name.lower() for each in point.type.channel.interactions):
             hint = f"it goes the other way: write `{'!' if is_input else '?'}{subject.span.phrase}`"
@@ -88,7 +91,7 @@ def _arguments(
     """By position or by name. What is left out, or written as `_`, may have any value."""
     fields = {each.name.lower(): each for each in record.fields}
     for position, pattern in enumerate(patterns):
-        if pattern.name and pattern.name.key not in fields:
+        if pattern.name and not scope.member(pattern.name, record.fields):
             hint = did_you_mean(pattern.name.text, fields)
             scope.refuse(pattern.name.span, f"{record.name} has no `{pattern.name.text}`", hint)
         if not pattern.name and position >= len(fields):

@@ -202,18 +202,15 @@ def _name(scope: Scope, word: tree.Word, wanted: Type | None, place: bool) -> co
 def selection(scope: Scope, node: tree.Selection, owner: code.Expression) -> code.Expression:
     type_, word = owner.type, node.name
     if isinstance(type_, Record):
-        for member in type_.fields:
-            if member.name.lower() == word.key:
-                return code.FieldOf(node.span, member.type, owner, member)
+        if member := scope.member(word, type_.fields):
+            return code.FieldOf(node.span, member.type, owner, member)
         hint = did_you_mean(word.text, (member.name for member in type_.fields))
         scope.refuse(word.span, f"`{owner.span.phrase}` has no field `{word.text}`", hint)
     if isinstance(type_, Header):
-        for point in type_.points:
-            if point.name.lower() == word.key:
-                return code.PointName(node.span, point.type, point, owner)
-        for variable in type_.exports:
-            if variable.name.lower() == word.key:
-                return code.Exported(node.span, variable.type, owner, variable)
+        if point := scope.member(word, type_.points):
+            return code.PointName(node.span, point.type, point, owner)
+        if variable := scope.member(word, type_.exports):
+            return code.Exported(node.span, variable.type, owner, variable)
         names = [point.name for point in type_.points] + [variable.name for variable in type_.exports]
         message = f"module `{type_.name}` has no interaction point or exported variable `{word.text}`"
         scope.refuse(word.span, message, did_you_mean(word.text, names))

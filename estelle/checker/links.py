@@ -44,11 +44,9 @@ def interaction(scope: Scope, point: PointType, word: tree.Word, *, sending: boo
     """The interaction of that name that may leave, or arrive, by a point."""
     channel = point.channel
     sender = point.sender(sent=sending)
-    named = [candidate for candidate in channel.interactions if candidate.name.lower() == word.key]
-    for candidate in named:
-        if sender in candidate.senders:
-            return candidate
-    if named:
+    if found := scope.member(word, [each for each in channel.interactions if sender in each.senders]):
+        return found
+    if any(each.name.lower() == word.key for each in channel.interactions):
         message = f"a point of role `{point.role}` cannot {'output' if sending else 'receive'} `{word.text}`"
         scope.refuse(word.span, message, f"channel `{channel.name}` does not list it under `by {sender}`")
     hint = did_you_mean(word.text, (candidate.name for candidate in channel.interactions))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from estelle.checker import denoters
-from estelle.checker.scopes import Scope
+from estelle.checker.scopes import ROLES, Scope
 from estelle.model.code import Storage, Variable
 from estelle.model.machines import Channel, Header, Interaction, ModuleClass, Point, PointType
 from estelle.model.types import Type
@@ -19,6 +19,8 @@ def channel(scope: Scope, node: tree.Channel) -> Channel:
     if node.first_role.key == node.second_role.key:
         scope.refuse(node.second_role.span, "the two roles of a channel need different names")
     checked = Channel(node.name.text, node.name.span, (node.first_role.text, node.second_role.text), [])
+    for word in (node.first_role, node.second_role):
+        scope.note_declaration(word, checked, ROLES)
     declared: set[tuple[str, str]] = set()
     for group in node.groups:
         senders = frozenset(_role(scope, checked, word) for word in group.roles)
@@ -32,10 +34,13 @@ def channel(scope: Scope, node: tree.Channel) -> Channel:
             for member in parameters.fields:
                 _forbid_pointers(scope, written.span, member.name, member.type, "an interaction's parameter")
             checked.interactions.append(Interaction(word.text, word.span, parameters, senders))
+            scope.note_declaration(word, checked.interactions[-1])
     return checked
 
 
 def _role(scope: Scope, channel: Channel, word: tree.Word) -> str:
+    scope.offer(word, channel.roles)
+    scope.note_use(word, channel, ROLES)
     for role in channel.roles:
         if role.lower() == word.key:
             return role

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from estelle.analysis.reach import reachable_from
 from estelle.checker import denoters, events, expressions
+from estelle.checker.mentions import Mentions
 from estelle.checker.property_names import Names
 from estelle.checker.scopes import Context, Refused, Scope
 from estelle.model import code
@@ -21,9 +22,12 @@ _MOST_COPIES = 4096
 """Of a formula that is not a predicate, as its quantifiers are written out."""
 
 
-def check_properties(model: Model, trees: Iterable[tree.Property]) -> tuple[list[Property], list[Diagnostic]]:
+def check_properties(
+    model: Model, trees: Iterable[tree.Property], mentions: Mentions | None = None
+) -> tuple[list[Property], list[Diagnostic]]:
     """The properties and any warnings. Raises SourceError with every error found."""
     checker = _Checker(model)
+    checker.context.mentions = mentions
     properties = []
     for node in trees:
         with suppress(Refused):

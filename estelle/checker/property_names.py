@@ -6,7 +6,7 @@ from functools import cached_property
 from estelle.analysis.reach import reachable
 from estelle.checker import expressions
 from estelle.checker.compatibility import host, same
-from estelle.checker.scopes import Context, Scope
+from estelle.checker.scopes import STATES, Context, Scope
 from estelle.checker.specification import required_names
 from estelle.model import code
 from estelle.model import properties as nodes
@@ -71,14 +71,14 @@ class Names:
     def member(self, scope: Scope, span: Span, owner: code.Expression, word: tree.Word) -> code.Expression:
         """A variable, a child or a point of an instance."""
         bodies = self.bodies_of(owner)
-        declared = {body: v for body in bodies for v in body.variables if v.name.lower() == word.key}
+        declared = {body: found for body in bodies if (found := scope.member(word, body.variables))}
         if declared:
             first, kind = next(iter(declared.values())), _common_type(v.type for v in declared.values())
             if not kind:
                 problem = f"the bodies of `{owner.span.phrase}` give `{word.text}` different types"
                 scope.refuse(word.span, problem)
             return nodes.Inner(span, kind, owner, first, declared)
-        if point := point_named(bodies, word):
+        if point := point_named(scope, bodies, word):
             return nodes.PointOf(span, point.type, owner, point.name)
         names = [v.name for body in bodies for v in body.variables]
         names += [point.name for body in bodies for point in body.points]
@@ -109,6 +109,8 @@ class Names:
         states = dict.fromkeys(bodies, frozenset[int]())
         for word in words:
             named = {body: some for body in bodies if (some := _states_named(body).get(word.key)) is not None}
+            scope.offer(word, (name for body in bodies for name in _states_named(body)))
+            scope.note_use(word, next(iter(named), None), STATES)
             if not named:
                 names = list(dict.fromkeys(name for body in bodies for name in _states_named(body)))
                 hint = did_you_mean(word.text, names) or f"there are: {', '.join(names[:12])}"
@@ -118,8 +120,8 @@ class Names:
         return nodes.InState(span, BOOLEAN, owner, states)
 
 
-def point_named(bodies: Iterable[Body], word: tree.Word) -> Point | None:
-    return next((point for body in bodies for point in body.points if point.name.lower() == word.key), None)
+def point_named(scope: Scope, bodies: Iterable[Body], word: tree.Word) -> Point | None:
+    return scope.member(word, [point for body in bodies for point in body.points])
 
 
 def _states_named(body: Body) -> dict[str, Iterable[int]]:

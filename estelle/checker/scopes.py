@@ -7,12 +7,13 @@ expression, statement or declaration. Whatever depends on that is dropped in sil
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, NoReturn, TypeVar
 
+from estelle.checker.mentions import Mention, Mentions
 from estelle.model.code import Block, Constant, Expression, For, Routine, Variable
-from estelle.model.machines import Body, Channel, Header, Point
+from estelle.model.machines import Body, Channel, Header, Interaction, Point
 from estelle.model.types import Field, Ordinal, Pointer, Type
 from estelle.support import text_limits
 from estelle.support.diagnostics import Diagnostic, SourceError, Span, did_you_mean
@@ -22,11 +23,13 @@ UNKNOWN = Type("unknown")
 """The type of something whose error has been reported."""
 
 BODIES, STATES, LABELS = "body ", "state ", "label "
+ROLES, TRANSITIONS = "role ", "transition "
 """Name spaces, as prefixes of keys."""
 
 EXIST_HINT = "after `exist ... suchthat`, put the whole condition in parentheses"
 
 Wanted = TypeVar("Wanted")
+Member = TypeVar("Member", bound=Field | Variable | Point | Interaction)
 
 
 class Refused(Exception):
@@ -108,16 +111,17 @@ class Context:
     borrowed: list[tuple[Span, Routine]] = field(default_factory=list)
     """Where a body names a routine of a body around it."""
     read_only: dict[Variable, str] = field(default_factory=dict)
+    """Variables that may not be assigned just now, and what they are."""
     loops: list[tuple[For, Variable]] = field(default_factory=list)
     guess: Callable[[int], int] | None = None
     """From the count of constants that had no value before it, a value for the next."""
     guessed: dict[str, str] = field(default_factory=dict)
-    """Variables that may not be assigned just now, and what they are."""
     received: set[Variable] = field(default_factory=set)
     complete: set[Body] = field(default_factory=set)
     """The bodies checked so far. Of outer ones, `init` takes only these, so none can hold itself."""
     bound_by_exist: set[str] = field(default_factory=set)
     results_set: set[Routine] = field(default_factory=set)
+    mentions: Mentions | None = None
     extension: Callable[[Scope, tree.Expression, Type | None], Expression | None] | None = None
     """Has the first word on each expression, where properties are checked."""
 
@@ -189,12 +193,33 @@ class Scope:
             entry.define = meaning
         else:
             entry.meaning = meaning
+        self.note_declaration(word, entry)
         earlier = self.entries.setdefault(space + word.key, entry)
         if earlier is not entry:
             hint = f"the other is on line {earlier.span.line}" if earlier.span else ""
             self.error(word.span, f"`{word.text}` is declared twice", hint)
             self.entries[space + word.key] = Entry(word.text, earlier.span, self.body)
         return entry
+
+    def note_declaration(self, word: tree.Word, thing: object, space: str = "") -> None:
+        if mentions := self.context.mentions:
+            mentions.declarations.append(Mention(word, thing, space))
+
+    def note_use(self, word: tree.Word, thing: object, space: str = "") -> None:
+        if (mentions := self.context.mentions) and thing:
+            mentions.uses.append(Mention(word, thing, space))
+
+    def offer(self, word: tree.Word, names: Iterable[str]) -> None:
+        if mentions := self.context.mentions:
+            mentions.offer(word.span, names)
+
+    def member(self, word: tree.Word, members: Sequence[Member]) -> Member | None:
+        """The first of that name among the fields, points or interactions of something."""
+        found = next((each for each in members if each.name.lower() == word.key), None)
+        if self.context.mentions:
+            self.offer(word, (each.name for each in members))
+            self.note_use(word, found)
+        return found
 
     def admit(self, name: str, meaning: Meaning, span: Span | None = None) -> None:
         """Enter a name that was declared elsewhere."""
@@ -210,6 +235,9 @@ class Scope:
 
     def meaning(self, word: tree.Word, space: str = "", like: tuple[type, ...] = (object,)) -> Meaning:
         entry = self.find(space + word.key)
+        if self.context.mentions:
+            self.offer(word, self.names(space, like))
+            self.note_use(word, entry)
         if entry is None:
             self._refuse_undeclared(word, space, like)
         if entry.defining:

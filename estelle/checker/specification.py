@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from types import MappingProxyType
 
 from estelle.checker import bodies, calls, effects, modules
+from estelle.checker.mentions import Mentions
 from estelle.checker.scopes import Context, RequiredRoutine, Scope
 from estelle.model.code import Constant
 from estelle.model.machines import Body, Header, Model, ModuleClass
@@ -33,16 +34,19 @@ def check(
     *,
     supplied: Collection[str] = (),
     guess: Callable[[int], int] | None = None,
+    mentions: Mentions | None = None,
 ) -> Model:
     """Resolve names and types, and apply the static rules.
 
     `constants` and `types` are the texts of `--const` and `--type` by name, and `supplied` names the routines
     of `--primitives`. Raises SourceError with every error found, or InputError for a text that is unusable.
-    Python's recursion limit is raised, for good, to what a walk over the result may need.
+    Python's recursion limit is raised, for good, to what a walk over the result may need. With `mentions`,
+    errors are left among the warnings, and the model is good only for looking up names.
     """
     sys.setrecursionlimit(max(sys.getrecursionlimit(), text_limits.PYTHON_FRAMES))
     context = Context(_by_key(constants), _by_key(types), frozenset(name.lower() for name in supplied))
     context.diagnostics, context.guess = dict.fromkeys(tree.warnings), guess
+    context.mentions = mentions
     context.root_constants = {
         part.name.key for part in tree.parts if isinstance(part, syntax.ConstantDefinition)
     }
@@ -60,7 +64,7 @@ def check(
     failed = any(diagnostic.severity == "error" for diagnostic in diagnostics)
     _all_used("--const", constants, context.constant_names, "constant", lenient=failed)
     _all_used("--type", types, context.open_type_names, "open (`...`) type", lenient=failed)
-    if failed:
+    if failed and not mentions:
         raise SourceError(*diagnostics)
     declared = {key: type_ for key, (_, type_) in context.types.items()}
     return Model(

@@ -5,7 +5,7 @@ from math import prod
 
 from estelle.checker import declarations
 from estelle.checker.clauses import InheritedClause, Stack
-from estelle.checker.scopes import Scope
+from estelle.checker.scopes import TRANSITIONS, Scope
 from estelle.model import code
 from estelle.model.machines import Delay, Transition, When
 from estelle.model.types import Ordinal
@@ -44,6 +44,7 @@ def _opening(node: tree.Transition) -> tree.Node:
 def _name(scope: Scope, node: tree.Transition, initial: bool) -> str:
     body = scope.body
     if node.name:
+        scope.note_declaration(node.name, body, TRANSITIONS)
         return node.name.text
     if initial:
         return f"{body.name}#initialize{len(body.initializers) + 1 if body.initializers else ''}"

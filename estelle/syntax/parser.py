@@ -36,12 +36,21 @@ def parse(source: Source) -> tree.Root:
     return specification
 
 
+def parse_leniently(source: Source) -> tree.Root:
+    """The tree of as much as can be read, for an editor. Raises SourceError if that is not even a heading."""
+    return cast(
+        tree.Root, parse_tokens(source, scan(source, is_lenient=True)[0], "specification", is_lenient=True)
+    )
+
+
 def parse_type(source: Source) -> tree.Type:
     """The tree of a type that stands alone, such as `0..1`. Raises SourceError."""
     return cast(tree.Type, parse_tokens(source, scan(source)[0], "type"))
 
 
-def parse_tokens(source: Source, tokens: list[Token], start_symbol: str) -> object:
+def parse_tokens(
+    source: Source, tokens: list[Token], start_symbol: str, *, is_lenient: bool = False
+) -> object:
     actions, rules, starts, _ = tables()
     builders = _builders()
     state, accepting = starts[start_symbol]
@@ -88,7 +97,13 @@ def parse_tokens(source: Source, tokens: list[Token], start_symbol: str) -> obje
             return values[0]
         else:
             error, replacement = repairs.repair(source, stack, pending, previous_end)
-            errors += [error] if error else []
+            if is_lenient and replacement is None and (way := repairs.way_on(stack, beginnings, pending)):
+                kept = len(values) - way.dropped
+                del stack[kept + 1 :], values[kept:], beginnings[kept:], pending[len(pending) - way.skipped :]
+                pending += (Token(each, previous_end, previous_end) for each in reversed(way.inserted))
+                state = stack[-1]
+                continue
+            errors += [error] if error and not is_lenient else []
             if replacement is None or len(errors) == text_limits.SYNTAX_ERRORS:
                 raise SourceError(*errors)
             pending[-1:] = reversed(replacement)

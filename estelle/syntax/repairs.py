@@ -1,6 +1,7 @@
 """Looking ahead without building: to tell a keyword from a name, and to explain and mend a syntax error."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from estelle.support.diagnostics import Diagnostic, Source, Span, did_you_mean
@@ -10,6 +11,8 @@ from estelle.syntax.tokens import NAME, UNRESERVED, Token
 _HORIZON = 8
 """A repair is trusted if this many tokens then fit."""
 
+_TRUSTED, _MOST_LEFT_OUT = 4, 20
+_ENDINGS = [[".", END], ["end"], [";", "end"], [")"], ["]"], ["then"], ["do"], ["begin", "end"]]
 _FORGOTTEN = (";", "then", "do", "of", ")", "]", ",", ":")
 _CONFUSED = {"=": (":=", ":"), ":=": ("=",), ":": ("=", ":=", ";"), ",": (";",), ";": (",",)}
 _OPERATORS = {"+", "-", "*", "/", "div", "mod", "and", "or", "=", "<>", "<", "<=", ">", ">=", "in"}
@@ -37,6 +40,13 @@ class Repair(NamedTuple):
     """None if what was left out may be left out."""
     tokens: list[Token] | None
     """What to read in place of the token at fault. None if no guess can be trusted."""
+
+
+class WayOn(NamedTuple):
+    dropped: int
+    """Symbols, from the top of the stack."""
+    skipped: int
+    inserted: Sequence[str] = ()
 
 
 def reach(stack: list[int], kinds: Iterable[str]) -> int:
@@ -107,6 +117,28 @@ def repair(source: Source, stack: list[int], pending: list[Token], previous_end:
         hint = did_you_mean(span.text[:40], sorted(filter(str.islower, expected)))
     error = Diagnostic(span, f"expected {_describe(expected)}, found {found}", hint)
     return Repair(error, [] if kind != END and fits() else None)
+
+
+def way_on(stack: list[int], beginnings: list[int], pending: list[Token]) -> WayOn | None:
+    """Where no repair can be trusted: leave out as little as lets the parse go on, or close what is open."""
+    if pending[-1].kind == END:
+        fitting = (each for each in _ENDINGS if reach(stack, each) >= len(each))
+        ending = next(fitting, None)
+        return (
+            WayOn(0, 0, [kind for kind in ending if kind != END])
+            if ending
+            else WayOn(1, 0)
+            if beginnings
+            else None
+        )
+    near = pending[: -_MOST_LEFT_OUT - _TRUSTED - 1 : -1]
+    starts = [near[0].start, *beginnings[: -_MOST_LEFT_OUT - 1 : -1]]
+    ways = product(range(len(starts)), range(min(len(near), _MOST_LEFT_OUT)))
+    for dropped, skipped in sorted(ways, key=lambda way: near[way[1]].start - starts[way[0]]):
+        kinds = [token.kind for token in near[skipped : skipped + _TRUSTED]]
+        if (dropped or skipped) and reach(stack[: len(stack) - dropped], kinds) >= _TRUSTED:
+            return WayOn(dropped, skipped)
+    return WayOn(0, 1)
 
 
 def _kinds(pending: list[Token]) -> list[str]:

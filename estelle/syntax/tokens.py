@@ -46,8 +46,8 @@ class Token(NamedTuple):
     end: int
 
 
-def scan(source: Source) -> tuple[list[Token], list[Diagnostic]]:
-    """The tokens up to `end.`, then END, and any warnings."""
+def scan(source: Source, *, is_lenient: bool = False) -> tuple[list[Token], list[Diagnostic]]:
+    """The tokens up to `end.`, then END, and any warnings. A lenient scan skips what is no token."""
     if len(source.text) > text_limits.SOURCE_CHARACTERS:
         message = f"the text is longer than the limit of {text_limits.SOURCE_CHARACTERS:,} characters"
         raise SourceError(Diagnostic(Span(source, 0, 0), message))
@@ -77,7 +77,7 @@ def scan(source: Source) -> tuple[list[Token], list[Diagnostic]]:
                 ):
                     told[warning.message] += 1
                     warnings.append(warning)
-        elif kind != "end":
+        elif kind != "end" and not is_lenient:
             errors.append(_not_a_token(Span(source, start, end)))
             if kind == "unclosed" or len(errors) == text_limits.SYNTAX_ERRORS:
                 break

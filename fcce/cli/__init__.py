@@ -35,6 +35,7 @@ COMMANDS = [
     "import",
     "report",
     "examples",
+    "lsp",
 ]
 """Each is the `command` of the module of that name, and `--help` lists them in this order."""
 

@@ -1,0 +1,1 @@
+"""What an editor asks of a specification and its properties. Only `server` knows the protocol."""
