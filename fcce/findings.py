@@ -34,6 +34,8 @@ class ExplainedStep:
     """The new text of what changed."""
     timing: str = ""
     """Its wait, or that it was selected earlier."""
+    lines: tuple[int, ...] = ()
+    """Of the transitions that fired."""
 
 
 @dataclass(frozen=True)
@@ -274,7 +276,8 @@ def explained(walk: Walk, earlier_steps: int = 0) -> Explanation:
         earlier, here = here, here if node < 0 else space.configuration(node)
         after = here.describe(with_large=False)
         changed = changes(before, after) | here.large_changes(earlier)
-        steps.append(ExplainedStep(spell_step(step), space.number(node), changed, remarks.get(position, "")))
+        remark, lines = remarks.get(position, ""), tuple(firing.transition.span.line for firing in step)
+        steps.append(ExplainedStep(spell_step(step), space.number(node), changed, remark, lines))
         before = after
     return Explanation(earlier_steps + first, space.number(start), steps, here.describe())
 

@@ -56,6 +56,7 @@ class Specification:
     """The settings that were chosen, as against left to their defaults."""
     properties: tuple[Property, ...] = field(default=(), repr=False)
     property_warnings: tuple[Diagnostic, ...] = field(default=(), repr=False)
+    encoding: str = field(default=DEFAULT_ENCODING, repr=False)
 
     @property
     def name(self) -> str:
@@ -274,6 +275,7 @@ def load(
         given.types,
         primitives or {},
         given=frozenset(settings),
+        encoding=encoding,
     ).with_properties(properties, encoding)
 
 

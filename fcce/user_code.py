@@ -31,10 +31,10 @@ class PrimitivesFile(dict[str, Callable[..., Any]]):
 
     def __init__(self, path: PathLike) -> None:
         super().__init__({name: value for name, value in run_python(path).items() if callable(value)})
-        self._path, self._content = Path(path).absolute(), Path(path).read_bytes()
+        self.path, self._content = Path(path).absolute(), Path(path).read_bytes()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _arrived, (self._path, self._content)
+        return _arrived, (self.path, self._content)
 
 
 def _arrived(path: Path, content: bytes) -> PrimitivesFile:

@@ -64,11 +64,26 @@ class Browser:
             mobile=False,
         )
 
-    def open(self, path):
-        self.events.clear()
-        self.call("Page.navigate", url=path.resolve().as_uri())
+    def _navigate(self, method, **parameters):
+        """Returns once the new page has loaded, or has come back from the browser's cache."""
+        seen = len(self.events)
+        self.call(method, **parameters)
+        while not any(event.get("method") == "Page.frameNavigated" for event in self.events[seen:]):
+            self._receive()
         self.value(
             "document.readyState === 'complete' || new Promise(done => addEventListener('load', done))"
+        )
+
+    def open(self, path):
+        self._navigate("Page.navigate", url="about:blank")
+        self.events.clear()
+        self._navigate("Page.navigate", url=path.resolve().as_uri())
+
+    def leave_and_come_back(self):
+        history = self.call("Page.getNavigationHistory")
+        self._navigate("Page.navigate", url="about:blank")
+        self._navigate(
+            "Page.navigateToHistoryEntry", entryId=history["entries"][history["currentIndex"]]["id"]
         )
 
     def value(self, expression):
@@ -92,6 +107,17 @@ class Browser:
         place = self.centre(selector)
         for kind in ("mousePressed", "mouseReleased"):
             self.mouse(kind, button="left", clickCount=1, **place)
+
+    def press(self, key, code=0):
+        for kind in ("rawKeyDown", "keyUp"):
+            self.call("Input.dispatchKeyEvent", type=kind, key=key, windowsVirtualKeyCode=code)
+
+    def wait_for(self, condition):
+        poll = f"const poll = () => ({condition}) ? done() : setTimeout(poll, 10)"
+        self.value(f"new Promise((done, fail) => {{ setTimeout(fail, 20000); {poll}; poll() }})")
+
+    def prefer(self, scheme):
+        self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
 
     def screenshot(self, path):
         path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))

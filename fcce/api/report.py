@@ -13,7 +13,7 @@ from fcce.files import PathLike, replacing
 from fcce.formats.suite import as_data
 from fcce.keywords import CriterionKeywords, MutationKeywords
 from fcce.records import settings_record
-from fcce.render.page.evidence import Evidence
+from fcce.render.page.evidence import PROPERTY, Evidence
 from fcce.render.page.sections import SECTIONS, PageSection, mutants
 from fcce.results import Result
 from fcce.specification import Specification
@@ -39,7 +39,7 @@ class Report(Result):
         return render(
             "page",
             report=self,
-            settings=settings.model_dump(mode="json", exclude_defaults=True),
+            settings=settings.model_dump(mode="json", exclude_defaults=True, exclude={"purposes"}),
             sections=[(each, Markup(render(each.name, **each.values))) for each in self.sections],
             style=_asset("page.css"),
             scripts=[_asset("graph.js"), _asset("charts.js")],
@@ -80,37 +80,35 @@ def report(
     The criterion `mutation` adds the mutants that survive, and `mutation` holds the options for that.
     """
     given = None if traces is None else trace_files(traces)
-    asked, specification = specification, specification.for_tests(given) if given else specification
+    asked, specification = specification, specification.for_tests(given or ())
     criteria, has_mutants = apart_from_mutation(criteria)
     if has_mutants and not criteria:
         criteria = DEFAULT_CRITERION
     model = coverage_model(specification, criteria, Options.of(options))
-    evidence = Evidence(specification, model, given)
+    evidence = Evidence(asked, specification, model, given)
     verification = verify(asked) if asked.stated("require", "cover") else None
-    if verification:
-        shown = [each for each in verification.properties if each.trail]
-        evidence.add_examples(zip(verification.examples.walks, (each.ending for each in shown), strict=True))
-    model.graph.space.watch.announce("making the page")
-    made = Report(evidence, [section(evidence) for section in SECTIONS], **limits_of(model))
-    made.stop, made.verification = (
-        evidence.stop or (verification.stop if verification else None),
-        verification,
-    )
-    if verification:
-        made.sections.insert(
-            1,
-            PageSection(
-                "properties",
-                "Properties",
-                {"verification": verification, "charts": {e.name: n for n, e in enumerate(shown)}},
-            ),
-        )
+    extras = [_properties(evidence, verification)] if verification else []
     if has_mutants:
         replaying: MutationKeywords = {
             "unspecified": model.options.unspecified,
             "max_hidden": model.options.max_hidden,
         }
-        tried = mutate(specification, evidence.traces, **replaying | (mutation or {}))
-        made.stop = made.stop or tried.stop
-        made.sections.insert(1, mutants(tried))
+        evidence.mutation = mutate(specification, evidence.traces, **replaying | (mutation or {}))
+        extras.insert(0, mutants(evidence, evidence.mutation))
+    model.graph.space.watch.announce("making the page")
+    first, *others = (section(evidence) for section in SECTIONS)
+    made = Report(evidence, [first, *extras, *others], verification, **limits_of(model))
+    made.stop = evidence.stop or next(
+        (r.stop for r in (verification, evidence.mutation) if r and r.stop), None
+    )
     return made
+
+
+def _properties(evidence: Evidence, verification: Verification) -> PageSection:
+    shown = [each for each in verification.properties if each.trail]
+    evidence.add_examples(zip(verification.examples.walks, (each.ending for each in shown), strict=True))
+    for walk, each in zip(verification.examples.walks, shown, strict=True):
+        assert each.trail
+        evidence.configurations.add_trail(walk.space, each.trail, PROPERTY)
+    charts = {each.name: number for number, each in enumerate(shown)}
+    return PageSection("properties", "Properties", {"verification": verification, "charts": charts})

@@ -1,6 +1,6 @@
 """What a step puts on a message sequence chart."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from estelle.runtime.instances import Instance, Message
@@ -12,11 +12,13 @@ Lifeline = Instance | None
 
 
 class Mark(NamedTuple):
-    kind: Literal["fire", "send", "lose"]
+    kind: Literal["fire", "send", "lose", "init", "release"]
     """A transition fires on one lifeline. A message goes to another, or is lost if it leads nowhere."""
     source: Lifeline
     target: Lifeline
     text: str
+    line: int = 0
+    """Of the transition that fires."""
 
 
 def marks(step: Step) -> Iterator[Mark]:
@@ -34,7 +36,7 @@ def marks(step: Step) -> Iterator[Mark]:
             yield Mark("send", None, instance, _spell(supplied))
         name = spell_firing(firing, with_input=False).removeprefix(instance.qualify(""))
         taken = f" ?{firing.taken.interaction.name}" if firing.taken and not supplied else ""
-        yield Mark("fire", instance, instance, name + taken)
+        yield Mark("fire", instance, instance, name + taken, firing.transition.span.line)
         for message, receiver, gate in firing.outputs:
             if gate:
                 yield Mark("send", instance, None, _spell(message._replace(port=gate)))
@@ -42,6 +44,17 @@ def marks(step: Step) -> Iterator[Mark]:
                 yield Mark("send", instance, receiver.instance, _spell(message))
             else:
                 yield Mark("lose", instance, instance, _spell(message))
+
+
+def marks_with_lives(step: Step, before: Collection[Instance], after: Collection[Instance]) -> list[Mark]:
+    """With the instances that the step creates and releases, given those that are alive around it."""
+    born, shown = [child for firing in step for child, _ in firing.born], list(marks(step))
+    replaced = [Mark("release", each.parent, each, "release") for each in born if each in before]
+    begun = [Mark("init", each.parent, each, "init") for each in born]
+    gone = (each for each in dict.fromkeys([*before, *born]) if each not in after)
+    first = next((place + 1 for place, mark in enumerate(shown) if mark.kind == "fire"), 0)
+    ended = [Mark("release", each.parent, each, "release") for each in reversed([*gone])]
+    return [*shown[:first], *replaced, *begun, *shown[first:], *ended]
 
 
 def _spell(message: Message) -> str:

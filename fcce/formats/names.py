@@ -5,9 +5,17 @@ from typing import Any
 
 from estelle.support.diagnostics import Source
 from fcce.formats.errors import error_at
-from fcce.formats.notation import ARGUMENTS, GAP, QUALIFIED, read_arguments, read_interaction
-from fcce.formats.suite import ChoiceRecord, StepRecord
-from fcce.formats.traces import Trace, TraceFile
+from fcce.formats.notation import (
+    ARGUMENTS,
+    GAP,
+    QUALIFIED,
+    read_arguments,
+    read_interaction,
+    spell_data,
+    spell_record,
+)
+from fcce.formats.suite import ChoiceRecord, SequenceRecord, StepRecord
+from fcce.formats.traces import LogRecord, Trace, TraceFile
 
 _CHOICES = rf"(?=\({GAP}{QUALIFIED}{GAP}=){ARGUMENTS}"
 _INTERACTION = rf"[?!]{GAP}{QUALIFIED}(?:{GAP}{ARGUMENTS})?"
@@ -24,6 +32,20 @@ _SYNTAX = "write the names of transitions between commas or spaces, a sequence a
 
 def read_names(source: Source) -> TraceFile:
     return _NameReader(source).read()
+
+
+def spell_sequence(sequence: SequenceRecord) -> str:
+    """One line that `read_names` reads back."""
+
+    def firing(name: str, step: StepRecord) -> str:
+        choices = [f"{c.name} = {spell_data(c.value)}" for c in step.choices if c.transition == name]
+        return name + (f"({', '.join(choices)})" if choices else "")
+
+    def spelled(step: StepRecord) -> str:
+        inputs = (spell_record(LogRecord(direction="input", **dict(each))) for each in step.inputs)
+        return " ".join([" + ".join(firing(name, step) for name in step.fired), *inputs])
+
+    return ", ".join(map(spelled, sequence.steps))
 
 
 class _NameReader:

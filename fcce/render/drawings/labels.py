@@ -10,10 +10,10 @@ from graphviz import Digraph
 Label = NewType("Label", str)
 """Markup. Only `text` makes it from a plain string."""
 
-INK, FAINT, LINE, PAPER = "#1f2937", "#6b7280", "#94a3b8", "#f1f5f9"
+INK, FAINT, LINE, PAPER = "#1f2937", "#5b6573", "#94a3b8", "#f1f5f9"
 BLUE, PALE_BLUE = "#1d4ed8", "#dbeafe"
 RED, PALE_RED = "#b91c1c", "#fee2e2"
-AMBER, PALE_AMBER = "#b45309", "#fef3c7"
+AMBER, PALE_AMBER = "#a34a08", "#fef3c7"
 WIDTH = 48
 """Characters in a line of a label."""
 

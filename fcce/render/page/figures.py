@@ -12,6 +12,7 @@ from fcce.render.drawings.architecture import Architecture
 from fcce.render.drawings.drawing import Drawing
 from fcce.render.drawings.machines import Machines
 from fcce.render.drawings.tree import Tree
+from fcce.render.page.configurations import shortened
 from fcce.render.page.evidence import Evidence
 
 _MOST_FOLDED_STEPS = 80
@@ -65,6 +66,8 @@ def _inlined(svg: bytes, untaken: Collection[str]) -> Markup:
         name = element.attrib.pop("id", "")
         if name[:1] == "c" and name[1:2].isdigit():
             element.set("data-name", name)
+            if name[1:].isdigit():
+                element.attrib |= {"role": "button", "tabindex": "-1", "aria-label": name}
             branches = {"-".join(part.split("-")[:2]) for part in name.split("_")}
             if any(branch in untaken for branch in branches) and not name.endswith("-end"):
                 element.set("class", f"{element.get('class')} untaken")
@@ -75,14 +78,10 @@ def node_details(evidence: Evidence, tree: Tree) -> dict[int, dict[str, Any]]:
     """What the page shows when a configuration is clicked."""
     nodes = {node["number"]: node for node in tree.data()["nodes"]}
     for number, node in tree.nodes.items():
-        contents = nodes[number]["contents"]
-        nodes[number]["contents"] = [[name, shortened(value)] for name, value in contents.items()][:500]
+        del nodes[number]["contents"]
+        evidence.configurations.add(evidence.model.graph.space, number)
         for step, branch in zip(nodes[number]["steps"], node.branches, strict=True):
             step["step"] = shortened(step["step"])
             step["line"] = next((firing.transition.span.line for firing in branch.step), None)
             step["untaken"] = branch.edge is not None and not evidence.edges.covered[branch.edge]
     return nodes
-
-
-def shortened(text: str, most: int = 300) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"

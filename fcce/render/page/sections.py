@@ -1,22 +1,25 @@
 """The sections of a report. Each is a function that fills in a template of the same name."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from estelle.runtime.steps import Step
-from fcce.formats.charts import lifeline_name, lifelines, marks
-from fcce.formats.timing import Timings
-from fcce.mutation.results import Mutation
+from estelle.support.options import options_of
+from fcce.formats.names import spell_sequence
+from fcce.mutation.results import Mutation, Tried
 from fcce.render.drawings.tree import Tree
-from fcce.render.page.evidence import Evidence
-from fcce.render.page.figures import figures, node_details, shortened
+from fcce.render.page.charts import chart_data
+from fcce.render.page.commands import command
+from fcce.render.page.evidence import MOST_STEPS, Evidence
+from fcce.render.page.figures import figures, node_details
 from fcce.render.page.source import MOST_DESCRIBED, is_described, source_lines
-from fcce.wording import counted
+from fcce.wording import counted, spell_stop
 from fcce_generators.criteria.graph import EveryEdge
 from fcce_generators.mutation.comparison import Verdict
+from fcce_generators.options import Options
 
-_LONGEST_LABEL = 90
 _MOST_OF_A_VERDICT = 500
+_SURVIVING = Verdict.LIVE, Verdict.UNKNOWN
 
 
 class PageSection(NamedTuple):
@@ -39,11 +42,12 @@ def coverage(evidence: Evidence) -> PageSection:
 
 
 def findings(evidence: Evidence) -> PageSection:
-    analysis, is_partial = evidence.analysis, evidence.model.graph.is_partial
+    analysis = evidence.analysis
     searched = f"Only {counted(analysis.configurations, 'configuration')} were searched for findings"
-    ending = "." if analysis.partial else "; `fcce explore` goes on."
-    omissions = [searched + ending] if is_partial else []
-    return PageSection("findings", "Findings", {"analysis": analysis, "is_partial": is_partial}, omissions)
+    omissions = [f"{searched}: {spell_stop(analysis.stop)}."] if analysis.stop else []
+    return PageSection(
+        "findings", "Findings", {"analysis": analysis, "search": evidence.findings_search}, omissions
+    )
 
 
 def source(evidence: Evidence) -> PageSection:
@@ -52,69 +56,69 @@ def source(evidence: Evidence) -> PageSection:
         for each in evidence.measured
         if not is_described(each)
     ]
-    return PageSection("source", "Source", {"lines": source_lines(evidence)}, omissions)
+    survivors = defaultdict(list)
+    for verdict in _SURVIVING:
+        for place, (mutant, _) in enumerate(evidence.mutation.having(verdict) if evidence.mutation else ()):
+            survivors[mutant.line].append((mutant.id, place < _MOST_OF_A_VERDICT))
+    return PageSection(
+        "source", "Source", {"lines": source_lines(evidence), "survivors": survivors}, omissions
+    )
 
 
 def graph(evidence: Evidence) -> PageSection:
     edges = evidence.edges.subject.requirements
     assert isinstance(edges, EveryEdge)
     tree, count = Tree(edges.view), edges.view.digraph.node_count
+    draw_from = command("tree", evidence.specification, view=evidence.model.options.view) + " --from"
     drawn = f"The tree shows {len(tree.nodes):,} of {counted(count, 'configuration')}"
-    omissions = [f"{drawn}; `fcce tree --from c{number}` goes on." for number in tree.frontier[:1]]
+    omissions = [f"{drawn}; `{draw_from} c{number}` goes on." for number in tree.frontier[:1]]
     values = {"figures": list(figures(evidence, tree)), "nodes": node_details(evidence, tree)}
-    return PageSection("graph", "Graph", values, omissions)
+    return PageSection(
+        "graph", "Graph", values | {"table": evidence.configurations, "draw_from": draw_from}, omissions
+    )
 
 
 def sequences(evidence: Evidence) -> PageSection:
-    numbers, timings = dict[Step, int](), Timings()
-    charts = [
-        {
-            **{name: getattr(chart, name) for name in ("size", "remark", "is_whole", "is_legal")},
-            "name": chart.walk.id,
-            "start": chart.configurations[0],
-            "steps": [numbers.setdefault(arc.step, len(numbers)) for arc in chart.walk.arcs(chart.shown)],
-            "targets": chart.configurations[1:],
-            "timing": {at: text for at, text in timings.remarks(chart.walk).items() if at < chart.shown},
-        }
-        for chart in (*evidence.examples, *evidence.charts)
-    ]
-    shown = [list(marks(step)) for step in numbers]
-    # Properties have a program of their own, whose instances are the same only by name.
-    names = list(dict.fromkeys(map(lifeline_name, lifelines(e for step in shown for e in step))))
-    places = {name: place for place, name in enumerate(names)}
-    steps = [
-        [
-            [
-                e.kind,
-                places[lifeline_name(e.source)],
-                places[lifeline_name(e.target)],
-                shortened(e.text, _LONGEST_LABEL),
-            ]
-            for e in step
-        ]
-        for step in shown
-    ]
-    data = {"lifelines": names, "steps": steps, "charts": charts}
-    return PageSection("sequences", "Sequences", {"data": data}, _omitted_steps(evidence))
-
-
-def _omitted_steps(evidence: Evidence) -> list[str]:
     charts, told = evidence.charts, []
     if len(charts) < evidence.sequence_count:
-        told.append(f"The first {len(charts):,} of {evidence.sequence_count:,} sequences are charted.")
-    if cut := [chart for chart in charts if not chart.is_whole]:
-        told.append(f"Charts stop at step {cut[0].shown:,}, which cuts {len(cut):,} short.")
-    source = "" if isinstance(evidence.traces, list) else " `fcce gen` writes them all."
-    return [f"{' '.join(told)} Coverage counts every step.{source}"] if told else []
+        told.append(f"{len(charts):,} of {evidence.sequence_count:,} sequences are charted.")
+    if not all(chart.is_whole for chart in charts):
+        told.append(f"No sequence fits whole, so the chart stops at step {MOST_STEPS:,}.")
+    if told:
+        told.append("Coverage counts every step.")
+    if told and not isinstance(evidence.traces, list):
+        usual, model = options_of(Options), evidence.model
+        options = {name: value for name, value in vars(model.options).items() if value != usual[name].default}
+        criteria = [subject.name for subject in model.subjects]
+        lines = [each.span.phrase for each in evidence.specification.stated("cover")]
+        generating = command(
+            "gen", evidence.specification, "-o", "suite.json", criteria=criteria, property=lines, **options
+        )
+        told.append(f"`{generating}` writes them all.")
+    return PageSection(
+        "sequences", "Sequences", {"data": chart_data(evidence)}, [" ".join(told)] if told else []
+    )
 
 
-def mutants(mutation: Mutation) -> PageSection:
+def terms(_evidence: Evidence) -> PageSection:
+    return PageSection("terms", "Terms", {})
+
+
+def mutants(evidence: Evidence, mutation: Mutation) -> PageSection:
+    showing = command(
+        "mutate", evidence.specification, *evidence.file_names, strategy=mutation.strategy, show="all"
+    )
     omissions = [
-        f"The first {_MOST_OF_A_VERDICT} of {count:,} {verdict} mutants are listed; `fcce mutate` shows all."
+        f"The first {_MOST_OF_A_VERDICT} of {count:,} {verdict} mutants are listed; `{showing}` shows all."
         for verdict in Verdict
         if verdict is not Verdict.KILLED and (count := len(mutation.having(verdict))) > _MOST_OF_A_VERDICT
     ]
-    return PageSection("mutation", "Mutants", {"mutation": mutation, "most": _MOST_OF_A_VERDICT}, omissions)
+    groups: dict[str, list[Tried]] = defaultdict(list)
+    for tried in mutation.having(Verdict.LIVE)[:_MOST_OF_A_VERDICT]:
+        groups[spell_sequence(killing) if (killing := tried.outcome.killing) else ""].append(tried)
+    largest_first = sorted(groups.items(), key=lambda group: -len(group[1]))
+    values = {"mutation": mutation, "most": _MOST_OF_A_VERDICT, "groups": largest_first}
+    return PageSection("mutation", "Mutants", values, omissions)
 
 
-SECTIONS: list[Callable[[Evidence], PageSection]] = [coverage, findings, source, graph, sequences]
+SECTIONS: list[Callable[[Evidence], PageSection]] = [coverage, findings, source, graph, sequences, terms]
