@@ -184,7 +184,7 @@ def test_the_limits_of_a_container(membership, files, tmp_path, monkeypatch):
         (tmp_path / name).write_text(text + "\n")
     monkeypatch.setattr(machine, "MEMBERSHIP", tmp_path / "cgroup")
     monkeypatch.setattr(machine, "GROUPS", tmp_path)
-    assert (machine.usable_memory.__wrapped__(), machine.usable_cores()) == (100 << 20, 1)
+    assert (machine.usable_memory.__wrapped__(), machine.usable_cores.__wrapped__()) == (100 << 20, 1)
 
 
 def test_workers_share_the_memory():

@@ -16,8 +16,8 @@ from numba.core.registry import cpu_target
 from numba.extending import intrinsic, overload
 from numba.np.arrayobj import populate_array
 
-from estelle.jit import prefetch, wide, wrapped
-from estelle.jit.loading import SYMBOL, target_machine
+from estelle.jit import prefetch, sharing, wide, wrapped
+from estelle.jit.loading import GIVE_WAY, SYMBOL, target_machine
 from estelle.jit.marshalling import BOOLEAN, INTEGER, NOTHING, RESULT_WORDS, ArrayShape, Shape
 
 _OPTIONS = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
@@ -31,6 +31,10 @@ def object_code(
     _register(prefetch, lambda array, index: _prefetch(array, index))
     _register(wrapped, lambda number: number)
     _register(wide, lambda number: np.int64(number))
+    _register(sharing.read_shared, lambda array, index: _read_shared(array, index))
+    _register(sharing.exchange, lambda array, index, expected, new: _exchange(array, index, expected, new))
+    _register(sharing.give_way, lambda: _give_way())
+    _register(sharing.from_place, lambda array, index: _from_place(array, index))
     for each in (function, *helpers):
         _register(each, inspect.unwrap(each))
     unpack = _unpacker(shape, bare)
@@ -158,3 +162,43 @@ def _prefetch(_typing: Any, array: Any, _index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(array, types.int64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _read_shared(_typing: Any, array: Any, _index: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        address = builder.gep(arguments[0], [arguments[1]])
+        value = builder.load_atomic(address, "acquire", array.dtype.bitwidth // 8)
+        return context.cast(builder, value, array.dtype, types.int64)
+
+    return types.int64(array, types.int64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _exchange(_typing: Any, array: Any, _index: Any, _expected: Any, _new: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        expected, new = (context.cast(builder, each, types.int64, array.dtype) for each in arguments[2:])
+        outcome = builder.cmpxchg(
+            builder.gep(arguments[0], [arguments[1]]), expected, new, "acq_rel", "acquire"
+        )
+        return context.cast(builder, builder.extract_value(outcome, 0), array.dtype, types.int64)
+
+    return types.int64(array, types.int64, types.int64, types.int64), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _give_way(_typing: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, ir.FunctionType(ir.VoidType(), []), GIVE_WAY), []
+        )
+        return context.get_dummy_value()
+
+    return types.none(), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _from_place(_typing: Any, array: Any, _index: Any) -> Any:
+    return array(array, types.int64), lambda _context, builder, _signature, given: builder.gep(
+        given[0], [given[1]]
+    )

@@ -21,7 +21,7 @@ from llvmlite import binding as llvm
 from estelle.jit.marshalling import BOOLEAN, INTEGER, NOTHING, RESULT_WORDS, Shape
 from estelle.support.cache import cached
 
-SYMBOL = "fcce_entry"
+SYMBOL, GIVE_WAY = "fcce_entry", "fcce_give_way"
 Entry = Callable[[list[int]], Any]
 
 # Numba's convention: a status comes back, and the result and any exception are left through pointers.
@@ -55,6 +55,8 @@ def _toolchain() -> tuple[object, ...]:
 def _host() -> tuple[str, str]:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
+    give_way = ctypes.CDLL("kernel32").SwitchToThread if os.name == "nt" else ctypes.CDLL(None).sched_yield
+    llvm.add_symbol(GIVE_WAY, ctypes.cast(give_way, ctypes.c_void_p).value)
     try:
         return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
     except RuntimeError:  # LLVM cannot tell on every system.

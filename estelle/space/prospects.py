@@ -6,7 +6,8 @@ everything can happen. Only the nodes that are left over are expanded again.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -28,7 +29,7 @@ Thing = TypeVar("Thing", Place, Instance)
 _BITS_A_PASS = 62
 _MAX_SWEEPS = 48
 _CHUNK = 1 << 15
-_SLICE = 1 << 18
+_SLICE = 1 << 17
 
 
 class Reception(NamedTuple):
@@ -108,34 +109,41 @@ def _settled(exploration: Exploration, with_start: bool) -> Flags:
 def _lowest(settled: Flags, exits: Int32s) -> Int32s:
     found = [np.zeros(0, np.int32)]
     for start in range(0, len(exits), _SLICE):
-        nodes = np.arange(start, min(start + _SLICE, len(exits)), dtype=np.int32)
-        found.append(nodes[(exits[start : start + _SLICE] > nodes) & ~settled[start : start + len(nodes)]])
+        nodes = start + np.flatnonzero(~settled[start : min(start + _SLICE, len(exits))]).astype(np.int32)
+        found.append(nodes[exits[nodes] > nodes])
     return np.concatenate(found)
 
 
 def _spread(exploration: Exploration, settled: Flags, parents: Int32s, exits: Int32s) -> int:
     """Sweep for as long as that pays. Gives how many are settled."""
-    count, gained = int(np.count_nonzero(settled)), 0
-    for _ in range(_MAX_SWEEPS):
-        exploration.space.watch.poll()
-        _sweep(
-            settled.view(np.uint8), parents, exits, len(settled), len(exits), exploration.space.initial_count
-        )
-        before, gained = gained, int(np.count_nonzero(settled)) - count
-        count += gained
-        if count == len(settled) or (gained <= before and gained * 64 <= len(settled)):
-            break
+    space, count, gained = exploration.space, int(np.count_nonzero(settled)), 0
+    sweep = partial(_sweep, settled.view(np.uint8), parents, exits)
+    onward = [(first, min(first + _SLICE, len(exits))) for first in range(0, len(exits), _SLICE)]
+    back = [
+        (end, max(end - _SLICE, space.initial_count))
+        for end in range(len(settled), space.initial_count, -_SLICE)
+    ]
+    with ThreadPoolExecutor(space.watch.cores) as threads:
+        for _ in range(_MAX_SWEEPS):
+            space.watch.poll()
+            for slices in (
+                onward,
+                back,
+            ):  # Threads may miss each other's marks, which only leaves more to do.
+                list((threads.map if len(slices) > 1 else map)(lambda ends: sweep(*ends), slices))
+            before, gained = gained, int(np.count_nonzero(settled)) - count
+            count += gained
+            if count == len(settled) or (gained <= before and gained * 64 <= len(settled)):
+                break
     return count
 
 
 @compiled_bare
-def _sweep(
-    settled: NDArray[np.uint8], parents: Int32s, exits: Int32s, count: int, expanded: int, initial: int
-) -> None:
-    """Written without branches, since none could be predicted."""
-    for node in range(expanded):
+def _sweep(settled: NDArray[np.uint8], parents: Int32s, exits: Int32s, start: int, stop: int) -> None:
+    """Upwards along exits, or downwards to parents. It has no branches, since none could be predicted."""
+    for node in range(start, stop):
         settled[node] |= settled[exits[node] if exits[node] >= 0 else node]
-    for node in range(count - 1, initial - 1, -1):
+    for node in range(start - 1, stop - 1, -1):
         settled[parents[node]] |= settled[node]
 
 

@@ -14,6 +14,14 @@ from estelle.space.space import Space
 _SLICE = 1 << 16
 
 
+def _agreeing(rows: Int64s, row: Int64s, mask: Int64s) -> Int64s:
+    """The rows that have its masked bits. A word at a time, since the first few rule out most."""
+    found = np.arange(len(rows))
+    for word in np.flatnonzero(mask).tolist():
+        found = found[(rows[found, word] ^ row[word]) & mask[word] == 0]
+    return found
+
+
 def returns(space: Space, count: int) -> tuple[Int64s, Int32s]:
     """Those of the first `count` nodes that are returns and not initial, each with its initial node."""
     layout, stale = space.layout, cache(stale_cells)
@@ -35,7 +43,9 @@ def returns(space: Space, count: int) -> tuple[Int64s, Int32s]:
         for start in row_classes(starts & ~variables)[1].tolist() if variables.any() and len(starts) else ():
             for first in range(len(starts), count, _SLICE):
                 rows = space.nodes.rows[first : min(first + _SLICE, count)]
-                alike = np.flatnonzero(~((rows ^ starts[start]) & ~variables).any(axis=1))
+                alike = _agreeing(rows, starts[start], ~variables)
+                if len(alike) and len(starts) == 1:
+                    alike = _agreeing(rows, starts[start], ~ignored(start))
                 if len(alike) and ignored(start).any():
                     kinds, firsts = row_classes(np.concatenate([starts, rows[alike]]) & ~ignored(start))
                     origins = firsts[kinds[len(starts) :]]

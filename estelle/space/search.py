@@ -1,18 +1,22 @@
-"""Breadth-first search. On a wide frontier, one thread expands a batch as another inserts the last."""
+"""Breadth-first search. Once Python has little left to add to the trees, a wide frontier gets every core."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 
 import numpy as np
 
+from estelle.jit.loading import can_run_machine_code
+from estelle.space import crew
 from estelle.space.exploration import Exploration, Graph
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import EDGES, EXPANDED, INSERTED, Batch
+from estelle.space.kernel.arrays import EDGES, INSERTED
 from estelle.space.kernel.entry import EXPAND, INSERT
 from estelle.space.space import Space, Successors, joined
 from estelle.space.storage import MAX_CONFIGURATIONS
 from estelle.support.stops import Cause, Stop, Stopped
 
-WIDE_FRONTIER = 4096
+LARGE = 100_000
+"""A graph with fewer nodes is not worth threads."""
+_FEW_MISSES = 3
 
 
 class Search:
@@ -24,7 +28,8 @@ class Search:
         """The configurations below this number have all their steps."""
         self.stopped = space.stopped_starting
         self._pieces: list[Successors] | None = [] if keep_edges else None
-        self._inserting: tuple[Batch, Future[int]] | None = None
+        self._calm, self._calm_needed = 0, 1
+        """The batches in a row that needed little of Python, and how many must before threads are tried."""
 
     @property
     def is_over(self) -> bool:
@@ -32,57 +37,50 @@ class Search:
 
     def run(self, up_to: int = MAX_CONFIGURATIONS) -> "Search":
         """Go on until `up_to` configurations are expanded, none is left, or a limit is reached."""
+        threads = self.space.watch.cores if can_run_machine_code() else 1
         try:
-            with self.space.watch.interruptible(), ThreadPoolExecutor(1) as inserter:
-                try:
-                    if not self.stopped:
-                        self._run(up_to, inserter)
-                finally:
-                    self._await_insertion()
+            with self.space.watch.interruptible(), ThreadPoolExecutor(threads) as helpers:
+                if not self.stopped:
+                    self._run(up_to, helpers, threads)
         except Stopped as stopped:
             self.stopped = stopped.stop
         except MemoryError:
             self.stopped = Stop(Cause.OTHER, "the machine has no more memory")
         return self
 
-    def _run(self, up_to: int, inserter: ThreadPoolExecutor) -> None:
-        space, buffer = self.space, 0
-        following, known = self.expanded, len(space.nodes)
-        while following < min(known, up_to) or self._inserting:
-            is_wide = min(known, up_to) - following >= WIDE_FRONTIER and not space.omits_steps
-            if self._inserting and (space.is_stale or not is_wide):
-                self._await_insertion()
-                known = len(space.nodes)
-                continue
-            batch = space.consecutive_batch(following, known if is_wide else None, up_to, buffer)
-            if is_wide:
-                space.fill(batch, EXPAND)
-                self._await_insertion()
-                known = len(space.nodes)
-                space.reserve(int(batch.ends[batch.progress[EXPANDED]]))
-                self._inserting, buffer = (batch, inserter.submit(space.insert, batch)), 1 - buffer
-            else:
-                space.reserve(batch.capacity)
-                reason = e.DONE
-                try:
-                    reason = space.fill(batch, EXPAND | INSERT)
-                finally:
-                    self._record(batch, reason)
-                known = len(space.nodes)
-            following += int(batch.progress[EXPANDED])
-
-    def _await_insertion(self) -> None:
-        if self._inserting:
-            (batch, future), self._inserting = self._inserting, None
-            self._record(batch, future.result())
-
-    def _record(self, batch: Batch, reason: int) -> None:
+    def _run(self, up_to: int, helpers: Executor, threads: int) -> None:
         space = self.space
-        self.expanded += int(batch.progress[INSERTED]) - (reason == e.TABLE_FULL)
-        if self._pieces is not None:
-            self._pieces.append(space.collect(batch))
-        edges = space.nodes.totals[EDGES]
-        space.watch.activity = f"exploring: {len(space.nodes):,} configurations, {edges:,} edges"
+        team = crew.Crew(space, helpers, threads, keeps_edges=self._pieces is not None)
+        may_share = threads > 1 and not space.omits_steps
+        while (frontier := min(len(space.nodes), up_to) - self.expanded) > 0:
+            is_wide = len(space.nodes) >= LARGE and frontier >= crew.LEAST_FRONTIER
+            if may_share and is_wide and self._calm >= self._calm_needed:
+                self._share(team, up_to)
+            else:
+                self._go_alone(up_to, helpers if may_share else None)
+            edges = space.nodes.totals[EDGES]
+            space.watch.activity = f"exploring: {len(space.nodes):,} configurations, {edges:,} edges"
+
+    def _share(self, team: crew.Crew, up_to: int) -> None:
+        self.space.watch.poll()
+        count = team.shift(self.expanded, up_to)
+        self.expanded += count
+        if count and self._pieces is not None:
+            self._pieces += map(self.space.collect, team.batches())
+        if team.has_missed:
+            self._calm, self._calm_needed = 0, 1 if count else 2 * self._calm_needed
+
+    def _go_alone(self, up_to: int, helpers: Executor | None) -> None:
+        space, misses, reason = self.space, self.space.misses, e.DONE
+        batch = space.consecutive_batch(self.expanded, up_to)
+        space.reserve(batch.capacity, helpers)
+        try:
+            reason = space.fill(batch, EXPAND | INSERT)
+        finally:
+            self.expanded += int(batch.progress[INSERTED]) - (reason == e.TABLE_FULL)
+            if self._pieces is not None:
+                self._pieces.append(space.collect(batch))
+        self._calm = self._calm + 1 if space.misses - misses <= _FEW_MISSES else 0
         space.require_room(reason)
 
     def exploration(self) -> Exploration:

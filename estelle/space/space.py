@@ -1,6 +1,7 @@
 """The nodes of a program's graph, numbered as they are met, and the one function that gives successors."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
@@ -16,8 +17,17 @@ from estelle.runtime.steps import Step
 from estelle.space.configuration import Configuration
 from estelle.space.initial import initial_outcomes, supplies
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import EXPANDED, INSERTED, MISSED_NODE, MISSED_ROOT, Batch, Machine, Table
-from estelle.space.kernel.entry import EXPAND, INSERT, REHASH, advance
+from estelle.space.kernel.arrays import (
+    EXPANDED,
+    INSERTED,
+    MISSED_NODE,
+    MISSED_ROOT,
+    Batch,
+    Machine,
+    Remembered,
+    Table,
+)
+from estelle.space.kernel.entry import EXPAND, INSERT, advance
 from estelle.space.memo.forest import Forest
 from estelle.space.memo.slots import Layout
 from estelle.space.memory import MemoryTables
@@ -78,13 +88,13 @@ class Space:
         self._schedule = Schedule(program, self.layout, self.forest, self._supplies)
         self.memory = MemoryTables(program, self.layout, self.forest)
         self.memory.refresh(self._schedule)
-        self._kernel_memory = self.memory.current()
-        """Only its type matters to inserting, which then needs no second kernel."""
+        self.misses = 0
+        """How often the kernel has come back for something that it lacked."""
         self._offered_register, self._offered = self.layout.slot(OFFERED).register, 0
         self._scratch_size = self._least_capacity = _SMALLEST_BATCH
         self._machine = self._new_machine()
         self._numbers = np.zeros(0, np.int32)
-        self._batches: dict[int, Batch] = {}
+        self._batch: Batch | None = None
         self._others: dict[type[Schedule], Schedule] = {}
         self.starts = self._insert(outcomes)
         """Each outcome of initialisation, with the configuration that it gives."""
@@ -182,32 +192,37 @@ class Space:
         """Rows or the schedule must change, so every batch must be inserted before the next is asked for."""
         return bool(self.layout.wanted) or self._schedule.population != self.program.population
 
-    def batch(self, sources: Int32s, buffer: int = 0) -> Batch:
-        """An empty batch. Each `buffer` has arrays of its own, and reuses them."""
+    def batch(self, sources: Int32s) -> Batch:
+        """An empty batch, in the arrays of the last one."""
         if self.is_stale:
             self._refresh()
         words, parallelism = self.layout.words, self._schedule.parallelism
         most = min(_LARGEST_BATCH, _BATCH_WORDS // (words + parallelism // 2))
         capacity = max(min(4 << len(self.nodes).bit_length(), most), self._least_capacity)
-        old, wanted = self._batches.get(buffer), (capacity, capacity * words, parallelism)
+        old, wanted = self._batch, (capacity, capacity * words, parallelism)
         if old is None or (old.capacity, len(old.rows), old.parallelism) != wanted:
-            old = self._batches[buffer] = new_batch(capacity, words, parallelism)
+            old = self._batch = new_batch(capacity, words, parallelism)
         return restarted(old, sources, len(self.nodes))
 
-    def consecutive_batch(self, first: int, horizon: int | None, end: int, buffer: int) -> Batch:
-        """A batch of the nodes from `first`, which stops at `end` and, if given, at `horizon`."""
-        batch = self.batch(np.zeros(0, np.int32), buffer)
-        end = min(end, horizon or end, first + batch.capacity)
-        return restarted(batch, np.arange(first, end, dtype=np.int32), horizon or len(self.nodes))
+    def consecutive_batch(self, first: int, end: int) -> Batch:
+        """A batch of the nodes from `first`, with those that it finds itself, up to `end`."""
+        batch = self.batch(np.zeros(0, np.int32))
+        return restarted(
+            batch, np.arange(first, min(end, first + batch.capacity), dtype=np.int32), len(self.nodes)
+        )
 
-    def reserve(self, more: int) -> None:
+    def ready(self) -> tuple[Machine, Remembered | None, int]:
+        """What a kernel needs to expand nodes now, and the most transitions in a step."""
+        if self.is_stale:
+            self._refresh()
+        machine = self._current_machine()
+        machine.registers[self._offered_register] = self._offered
+        return machine, self.memory.current(), self._schedule.parallelism
+
+    def reserve(self, more: int, helpers: Executor | None = None) -> None:
         """Make room in the table. No batch may be under way."""
         self.nodes.reserve(more, len(self.steps))
-        if self.nodes.needs_rehash:
-            advance(
-                self._machine, self.nodes.table, new_batch(_SMALLEST_BATCH, 0, 0), self._kernel_memory, REHASH
-            )
-            self.nodes.needs_rehash = False
+        self.nodes.rehash(helpers)
 
     def fill(self, batch: Batch, stages: int, schedule: Schedule | None = None) -> int:
         """Run the kernel, and Python where it misses, until the batch is done or cannot go on."""
@@ -261,11 +276,8 @@ class Space:
                 self.watch.afford(2 * batch.rows.nbytes)
                 self._least_capacity = 2 * batch.capacity
             return False
+        self.misses += 1
         return True
-
-    def insert(self, batch: Batch) -> int:
-        """The second stage alone. Another thread may run it while this one expands another batch."""
-        return advance(self._machine, self.nodes.table, batch, self._kernel_memory, INSERT)
 
     def require_room(self, reason: int) -> None:
         if reason == e.TABLE_FULL:
@@ -335,7 +347,7 @@ class Space:
         batch.targets[:], batch.ends[1], batch.progress[EXPANDED] = e.UNNUMBERED, count, 1
         self.reserve(count + 1)
         try:
-            self.require_room(self.insert(batch))
+            self.require_room(advance(self._machine, self.nodes.table, batch, self.memory.current(), INSERT))
         except Stopped as stopped:
             self.stopped_starting = stopped.stop
         self.nodes.totals[1:] = 0

@@ -1,17 +1,21 @@
 """The owners of the kernel's table and batches: they allocate, and the kernel fills."""
 
 from collections.abc import Callable
+from concurrent.futures import Executor
 
 import numpy as np
 
 from estelle.graph.digraph import Int32s, Int64s
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import EXPANDED, HORIZON, INSERTED, NODES, Batch, Table
+from estelle.space.kernel.insertion import RING, rehash
 
 MAX_CONFIGURATIONS = 1 << 30
 _MAX_LOAD = 0.7
 _SMALL_BYTES = 1 << 25
-_SPARE_WORDS = 1 << 26
+_SPARE_WORDS = 1 << 28
+_FEW = 1 << 17
+_REHASH_SLICE = 1 << 17
 
 
 class NodeTable:
@@ -21,10 +25,10 @@ class NodeTable:
         self.first_sources = np.zeros((0, 3), np.int32)
         self._afford = afford
         self._rows = np.zeros((1, 1), np.int64)
-        self._parents = np.zeros(2, np.int32)
+        self._parents = np.zeros(1, np.int32)
         self._exits = np.zeros(1, np.int32)
         self._buckets = np.zeros(1 << 10, np.int32)
-        self.needs_rehash = False
+        self._needs_rehash = False
         self.table = self._as_table()
 
     def __len__(self) -> int:
@@ -58,7 +62,7 @@ class NodeTable:
             capacity = min(_generous(needed, self._rows.shape[1]), self.limit)
             self._check(self.rows.nbytes)
             self._rows = _grown(self._rows, count, capacity)
-            self._parents = _grown(self._parents, count, capacity + 1)  # Inserting writes one ahead.
+            self._parents = _grown(self._parents, count, capacity)
             self._exits = _grown(self._exits, count, capacity)
         if needed > _MAX_LOAD * len(self._buckets):
             size = 1 << int(needed / _MAX_LOAD).bit_length()
@@ -73,13 +77,28 @@ class NodeTable:
         if grown:
             self.table = self._as_table()
 
+    @property
+    def room(self) -> int:
+        """How many more fit without growing."""
+        return min(len(self._rows), int(_MAX_LOAD * len(self._buckets))) - len(self)
+
+    def rehash(self, helpers: Executor | None) -> None:
+        """Fill the buckets, if they are new."""
+        if self._needs_rehash and len(self):
+            firsts = range(0, len(self), _REHASH_SLICE)
+            list((helpers.map if helpers and len(firsts) > 1 else map)(self._rehash_from, firsts))
+        self._needs_rehash = False
+
+    def _rehash_from(self, first: int) -> None:
+        rehash(self.table, np.empty(RING, np.int64), first, min(first + _REHASH_SLICE, len(self)))
+
     def _check(self, more_bytes: int) -> None:
         if more_bytes > _SMALL_BYTES:
             self._afford(more_bytes)
 
     def _clear_buckets(self, size: int) -> None:
         self._buckets = np.zeros(size, np.int32)
-        self.needs_rehash = True
+        self._needs_rehash = True
 
     def _as_table(self) -> Table:
         return Table(
@@ -97,7 +116,7 @@ class NodeTable:
 
 def _generous(needed: int, words: int) -> int:
     """Pages that are never written cost nothing, and spare capacity saves copying."""
-    return max(2 * needed, min(64 * needed, _SPARE_WORDS // words))
+    return max(2 * needed, min(64 * needed if needed < _FEW else _SPARE_WORDS, _SPARE_WORDS // words))
 
 
 def _grown(array: np.ndarray, count: int, capacity: int) -> np.ndarray:

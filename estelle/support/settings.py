@@ -57,4 +57,5 @@ class Limits(Declared):
         None, "Such as 500M or 4G; by default half of what the machine or container has.", "SIZE", most=2**62
     )
     seconds: float = option(0, "0 is no limit.", "SECONDS")
+    jobs: int | None = option(None, "The cores to use; by default all.", least=1, most=1024)
     suite_steps: int = option(5_000_000, "The most steps in a suite that gen makes; 0 is no limit.")

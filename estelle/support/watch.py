@@ -6,12 +6,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from estelle.support.machine import usable_memory, used_memory
+from estelle.support.machine import usable_cores, usable_memory, used_memory
 from estelle.support.settings import Limits
 from estelle.support.stops import INTERRUPTED, Cause, Stop, Stopped
 
 _INTERVAL = 0.1
 _GRACE_SECONDS, _GRACE_BYTES = 2, 64 << 20
+_YOUNG_SECONDS = 0.7
+"""For so long the default limit on memory is out of reach, and a short run need not load what measures it."""
 
 COMPILING = threading.RLock()
 """Held while machine code is made. Limits wait for that, or a short run would never fill the cache."""
@@ -39,6 +41,10 @@ class Watch:
         self._more_bytes = 0.0
         self._reached: set[Cause] = set()
         self._forgiven: set[Cause] = set()
+
+    @property
+    def cores(self) -> int:
+        return self.limits.jobs or usable_cores()
 
     def poll(self) -> None:
         """Raises Stopped if the work should end. Cheap enough to call thousands of times a second."""
@@ -69,6 +75,9 @@ class Watch:
         return Stop(Cause.TIME, limit=self.limits.seconds) if now > self._deadlines[Cause.TIME] else None
 
     def _too_large(self, more_bytes: int) -> Stop | None:
+        is_young = time.monotonic() < self._started + _YOUNG_SECONDS and more_bytes < _GRACE_BYTES
+        if is_young and self.limits.memory is None:
+            return None
         limit = memory_limit(self.limits)
         return (
             Stop(Cause.MEMORY, limit=limit) if used_memory() + more_bytes > limit + self._more_bytes else None
@@ -81,11 +90,12 @@ class Watch:
 
     def wind_up(self, stop: Stop | None = None) -> None:
         """Once a limit has stopped the work, give a little more, once, to put together what was found."""
-        now, limit = time.monotonic(), memory_limit(self.limits)
+        now = time.monotonic()
         if stop and stop.cause in (Cause.TIME, Cause.MEMORY):
             self._reached.add(stop.cause)
         for cause in self._reached - self._forgiven:
             if cause is Cause.MEMORY:
+                limit = memory_limit(self.limits)
                 self._more_bytes = max(0, used_memory() - limit) + max(limit / 4, _GRACE_BYTES)
             else:
                 self._deadlines[cause] = now + _GRACE_SECONDS + (now - self._started) / 10

@@ -165,7 +165,7 @@ class Flags:
     @property
     def mutation(self) -> dict[str, Any]:
         """The options that only concern mutants."""
-        shared = options_of(ReplayOptions)
+        shared = options_of(ReplayOptions) | options_of(Limits)
         return {name: value for name, value in self.keywords(MutationOptions).items() if name not in shared}
 
     @property

@@ -60,7 +60,11 @@ class Campaign:
         )
         self.strategy = Strategy.named(options.strategy)
         affordable = memory_limit(watch.limits) / _WORKER_BYTES
-        self._jobs = None if options.cluster else options.jobs or max(1, int(min(usable_cores(), affordable)))
+        self._jobs = (
+            None
+            if options.cluster
+            else options.jobs or watch.limits.jobs or max(1, int(min(usable_cores(), affordable)))
+        )
         self.executor = Cluster(options.cluster) if options.cluster else Cores(self._jobs or 1)
         self.space = self.specification.space()
         require_start(self.space)

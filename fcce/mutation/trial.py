@@ -68,7 +68,7 @@ class MutantTrial:
     def _watch(self, seconds: float) -> Watch:
         limits = self.specification.limits
         share = 0 if limits.memory == 0 else int(memory_limit(limits)) // (self.jobs or usable_cores())
-        return Watch(replace(limits, seconds=seconds, configurations=0, memory=share))
+        return Watch(replace(limits, seconds=seconds, configurations=0, memory=share, jobs=1))
 
     @cached_property
     def _original(self) -> Contender:

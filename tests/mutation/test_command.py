@@ -74,7 +74,18 @@ def test_strategies_are_compared(cli):
     rows = {
         row["name"]: row for row in cli("mutate", SMALL, "--compare-strategies", "--json").json["strategies"]
     }
-    assert list(rows) == ["all", "random:10", "selective:5", "restricted", "essential", "wong"]
+    assert list(rows) == [
+        "all",
+        "random:10",
+        "random:20",
+        "random:40",
+        "selective:5",
+        "selective:10",
+        "selective:20",
+        "restricted",
+        "essential",
+        "wong",
+    ]
     assert rows["all"]["score"] == 100 > min(row["score"] for row in rows.values())
     assert all(row["mutants"] < rows["all"]["mutants"] for name, row in rows.items() if name != "all")
 

@@ -27,7 +27,7 @@ def test_it_finds_the_words_and_literals_that_the_parser_does(path):
 
 
 def test_kinds():
-    tokens = EstelleLexer().get_tokens("WHEN whence (* } *) 'it''s {' 1..2e3 name go:")
+    tokens = EstelleLexer().get_tokens("WHEN whence (* { *) 'it''s {' 1..2e3 name go:")
     assert [kind for kind, words in tokens if kind is not Whitespace and words not in ".:"] == [
         Keyword,
         Name,

@@ -16,7 +16,6 @@ from estelle.analysis.dead_values import stale_cells
 from estelle.model.types import Pointer
 from estelle.runtime.instances import Kind
 from estelle.runtime.start import Start
-from estelle.space import search
 from estelle.space.findings import Findings
 from estelle.space.kernel import encoding
 from estelle.space.memo import forest
@@ -284,8 +283,6 @@ def check_fast_paths(spec, limit=300):
     for leaves in (0, 2):
         with patch.object(forest, "_rarely_hits", lambda tree, *_, leaves=leaves: tree.leaves >= leaves):
             assert _numbered(spec.search(limit).graph()) == expected, "traced"
-    with patch.object(search, "WIDE_FRONTIER", 1):
-        assert _numbered(spec.search(limit).graph()) == expected, "two threads"
     return True
 
 

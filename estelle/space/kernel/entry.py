@@ -4,9 +4,9 @@ from estelle.jit import compiled_bare
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import EXPANDED, HORIZON, NODES, Batch, Machine, Remembered, Table
 from estelle.space.kernel.expansion import expand
-from estelle.space.kernel.insertion import insert, rehash
+from estelle.space.kernel.insertion import insert
 
-REHASH, EXPAND, INSERT = 1, 2, 4
+EXPAND, INSERT = 1, 2
 
 
 @compiled_bare
@@ -15,8 +15,6 @@ def advance(machine: Machine, table: Table, batch: Batch, memory: Remembered | N
 
     Without a memory, all the code for selections and timers is compiled away.
     """
-    if stages & REHASH:
-        rehash(table, batch)
     while True:
         before = batch.progress[EXPANDED]
         reason = expand(machine, table, batch, memory) if stages & EXPAND else e.DONE

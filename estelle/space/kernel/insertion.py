@@ -1,25 +1,26 @@
 """From the rows of successors to their numbers."""
 
 from estelle.graph.digraph import Int64s
-from estelle.jit import helper, prefetch
+from estelle.jit import compiled_bare, helper, prefetch
+from estelle.jit.sharing import exchange
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import CUTS, EDGES, EXPANDED, INSERTED, NODES, Batch, Table
 from estelle.space.kernel.rows import copy_row, hash_row, same_row
 
-_LOOKAHEAD = 48
+LOOKAHEAD, RING = 48, 64
 _ENTRY_MASK = (1 << 31) - 1
 
 
 @helper
-def _tag(mixed: int, mask: int) -> int:
+def tag_of(mixed: int, mask: int) -> int:
     return mixed >> 33 & _ENTRY_MASK & ~mask
 
 
 @helper
-def _find(table: Table, rows: Int64s, row: int, mixed: int) -> tuple[int, int]:
+def find(table: Table, rows: Int64s, row: int, mixed: int) -> tuple[int, int]:
     """The bucket where the row is or belongs, and what that holds or should hold above the number."""
     mask = (1 << table.bucket_bits) - 1
-    bucket, tag = mixed & mask, _tag(mixed, mask)
+    bucket, tag = mixed & mask, tag_of(mixed, mask)
     while table.buckets[bucket]:
         entry = table.buckets[bucket]
         if entry & ~mask == tag and same_row(
@@ -33,7 +34,7 @@ def _find(table: Table, rows: Int64s, row: int, mixed: int) -> tuple[int, int]:
 @helper
 def look_up(table: Table, rows: Int64s, row: int) -> int:
     """The number of the node that has this row, or -1."""
-    bucket, tag = _find(table, rows, row, hash_row(rows, row, table.words))
+    bucket, tag = find(table, rows, row, hash_row(rows, row, table.words))
     return table.buckets[bucket] - tag - 1 if table.buckets[bucket] else -1
 
 
@@ -47,21 +48,34 @@ def move_entry(batch: Batch, entry: int, to: int, words: int) -> None:
 
 
 @helper
-def _number_all(table: Table, batch: Batch, start: int, end: int) -> int:
-    """Give the entries their targets. Gives how far it got, which is short of the end at the limit."""
-    waiting, mask, words = 0, (1 << table.bucket_bits) - 1, table.words
+def list_pending(table: Table, batch: Batch, start: int, end: int) -> int:
+    """Hash the entries that have no target yet, and count them."""
+    waiting, words = 0, table.words
     for entry in range(start, end):
         batch.pending[waiting], batch.hashes[waiting] = entry, hash_row(batch.rows, entry * words, words)
         waiting += batch.targets[entry] == e.UNNUMBERED
+    return waiting
+
+
+@helper
+def fetch_ahead(table: Table, batch: Batch, turn: int, waiting: int) -> None:
+    """Fetch a bucket that will be needed soon, and the row that an earlier one leads to."""
+    if turn + LOOKAHEAD < waiting:
+        mask = (1 << table.bucket_bits) - 1
+        prefetch(table.buckets, batch.hashes[turn + LOOKAHEAD] & mask)
+        mixed = batch.hashes[turn + LOOKAHEAD // 3]
+        likely = table.buckets[mixed & mask] ^ tag_of(mixed, mask)
+        prefetch(table.rows, (likely - 1) * table.words * (likely <= mask))
+
+
+@helper
+def _number_all(table: Table, batch: Batch, start: int, end: int) -> int:
+    """Give the entries their targets. Gives how far it got, which is short of the end at the limit."""
+    waiting, words = list_pending(table, batch, start, end), table.words
     for turn in range(waiting):
-        # Fetch a bucket that will be needed soon, and the row that an earlier one leads to.
-        if turn + _LOOKAHEAD < waiting:
-            prefetch(table.buckets, batch.hashes[turn + _LOOKAHEAD] & mask)
-            mixed = batch.hashes[turn + _LOOKAHEAD // 3]
-            likely = table.buckets[mixed & mask] ^ _tag(mixed, mask)
-            prefetch(table.rows, (likely - 1) * words * (likely <= mask))
+        fetch_ahead(table, batch, turn, waiting)
         entry = batch.pending[turn]
-        bucket, tag = _find(table, batch.rows, entry * words, batch.hashes[turn])
+        bucket, tag = find(table, batch.rows, entry * words, batch.hashes[turn])
         if table.buckets[bucket] == 0:
             number = table.totals[NODES]
             if number == table.limit:
@@ -73,18 +87,19 @@ def _number_all(table: Table, batch: Batch, start: int, end: int) -> int:
 
 
 @helper
-def _record(table: Table, batch: Batch, source: int, start: int, end: int, newest: int) -> int:
-    """Note what a source's steps tell. `newest` is the first node that has no parent yet."""
+def record(table: Table, batch: Batch, source: int, start: int, end: int, newest: int, foreign: int) -> int:
+    """Note what a source's steps tell. The nodes from `newest` up to `foreign` have no parent yet."""
     lowest, blocked, cuts = _ENTRY_MASK, 0, 0
     for entry in range(start, end):
         target = batch.targets[entry]
-        table.parents[newest] = source
-        newest += target == newest
+        if newest < foreign:
+            table.parents[newest] = source
+            newest += target == newest
         blocked, cuts = blocked + (target < 0), cuts + (target == e.CUT)
         lowest = min(lowest, target if (target >= 0) & (target != source) else _ENTRY_MASK)
         for part in range(entry * batch.parallelism, (entry + 1) * batch.parallelism):
             mark = 3 * batch.steps[part] - min(target, 0)
-            if mark >= 0 and table.first_sources[mark] < 0:
+            if mark >= 0 and table.first_sources[mark] & 0xFFFFFFFF > source:
                 table.first_sources[mark] = source
     if lowest == _ENTRY_MASK:
         lowest = e.DEADLOCKED if start == end else e.STALLED if cuts == end - start else e.CONFINED
@@ -102,7 +117,9 @@ def insert(table: Table, batch: Batch) -> int:
     reached = _number_all(table, batch, batch.ends[first], batch.ends[last])
     for number in range(first, last):
         start, end = batch.ends[number], batch.ends[number + 1]
-        newest = _record(table, batch, batch.sources[number], start, min(end, reached), newest)
+        newest = record(
+            table, batch, batch.sources[number], start, min(end, reached), newest, table.totals[NODES]
+        )
         if end > reached:
             batch.ends[number + 1], batch.progress[INSERTED] = reached, number + 1
             return e.TABLE_FULL
@@ -110,15 +127,20 @@ def insert(table: Table, batch: Batch) -> int:
     return e.DONE
 
 
-@helper
-def rehash(table: Table, batch: Batch) -> None:
-    """Fill empty buckets from the rows. The batch's hashes serve as a ring for looking ahead."""
-    count, mask = table.totals[NODES], (1 << table.bucket_bits) - 1
-    for number in range(-_LOOKAHEAD, count):
-        ring = (number + _LOOKAHEAD) % _LOOKAHEAD
-        if number >= 0:
-            bucket, tag = _find(table, table.rows, number * table.words, batch.hashes[ring])
-            table.buckets[bucket] = tag + number + 1
-        if number + _LOOKAHEAD < count:
-            batch.hashes[ring] = hash_row(table.rows, (number + _LOOKAHEAD) * table.words, table.words)
-            prefetch(table.buckets, batch.hashes[ring] & mask)
+@compiled_bare
+def rehash(table: Table, ring: Int64s, first: int, end: int) -> None:
+    """Put some nodes into buckets that lack them. Other threads may do so with other nodes."""
+    mask = (1 << table.bucket_bits) - 1
+    for number in range(first - RING, end):
+        if number >= first:
+            mixed = ring[number % RING]
+            bucket = mixed & mask
+            while table.buckets[bucket] or exchange(
+                table.buckets, bucket, 0, tag_of(mixed, mask) + number + 1
+            ):
+                bucket = (bucket + 1) & mask
+        if number + RING < end:
+            mixed = ring[(number + RING) % RING] = hash_row(
+                table.rows, (number + RING) * table.words, table.words
+            )
+            prefetch(table.buckets, mixed & mask)

@@ -1,0 +1,28 @@
+"""For bare code that several threads run on the same arrays. As Python, there is only ever one thread."""
+
+from typing import TypeVar
+
+import numpy as np
+
+Array = TypeVar("Array", bound=np.ndarray)
+
+
+def read_shared(array: np.ndarray, index: int) -> int:
+    """An element, and with it all that its writer wrote before."""
+    return int(array[index])
+
+
+def exchange(array: np.ndarray, index: int, expected: int, new: int) -> int:
+    """Compare and swap: write `new` if the element is `expected`. Gives what it was."""
+    old = int(array[index])
+    array[index] = new if old == expected else old
+    return old
+
+
+def give_way() -> None:
+    """Let another thread have this core."""
+
+
+def from_place(array: Array, index: int) -> Array:
+    """The elements from `index` on."""
+    return array[index:]  # type: ignore[return-value]

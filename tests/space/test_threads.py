@@ -1,0 +1,58 @@
+"""Several threads number the nodes, and find the edges, just as one does."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import fcce
+from estelle.runtime.values import spell_step
+from estelle.space import crew, search
+from estelle.space.search import Search
+from tests.support import MODELS, SPECS
+
+
+@pytest.fixture
+def shifts(monkeypatch):
+    """Makes small graphs use threads, in tiny chunks. Gives how many sources each shift expanded."""
+    counts, shift = [], crew.Crew.shift
+    monkeypatch.setattr(search, "LARGE", 0)
+    monkeypatch.setattr(search, "_FEW_MISSES", 10**9)
+    monkeypatch.setattr(crew, "LEAST_FRONTIER", 3)
+    monkeypatch.setattr(crew, "CHUNK_ENTRIES", 32)
+    monkeypatch.setattr("estelle.space.space._LARGEST_BATCH", 1)
+    monkeypatch.setattr(crew.Crew, "shift", lambda *given: counts.append(shift(*given)) or counts[-1])
+    return counts
+
+
+def found(specification, jobs, keeps_edges, most):
+    space = replace(specification, limits=fcce.Limits(most, jobs=jobs)).space()
+    whole = Search(space, keep_edges=keeps_edges).run(most // 3).run()
+    graph, nodes = whole.exploration(), space.nodes
+    uses = [sorted((spell_step(step), node) for step, node in graph.first_uses(fate)) for fate in (0, -1, -2)]
+    some = [space.configuration(node).describe() for node in range(0, len(nodes), 97)]
+    result = [whole.expanded, nodes.totals, nodes.parents, nodes.exits[: whole.expanded], uses, some]
+    if keeps_edges:
+        offsets, targets, steps = whole.successors()
+        result += [offsets, targets, np.array(list(map(spell_step, space.steps)))[steps]]
+    return [np.asarray(each).tolist() if isinstance(each, np.ndarray) else each for each in result]
+
+
+@pytest.mark.parametrize(
+    ("path", "options", "most"),
+    [
+        (MODELS / "philosophers.stl", {"constants": {"N": 5}}, 25_000),
+        (MODELS / "window.stl", {}, 30_000),
+        (MODELS / "workers.stl", {"constants": {"N": 7}, "max_instances": 6}, 100_000),
+        (MODELS / "window.stl", {"timeouts": "exact"}, 30_000),
+        (SPECS / "inres.stl", {}, 12_000),
+    ],
+    ids=lambda value: getattr(value, "stem", ""),
+)
+@pytest.mark.parametrize("keeps_edges", [False, True])
+def test_the_graph_is_the_same(shifts, path, options, most, keeps_edges):
+    specification = fcce.load(path, **options)
+    alone = found(specification, 1, keeps_edges, most)
+    assert not shifts
+    assert found(specification, 3, keeps_edges, most) == alone
+    assert sum(shifts) > 100
