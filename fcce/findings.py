@@ -208,7 +208,7 @@ def _stuck(exploration: Exploration, stuck: Stuck) -> Finding:
 def stop_reason(exploration: Exploration) -> Stop | None:
     """Which limit ended the search, and what made the graph so large."""
     stop = exploration.stopped
-    if not stop or stop.cause is Cause.BRANCHING:
+    if not stop or stop.cause in (Cause.BRANCHING, Cause.SWARM):
         return stop
     culprits = ", ".join(f"{name} ({count:,})" for name, count in exploration.culprits())
     opening = "" if stop.limit else str(stop)

@@ -47,6 +47,12 @@ class MutationKeywords(ReplayKeywords, total=False):
     journal: str | PathLike[str] | None
 
 
+class SwarmKeywords(TypedDict, total=False):
+    swarm: int
+    seed: int
+    cluster: str | None
+
+
 class SuiteKeywords(CriterionKeywords, MutationKeywords, total=False):
     """Where mutation may be among the criteria."""
 

@@ -78,7 +78,8 @@ class Specification:
         chosen = {
             n: value for n, value in vars(self.settings).items() if n in self.given or value != usual[n]
         }
-        return partial(load, **options, **chosen), (Source(source.name, source.text),)
+        texts = list(dict.fromkeys(each.span.source for each in self.properties))
+        return partial(load, properties=texts, **options, **chosen), (Source(source.name, source.text),)
 
     def check(self, source: Source) -> machines.Model:
         """Check another text, with the same constants, types and primitives. Raises InputError."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Literal
 
+from estelle.support.diagnostics import OptionError
 from estelle.support.options import Declared, option
 
 Granularity = Literal["variable", "field", "element", "cell"]
@@ -71,6 +72,20 @@ class MutationOptions(ReplayOptions):
     journal: str | PathLike[str] | None = option(
         None, "Keep verdicts in this file as they come, and resume from those that it has.", "FILE"
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SwarmOptions(Declared):
+    """Many deep searches in place of one that is complete."""
+
+    swarm: int = option(0, "Where no graph fits: run so many deep, bounded searches.", most=1_000_000)
+    seed: int = option(0, "Of the swarm.", most=2**64)
+    cluster: str | None = option(None, "Run the swarm on the Dask scheduler at this address.", "ADDRESS")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.cluster and not self.swarm:
+            raise OptionError("cluster", "only a swarm can use one", "say how many searches it is to have")
 
 
 @dataclass(frozen=True, kw_only=True)

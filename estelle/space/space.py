@@ -126,6 +126,11 @@ class Space:
     def number(self, node: NodeId) -> int:
         return int(self.numbers(np.array([node], np.int32))[0])
 
+    def keep_only(self, nodes: Int32s | Int64s) -> None:
+        """Number these anew, in this order, and forget the others. The initial ones must come first."""
+        self.nodes.restart(self.nodes.rows[nodes])
+        self._numbers = self._numbers[:0]
+
     def configuration(self, node: NodeId) -> Configuration:
         return Configuration(self.program, self.layout, self.nodes.rows[node].tolist())
 

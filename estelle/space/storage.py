@@ -53,6 +53,14 @@ class NodeTable:
         self._clear_buckets(len(self._buckets))
         self.table = self._as_table()
 
+    def restart(self, rows: Int64s) -> None:
+        """With only these nodes, and nothing known of their steps."""
+        self._rows[: len(rows)] = rows
+        self.totals[:] = len(rows), 0, 0
+        self.first_sources[:] = -1
+        self._clear_buckets(1 << (2 * len(rows) + 1024).bit_length())
+        self.table = self._as_table()
+
     def reserve(self, more: int, step_count: int) -> None:
         """Make room for so many more configurations, and for marks on that many steps."""
         count = len(self)

@@ -16,6 +16,7 @@ class Cause(Enum):
     HIDDEN_STEPS = "max_hidden"
     STEPS = "steps"
     SUITE = "suite_steps"
+    SWARM = "swarm"
     INTERRUPT = "interrupted"
     OTHER = "other"
     """A limit that no option moves, or something outside fcce. The detail says which."""

@@ -1,18 +1,19 @@
 """`verify`: whether the properties hold, with a counterexample for each that does not."""
 
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, Unpack
 
 from estelle.space.findings import Findings
 from estelle.space.walks import Walk
 from fcce.files import PathLike
 from fcce.findings import Explanation, Finding, caveats, explained, failures, standstills, stop_reason
 from fcce.formats.suite import SequenceRecord
+from fcce.keywords import SwarmKeywords
 from fcce.results import Result
 from fcce.specification import PropertySources, Specification, require_start
 from fcce.suites import Suite
 from fcce_generators.observable.interface import Interface
-from fcce_generators.options import Options
+from fcce_generators.options import Options, SwarmOptions
 from fcce_generators.properties.claims import Claim, Example, sought_predicate
 from fcce_generators.properties.verification import PropertyVerdict, Verifier
 
@@ -82,7 +83,9 @@ class Verification(Result):
         return {"specification": self.specification, "configurations": self.configurations, **lists}
 
 
-def verify(specification: Specification, properties: PropertySources = ()) -> Verification:
+def verify(
+    specification: Specification, properties: PropertySources = (), **options: Unpack[SwarmKeywords]
+) -> Verification:
     """Decide these properties, and those that the specification was loaded with."""
     specification, notes = specification.with_properties(properties), []
     stated, reductions = specification.properties, specification.settings.order_keeping_reductions
@@ -90,10 +93,17 @@ def verify(specification: Specification, properties: PropertySources = ()) -> Ve
     if reductions != specification.settings.reductions and not all(map(sought_predicate, asked)):
         specification = specification.with_settings(reductions=reductions)
         notes.append("stubborn sets are not used, as they keep only invariants")
-    space = specification.space(properties=stated)
-    if not space.failed_starts:
-        require_start(space)
-    verifier = Verifier(space)
+    if (chosen := SwarmOptions.of(options)).swarm:
+        from fcce.swarm import Swarm
+
+        swarm = Swarm(specification, list(stated), chosen)
+        verifier = Verifier(space := swarm.space, swarm.excursion)
+        verifier.stopped = swarm.excursion.stopped
+    else:
+        space = specification.space(properties=stated)
+        if not space.failed_starts:
+            require_start(space)
+        verifier = Verifier(space)
     exploration = verifier.exploration
     results = [_result(verifier, claim) for claim in verifier.claims]
     findings = Findings(exploration)
@@ -117,7 +127,14 @@ def verify(specification: Specification, properties: PropertySources = ()) -> Ve
         results,
         failures(exploration),
         [each for each in standstills(findings) if each.is_fault] if judges_stops else [],
-        Examples(replace(specification, properties=()), Options(), walks, cycles=cycles, **limits),
+        Examples(
+            replace(specification, properties=()),
+            Options(),
+            walks,
+            has_targets=not chosen.swarm,
+            cycles=cycles,
+            **limits,
+        ),
         **limits,
     )
 

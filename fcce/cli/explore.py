@@ -8,6 +8,7 @@ import fcce
 from fcce.cli.flags import INPUT, Flags, shared_flags
 from fcce.cli.terminal import Exit, say, say_limits, say_result
 from fcce.wording import counted, numbered, remarked, spell_contents
+from fcce_generators.options import SwarmOptions
 
 if TYPE_CHECKING:
     from fcce.findings import Explanation, Finding
@@ -17,14 +18,14 @@ _RETURNS = {True: "always", False: "not always", None: "not decided"}
 
 
 @click.command()
-@shared_flags()
+@shared_flags(SwarmOptions)
 @click.argument("spec", type=INPUT)
 @click.option(
     "--allow-deadlock", is_flag=True, help="A deadlock or a stuck instance does not make the exit code 1."
 )
 def command(spec: str, allow_deadlock: bool, flags: Flags) -> Exit:
     """Find deadlocks, failing steps and dead transitions."""
-    analysis = fcce.explore(flags.load(spec))
+    analysis = fcce.explore(flags.load(spec), **flags.keywords(SwarmOptions))
     say_result(analysis, _say_analysis)
     is_blocked = (analysis.deadlocks or analysis.stuck_instances) and not allow_deadlock
     return Exit.of(partial=analysis.partial, finding=analysis.errors or is_blocked)

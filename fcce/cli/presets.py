@@ -24,12 +24,12 @@ from estelle.support.options import options_of
 from estelle.support.settings import Limits, Settings, Substitutions
 from fcce.files import DEFAULT_ENCODING, read_source
 from fcce.wording import flag_of
-from fcce_generators.options import MutationOptions, Options, RunOptions
+from fcce_generators.options import MutationOptions, Options, RunOptions, SwarmOptions
 
 FILE_NAME = "fcce.toml"
 _MOST_CHARACTERS = 1_000_000
 _UNSAFE = ("primitives", "adapter", "command", "cluster", "journal")
-_GROUPS = Substitutions, Settings, Limits, Options, MutationOptions, RunOptions
+_GROUPS = Substitutions, Settings, Limits, Options, MutationOptions, RunOptions, SwarmOptions
 _KEYS = {
     *(flag_of(name).lstrip("-") for group in _GROUPS for name in options_of(group)),
     *("criterion", "properties", "property", "encoding", "trace-encoding", "fail-under", "allow-deadlock"),

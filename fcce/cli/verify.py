@@ -9,19 +9,20 @@ from fcce.cli.explore import say_finding, say_trail
 from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
 from fcce.cli.terminal import Exit, say, say_limits, say_result, say_table
 from fcce.wording import counted
+from fcce_generators.options import SwarmOptions
 
 if TYPE_CHECKING:
     from fcce.api.verify import PropertyResult
 
 
 @click.command()
-@shared_flags()
+@shared_flags(SwarmOptions)
 @click.argument("spec", type=INPUT)
 @click.argument("file", type=INPUT, required=False, metavar="[FILE.properties]")
 @output_option("Write the counterexamples to this file, as a suite in the format of its suffix.")
 def command(spec: str, file: str | None, output: str | None, flags: Flags) -> Exit:
     """Verify invariants, temporal properties and assertions."""
-    result = fcce.verify(flags.load(spec, *filter(None, [file])))
+    result = fcce.verify(flags.load(spec, *filter(None, [file])), **flags.keywords(SwarmOptions))
     if output:
         result.save(output)
     say_result(result, _say_verification)

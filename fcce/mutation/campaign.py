@@ -12,9 +12,7 @@ from estelle.space.search import Search
 from estelle.space.space import Space
 from estelle.space.walks import Walk
 from estelle.support.diagnostics import InputError, OptionError, did_you_mean
-from estelle.support.machine import usable_cores
 from estelle.support.stops import Stop, Stopped
-from estelle.support.watch import memory_limit
 from fcce.coverage import coverage_model
 from fcce.formats.traces import TraceFile
 from fcce.mutation.journal import VerdictJournal
@@ -24,7 +22,7 @@ from fcce.suites import Suite
 from fcce.traces.replaying import Replayer
 from fcce.traces.scoring import Scoring
 from fcce.traces.sources import Traces, trace_files
-from fcce.workers.executors import Cluster, Cores
+from fcce.workers.executors import executor_for
 from fcce.workers.worker import Lost
 from fcce_generators.mutation.comparison import Verdict
 from fcce_generators.mutation.mutants import Mutant, MutantPool
@@ -38,8 +36,6 @@ Finishes = dict[str, Finish]
 """By the mutant's id."""
 
 _LINES = re.compile(r"(\d{1,9})(?:(?:-|\.\.)(\d{1,9}))?")
-_WORKER_BYTES = 250 << 20
-"""By default, there are no more workers than can each have this."""
 _GRACE_SECONDS = 2
 """A worker has twice its time and this, to stop by itself."""
 
@@ -59,13 +55,7 @@ class Campaign:
             options, budget=min(options.budget, watch.limits.configurations or options.budget)
         )
         self.strategy = Strategy.named(options.strategy)
-        affordable = memory_limit(watch.limits) / _WORKER_BYTES
-        self._jobs = (
-            None
-            if options.cluster
-            else options.jobs or watch.limits.jobs or max(1, int(min(usable_cores(), affordable)))
-        )
-        self.executor = Cluster(options.cluster) if options.cluster else Cores(self._jobs or 1)
+        self.executor, self._jobs = executor_for(watch.limits, options.cluster, options.jobs)
         self.space = self.specification.space()
         require_start(self.space)
         self.stop: Stop | None = None

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from estelle.runtime.values import spell_step
 from estelle.support.diagnostics import InputError
-from estelle.support.machine import usable_cores
 from estelle.support.stops import Cause, Stopped
-from estelle.support.watch import Watch, memory_limit
+from estelle.support.watch import Watch
 from fcce.formats.suite import SequenceRecord, Stored
 from fcce.mutation.rehearsal import Rehearsal
 from fcce.records import step_record
 from fcce.specification import Specification
 from fcce.wording import spell_stop
+from fcce.workers.executors import share_of
 from fcce_generators.mutation.comparison import Difference, TimedRun, Verdict, compare
 from fcce_generators.mutation.mutants import Mutant
 from fcce_generators.observable.inclusion.contender import Contender, Probe
@@ -66,9 +66,7 @@ class MutantTrial:
     groups: Sequence[range] = field(default_factory=list)
 
     def _watch(self, seconds: float) -> Watch:
-        limits = self.specification.limits
-        share = 0 if limits.memory == 0 else int(memory_limit(limits)) // (self.jobs or usable_cores())
-        return Watch(replace(limits, seconds=seconds, configurations=0, memory=share, jobs=1))
+        return Watch(replace(share_of(self.specification.limits, self.jobs), seconds=seconds))
 
     @cached_property
     def _original(self) -> Contender:

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from dataclasses import replace
 from pickle import PicklingError
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
@@ -14,8 +15,10 @@ from typing import Any, TypeVar
 import cloudpickle
 
 from estelle.support.diagnostics import InputError, OptionError
+from estelle.support.machine import usable_cores
+from estelle.support.settings import Limits
 from estelle.support.stops import Cause, Stopped
-from estelle.support.watch import Watch
+from estelle.support.watch import Watch, memory_limit
 from fcce.workers.worker import Lost, Worker
 
 Item = TypeVar("Item")
@@ -24,6 +27,8 @@ Submit = Callable[[Any], Any]
 """From an item to a future."""
 _POLL_SECONDS = 0.1
 _CONNECT_SECONDS = 10
+_WORKER_BYTES = 250 << 20
+"""By default, there are no more workers than can each have this."""
 _BLAMED = Lost("the cluster's workers died each time that they ran it")
 
 _workers: dict[tuple[str, int], Worker] = {}
@@ -178,6 +183,20 @@ class Cluster(Executor):
             return _BLAMED
         except (self._dask.CancelledError, ConnectionError) as error:
             raise Stopped(Cause.OTHER, f"the cluster gave up: {error}") from None
+
+
+def executor_for(limits: Limits, cluster: str | None, jobs: int | None = None) -> tuple[Executor, int | None]:
+    """With how many workers share a machine, unless that is for each machine to say."""
+    if cluster:
+        return Cluster(cluster), None
+    jobs = jobs or limits.jobs or max(1, int(min(usable_cores(), memory_limit(limits) / _WORKER_BYTES)))
+    return Cores(jobs), jobs
+
+
+def share_of(limits: Limits, jobs: int | None) -> Limits:
+    """The limits of one worker: a core, and its part of the memory."""
+    memory = 0 if limits.memory == 0 else int(memory_limit(limits)) // (jobs or usable_cores())
+    return replace(limits, configurations=0, seconds=0, memory=memory, jobs=1)
 
 
 def _call_pickled(run: str, pickled_function: bytes, seconds: float, pickled_item: bytes) -> Any:

@@ -21,11 +21,11 @@ class PropertyVerdict(StrEnum):
 
 
 class Verifier:
-    def __init__(self, space: Space) -> None:
+    def __init__(self, space: Space, search: Search | None = None) -> None:
         self._space, stated = space, space.program.properties
         self.claims = [claim_of(each, space) for each in stated if each.kind in ("require", "cover")]
         self._temporal = [claim for claim in self.claims if isinstance(claim, Temporal)]
-        self._search = Search(space, keep_edges=bool(self._temporal))
+        self._search = search or Search(space, keep_edges=bool(self._temporal))
         self._checked = set[Claim]()
         """Those that have looked at all that the search found."""
         self.stopped: Stop | None = None

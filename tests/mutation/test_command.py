@@ -295,3 +295,9 @@ def test_mutants_can_be_set_aside(cli):
     assert result["mutants"] == len(every) - len(aside)
     assert set(aside) <= set(result["excluded"])
     assert [cli("mutate", SMALL, "--exclude", wrong).code for wrong in ("SSDL:9999", "9998-9999")] == [2, 2]
+
+
+def test_a_swarm_on_a_cluster_finds_the_same(cli, cluster):
+    arguments = ["explore", SPECS / "faulty_handshake.stl", "--swarm", 2, "--json"]
+    result = cli(*arguments, "--cluster", cluster).json
+    assert (result, result["deadlocks"]) == (cli(*arguments).json, 1)
