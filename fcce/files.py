@@ -20,7 +20,7 @@ DEFAULT_ENCODING = "utf-8-sig"
 DRAFTS: set[Path] = set()
 """The files that are half written, for whoever must end the process at once."""
 _STREAMS = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
-_PIECE = 1 << 24
+_PIECE = 1 << 22
 
 
 def is_compressed(path: PathLike) -> bool:
@@ -42,13 +42,17 @@ def read_source(
     path: PathLike, encoding: str = DEFAULT_ENCODING, most: int = sys.maxsize, flag: str = "--encoding"
 ) -> Source:
     """The text with bare newlines. One of more than `most` characters is refused without being read whole."""
-    pieces, size = [], 0
+    return Source(printable(os.fspath(path)), "".join(read_pieces(path, encoding, most, flag)))
+
+
+def read_pieces(path: PathLike, encoding: str, most: int, flag: str) -> Iterator[str]:
+    size = lines = 0
     try:
         opener: Any = gzip.open if is_compressed(path) else open
         with opener(path, "rt", encoding=encoding) as file:
-            while size <= most and (piece := file.read(min(most + 1, _PIECE))):
-                pieces.append(piece)
-                size += len(piece)
+            while (piece := file.read(min(most + 1, _PIECE))) and (size := size + len(piece)) <= most:
+                lines += piece.count("\n")
+                yield piece
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
     except LookupError:
@@ -56,7 +60,7 @@ def read_source(
     except UnicodeError as error:
         place = str(path)
         if isinstance(error, UnicodeDecodeError):
-            line = sum(piece.count("\n") for piece in pieces) + error.object.count(b"\n", 0, error.start) + 1
+            line = lines + error.object.count(b"\n", 0, error.start) + 1
             place += f":{line}"
         advice = "save it as UTF-8" + (
             flag and f", or name its encoding, as in {flag} latin-1 or {flag} utf-16"
@@ -64,7 +68,6 @@ def read_source(
         raise InputError(f"{place}: this is not {encoding.removesuffix('-sig')} text; {advice}") from None
     if size > most:
         raise InputError(f"{path} has more than {most:,} characters, which is the most that is read")
-    return Source(printable(os.fspath(path)), "".join(pieces))
 
 
 @contextmanager

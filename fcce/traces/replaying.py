@@ -97,11 +97,11 @@ class Replayer:
         self.replay.space.watch.announce(f"replaying {file.name or 'sequences'}")
         if file.is_typed:
             self._require_known_names(file)
-        table = [self._expect(step, file.is_typed) for step in file.steps]
+        table = self.expectations_of(file)
         if self._scorer:
             step_count = sum(len(trace.entries) for trace in file.traces)
             self._scorer.anticipate({each.offered for each in table}, step_count)
-        is_planned = self._has_same_graph(file.header)
+        is_planned = self.has_same_graph(file.header)
         records: Sequence[StepRecord | LogRecord] = file.interactions or file.steps
         guesses = {n for n, each in enumerate(records) if self._guesses.is_guess(each)}
         observed = self._expectations.log_reader(file.interactions)
@@ -140,6 +140,9 @@ class Replayer:
         )
         return replayed._replace(verdict="impossible", refusal=refusal, doubt=None)
 
+    def expectations_of(self, file: TraceFile) -> list[Expected]:
+        return [self._expect(step, file.is_typed) for step in file.steps]
+
     def _expect(self, step: StepRecord, is_typed: bool) -> Expected:
         key = step.model_dump_json(exclude={"target"}, exclude_unset=True), is_typed
         if key not in self._expected:
@@ -154,7 +157,7 @@ class Replayer:
                 hint = did_you_mean(declared_name(name), self._declared)
                 raise InputError(f"{place}: there is no transition {name}" + (hint and f"; {hint}"))
 
-    def _has_same_graph(self, header: SuiteHeader | None) -> bool:
+    def has_same_graph(self, header: SuiteHeader | None) -> bool:
         ours = self._specification
         settings = {"constants": ours.constants, "types": ours.types, **vars(ours.settings)}
         is_same_text = bool(header and header.digest == ours.digest)

@@ -26,7 +26,11 @@ from fcce_generators.observable.clocks import Scale
 from fcce_generators.observable.following import Fit
 from fcce_generators.observable.replay import Replay
 from fcce_generators.options import TimeOptions
+from fcce_generators.scoring.planned import PlanScorer
 from fcce_generators.scoring.scorer import Scorer
+
+LONG_SUITE = 5_000
+"""From so many steps on, looking them up in the graph is quicker than replaying them."""
 
 
 @dataclass(frozen=True)
@@ -162,6 +166,21 @@ class Scoring:
         return Score(self.model, [sequence for each in scores for sequence in each.sequences], files=scores)
 
     def _sequences(self, file: TraceFile) -> Iterator[SequenceScore]:
+        found: list[list[Int32s] | None] = [None] * len(file.traces)
+        is_long = sum(len(trace.entries) for trace in file.traces) >= LONG_SUITE
+        if is_long and self.replayer.has_same_graph(file.header) and PlanScorer.applies(self.model):
+            plans = PlanScorer(self.model, [each.fits for each in self.replayer.expectations_of(file)])
+            found = [plans.met(trace.start, trace.entries, trace.targets) for trace in file.traces]
+        others = [trace for trace, met in zip(file.traces, found, strict=True) if met is None]
+        replayed = self._replayed(replace(file, traces=others))
+        for trace, met in zip(file.traces, found, strict=True):
+            yield (
+                next(replayed)
+                if met is None
+                else SequenceScore(file.name, trace.id, "legal", len(trace.entries), 0, None, None, met)
+            )
+
+    def _replayed(self, file: TraceFile) -> Iterator[SequenceScore]:
         for replayed in self.replayer.replayed(file):
             trace, verdict = replayed.trace, replayed.verdict
             met, outside, doubt = [NONE] * len(self.model.subjects), 0, replayed.doubt

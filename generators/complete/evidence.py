@@ -2,6 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from estelle.graph.digraph import Flags, Int32s
+from estelle.jit import compiled
+from fcce_generators.complete.identifiers import StateSet, packed
 from fcce_generators.complete.machine import Mealy, Word
 
 TestInputs = list[int]
@@ -10,9 +15,10 @@ TestInputs = list[int]
 class Prefix:
     """Words that lead to one state in every implementation that passes."""
 
-    __slots__ = ("children", "ends", "is_identified", "parent", "state", "symbol")
+    __slots__ = ("children", "ends", "is_identified", "number", "parent", "state", "symbol")
 
-    def __init__(self, state: int, parent: "Prefix | None" = None, symbol: int = -1) -> None:
+    def __init__(self, number: int, state: int, parent: "Prefix | None" = None, symbol: int = -1) -> None:
+        self.number = number
         self.state = state
         """Of the specification."""
         self.parent, self.symbol = parent, symbol
@@ -47,7 +53,12 @@ class ObservationTree:
     def __init__(self, machine: Mealy) -> None:
         self.machine = machine
         self.tests: list[TestInputs] = []
-        self.basis = [Prefix(state) for state in machine.states]
+        self.basis = [Prefix(state, state) for state in machine.states]
+        self._count = len(self.basis)
+        self._children = np.full((2 * self._count, len(machine.inputs)), -1, np.int32)
+        """Each node's `children` by their numbers, for compiled code."""
+        self._tables = np.array(machine.targets, np.int32), np.array(machine.outputs, np.int32)
+        self._word, self._flags = np.zeros(0, np.int32), np.zeros(self._count, np.bool_)
         self.begun: dict[tuple[int, int], None] = {}
         """The transitions, by state and input, from which a tree hangs."""
         self._arrivals: list[dict[int, int]] = [{} for _ in machine.states]
@@ -65,7 +76,7 @@ class ObservationTree:
 
     def _link(self, state: int, symbol: int) -> None:
         target = self.machine.targets[state][symbol]
-        self.basis[state].children[symbol] = self.basis[target]
+        self.basis[state].children[symbol], self._children[state, symbol] = self.basis[target], target
         self._arrivals[target].setdefault(state, symbol)
         self._ways.clear()
 
@@ -115,12 +126,21 @@ class ObservationTree:
                 self._ways.clear()
         test += way + rest
         for symbol in rest:
-            node = self._hang(Prefix(self.machine.targets[node.state][symbol], node, symbol), node)
+            node = self._hang(
+                Prefix(self._new_number(), self.machine.targets[node.state][symbol], node, symbol), node
+            )
         node.ends.append(test)
         return node
 
+    def _new_number(self) -> int:
+        if self._count == len(self._children):
+            self._children = np.concatenate([self._children, np.full_like(self._children, -1)])
+        self._count += 1
+        return self._count - 1
+
     def _hang(self, child: Prefix, parent: Prefix) -> Prefix:
         parent.children[child.symbol], child.parent = child, parent
+        self._children[parent.number, child.symbol] = child.number
         if not parent.parent:
             self.begun[parent.state, child.symbol] = None
         return child
@@ -141,16 +161,13 @@ class ObservationTree:
                 else:
                     self._hang(child, kept)
 
-    def answers_otherwise(self, node: Prefix, state: int, word: Word) -> bool:
-        """Whether the node has been seen to give outputs for the word that the state does not."""
-        targets, outputs = self.machine
-        for symbol in word:
-            if symbol not in node.children:
-                break
-            if outputs[node.state][symbol] != outputs[state][symbol]:
-                return True
-            node, state = node.children[symbol], targets[state][symbol]
-        return False
+    def answering_otherwise(self, state: int, word: Word) -> StateSet:
+        """The states whose basis nodes have been seen to give outputs for the word that `state` does not."""
+        if len(word) > len(self._word):
+            self._word = np.zeros(2 * len(word), np.int32)
+        self._word[: len(word)] = word
+        _mark_differing(*self._tables, self._children, self._word, len(word), state, self._flags)
+        return packed(self._flags)
 
     def are_apart(self, node: Prefix, other: Prefix) -> bool:
         """Whether some word has been seen to give different outputs. `node` must not reach a cycle."""
@@ -164,3 +181,18 @@ class ObservationTree:
                     if child.state != match.state:
                         pending.append((child, match))
         return False
+
+
+@compiled
+def _mark_differing(
+    targets: Int32s, outputs: Int32s, children: Int32s, word: Int32s, length: int, state: int, differs: Flags
+) -> None:
+    for rival in range(len(differs)):
+        node, theirs, ours, differs[rival] = rival, rival, state, False
+        for place in range(length):
+            symbol = word[place]
+            node = children[node, symbol]
+            if node < 0 or outputs[theirs, symbol] != outputs[ours, symbol]:
+                differs[rival] = node >= 0
+                break
+            theirs, ours = targets[theirs, symbol], targets[ours, symbol]

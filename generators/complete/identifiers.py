@@ -1,14 +1,14 @@
 """Short words whose outputs tell one state of a minimal machine from many others."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from heapq import nlargest
 from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from estelle.graph.digraph import Flags
+from estelle.graph.digraph import Flags, Int32s, Int64s
 from fcce_generators.complete.machine import Mealy, Word
 
 StateSet = int
@@ -18,6 +18,10 @@ _BEAM = 12
 _PATIENCE = 3
 """How many inputs in a row may tell no further state apart before the search gives up."""
 _WEIGHED, _CHOICES = 64, 8
+_ALL_WEIGHED = 16_000
+"""A large machine gets fewer words weighed for each state: this many over the number of states."""
+_SHARED_LENGTH, _KEPT_WORDS = 8, 4096
+"""Short words have most of their prefixes in common, so what those do is worked out once."""
 
 
 def members(states: StateSet) -> Iterator[int]:
@@ -27,7 +31,7 @@ def members(states: StateSet) -> Iterator[int]:
         states ^= lowest
 
 
-def _packed(flags: Flags) -> StateSet:
+def packed(flags: Flags) -> StateSet:
     return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
 
@@ -43,6 +47,8 @@ class Identifiers:
         self._targets = np.array(machine.targets, np.int32).T.copy()
         self._outputs = np.array(machine.outputs, np.int32).T.copy()
         self._return_costs = {state: len(word) + 2 for state, word in machine.access_words().items()}
+        self._output_count = int(self._outputs.max(initial=0)) + 1
+        self._after = lru_cache(_KEPT_WORDS)(self._follow)
         self.told = cache(self._told)
         self.choices = cache(self._choices)
         self.cost = cache(self._cost)
@@ -84,13 +90,23 @@ class Identifiers:
 
     def _told(self, state: int, word: Word) -> StateSet:
         """The states whose outputs for the word are not those of `state`."""
-        places = np.arange(len(self.machine.states))
-        differs = np.zeros(len(places), np.bool_)
-        for symbol in word:
-            outputs = self._outputs[symbol][places]
-            differs |= outputs != outputs[state]
-            places = self._targets[symbol][places]
-        return _packed(differs)
+        _, answers = self._after(word)
+        return packed(answers != answers[state])
+
+    def _follow(self, word: Word) -> tuple[Int32s, Int64s]:
+        """For each state: where the word leads, and a number that only those with its outputs share."""
+        places, answers = np.arange(len(self.machine.states), dtype=np.int32), np.zeros(1, np.int64)
+        shared = min(len(word) - 1, _SHARED_LENGTH)
+        if shared > 0:
+            places, answers = self._after(word[:shared])
+        for symbol in word[max(shared, 0) :]:
+            if answers.max() >= 1 << 31:
+                answers = np.unique(answers, return_inverse=True)[1]
+            answers, places = (
+                answers * self._output_count + self._outputs[symbol][places],
+                self._targets[symbol][places],
+            )
+        return places, np.broadcast_to(answers, len(places))
 
     def _search(self, state: int) -> dict[Word, StateSet]:
         """A beam search for words that leave few states alike, each with those that it tells apart."""
@@ -109,7 +125,7 @@ class Identifiers:
             gains, is_news = told.sum(1), (told != before).any(1)
             words = [(*word, symbol) for symbol in self.machine.inputs for word in words]
             best = np.argsort(-gains * is_news, kind="stable")[:_BEAM].tolist()
-            pool |= {words[row]: _packed(told[row]) for row in best if is_news[row]}
+            pool |= {words[row]: packed(told[row]) for row in best if is_news[row]}
             kept = []
             for row in np.argsort(2 * lost - gains, kind="stable").tolist():
                 key = np.where(told[row], -1, places[row]).tobytes()
@@ -138,7 +154,8 @@ class Identifiers:
 
     def _choices(self, state: int, rivals: StateSet) -> list[Opening]:
         """The most promising words to begin with."""
-        best = nlargest(_WEIGHED, self._merits(state, rivals), key=itemgetter(0))
+        weighed = min(_WEIGHED, _ALL_WEIGHED // len(self.machine.states))
+        best = nlargest(weighed, self._merits(state, rivals), key=itemgetter(0))
         choices = [
             Opening(word, self.cost(state, rivals & ~self.told(state, word))) for merit, word in best if merit
         ]

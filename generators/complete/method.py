@@ -21,8 +21,6 @@ from fcce_generators.complete.machine import Mealy, Word
 _EFFORT = 4_000
 """The budget for all attempts, in nodes to identify plus pairs of states to tell apart."""
 _MOST_ATTEMPTS = 16
-_SHARED_LENGTH = 8
-"""Short words have most of their prefixes in common, so what those show is worked out once."""
 _FORESIGHT = 3_000
 """Limits candidate transitions times states at each turn, since each candidate searches the basis."""
 
@@ -148,15 +146,9 @@ class _SuiteBuilder:
 
     def _shown_apart(self, state: int, word: Word, rivals: StateSet) -> StateSet:
         """States, these rivals among them, whose basis nodes were seen to answer the word differently."""
-        shown, basis = self._shown.get((state, word), 0), self.evidence.basis
-        doubtful = rivals & self.identifiers.told(state, word) & ~shown
-        if doubtful and 1 < len(word) <= _SHARED_LENGTH:
-            shown |= self._shown_apart(state, word[:-1], doubtful)
-            doubtful &= ~self.identifiers.told(state, word[:-1])
-        for rival in members(doubtful):
-            if self.evidence.answers_otherwise(basis[rival], state, word):
-                shown |= 1 << rival
-        self._shown[state, word] = shown
+        shown = self._shown.get((state, word), 0)
+        if rivals & self.identifiers.told(state, word) & ~shown:
+            shown = self._shown[state, word] = self.evidence.answering_otherwise(state, word)
         return shown
 
     def _separate(self, node: Prefix, other: Prefix) -> None:

@@ -24,6 +24,10 @@ def cover(goals: Goals, allowance: Allowance) -> Solution:
     """Meet every goal that a sequence of the allowed length can meet, as cheaply as can be found."""
     rooted, max_length = add_root(goals.digraph), allowance.max_length
     most_moves = _UNLIMITED if max_length is None else min(max_length + 1, _UNLIMITED)
+    if max_length is None and (required := _most_edges(rooted, goals)) is not None:
+        moves, bound = postman(rooted, required, allowance)
+        del rooted
+        return Solution(Sequences.from_moves(goals.digraph, moves), bound)
     table = tabulate(rooted, goals, most_moves)
     if (table.nearest < 0).all():
         return Solution(Sequences.of([]), 0)
@@ -39,6 +43,16 @@ def cover(goals: Goals, allowance: Allowance) -> Solution:
         if stopped.stop.cause is not Cause.SUITE or len(best) == 0:
             raise
     return Solution(Sequences.from_moves(goals.digraph, best), bound)
+
+
+def _most_edges(graph: Rooted, goals: Goals) -> Flags | None:
+    """The goals as moves, if they are simply most of a large graph's edges. Then a tour needs no table."""
+    is_large = len(graph.targets) > THOROUGH_MOVES and 2 * len(goals.edges) > len(graph.targets)
+    if not is_large or len(goals.nodes) or (np.diff(goals.edge_goals) <= 0).any():
+        return None
+    required = np.zeros(len(graph.targets), np.bool_)
+    required[goals.edges] = True
+    return required
 
 
 def _attempts(

@@ -47,6 +47,7 @@ def _euler_tour(graph: Rooted, times: Int32s, allowance: Allowance) -> Int32s:
     while taken < size:
         allowance.watch.poll()
         taken = _follow(graph, times, exits.reshape(-1), positions, active, counts, moves, lanes, taken)
+    del exits
     in_order = np.empty_like(moves)
     _sort_by_lane(moves, lanes, np.cumsum(counts) - counts, in_order)
     return in_order

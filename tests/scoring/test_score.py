@@ -1,4 +1,5 @@
 import json
+from random import Random
 
 import pytest
 
@@ -201,3 +202,27 @@ def test_a_failed_initialisation_is_named_as_the_cause():
     text = "specification a systemactivity; var n: 0..1; initialize begin n := 0; n := n - 1 end;"
     (sequence,) = fcce.score(from_text(f"{text} trans name t: begin end; end."), typed("t")).impossible
     assert "initialisation fails at line 1" in sequence.complaint
+
+
+@pytest.mark.parametrize("name", ["paper_abp", "faulty_handshake", "daemon_game"])
+@pytest.mark.parametrize("view", [[], ["control"]])
+def test_looking_steps_up_gives_what_replaying_does(name, view, monkeypatch, tmp_path):
+    """Also for sequences that were tampered with, and for a file that is read in many pieces."""
+    specification, random = fcce.load(SPECS / f"{name}.stl"), Random(1)
+    lines = "".join(fcce.generate(specification, max_length=14).json_pieces()).split("\n")
+    steps = [
+        place
+        for place, line in enumerate(lines)
+        if line.startswith('   {"fired"') and line.endswith("},") and not line.endswith("]},")
+    ]
+    for place in random.sample(steps, 3):
+        lines[place] = lines[random.choice(steps)]
+    (path := tmp_path / "suite.json").write_text("\n".join(lines))
+    monkeypatch.setattr("fcce.files._PIECE", 97)
+    plain = fcce.Source(str(path), json.dumps(json.loads(path.read_text())))
+    scores = []
+    for least, traces in (0, path), (10**9, plain):
+        monkeypatch.setattr("fcce.traces.scoring.LONG_SUITE", least)
+        score = fcce.score(specification, traces, ["all-transitions", "all-configurations"], view=view)
+        scores.append([score.to_json(), [[met.tolist() for met in each.met] for each in score.sequences]])
+    assert scores[0] == scores[1]
