@@ -48,7 +48,8 @@ def large() -> Iterator[list[str]]:
     window = MODELS / "window.stl"
     explored = best(explore(window, **WINDOW_8))
     yield row("`explore` window M=8", explored, explored)
-    load = f"import fcce; specification = fcce.load({str(window)!r}, constants={WINDOW_8})"
+    arguments = f"{str(window)!r}, constants={WINDOW_8}, limits=fcce.Limits(suite_steps=0)"
+    load = f"import fcce; specification = fcce.load({arguments})"
     for function in ("explore", "generate"):
         run = best([sys.executable, "-c", f"{load}; fcce.{function}(specification)"])
         yield row(f"`fcce.{function}` window M=8", run, explored)

@@ -39,6 +39,8 @@ BENCHMARKS = {
     "window-5": window(modulus=5, width=4, bound=3, depth=8_500_000),
     "commit-3": Benchmark("commit", {"N": 3}, depth=100),
     "commit-9": Benchmark("commit", {"N": 9}, depth=100),
+    "election-11": Benchmark("election", {"N": 11}, depth=200, flags=["--queue-bound", "11"]),
+    "coherence-5": Benchmark("coherence", {"N": 5}, depth=2_000_000),
     "checksum-4": Benchmark("checksum", {"N": 4}, depth=2_000),
     "checksum-9": Benchmark("checksum", {"N": 9}, depth=1_900_000),
     "lockstep-64": Benchmark("lockstep", {"N": 64}, depth=730_000),
@@ -48,6 +50,8 @@ BENCHMARKS = {
     "workers-10": Benchmark("workers", {"N": 10}, depth=60_000, flags=["--max-instances", "10"]),
 }
 
+LARGE = ("philosophers-7", "window-8", "window-5", "commit-9")
+UNTUNED = ("election-11", "coherence-5")
 SHORT_SECONDS = 5
 HEADING = [
     *["model", "configurations", "edges", "fcce s", "fcce MB"],
@@ -91,9 +95,9 @@ def _cost_cells(search: Search) -> list[str]:
     return [f"{search.cost.seconds:.2f}", f"{search.cost.megabytes:,.0f}"]
 
 
-def run_fcce(benchmark: Benchmark) -> Search:
+def run_fcce(benchmark: Benchmark, *more: str) -> Search:
     constants = [f"--const={name}={value}" for name, value in benchmark.constants.items()]
-    flags = [*constants, *benchmark.flags, "--max-configurations", "0", "--allow-deadlock", "--json"]
+    flags = [*constants, *benchmark.flags, *more, "--max-configurations", "0", "--allow-deadlock", "--json"]
     cost = measure([FCCE, "explore", MODELS / f"{benchmark.model}.stl", *flags])
     answer = json.loads(cost.output)
     return Search("fcce", cost, GraphSize(answer["configurations"], answer["edges"]))
@@ -149,6 +153,8 @@ def main(names: tuple[str, ...]) -> None:
     time = geometric_mean(comparison.time_ratio for comparison in done)
     memory = geometric_mean(comparison.memory_ratio for comparison in done)
     print(f"\nSPIN over fcce, geometric mean: time {time:.2f}, memory {memory:.2f}")
+    if len(large := [each.time_ratio for each in done if each.name in LARGE]) == len(LARGE):
+        print(f"On the {len(LARGE)} large graphs: time {geometric_mean(large):.2f}")
 
 
 if __name__ == "__main__":

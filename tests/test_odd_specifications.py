@@ -92,14 +92,14 @@ def test_a_verdict_on_idle_timeouts_does_not_depend_on_coverage(written, criteri
 
 def interrupted_at(configurations, monkeypatch):
     """The next search meets Ctrl-C once it has found that many."""
-    record, pending = Search._record, [True]
+    go_on, pending = Search._go_alone, [True]
 
     def interrupting(search, *arguments):
-        record(search, *arguments)
+        go_on(search, *arguments)
         if len(search.space.nodes) > configurations and pending and pending.pop():
             search.space.watch.interrupt()
 
-    monkeypatch.setattr(Search, "_record", interrupting)
+    monkeypatch.setattr(Search, "_go_alone", interrupting)
 
 
 def test_ctrl_c_leaves_gen_a_suite_that_is_quick_to_make(monkeypatch):

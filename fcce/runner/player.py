@@ -99,7 +99,9 @@ class Player:
         end = self._now + seconds / self._scale.seconds_a_unit
         self._history += [] if self._history[-1:] == [_ANY_WAIT] else [_ANY_WAIT]
         for _ in range(_TIMEOUTS_AT_ONCE):
-            self._settle(until_output=False)
+            self._settle(until_output=self._ignores_times)
+            if self._ignores_times and self._outputs and self._moves(self._node)[0]:
+                break  # An input may race with the steps that follow a timer's output.
             time, link = self._next_timeout = self._next_timeout or self._choose_timeout(end)
             if not link or time > end + _ROUNDING:
                 break

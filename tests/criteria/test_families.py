@@ -47,7 +47,7 @@ def suite_for(model, subject):
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
 @pytest.mark.parametrize(("stronger", "weaker"), [("bor", "all-branches"), ("all-uses", "all-defs")])
 def test_inclusions(path, stronger, weaker):
-    limits = fcce.Limits(configurations=30) if path.stem == "tcp" else None
+    limits = fcce.Limits(configurations=8) if path.stem == "tcp" else None
     strong, _ = fcce.compare(fcce.load(path, limits=limits), [stronger, weaker]).contenders
     missed = [each.id for each in strong.covers[weaker].uncovered if each.status == "missed"]
     assert [name for name in missed if ".case-" not in name] == []

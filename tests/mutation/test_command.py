@@ -169,8 +169,8 @@ def test_a_mutant_that_loops_is_killed_by_its_failure():
 
 
 def test_an_interrupted_run_goes_on_from_its_journal(cli, tmp_path):
-    journal = tmp_path / "journal"
-    command = [sys.executable, "-m", "fcce", "mutate", SHOP, "--journal", journal, "--jobs", "1"]
+    journal, mutate = tmp_path / "journal", ["mutate", SHOP, "--strategy", "machine"]
+    command = [sys.executable, "-m", "fcce", *mutate, "--journal", journal, "--jobs", "1"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         while process.poll() is None and not (journal.exists() and journal.read_text().count("\n") > 5):
             time.sleep(0.01)
@@ -179,8 +179,8 @@ def test_an_interrupted_run_goes_on_from_its_journal(cli, tmp_path):
     assert (process.returncode, "PARTIAL: interrupted" in out) == (3, True)
     with journal.open("a") as file:
         file.write('{"key": "half a li')
-    resumed = cli("mutate", SHOP, "--journal", journal, "--json").json
-    assert resumed == cli("mutate", SHOP, "--json").json
+    resumed = cli(*mutate, "--journal", journal, "--json").json
+    assert resumed == cli(*mutate, "--json").json
     assert len(journal.read_text().splitlines()) == 2 + resumed["mutants"]
 
 
