@@ -1,5 +1,6 @@
 """Time whole processes, and print figures as a Markdown table."""
 
+import compileall
 import shlex
 import subprocess
 import sys
@@ -11,6 +12,10 @@ from pathlib import Path
 
 MODELS = Path(__file__).parent / "models"
 FCCE = Path(sys.executable).with_name("fcce")
+
+# An installed fcce has its bytecode, even where Python is told to write none.
+for package in ("estelle", "fcce", "generators"):
+    compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
 
 Command = Sequence[str | Path]
 

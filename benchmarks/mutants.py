@@ -13,7 +13,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import mean
-from typing import TypeVar
 
 import click
 
@@ -21,12 +20,11 @@ from benchmarks.measure import FCCE, MODELS, measure, print_table
 from benchmarks.peers import run_spin
 from estelle.support.data import SPECS
 
-Result = TypeVar("Result")
 EXAMPLES = ("abp", "inres")
 HEADING = ["example", "configurations", "mutants", "killed", "unknown", "ms a mutant", "SPIN ms", "ratio"]
 
 
-def processor_seconds(run: Callable[[], Result]) -> tuple[float, Result]:
+def processor_seconds[Result](run: Callable[[], Result]) -> tuple[float, Result]:
     def so_far() -> float:
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 

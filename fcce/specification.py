@@ -1,13 +1,13 @@
 """A checked specification together with the settings that give it a graph."""
 
-from __future__ import annotations
+from __future__ import annotations  # Or else a dataclass would load what is imported lazily.
 
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Protocol, Unpack
+from typing import Any, Protocol, Unpack
 
 from estelle.checker.specification import check, check_partial
 from estelle.model import machines
@@ -20,12 +20,15 @@ from estelle.syntax.parser import parse
 from fcce.files import DEFAULT_ENCODING, PathLike, read_source
 from fcce.keywords import SettingsKeywords
 from fcce.user_code import PrimitivesFile
-
-if TYPE_CHECKING:
-    from estelle.model.properties import Property
-    from estelle.runtime.facts import Observed
-    from estelle.runtime.program import Program
-    from estelle.space.space import Space
+lazy from estelle.checker.properties import check_properties
+lazy from estelle.codegen.functions import translated
+lazy from estelle.model.properties import Property
+lazy from estelle.runtime.facts import Observed
+lazy from estelle.runtime.program import Program
+lazy from estelle.space.lookahead import learn_values
+lazy from estelle.space.search import Search
+lazy from estelle.space.space import Space
+lazy from estelle.syntax.properties import parse_properties
 
 Primitives = Mapping[str, Callable[..., Any]]
 PropertySources = PathLike | Source | Iterable[PathLike | Source]
@@ -93,9 +96,6 @@ class Specification:
         named = [sources] if isinstance(sources, str | os.PathLike | Source) else list(sources)
         if not named:
             return self
-        from estelle.checker.properties import check_properties
-        from estelle.syntax.properties import parse_properties
-
         texts = dict.fromkeys(each.span.source for each in self.properties)
         most = text_limits.SOURCE_CHARACTERS
         texts |= {
@@ -154,9 +154,6 @@ class Specification:
 
     @property
     def _is_open(self) -> bool:
-        from estelle.codegen.functions import translated
-        from estelle.space.space import Space
-
         if self.settings.closed or self.settings.components:
             return False
         return has_gates(
@@ -176,9 +173,6 @@ class Specification:
 
     def _is_never_cut(self) -> bool:
         """Uses a search of its own, so that the answer depends on no criterion or limit."""
-        from estelle.space.search import Search
-        from estelle.space.space import Space
-
         space = Space(self.program(), Watch(Limits(configurations=_IDLE_SEARCH)))
         search = Search(space, keep_edges=False).run()
         return not (search.stopped or search.exploration().is_cut)
@@ -191,8 +185,6 @@ class Specification:
         properties: Sequence[Property] = (),
         watch: Watch | None = None,
     ) -> Program:
-        from estelle.codegen.functions import translated
-
         self._require_values()
         program = translated(
             self.model,
@@ -203,8 +195,6 @@ class Specification:
             properties=properties,
         )
         if program.inputs.needs_solver:
-            from estelle.space.lookahead import learn_values
-
             learn_values(program, watch or self.watcher(self.limits))
         return program
 
@@ -232,8 +222,6 @@ class Specification:
         self, *, prints: bool = False, observed: Observed | None = None, properties: Sequence[Property] = ()
     ) -> Space:
         """A new, unexplored state space."""
-        from estelle.space.space import Space
-
         watch = self.watcher(self.limits)
         return Space(
             self.program(prints=prints, observed=observed, properties=properties, watch=watch), watch

@@ -30,6 +30,7 @@ from fcce_generators.covering.refusal_graph import GraphWalks
 from fcce_generators.observable.interface import Interface
 from fcce_generators.options import ReplayOptions
 from fcce_generators.sequences.allowance import too_many_steps
+lazy from fcce.formats.mermaid import mermaid_pieces
 
 _STEPS_A_PIECE = 1 << 14
 _NOTEBOOK_LINES = 300
@@ -187,8 +188,6 @@ class Suite(Result):
             case "csv":
                 return csv_pieces(self.walks)
             case "mermaid":
-                from fcce.formats.mermaid import mermaid_pieces
-
                 return mermaid_pieces(self.walks)
             case "pytest":
                 require_open(self.walks[0].space if self.walks else self.specification.space())

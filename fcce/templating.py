@@ -3,13 +3,13 @@
 from functools import cache
 from typing import Any
 
+lazy from jinja2 import Environment, PackageLoader, StrictUndefined
+
 from fcce.wording import counted, percentage, spell_contents
 
 
 @cache
 def _environment() -> Any:
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
     environment = Environment(
         loader=PackageLoader("fcce"),
         autoescape=True,

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+lazy from tempfile import TemporaryDirectory
+lazy from traceback import extract_tb
 
 from estelle.support.diagnostics import InputError
 from fcce.files import PathLike
@@ -19,8 +21,6 @@ def run_python(path: PathLike) -> dict[str, Any]:
     try:
         return runpy.run_path(str(path), run_name=Path(path).stem)
     except (Exception, SystemExit) as error:
-        from traceback import extract_tb
-
         lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == str(path)]
         line = error.lineno if isinstance(error, SyntaxError) else lines[-1] if lines else None
         raise InputError(f"{path}:{line or 1}: {type(error).__name__}: {error}") from error
@@ -38,8 +38,6 @@ class PrimitivesFile(dict[str, Callable[..., Any]]):
 
 
 def _arrived(path: Path, content: bytes) -> PrimitivesFile:
-    from tempfile import TemporaryDirectory
-
     if path.is_file() and path.read_bytes() == content:
         return PrimitivesFile(path)
     with TemporaryDirectory() as folder:

@@ -79,7 +79,7 @@ class _Module:
     name: str
     kind: str
     ports: list[str]
-    children: list["_Module"] = field(default_factory=list)
+    children: list[_Module] = field(default_factory=list)
     runs: bool = True
     external: bool = False
     internal: list[str] = field(default_factory=list)

@@ -34,6 +34,11 @@ def test_light_commands_import_nothing_heavy(arguments):
     assert not [name for name in ("numba", "numpy", "pydantic", "rich", "highspy") if name in imported]
 
 
+def test_a_search_imports_no_reader_of_suites():
+    code, _, imported = finish(start("explore", PAPER, environment={"PYTHONPROFILEIMPORTTIME": "1"}))
+    assert (code, "numpy" in imported, "pydantic" in imported) == (0, True, False)
+
+
 def test_two_first_runs_at_once_say_that_they_compile_and_a_third_needs_no_numba(tmp_path):
     fresh = {"XDG_CACHE_HOME": str(tmp_path)}
     for process in [start("explore", PAPER, environment=fresh) for _ in range(2)]:

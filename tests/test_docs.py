@@ -58,4 +58,4 @@ def test_page(page, cli, tmp_path, monkeypatch):
 
 def test_the_api_page_names_all_that_is_exported():
     page = (ROOT / "docs" / "api.md").read_text()
-    assert [name for name in dir(fcce) if getattr(fcce, name) and not re.search(rf"`{name}\b", page)] == []
+    assert [name for name in fcce.__all__ if getattr(fcce, name) and not re.search(rf"`{name}\b", page)] == []

@@ -24,7 +24,7 @@ def test_a_suite_is_read_whole(name):
                 within(value, whole[key]) for key, value in part.items() if key not in ("ending", "printed")
             )
         if isinstance(part, list):
-            return len(part) == len(whole) and all(map(within, part, whole))
+            return len(part) == len(whole) and all(map(within, part, whole, strict=True))
         return part == whole
 
     path = FILES / f"{name}.json"

@@ -3,13 +3,12 @@
 #define AFTER link[(_pid+1)%N]
 chan link[N] = [N] of {byte};
 byte phase[N];
-hidden byte r;
-active [N] proctype station(){ end: do
+active [N] proctype station(){ byte r; end: do
  :: d_step{ phase[_pid]==0; phase[_pid]=1; AFTER!OWN }
  :: d_step{ nempty(BEFORE); BEFORE?r; if
     :: r>OWN -> phase[_pid]=2; AFTER!r
     :: r==OWN -> phase[_pid]=3
     :: r<OWN && phase[_pid]==0 -> phase[_pid]=1; AFTER!OWN
     :: else
-    fi }
+    fi; r=0 }
  od }

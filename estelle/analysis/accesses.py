@@ -91,11 +91,13 @@ class Accesses:
             case code.If() | code.ForOne():
                 test = self._predicate(node.condition, frame)
                 arms = (node.then if isinstance(node, code.If) else node.statement), node.otherwise
-                taken = any_of(map(in_turn, ways, map(inner, arms)))
+                taken = any_of(map(in_turn, ways, map(inner, arms), strict=True))
                 return in_turn(test if isinstance(node, code.If) else test.repeated(), taken)
             case code.Case():
                 cases = map(inner, [*(arm.statement for arm in node.arms), node.otherwise])
-                return in_turn(self._value(node.selector, frame), any_of(map(in_turn, ways, cases)))
+                return in_turn(
+                    self._value(node.selector, frame), any_of(map(in_turn, ways, cases, strict=False))
+                )
             case code.While():
                 test = self._predicate(node.condition, frame)
                 return in_turn(test, in_turn(ways[0], inner(node.statement), test).repeated(), ways[1])

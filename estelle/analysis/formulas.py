@@ -35,7 +35,7 @@ class Atom(NamedTuple):
 class Composite(NamedTuple):
     operator: str
     """`not`, `and` or `or`, or that of a Connective."""
-    operands: tuple["Formula", ...]
+    operands: tuple[Formula, ...]
     origin: code.Expression | None = None
     """Of an `implies`: its premise as it is written."""
 

@@ -28,11 +28,11 @@ class Region(NamedTuple):
     def cells(self, kind: Type) -> Mask:
         return self.starts * ((1 << kind.size) - 1)
 
-    def field(self, record: Record, offset: int) -> "Region":
+    def field(self, record: Record, offset: int) -> Region:
         variants = self.cells(record) if record.variant_parts else 0
         return self._replace(starts=self.starts << offset, variants=self.variants | variants)
 
-    def element(self, array: Array, index: Expression) -> "Region":
+    def element(self, array: Array, index: Expression) -> Region:
         indices, stride = array.index.values, array.element.size
         if isinstance(index, Constant) and isinstance(index.value, int) and index.value in indices:
             return self._replace(starts=self.starts << indices.index(index.value) * stride)

@@ -4,8 +4,6 @@ A clause is checked once, among the names bound where it is written, and transit
 Only if a later group replaces the `when` or `any` whose variables it uses is it checked again, among the new.
 """
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import dataclass, field
 

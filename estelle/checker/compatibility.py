@@ -62,7 +62,7 @@ def compatible(first: Type, second: Type) -> bool:
 def congruent(first: code.Routine, second: code.Routine) -> bool:
     """Whether two routines take and give the same."""
     ours, theirs = [first.result, *first.parameters], [second.result, *second.parameters]
-    return len(ours) == len(theirs) and all(map(_same_parameter, ours, theirs))
+    return len(ours) == len(theirs) and all(map(_same_parameter, ours, theirs, strict=True))
 
 
 def _same_parameter(

@@ -5,11 +5,9 @@ of declarations does not matter. An error is recorded and raises Refused, which 
 expression, statement or declaration. Whatever depends on that is dropped in silence: one fault, one message.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, NoReturn, TypeVar
+from typing import NamedTuple, NoReturn
 
 from estelle.checker.mentions import Mention, Mentions
 from estelle.model.code import Block, Constant, Expression, For, Routine, Variable
@@ -27,9 +25,6 @@ ROLES, TRANSITIONS = "role ", "transition "
 """Name spaces, as prefixes of keys."""
 
 EXIST_HINT = "after `exist ... suchthat`, put the whole condition in parentheses"
-
-Wanted = TypeVar("Wanted")
-Member = TypeVar("Member", bound=Field | Variable | Point | Interaction)
 
 
 class Refused(Exception):
@@ -213,7 +208,9 @@ class Scope:
         if mentions := self.context.mentions:
             mentions.offer(word.span, names)
 
-    def member(self, word: tree.Word, members: Sequence[Member]) -> Member | None:
+    def member[Member: Field | Variable | Point | Interaction](
+        self, word: tree.Word, members: Sequence[Member]
+    ) -> Member | None:
         """The first of that name among the fields, points or interactions of something."""
         found = next((each for each in members if each.name.lower() == word.key), None)
         if self.context.mentions:
@@ -254,7 +251,7 @@ class Scope:
                 self.context.borrowed.append((word.span, meaning))
         return meaning
 
-    def expect(self, word: tree.Word, kind: type[Wanted], space: str = "") -> Wanted:
+    def expect[Wanted](self, word: tree.Word, kind: type[Wanted], space: str = "") -> Wanted:
         meaning = self.meaning(word, space, (kind,))
         if not isinstance(meaning, kind):
             self.refuse(word.span, f"`{word.text}` is {noun(type(meaning))}, not {noun(kind)}")

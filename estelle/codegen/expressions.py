@@ -40,7 +40,7 @@ class Address(NamedTuple):
     memory: str
     offset: str = "0"
 
-    def plus(self, distance: str) -> "Address":
+    def plus(self, distance: str) -> Address:
         terms = [term for term in (self.offset, distance) if term != "0"]
         return Address(self.memory, " + ".join(terms) or "0")
 

@@ -11,25 +11,23 @@ With NUMBA_DISABLE_JIT=1 nothing is compiled, and a debugger can step through th
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from estelle.jit.interpreting import interpret
 from estelle.jit.loading import Entry, can_run_machine_code, load
 from estelle.jit.marshalling import Shape, flatten
 from estelle.support.watch import COMPILING
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _marked: list[Callable[..., Any]] = []
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that compiled code calls, and that is inlined there."""
     _marked.append(function)
     return function
 
 
-def compiled(function: Function, *, bare: bool = False) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function, *, bare: bool = False) -> Function:
     """A function that Python calls. It runs without the GIL."""
     entries: dict[Shape, Entry] = {}
 
@@ -47,7 +45,7 @@ def compiled(function: Function, *, bare: bool = False) -> Function:
     return helper(cast(Function, call))
 
 
-def compiled_bare(function: Function) -> Function:
+def compiled_bare[Function: Callable[..., Any]](function: Function) -> Function:
     """The same, but it sees arrays as pointers: they have no length, and no index is tested for its sign."""
     return compiled(function, bare=True)
 

@@ -20,6 +20,7 @@ from llvmlite import binding as llvm
 
 from estelle.jit.marshalling import BOOLEAN, INTEGER, NOTHING, RESULT_WORDS, Shape
 from estelle.support.cache import cached
+lazy from estelle.jit.compiling import object_code
 
 SYMBOL, GIVE_WAY = "fcce_entry", "fcce_give_way"
 Entry = Callable[[list[int]], Any]
@@ -75,8 +76,6 @@ def target_machine() -> Any:
 def load(function: Callable[..., Any], shape: Shape, bare: bool, helpers: list[Callable[..., Any]]) -> Entry:
     def build() -> bytes:
         _announce()
-        from estelle.jit.compiling import object_code
-
         return object_code(function, shape, bare, helpers)
 
     key = hashlib.sha256(repr((_toolchain(), shape, bare, *_inputs(function, helpers))).encode())

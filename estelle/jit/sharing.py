@@ -1,10 +1,6 @@
 """For bare code that several threads run on the same arrays. As Python, there is only ever one thread."""
 
-from typing import TypeVar
-
 import numpy as np
-
-Array = TypeVar("Array", bound=np.ndarray)
 
 
 def read_shared(array: np.ndarray, index: int) -> int:
@@ -23,6 +19,6 @@ def give_way() -> None:
     """Let another thread have this core."""
 
 
-def from_place(array: Array, index: int) -> Array:
+def from_place[Array: np.ndarray](array: Array, index: int) -> Array:
     """The elements from `index` on."""
     return array[index:]  # type: ignore[return-value]

@@ -1,7 +1,5 @@
 """A checked specification: channels, module headers, and bodies that are extended state machines."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import field
 from enum import StrEnum

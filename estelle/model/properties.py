@@ -1,7 +1,5 @@
 """Checked properties. Their formulas are expressions, with some nodes that a specification cannot have."""
 
-from __future__ import annotations
-
 from dataclasses import field
 from typing import Literal
 

@@ -20,7 +20,7 @@ class Type(Entity):
     def size(self) -> int:
         return 1
 
-    def cells(self) -> Iterator[tuple[str, "Type"]]:
+    def cells(self) -> Iterator[tuple[str, Type]]:
         """Each cell in order: the selectors that lead to it, such as `[2].seq`, and its scalar type."""
         yield "", self
 
@@ -32,10 +32,10 @@ class Ordinal(Type):
     high: int
     labels: tuple[str, ...] = ()
     """The names of an enumeration's values. A subrange leaves them to its host."""
-    subrange_of: "Ordinal | None" = None
+    subrange_of: Ordinal | None = None
 
     @property
-    def host(self) -> "Ordinal":
+    def host(self) -> Ordinal:
         return self.subrange_of or self
 
     @property

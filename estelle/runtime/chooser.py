@@ -1,9 +1,8 @@
 """Nondeterminism by repetition: a firing is run once for each way that its choices can go."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
-Option = TypeVar("Option")
 _EXHAUSTED = object()
 
 
@@ -22,7 +21,7 @@ class Chooser:
     def picks(self) -> tuple[Any, ...]:
         return tuple(self._chosen)
 
-    def choose(self, options: Callable[[], Iterable[Option]]) -> Option:
+    def choose[Option](self, options: Callable[[], Iterable[Option]]) -> Option:
         """This run's pick. The options are asked for only by the first run that gets here."""
         if self._depth == len(self._chosen):
             remaining = iter(options())

@@ -68,7 +68,7 @@ def _widest(run: Execution, transition: Transition, bound: list[Binding]) -> Win
             if not scratch.holds(transition, bound):
                 raise Disabled
             windows.append(_window(scratch, transition, bound))
-        except (Disabled, Failure):
+        except Disabled, Failure:
             is_sure = False
     if not windows:
         return None

@@ -79,7 +79,7 @@ class Trial:
         try:
             self.bind()
             self.run.holds(self.transition, self.bound)
-        except (Disabled, Failure):
+        except Disabled, Failure:
             return None
         step = (self.firing()._replace(choices=()),)
         if step in earlier:

@@ -4,8 +4,6 @@ These objects are names, not state: there is one for each instance that was ever
 compared by identity. A configuration gives each Place a value.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property

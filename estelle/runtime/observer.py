@@ -1,7 +1,5 @@
 """What instrumented code calls to record the facts of one firing."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Callable, Hashable
 from typing import Any

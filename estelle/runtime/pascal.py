@@ -166,7 +166,7 @@ def no_match(value: int, selector: Expression, case: Node) -> None:
 def mathematical(function: Callable[[float], float], argument: float, node: Node) -> float:
     try:
         return function(float(argument))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise Failure(f"{node.span.phrase} has no value for {float(argument):g}", node.span) from None
 
 

@@ -139,7 +139,7 @@ class Program:
         """Its delays have lengths."""
         return self.settings.timeouts == "exact" and self.has_delays
 
-    def with_settings(self, settings: Settings) -> "Program":
+    def with_settings(self, settings: Settings) -> Program:
         """The same code and instances under other bounds, so that the steps of both compare equal."""
         twin = copy(self)
         twin.settings, twin.inputs = settings, Inputs(self.specification, settings)

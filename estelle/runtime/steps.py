@@ -77,7 +77,7 @@ class Refusal(tuple[Firing, ...]):
     message: Message
 
     @classmethod
-    def of(cls, message: Message) -> "Refusal":
+    def of(cls, message: Message) -> Refusal:
         refusal = cls()
         refusal.message = message
         return refusal

@@ -1,7 +1,5 @@
 """The changes that a step makes to its source configuration."""
 
-from __future__ import annotations
-
 from typing import Protocol
 
 from estelle.runtime.facts import Erased, Moved

@@ -1,7 +1,7 @@
 """Inputs and choices as the variables of a solver, and a configuration as a run on those reads it."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from estelle.model.types import INTEGER, Ordinal, SetType, Type
 from estelle.runtime.inputs import OPEN, Cells
@@ -12,8 +12,6 @@ from estelle.symbolic.sets import TracedSet
 from estelle.symbolic.terms import Term, Values, plainest, variable
 from estelle.symbolic.tracing import Traced
 
-Answer = TypeVar("Answer")
-
 
 class Unknowns(NamedTuple):
     """Cells of which some are variables. A set has one for each possible member."""
@@ -21,7 +19,7 @@ class Unknowns(NamedTuple):
     cells: tuple[Value | Term | dict[int, Term], ...]
 
     @classmethod
-    def of(cls, row: Cells, kinds: Iterable[Type], name: tuple[int, ...] = ()) -> "Unknowns":
+    def of(cls, row: Cells, kinds: Iterable[Type], name: tuple[int, ...] = ()) -> Unknowns:
         """With a variable wherever the row is OPEN. Variables of the same `name` and place are the same."""
 
         def unknown(offset: int, kind: Type) -> Term | dict[int, Term]:
@@ -153,7 +151,7 @@ class ByReads:
     def __init__(self) -> None:
         self._trees: dict[Hashable, Any] = {}
 
-    def get(self, key: Hashable, source: Reader, compute: Callable[[Reader], Answer]) -> Answer:
+    def get[Answer](self, key: Hashable, source: Reader, compute: Callable[[Reader], Answer]) -> Answer:
         reader, node = _Noting(source), self._trees.get(key)
         while isinstance(node, _Question):
             node = node.answers.get(reader.look(*node.read))

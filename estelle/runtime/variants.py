@@ -46,7 +46,7 @@ def _settle(memory: Memory, start: int, part: VariantPart) -> None:
 class VariantRecord:
     """A record in memory, through which its fields are written."""
 
-    def __init__(self, memory: Memory, offset: int, record: Record, early: list["VariantRecord"]) -> None:
+    def __init__(self, memory: Memory, offset: int, record: Record, early: list[VariantRecord]) -> None:
         self.memory = memory
         self.offset = offset
         self._record = record

@@ -61,7 +61,7 @@ class Configuration:
             for name, text in self.describe_instance(instance, with_large=with_large)
         }
 
-    def large_changes(self, earlier: "Configuration") -> dict[str, str]:
+    def large_changes(self, earlier: Configuration) -> dict[str, str]:
         """The cells of large variables that differ, each with its text."""
         return {
             repr(place): spell([self.read(place)], place.type)

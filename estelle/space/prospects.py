@@ -8,7 +8,7 @@ everything can happen. Only the nodes that are left over are expanded again.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +23,6 @@ from estelle.space.exploration import Exploration
 from estelle.space.kernel.encoding import CUT, FAILED
 from estelle.space.returns import returns
 from estelle.space.space import NodeId
-
-Thing = TypeVar("Thing", Place, Instance)
 
 _BITS_A_PASS = 62
 _MAX_SWEEPS = 48
@@ -160,7 +158,7 @@ class _Remainder:
         self._targets = np.where(targets >= 0, positions[np.maximum(targets, 0)], targets)
         self.graph = Condensation(self._offsets, self._targets, steps)
 
-    def _never_again(
+    def _never_again[Thing: (Place, Instance)](
         self,
         things: Sequence[Thing],
         done_by: Callable[[Firing], Iterable[Thing]],

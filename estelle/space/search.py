@@ -35,7 +35,7 @@ class Search:
     def is_over(self) -> bool:
         return bool(self.stopped) or self.expanded == len(self.space.nodes)
 
-    def run(self, up_to: int = MAX_CONFIGURATIONS) -> "Search":
+    def run(self, up_to: int = MAX_CONFIGURATIONS) -> Search:
         """Go on until `up_to` configurations are expanded, none is left, or a limit is reached."""
         threads = self.space.watch.cores if can_run_machine_code() else 1
         try:

@@ -84,7 +84,7 @@ class Timekeeper:
         )
         _solve(ties, which.astype(np.int64), bounds, times)
         columns = -bounds[1:, _LAST, _THIS], bounds[1:, _THIS, _LAST], times[1:, _THIS]
-        return list(map(_moment, *(column.tolist() for column in columns)))
+        return list(map(_moment, *(column.tolist() for column in columns), strict=True))
 
     def running(self, node: NodeId) -> dict[Place, Window]:
         """The timers of a node, hidden ones too. There are none unless delays have lengths."""

@@ -34,13 +34,19 @@ class Walk(NamedTuple):
     """Which of the outcomes of initialisation that give `start` is meant."""
 
     @classmethod
-    def of(cls, space: Space, start: int, arcs: Iterable[Arc], id: str = "", outcome: int = 0) -> "Walk":
+    def of(cls, space: Space, start: int, arcs: Iterable[Arc], id: str = "", outcome: int = 0) -> Walk:
         pairs = np.array([(arc.number, arc.target) for arc in arcs], np.int32).reshape(-1, 2)
         return cls(space, start, pairs[:, 0], pairs[:, 1], id, outcome)
 
     def arcs(self, most: int | None = None) -> Iterator[Arc]:
         numbers = self.steps[:most].tolist()
-        return map(Arc, numbers, map(self.space.steps.__getitem__, numbers), self.targets[:most].tolist())
+        return map(
+            Arc,
+            numbers,
+            map(self.space.steps.__getitem__, numbers),
+            self.targets[:most].tolist(),
+            strict=True,
+        )
 
     def moves(self) -> Iterator[tuple[NodeId, Arc]]:
         """Each arc with its source."""

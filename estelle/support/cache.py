@@ -20,7 +20,7 @@ def cached(name: str, build: Callable[[], bytes]) -> bytes:
         path = _folder() / name
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         is_private = _is_private(path.parent.stat())
-    except (RuntimeError, OSError):  # The user has no home, or cannot write there.
+    except RuntimeError, OSError:  # The user has no home, or cannot write there.
         return build()
     if not is_private:
         _warn_of(path.parent)

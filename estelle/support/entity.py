@@ -1,7 +1,7 @@
 """The base of syntax-tree nodes and of the checked model's objects."""
 
+from annotationlib import Format, get_annotations
 from dataclasses import dataclass, field
-from inspect import get_annotations
 from reprlib import recursive_repr
 from typing import dataclass_transform
 
@@ -11,7 +11,8 @@ class Entity:
     """Each subclass is a dataclass whose instances are compared and hashed by identity."""
 
     def __init_subclass__(cls) -> None:
-        if get_annotations(cls):  # Without fields of its own, it inherits all that it needs.
+        # Without fields of its own, it inherits all that it needs.
+        if get_annotations(cls, format=Format.FORWARDREF):
             # Generating a docstring and a __repr__ for each class would slow every start.
             cls.__doc__ = cls.__doc__ or cls.__name__
             dataclass(eq=False, repr=False)(cls)

@@ -7,13 +7,13 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+lazy import psutil
+
 MEMBERSHIP, GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 @cache
 def usable_memory() -> int:
-    import psutil
-
     limits = [*_numbers("", "memory.max"), *_numbers("memory", "memory.limit_in_bytes")]
     return min([psutil.virtual_memory().total, *(limit for (limit,) in limits)])
 
@@ -26,8 +26,6 @@ def usable_cores() -> int:
 
 
 def used_memory() -> int:
-    import psutil
-
     return psutil.Process().memory_info().rss
 
 

@@ -87,7 +87,7 @@ class Declared:
             object.__setattr__(self, name, declared.checked(getattr(self, name)))
 
     @classmethod
-    def of(cls, keywords: Mapping[str, Any], *others: type["Declared"]) -> Self:
+    def of(cls, keywords: Mapping[str, Any], *others: type[Declared]) -> Self:
         """From the keywords that it declares. The rest must be those of the `others`."""
         known = [name for group in (cls, *others) for name in options_of(group)]
         for name in keywords:

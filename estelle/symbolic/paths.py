@@ -14,13 +14,11 @@ from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import count, islice
 from types import CodeType
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from estelle.symbolic.solver import GaveUp, solve
 from estelle.symbolic.terms import AND, NOT, Evaluation, Term, Values, condition, constant, in_order, term
 from estelle.symbolic.tracing import ADD, EQUAL, LESS, Number, Operation, Tape, Traced
-
-Effect = TypeVar("Effect")
 
 FEW_VALUES = 256
 """Where code needs the exact value of a number, as an index does, all are tried if there are no more."""
@@ -88,7 +86,7 @@ class PathTape(Tape):
 
 
 @dataclass(eq=False)
-class Course(Generic[Effect]):
+class Course[Effect]:
     """One run: its values, the path that they took, and what the code gave."""
 
     values: Values
@@ -109,7 +107,7 @@ class Course(Generic[Effect]):
 class _Fork:
     """A node of the tree of paths. It has a child for each decision that was seen there."""
 
-    children: dict[tuple[Term, bool], "_Fork"] = field(default_factory=dict)
+    children: dict[tuple[Term, bool], _Fork] = field(default_factory=dict)
 
 
 class _Goal(NamedTuple):
@@ -120,7 +118,7 @@ class _Goal(NamedTuple):
     """The values to find one of, at a fork that takes an exact value."""
 
 
-class PathFinder(Generic[Effect]):
+class PathFinder[Effect]:
     def __init__(
         self,
         run: Callable[[PathTape], Effect],

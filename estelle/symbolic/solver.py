@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from threading import Lock
 
+lazy import z3
+
 from estelle.symbolic.terms import AND, CONSTANT, NOT, VARIABLE, Term, Values, in_order, plainest
 from estelle.symbolic.tracing import ADD, EQUAL, FLOOR_DIVIDE, LESS, MULTIPLY, REMAINDER, SUBTRACT
 
@@ -79,8 +81,6 @@ _OPTIONS = f"(set-option :rlimit {BUDGET})(set-option :ctrl_c false)"
 @cache
 def _session() -> Callable[[str], str]:
     """Runs SMT-LIB commands. Text is far quicker than building terms through Z3's Python classes."""
-    import z3
-
     context = z3.Context()
 
     def run(commands: str) -> str:

@@ -1,7 +1,5 @@
 """Arithmetic on whole numbers, and conditions on it, as terms. Equal terms are one object."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any
 from weakref import WeakValueDictionary

@@ -4,8 +4,6 @@ One run on such numbers stands for all the values that answer Python's questions
 to keep arithmetic in its decision trees, and the solver to find inputs that answer otherwise.
 """
 
-from __future__ import annotations
-
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable

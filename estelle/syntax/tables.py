@@ -6,6 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+lazy from lark import Lark
+lazy from lark.parsers.lalr_analysis import Shift
+
 from estelle.support.cache import cached
 from estelle.support.data import GRAMMARS
 
@@ -46,9 +49,6 @@ def tables() -> Tables:
 
 
 def _build(text: str) -> Tables:
-    from lark import Lark
-    from lark.parsers.lalr_analysis import Shift
-
     lark = Lark(text, parser="lalr", lexer="basic", start=_STARTS)
     table = lark.parse_interactive("", _STARTS[0]).parser_state.parse_conf.parse_table
     spellings = {terminal.name: terminal.pattern.value for terminal in lark.terminals}

@@ -1,7 +1,5 @@
 """The syntax tree. The fields of a class are the parts of its rule in the grammar, in order."""
 
-from __future__ import annotations
-
 from dataclasses import field
 from typing import ClassVar
 

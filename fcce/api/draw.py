@@ -1,18 +1,13 @@
 """`draw`: the kinds of drawing that are made from a specification's text."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
 
 from estelle.support.diagnostics import InputError, did_you_mean
 from fcce.wording import spell_contents
-
-if TYPE_CHECKING:
-    from estelle.model.machines import Body
-    from fcce.render.drawings.drawing import Drawing
-    from fcce.specification import Specification
+lazy from estelle.model.machines import Body
+lazy from fcce.render.drawings.drawing import Drawing
+lazy from fcce.specification import Specification
 
 KINDS = {
     "architecture": "fcce.render.drawings.architecture:Architecture",

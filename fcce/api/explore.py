@@ -8,6 +8,7 @@ from fcce.findings import Analysis, analyse
 from fcce.keywords import SwarmKeywords
 from fcce.specification import Specification
 from fcce_generators.options import SwarmOptions
+lazy from fcce.swarm import Swarm
 
 
 def explore(specification: Specification, **options: Unpack[SwarmKeywords]) -> Analysis:
@@ -15,8 +16,6 @@ def explore(specification: Specification, **options: Unpack[SwarmKeywords]) -> A
     finals, chosen = specification.stated("final"), SwarmOptions.of(options)
     if not chosen.swarm:
         return analyse(Search(specification.space(properties=finals), keep_edges=False).run().exploration())
-    from fcce.swarm import Swarm
-
     swarm = Swarm(specification, finals, chosen)
     analysis, fired = analyse(swarm.excursion.exploration()), swarm.fired
     live = {(t.body.name, t.name) for t in specification.model.transitions if t.span.start in fired}

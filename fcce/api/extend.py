@@ -8,6 +8,7 @@ from fcce.specification import Specification
 from fcce.traces.scoring import Extension, extension
 from fcce.traces.sources import Traces, trace_files
 from fcce_generators.options import DEFAULT_CRITERION, MutationOptions, Options
+lazy from fcce.mutation.adequacy import adequate_suite
 
 
 def extend(
@@ -20,8 +21,6 @@ def extend(
     (criteria, kills_mutants), files = apart_from_mutation(criteria), trace_files(traces)
     specification = specification.for_tests(files)
     if kills_mutants:
-        from fcce.mutation.adequacy import adequate_suite
-
         chosen = Options.of(options, MutationOptions), MutationOptions.of(options, Options)
         return adequate_suite(specification, files, criteria, *chosen).within_limit()
     model = coverage_model(specification, criteria, Options.of(options))

@@ -8,6 +8,7 @@ from fcce.specification import Specification
 from fcce.suites import Suite
 from fcce_generators.covering import generation
 from fcce_generators.options import DEFAULT_CRITERION, Options
+lazy from fcce.api.extend import extend
 
 
 def generate(
@@ -16,8 +17,6 @@ def generate(
     """Raises Stopped if a path criterion has too many paths, or the suite too many steps."""
     criteria, kills_mutants = apart_from_mutation(criteria)
     if kills_mutants:
-        from fcce.api.extend import extend  # Only this needs the readers of traces, which load slowly.
-
         return extend(specification, [], [*criteria, "mutation"], **options)
     specification = specification.for_tests()
     model = coverage_model(specification, criteria, Options.of(options), salvages=True)

@@ -1,12 +1,11 @@
 """`graph`: the whole reachability graph, to walk, draw or export."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy import networkx
 
 from estelle.space.findings import Findings
 from fcce.files import PathLike, replacing
@@ -19,9 +18,6 @@ from fcce.specification import Specification
 from fcce.wording import counted
 from fcce_generators.covering.view import View, view_of
 from fcce_generators.observable.interface import Interface
-
-if TYPE_CHECKING:
-    import networkx
 
 _EDGES_A_PIECE = 1 << 16
 
@@ -99,8 +95,6 @@ class ReachabilityGraph(Result):
 
     def to_networkx(self) -> networkx.MultiDiGraph:
         """Nodes have `contents`, `initial`, `deadlock` and `frontier`; edges, `step` and `environment`."""
-        import networkx
-
         exported = networkx.MultiDiGraph(name=self.name, partial=self.partial)
         marks = {
             "initial": set(self.initial),

@@ -16,6 +16,7 @@ from fcce_generators.observable.interface import Interface
 from fcce_generators.options import Options, SwarmOptions
 from fcce_generators.properties.claims import Claim, Example, sought_predicate
 from fcce_generators.properties.verification import PropertyVerdict, Verifier
+lazy from fcce.swarm import Swarm
 
 
 @dataclass(frozen=True)
@@ -94,8 +95,6 @@ def verify(
         specification = specification.with_settings(reductions=reductions)
         notes.append("stubborn sets are not used, as they keep only invariants")
     if (chosen := SwarmOptions.of(options)).swarm:
-        from fcce.swarm import Swarm
-
         swarm = Swarm(specification, list(stated), chosen)
         verifier = Verifier(space := swarm.space, swarm.excursion)
         verifier.stopped = swarm.excursion.stopped

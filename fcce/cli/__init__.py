@@ -1,4 +1,4 @@
-"""The command line. A command's module is light to import; it imports what is heavy when it runs."""
+"""The command line. A command's module is light to import; what is heavy is imported lazily."""
 
 import gc
 import os

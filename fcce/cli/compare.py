@@ -1,16 +1,10 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
 import fcce
 from fcce.cli.flags import INPUT, Flags, shared_flags
 from fcce.cli.terminal import Exit, complain, say, say_limits, say_result, say_table
 from fcce_generators.options import MutationOptions, Options
-
-if TYPE_CHECKING:
-    from fcce.formats.suite import CriterionRecord
+lazy from fcce.formats.suite import CriterionRecord
 
 
 @click.command()

@@ -1,7 +1,5 @@
 """What the commands that draw have in common."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterable
 

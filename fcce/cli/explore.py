@@ -1,7 +1,3 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
 import fcce
@@ -9,9 +5,7 @@ from fcce.cli.flags import INPUT, Flags, shared_flags
 from fcce.cli.terminal import Exit, say, say_limits, say_result
 from fcce.wording import counted, numbered, remarked, spell_contents
 from fcce_generators.options import SwarmOptions
-
-if TYPE_CHECKING:
-    from fcce.findings import Explanation, Finding
+lazy from fcce.findings import Explanation, Finding
 
 _SHOWN_STEPS = 60
 _RETURNS = {True: "always", False: "not always", None: "not decided"}

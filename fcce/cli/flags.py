@@ -1,6 +1,6 @@
 """Flags that follow from the declarations of options, and others that several commands share."""
 
-from __future__ import annotations
+from __future__ import annotations  # Or else a dataclass would load what is imported lazily.
 
 import functools
 import os
@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from click.core import ParameterSource
@@ -23,9 +23,8 @@ from fcce.files import DEFAULT_ENCODING, descriptor_of
 from fcce.specification import FOR_TESTERS
 from fcce.wording import flag_of
 from fcce_generators.options import DEFAULT_CRITERION, MUTATION, MutationOptions, ReplayOptions
-
-if TYPE_CHECKING:
-    from fcce.formats.traces import TraceFile
+lazy from fcce.formats.traces import TraceFile
+lazy from fcce_generators.criteria import CRITERIA
 
 Command = Callable[..., Any]
 INPUT = click.Path(dir_okay=False)
@@ -84,8 +83,6 @@ def flag_for(option: Option) -> Callable[[Command], Command]:
 
 
 def _complete_criterion(_context: object, _option: object, typed: str) -> list[str]:
-    from fcce_generators.criteria import CRITERIA
-
     return [name for name in CRITERIA if name.startswith(typed)]
 
 

@@ -14,6 +14,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
+lazy import psutil
+
 from estelle.support.machine import used_memory
 from estelle.support.stops import INTERRUPTED, Cause, Halted, Stop
 from estelle.support.watch import COMPILING, Watch
@@ -106,8 +108,6 @@ class Guard:
         self._answered.clear()
 
     def _end_process(self, stop: Stop) -> NoReturn:
-        import psutil
-
         for draft in list(DRAFTS):
             with suppress(OSError):
                 draft.unlink()

@@ -46,7 +46,7 @@ def command(
         say_json({**counts, **labels, "text": imported.source.text})
     elif output:
         sizes = imported.states, imported.transitions, len(imported.inputs), len(imported.outputs)
-        say(", ".join(map(counted, sizes, ["state", "transition", "input", "output"])))
+        say(", ".join(map(counted, sizes, ["state", "transition", "input", "output"], strict=True)))
         say(f"written to {output}")
     else:
         stream([imported.source.text])

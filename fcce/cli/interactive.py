@@ -88,7 +88,7 @@ class Prompt:
     def _ask(self) -> str:
         try:
             line = input("> ").strip()
-        except (EOFError, KeyboardInterrupt):
+        except EOFError, KeyboardInterrupt:
             say()
             return "quit"
         if not sys.stdin.isatty():

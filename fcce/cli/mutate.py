@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import csv
 from collections.abc import Sequence
 from functools import partial
@@ -20,6 +18,8 @@ from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_res
 from fcce.files import replacing
 from fcce.wording import counted, percentage, under_mark
 from fcce_generators.options import MutationOptions
+lazy from fcce_generators.mutation.operators import OPERATORS
+lazy from fcce_generators.mutation.strategies import COMPARED
 
 _VERDICTS = ("killed", "live", "equivalent", "extending", "unknown")
 _SHOWN = 10
@@ -28,8 +28,6 @@ _SHOWN_STEPS = 12
 
 def _list_operators(context: click.Context, _option: click.Parameter, is_asked: bool) -> None:
     if is_asked:
-        from fcce_generators.mutation.operators import OPERATORS
-
         say_table(["operator", "class", "change"], [each[:3] for each in OPERATORS.values()], left=3)
         context.exit()
 
@@ -86,8 +84,6 @@ def command(
     specification, options, mark = flags.load(spec), flags.keywords(MutationOptions), fail_under or 0
     if lists:
         return _list(specification, only, exclude, options)
-    from fcce_generators.mutation.strategies import COMPARED
-
     rivals = list(dict.fromkeys([*COMPARED, options.pop("strategy", "all")])) if compares else []
     result = fcce.mutate(
         specification,

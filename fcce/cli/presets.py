@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
+lazy import tomllib
 
 import click
 
@@ -40,8 +41,6 @@ class Presets:
     """What the file beside `spec` says for the running command."""
 
     def __init__(self, spec: Path, context: click.Context) -> None:
-        import tomllib
-
         self.path, self._spec, self._context = spec.with_name(FILE_NAME), spec, context
         self._source: Source = read_source(self.path, DEFAULT_ENCODING, _MOST_CHARACTERS, flag="")
         try:

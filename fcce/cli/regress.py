@@ -1,6 +1,4 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -9,9 +7,7 @@ from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
 from fcce.cli.terminal import Exit, complain, say, say_json, say_table, wants_json
 from fcce.wording import counted, listed, percentage
 from fcce_generators.options import MUTATION, MutationOptions, Options
-
-if TYPE_CHECKING:
-    from fcce.regression.examining import ChangeRecord
+lazy from fcce.regression.examining import ChangeRecord
 
 _SHOWN = 12
 _EFFECTS = {

@@ -1,8 +1,5 @@
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import click
 
@@ -11,9 +8,7 @@ from fcce.cli.flags import INPUT, Flags, shared_flags
 from fcce.cli.terminal import Exit, noted, say, say_all, say_limits, say_table, stream, wants_json
 from fcce.wording import percentage
 from fcce_generators.options import Options
-
-if TYPE_CHECKING:
-    from fcce.formats.suite import CriterionRecord, RequirementRecord
+lazy from fcce.formats.suite import CriterionRecord, RequirementRecord
 
 _SHOWN_UNCOVERED = 20
 

@@ -1,7 +1,3 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
 import fcce
@@ -10,9 +6,7 @@ from fcce.cli.requirements import say_criteria
 from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_table, wants_json
 from fcce.wording import counted, percentage, under_mark
 from fcce_generators.options import Options, TimeOptions
-
-if TYPE_CHECKING:
-    from fcce.formats.suite import CriterionRecord
+lazy from fcce.formats.suite import CriterionRecord
 
 _SHOWN_COMPLAINTS = 20
 

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import cache
 
@@ -11,6 +9,10 @@ from fcce.cli.requirements import say_criteria
 from fcce.cli.terminal import Exit, complain, noted, say, say_all, say_limits, stream, wants_json
 from fcce.wording import counted, numbered, remarked
 from fcce_generators.options import Options
+lazy from estelle.runtime.values import spell_step
+lazy from fcce.cli.interactive import Prompt, quoted
+lazy from fcce.formats.timing import Timings
+lazy from fcce_generators.criteria import criterion_named
 
 
 @click.command()
@@ -35,9 +37,6 @@ def command(
     if interactive and wants_json():
         raise click.UsageError("--interactive prints no JSON; save the session with -o")
     specification = flags.load(spec)
-    from fcce.cli.interactive import Prompt
-    from fcce_generators.criteria import criterion_named
-
     for name in flags.criteria:
         criterion_named(name)
     if interactive:
@@ -83,10 +82,6 @@ def _printed(simulation: fcce.Simulation) -> Iterator[str]:
 
 
 def _steps(simulation: fcce.Simulation) -> Iterator[str]:
-    from estelle.runtime.values import spell_step
-    from fcce.cli.interactive import quoted
-    from fcce.formats.timing import Timings
-
     steps, interface = simulation.replay.space.steps, simulation.replay.interface
     columns = cache(lambda n: (spell_step(steps[n], with_input=False), interface.exchange(steps[n])))
     printed = cache(lambda n: quoted(firing.printed for firing in steps[n]))

@@ -10,9 +10,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import click
+lazy from rich.console import Console
+lazy from rich.status import Status
+lazy from rich.table import Table
+lazy from rich.text import Text
 
 from estelle.support.settings import Limits
 from estelle.support.stops import Stop
@@ -21,17 +25,12 @@ from fcce.cli.guard import Guard
 from fcce.results import JSON_VERSION, Result
 from fcce.wording import printable, spell_stop
 
-if TYPE_CHECKING:
-    from rich.status import Status
-
-AnyResult = TypeVar("AnyResult", bound=Result)
-
 
 class Exit(IntEnum):
     FINE, FINDING, BAD_INPUT, PARTIAL, FAULT = range(5)
 
     @classmethod
-    def of(cls, *, partial: object = False, finding: object = False) -> "Exit":
+    def of(cls, *, partial: object = False, finding: object = False) -> Exit:
         return cls.PARTIAL if partial else cls.FINDING if finding else cls.FINE
 
 
@@ -44,9 +43,6 @@ class _StatusLine(logging.Handler):
 
     def show(self, activity: str) -> None:
         if sys.stderr.isatty():
-            from rich.console import Console
-            from rich.text import Text
-
             self._status = self._status or Console(stderr=True).status("")
             self._status.update(Text(printable(activity)))
             self._status.start()
@@ -125,7 +121,7 @@ def _take_notes() -> list[str]:
     return notes
 
 
-def noted(result: AnyResult) -> AnyResult:
+def noted[AnyResult: Result](result: AnyResult) -> AnyResult:
     """With the settings that came from a file among its caveats."""
     result.caveats = [*result.caveats, *_take_notes()]
     return result
@@ -174,7 +170,7 @@ def say_stopped(stop: Stop) -> Exit:
     return Exit.PARTIAL
 
 
-def say_result(result: AnyResult, say_text: Callable[[AnyResult], None]) -> None:
+def say_result[AnyResult: Result](result: AnyResult, say_text: Callable[[AnyResult], None]) -> None:
     if wants_json():
         say_json(result.to_json())
     else:
@@ -189,10 +185,6 @@ def complain(*texts: str) -> None:
 
 def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, left: int = 1) -> None:
     """The first `left` columns are text, and the others are figures."""
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     table = Table(box=None, pad_edge=False, show_header=any(headings))
     for number, heading in enumerate(headings):
         table.add_column(

@@ -1,7 +1,3 @@
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import click
 
 import fcce
@@ -10,9 +6,7 @@ from fcce.cli.flags import INPUT, Flags, output_option, shared_flags
 from fcce.cli.terminal import Exit, say, say_limits, say_result, say_table
 from fcce.wording import counted
 from fcce_generators.options import SwarmOptions
-
-if TYPE_CHECKING:
-    from fcce.api.verify import PropertyResult
+lazy from fcce.api.verify import PropertyResult
 
 
 @click.command()

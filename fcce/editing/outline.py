@@ -12,7 +12,7 @@ class Symbol(NamedTuple):
     kind: str
     """A SymbolKind of the Language Server Protocol."""
     whole: Span
-    children: list["Symbol"]
+    children: list[Symbol]
 
 
 def outline(nodes: Iterable[tree.Node]) -> list[Symbol]:

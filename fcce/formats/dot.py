@@ -75,7 +75,7 @@ class _Subgraph:
     defaults: dict[str, DotText]
     """The label of a new `node` or `edge`."""
     members: dict[str, None] = field(default_factory=dict)
-    named: dict[str, "_Subgraph"] = field(default_factory=dict)
+    named: dict[str, _Subgraph] = field(default_factory=dict)
 
 
 def read_dot(source: Source) -> DotGraph:

@@ -4,11 +4,10 @@ import logging
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 from functools import cache
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import BaseModel
 
-Record = TypeVar("Record", bound=BaseModel)
 _NEAR = 0.75
 _MOST_WARNINGS = 10
 
@@ -25,7 +24,7 @@ class KeyCheck:
     def __init__(self, name: str) -> None:
         self._name, self._told = name, set[str]()
 
-    def read(self, kind: type[Record], data: Any, also: Collection[str] = ()) -> Record:
+    def read[Record: BaseModel](self, kind: type[Record], data: Any, also: Collection[str] = ()) -> Record:
         """Raises ValueError."""
         self._walk(kind, data, also)
         return kind.model_validate(data)

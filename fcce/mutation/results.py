@@ -25,7 +25,7 @@ class Tally(Stored):
     unknown: int = 0
 
     @classmethod
-    def of(cls, verdicts: Iterable[Verdict]) -> "Tally":
+    def of(cls, verdicts: Iterable[Verdict]) -> Tally:
         counts = Counter(map(str, verdicts))
         return cls(mutants=counts.total(), **counts)
 

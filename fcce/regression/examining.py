@@ -34,7 +34,7 @@ class ChangeRecord(Stored):
     remark: str = ""
 
     @classmethod
-    def of(cls, change: Change) -> "ChangeRecord":
+    def of(cls, change: Change) -> ChangeRecord:
         old, new = (span.line if span else None for span in (change.old, change.new))
         return cls(kind=change.kind, subject=change.subject, parts=change.parts, old_line=old, new_line=new)
 

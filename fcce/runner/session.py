@@ -73,7 +73,7 @@ class Bench:
         rules = Rules(self.options.blocks, self.connection.keeps_order)
         return Oracle(partial(self._followers, rules), self.timers, start)
 
-    def session(self, script: Callable[["Session"], None], *, is_patient: bool = False) -> "Session":
+    def session(self, script: Callable[[Session], None], *, is_patient: bool = False) -> Session:
         """Reset the implementation, run the script, and see that nothing wrong comes after it."""
         session = Session(self, is_patient)
         try:

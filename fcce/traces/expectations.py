@@ -54,7 +54,7 @@ class Expectations:
         return not _gives_values(record) or _is_value(record.parameters, message.cells, kind, is_real=is_real)
 
     def _are_messages(self, records: Sequence[MessageRecord], messages: list[Message]) -> bool:
-        return len(records) == len(messages) and all(map(self._is_message, records, messages))
+        return len(records) == len(messages) and all(map(self._is_message, records, messages, strict=True))
 
     def message(self, record: MessageRecord, *, is_input: bool) -> Message:
         """A ValueError says what the specification lacks."""

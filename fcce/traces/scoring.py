@@ -78,7 +78,7 @@ class Score(Result):
         model: CoverageModel,
         sequences: list[SequenceScore],
         name: str = "",
-        files: Sequence["Score"] = (),
+        files: Sequence[Score] = (),
     ) -> None:
         super().__init__(**limits_of(model))
         self.model, self.sequences, self.name, self.files = model, sequences, name, list(files)
@@ -98,7 +98,7 @@ class Score(Result):
 
     @cached_property
     def criteria(self) -> list[CriterionRecord]:
-        return list(map(criterion_record, self.model.subjects, self.covered()))
+        return list(map(criterion_record, self.model.subjects, self.covered(), strict=True))
 
     def _counts(self, *omitted: str) -> dict[str, Any]:
         criteria = as_data(self.criteria, *omitted)
@@ -145,7 +145,7 @@ class Scoring:
         model: CoverageModel,
         files: Sequence[TraceFile],
         times: TimeOptions | None = None,
-    ) -> "Scoring":
+    ) -> Scoring:
         """If a log has times, those are judged with a tolerance, in place of exact timeouts."""
         has_times = any(trace.times for file in files for trace in file.traces)
         judges_times = has_times and model.graph.space.program.has_delays and not specification.ignores_times

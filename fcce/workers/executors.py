@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import replace
 from pickle import PicklingError
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 import cloudpickle
 
@@ -21,8 +21,6 @@ from estelle.support.stops import Cause, Stopped
 from estelle.support.watch import Watch, memory_limit
 from fcce.workers.worker import Lost, Worker
 
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 Submit = Callable[[Any], Any]
 """From an item to a future."""
 _POLL_SECONDS = 0.1
@@ -47,9 +45,9 @@ def _dismiss(run: str) -> None:
 
 
 class Executor(ABC):
-    def map(
+    def map[Item, Answer](
         self, function: Callable[[Item], Answer], items: Sequence[Item], seconds: float, watch: Watch
-    ) -> Generator[tuple[Item, Answer | Lost], None, None]:
+    ) -> Generator[tuple[Item, Answer | Lost]]:
         """Each item with its result, as they come. Raises Stopped when the watch says so."""
         if not items:
             return
@@ -78,7 +76,7 @@ class Executor(ABC):
     ) -> AbstractContextManager[Submit]: ...
 
     @abstractmethod
-    def _map_unpicklable(
+    def _map_unpicklable[Item, Answer](
         self, function: Callable[[Item], Answer], items: Sequence[Item], watch: Watch, error: Exception
     ) -> Iterator[tuple[Item, Answer]]: ...
 
@@ -93,7 +91,7 @@ class Cores(Executor):
     def __init__(self, jobs: int) -> None:
         self.jobs = jobs
 
-    def _map_unpicklable(
+    def _map_unpicklable[Item, Answer](
         self, function: Callable[[Item], Answer], items: Sequence[Item], watch: Watch, error: Exception
     ) -> Iterator[tuple[Item, Answer]]:
         """In this process, one at a time."""
@@ -125,7 +123,7 @@ class Cluster(Executor):
         self._client: Any = None
         self._had_workers = 0.0
 
-    def _map_unpicklable(
+    def _map_unpicklable[Item, Answer](
         self, function: Callable[[Item], Answer], items: Sequence[Item], watch: Watch, error: Exception
     ) -> Iterator[tuple[Item, Answer]]:
         raise OptionError("cluster", f"the primitives cannot be sent ({error})", "give them as a file")
@@ -138,9 +136,9 @@ class Cluster(Executor):
             problem = f"the scheduler at {self._address} has had no workers for {_CONNECT_SECONDS} s"
             raise OptionError("cluster", problem, f"start some with `dask worker {self._address}`")
 
-    def map(
+    def map[Item, Answer](
         self, function: Callable[[Item], Answer], items: Sequence[Item], seconds: float, watch: Watch
-    ) -> Generator[tuple[Item, Answer | Lost], None, None]:
+    ) -> Generator[tuple[Item, Answer | Lost]]:
         """Dask blames every task of a worker that dies, so each of those gets another chance alone."""
         blamed = []
         with closing(super().map(function, items, seconds, watch)) as results:

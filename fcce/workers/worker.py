@@ -41,7 +41,7 @@ class Worker:
             requests.write((pickle.dumps(self.pickled_function) if is_new else b"") + pickle.dumps(item))
             requests.flush()
             has_raised, result = pickle.load(replies)
-        except (EOFError, OSError, ValueError, pickle.UnpicklingError):
+        except EOFError, OSError, ValueError, pickle.UnpicklingError:
             code, self._process = _reap(process), None
             if time.monotonic() - started >= self._seconds:
                 return Lost("it hung, and its worker was stopped")
@@ -57,7 +57,7 @@ class Worker:
             process.kill()
             _reap(process)
 
-    def _start(self) -> "subprocess.Popen[bytes]":
+    def _start(self) -> subprocess.Popen[bytes]:
         # In a session of its own it gets no Ctrl-C: that is for its owner to deal with.
         return subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, str(self._seconds)],
@@ -68,7 +68,7 @@ class Worker:
         )
 
 
-def _reap(process: "subprocess.Popen[bytes]") -> int:
+def _reap(process: subprocess.Popen[bytes]) -> int:
     for pipe in filter(None, (process.stdin, process.stdout)):
         with suppress(OSError):
             pipe.close()

@@ -17,7 +17,7 @@ class Prefix:
 
     __slots__ = ("children", "ends", "is_identified", "number", "parent", "state", "symbol")
 
-    def __init__(self, number: int, state: int, parent: "Prefix | None" = None, symbol: int = -1) -> None:
+    def __init__(self, number: int, state: int, parent: Prefix | None = None, symbol: int = -1) -> None:
         self.number = number
         self.state = state
         """Of the specification."""
@@ -28,7 +28,7 @@ class Prefix:
         """The tests that end here, and so can go on from here."""
         self.is_identified = False
 
-    def follow(self, word: Word) -> tuple["Prefix", Word]:
+    def follow(self, word: Word) -> tuple[Prefix, Word]:
         """Follow a word as far as tests have applied it. Returns that node and the rest of the word."""
         node = self
         for position, symbol in enumerate(word):
@@ -37,7 +37,7 @@ class Prefix:
             node = node.children[symbol]
         return node, ()
 
-    def leaves(self) -> Iterator[tuple[Word, "Prefix"]]:
+    def leaves(self) -> Iterator[tuple[Word, Prefix]]:
         """Only for a node that no cycle can be reached from."""
         pending: list[tuple[Word, Prefix]] = [((), self)]
         while pending:

@@ -178,7 +178,9 @@ def _confusable(answers: list[Outputs]) -> dict[Outputs, int]:
     numbers = [firsts.setdefault(each, number) for number, each in enumerate(by_point)]
     vague = [n for n, answer in enumerate(answers) if any(None in label.values for label in answer)]
     for one, other in product(vague, range(len(answers))):
-        if len(by_point[one]) == len(by_point[other]) and all(map(_overlap, by_point[one], by_point[other])):
+        if len(by_point[one]) == len(by_point[other]) and all(
+            map(_overlap, by_point[one], by_point[other], strict=True)
+        ):
             kept, dropped = sorted((numbers[one], numbers[other]))
             numbers = [kept if number == dropped else number for number in numbers]
     return dict(zip(answers, numbers, strict=True))

@@ -31,7 +31,7 @@ class Mealy(NamedTuple):
                     queue.append(target)
         return words
 
-    def minimal(self) -> "Mealy":
+    def minimal(self) -> Mealy:
         """The machine with the fewest states that behaves alike, numbered nearest first."""
         reached = list(self.access_words())
 

@@ -19,7 +19,7 @@ class Generated(NamedTuple):
     lower_bound: int
     covered: list[Flags]
     """For each of the model's subjects."""
-    races: "Generated | None" = None
+    races: Generated | None = None
     """Sequences of the model `with_races`, for what only a race can meet."""
 
 

@@ -37,7 +37,7 @@ class Problem(ABC):
 
 class GoalProblem(Goals, Problem):
     @classmethod
-    def merged(cls, problems: Sequence["GoalProblem"]) -> "GoalProblem":
+    def merged(cls, problems: Sequence[GoalProblem]) -> GoalProblem:
         """Problems on one graph as one, numbered one after another."""
         if len(problems) == 1:
             return problems[0]
@@ -83,7 +83,7 @@ class PathProblem(Problem):
         self.count = len(self.paths)
 
     @classmethod
-    def merged(cls, problems: Sequence["PathProblem"]) -> "PathProblem":
+    def merged(cls, problems: Sequence[PathProblem]) -> PathProblem:
         if len(problems) == 1:
             return problems[0]
         return cls(problems[0].digraph, Sequences.joined(problem.paths for problem in problems))

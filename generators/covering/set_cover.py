@@ -9,6 +9,8 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
+lazy import highspy
+
 Covered = Sequence[Set[Hashable]]
 """What each test covers."""
 
@@ -63,8 +65,6 @@ class Minimum(NamedTuple):
 
 def minimised(coverage: Covered, costs: Sequence[int], effort: int = _EFFORT) -> Minimum:
     """The fewest tests that cover as much as all do, and of those the cheapest: an integer program."""
-    import highspy
-
     coverers = defaultdict[Hashable, list[int]](list)
     for test, covered in enumerate(coverage):
         for requirement in covered:

@@ -26,7 +26,7 @@ class Constraint(NamedTuple):
     def is_possible(self) -> bool:
         return all(self.values.values())
 
-    def then(self, other: "Constraint") -> "Constraint":
+    def then(self, other: Constraint) -> Constraint:
         shared = {subject: ours & other.values.get(subject, ours) for subject, ours in self.values.items()}
         return Constraint(self.symbols + other.symbols, other.values | shared)
 

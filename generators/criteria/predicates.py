@@ -67,7 +67,7 @@ class Predicates(Branches):
             for symbols in self._constraints[place, owner]:
                 text = f"{owner}: {name.text} is {str(truth(predicate, symbols)).lower()}"
                 if symbols not in "tf" or len(symbols) > 1:
-                    text += ", where " + ", ".join(map(_spell, operands(predicate), symbols))
+                    text += ", where " + ", ".join(map(_spell, operands(predicate), symbols, strict=True))
                 words = "-".join(map(_WORDS.__getitem__, symbols))
                 identifier = f"{self._name}:{owner}.{name.id}:{words}"
                 yield (place, symbols), Requirement(identifier, text, (name.line,))

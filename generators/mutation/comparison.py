@@ -70,7 +70,7 @@ def compare(original: Contender, other: Contender, is_mistimed: TimedRun = lambd
     return found
 
 
-def _compare(original: Contender, other: Contender, killer: "_Killer") -> Difference:
+def _compare(original: Contender, other: Contender, killer: _Killer) -> Difference:
     if not original.tester.can_run:
         return _watched(original, other)
     ours = original.bounded

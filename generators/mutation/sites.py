@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from estelle.analysis.reach import reachable
 from estelle.model import code
@@ -13,7 +13,6 @@ from estelle.support.diagnostics import Span
 from estelle.syntax import tree
 from estelle.syntax.parser import parse
 
-T = TypeVar("T")
 InScope = tuple[code.Variable, ...]
 REFERENCES = (code.Name, code.Element, code.FieldOf, code.Dereference, code.Exported)
 
@@ -85,7 +84,7 @@ class Written:
     def end_of_clauses(self) -> int:
         return self.node.clauses[-1].span.end if self.node.clauses else self.node.span.start
 
-    def own(self, kind: type[T]) -> list[T]:
+    def own[T](self, kind: type[T]) -> list[T]:
         return [clause for clause in self.node.clauses if isinstance(clause, kind)]
 
 
@@ -106,10 +105,10 @@ class Sites:
             routines = [routine for routine in body.routines if body in bodies or routine in called]
             self._code += _in_routines(routines, body, tuple(body.variables))
 
-    def of(self, kind: type[T] | tuple[type[T], ...]) -> Iterator[tuple[T, CodeSite]]:
+    def of[T](self, kind: type[T] | tuple[type[T], ...]) -> Iterator[tuple[T, CodeSite]]:
         return ((site.node, site) for site in self._code if isinstance(site.node, kind))
 
-    def declared(self, kind: type[T]) -> list[T]:
+    def declared[T](self, kind: type[T]) -> list[T]:
         """Syntax nodes that may be changed: in the chosen bodies or their headers, or outside any."""
         spans = [span for body in self._bodies for span in (body.span, body.header.span)]
         owners = [node for node in self._syntax if isinstance(node, tree.Body | tree.Header)]

@@ -35,7 +35,7 @@ class Strategy:
     operators: frozenset[str] = frozenset()
 
     @classmethod
-    def named(cls, text: str) -> "Strategy":
+    def named(cls, text: str) -> Strategy:
         """Raises InputError."""
         name = "".join(text.lower().split())
         kind, _, amount = name.partition(":")

@@ -41,7 +41,7 @@ class Interval(NamedTuple):
     earliest: float
     latest: float
 
-    def joined(self, other: "Interval") -> "Interval":
+    def joined(self, other: Interval) -> Interval:
         return Interval(min(self.earliest, other.earliest), max(self.latest, other.latest))
 
 
@@ -56,7 +56,7 @@ class Scale(NamedTuple):
     tolerance: float | None = None
 
     @classmethod
-    def of(cls, model: Model, options: TimeOptions) -> "Scale":
+    def of(cls, model: Model, options: TimeOptions) -> Scale:
         if not (unit := seconds_a_unit(model)) and any(transition.delay for transition in model.transitions):
             known = ", ".join(f"{names[0]}s" for names in _UNITS)
             raise InputError(
@@ -91,7 +91,7 @@ class _Times(NamedTuple):
     def deadline(self) -> float:
         return min((each.latest for each in self.expiries.values()), default=inf)
 
-    def joined(self, other: "_Times") -> "_Times":
+    def joined(self, other: _Times) -> _Times:
         expiries = {
             timer: self.expiries.get(timer, own).joined(own)
             for timer, own in (self.expiries | other.expiries).items()
@@ -100,7 +100,7 @@ class _Times(NamedTuple):
             self.step.joined(other.step), expiries, self.started | other.started, max(self.due, other.due)
         )
 
-    def widened(self, now: float) -> "_Times":
+    def widened(self, now: float) -> _Times:
         expiries = {timer: each._replace(latest=inf) for timer, each in self.expiries.items()}
         return _Times(self.step._replace(latest=now), expiries, self.started)
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from math import inf
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from estelle.runtime.instances import Offer
 from estelle.runtime.steps import Step
@@ -22,7 +22,6 @@ from estelle.support.stops import Cause, Stop, Stopped
 from fcce_generators.observable.labels import Label
 from fcce_generators.observable.replay import Lanes, Replay
 
-Symbol = TypeVar("Symbol", bound=Hashable)
 TOO_HIDDEN = Stop(Cause.HIDDEN_STEPS, "there are too many hidden steps to try them all")
 
 
@@ -44,9 +43,9 @@ class Link(NamedTuple):
 @dataclass(eq=False, slots=True)
 class Front:
     nodes: frozenset[Situation]
-    layers: dict[Hashable, "Layer"] = field(default_factory=dict)
+    layers: dict[Hashable, Layer] = field(default_factory=dict)
     """What follows it, by symbol."""
-    entries: dict["Layer", "Layer"] = field(default_factory=dict)
+    entries: dict[Layer, Layer] = field(default_factory=dict)
     """For a layer, the part that leads here."""
 
     @property
@@ -166,7 +165,7 @@ Narrowing = Callable[[int, Layer], Layer]
 """Given a position and its layer of several links, the part of the layer to go on with."""
 
 
-class Follower(ABC, Generic[Symbol]):
+class Follower[Symbol: Hashable](ABC):
     def __init__(self, replay: Replay) -> None:
         self.replay = replay
         self._fronts: dict[frozenset[Situation], Front] = {}

@@ -46,7 +46,7 @@ class Tester:
     """Starting, stopping and firing a timer are outputs. Texts that agree on those agree on their times."""
 
     @classmethod
-    def of(cls, spaces: Sequence[Space], observe: Iterable[str] = ()) -> "Tester":
+    def of(cls, spaces: Sequence[Space], observe: Iterable[str] = ()) -> Tester:
         """With the gates of all the spaces, and the inputs that they know of so far."""
         gates: dict[str, Gate] = {}
         for interface in map(Interface, spaces):
@@ -56,7 +56,7 @@ class Tester:
         tester = cls(tuple(gates.values()), frozenset(_inner_point(name, spaces) for name in observe))
         return tester.giving(label for space in spaces for label in Interface(space, tester).known_inputs())
 
-    def giving(self, inputs: Iterable[Label]) -> "Tester":
+    def giving(self, inputs: Iterable[Label]) -> Tester:
         return replace(self, inputs=tuple(dict.fromkeys([*self.inputs, *inputs])))
 
     @property

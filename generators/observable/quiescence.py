@@ -7,7 +7,7 @@ implementation for being silent on one.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from estelle.runtime.steps import Step
 
 LEAVES = -1
 """The target of a firm step that shows something, fails or is cut."""
-Place = TypeVar("Place", bound=Hashable)
 
 
 class Cycles(NamedTuple):
@@ -43,7 +42,9 @@ def hidden_cycles(offsets: Int64s, targets: Int32s) -> Cycles:
     return Cycles(on_any[component], (on_any & ~can_leave)[component])
 
 
-def on_cycles(successors: Mapping[Place, Sequence[Place | None]], *, only_closed: bool) -> list[Place]:
+def on_cycles[Place: Hashable](
+    successors: Mapping[Place, Sequence[Place | None]], *, only_closed: bool
+) -> list[Place]:
     """The same for a small graph. A target that is None, or has no entry, leaves."""
     numbers: dict[Place | None, int] = {place: number for number, place in enumerate(successors)}
     targets = [[numbers.get(target, LEAVES) for target in some] for some in successors.values()]

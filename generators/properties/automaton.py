@@ -34,7 +34,7 @@ class Normal(NamedTuple):
     """A formula in which only propositions are negated."""
 
     operator: Form
-    operands: tuple["Normal", ...] = ()
+    operands: tuple[Normal, ...] = ()
     literal: Letter = 0
 
 
@@ -86,7 +86,7 @@ class _Way(NamedTuple):
     later: frozenset[Normal] = frozenset()
     put_off: frozenset[Normal] = frozenset()
 
-    def covers(self, other: "_Way") -> bool:
+    def covers(self, other: _Way) -> bool:
         return not self.now & ~other.now and self.later <= other.later and self.put_off <= other.put_off
 
 

@@ -13,7 +13,7 @@ class Metrics(NamedTuple):
     rothermel_harrold_precision: float | None
 
     @classmethod
-    def of(cls, tests: Collection[Hashable], revealing: Set[Hashable], selected: Set[Hashable]) -> "Metrics":
+    def of(cls, tests: Collection[Hashable], revealing: Set[Hashable], selected: Set[Hashable]) -> Metrics:
         def share(part: int, whole: int) -> float | None:
             return 100 * part / whole if whole else None
 

@@ -39,7 +39,7 @@ class Trigger(NamedTuple):
     interaction: str | None = None
 
     @classmethod
-    def of(cls, transition: Transition) -> "Trigger":
+    def of(cls, transition: Transition) -> Trigger:
         names, sources, when = transition.body.states, transition.sources, transition.when
         states = None if sources is None else frozenset(names[number].lower() for number in sources)
         if not when:

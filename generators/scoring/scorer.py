@@ -45,11 +45,11 @@ _NOTHING: frozenset[int] = frozenset()
 @dataclass(eq=False, slots=True)
 class _Belief:
     held: Held
-    reactions: dict[Layer, tuple["_Belief", Collection[int]]] = field(default_factory=dict)
+    reactions: dict[Layer, tuple[_Belief, Collection[int]]] = field(default_factory=dict)
 
 
 class _Monitor:
-    def __init__(self, requirements: Requirements, scorer: "Scorer") -> None:
+    def __init__(self, requirements: Requirements, scorer: Scorer) -> None:
         self._requirements = requirements
         self._scorer = scorer
         self._beliefs: dict[Hashable, _Belief] = {}

@@ -28,7 +28,7 @@ class Sequences:
         )
 
     @classmethod
-    def joined(cls, batches: Iterable["Sequences"]) -> Self:
+    def joined(cls, batches: Iterable[Sequences]) -> Self:
         parts: list[Sequences] = [cls.of([]), *batches]
         return cls(
             np.concatenate([part.starts for part in parts]),
@@ -47,7 +47,7 @@ class Sequences:
         """All sequences end to end, where a start at node n is written as the edge count plus n."""
         return np.insert(self.edges, self.offsets[:-1], self.starts + len(graph.targets))
 
-    def subset(self, kept: Flags) -> "Sequences":
+    def subset(self, kept: Flags) -> Sequences:
         if kept.all():
             return self
         offsets = np.append(0, np.cumsum(self.lengths[kept]))

@@ -29,7 +29,7 @@ def test_observing_changes_no_graph_and_suites_score_what_they_claim(seed, monke
     suite = fcce.generate(specification, STRUCTURAL, **options)
     plain = coverage_model(specification, "all-states", fcce.Options()).graph
     observed = coverage_model(specification, STRUCTURAL, fcce.Options(**options)).graph
-    assert all(map(np.array_equal, plain.digraph, observed.digraph))
+    assert all(map(np.array_equal, plain.digraph, observed.digraph, strict=True))
     assert not any(each.missed for each in suite.header.criteria)
     assert_claims_hold(specification, suite, **options)
 

@@ -81,7 +81,10 @@ def test_constraints_expose_every_wrong_operator(seed, relational):
     def some_relation(symbol, operator):
         return random.choice([r for r in "<=>" if r == symbol or "ft"[r in operator] == symbol])
 
-    tests = {"".join(map(some_relation, symbols, leaves(tree))): value for symbols, value in wanted.items()}
+    tests = {
+        "".join(map(some_relation, symbols, leaves(tree), strict=True)): value
+        for symbols, value in wanted.items()
+    }
     assert all(truth(tree, iter(test)) == value for test, value in tests.items())
     every_input = list(product("<=>", repeat=len(leaves(tree))))
     for variant in variants(tree, relational):

@@ -110,7 +110,7 @@ def truth(case, formula, moments, loop):
         return [first[each] for each in after]
     now = {"not": lambda a, _: not a, "and": min, "or": max, "implies": lambda a, b: b or not a}
     if word in now:
-        return list(map(now[word], first, last))
+        return list(map(now[word], first, last, strict=True))
     first = [True] * len(first) if word == "eventually" else first
     last = [False] * len(last) if word == "always" else last
     values = [word in ("always", "unless")] * len(moments)

@@ -50,7 +50,7 @@ class Chart(NamedTuple):
     is_legal: bool = True
 
     @classmethod
-    def of(cls, walk: Walk, search: str = "", remark: str = "") -> "Chart":
+    def of(cls, walk: Walk, search: str = "", remark: str = "") -> Chart:
         configurations = [walk.start, *walk.configurations[:MOST_STEPS].tolist()]
         return cls(walk, configurations, counted(len(walk.steps), "step"), walk.space, search, remark)
 
@@ -102,7 +102,7 @@ class Evidence:
     def _generate(self) -> list[Measured]:
         model, found = self.model, generation.generate(self.model)
         suite = Suite.generated(self.specification, model, found)
-        measured = list(map(Measured, model.subjects, found.covered))
+        measured = list(map(Measured, model.subjects, found.covered, strict=True))
         for subject in _background(model):
             measured.append(
                 Measured(subject, generation.met_by(model.graph, subject.problem, found.sequences))
@@ -126,7 +126,7 @@ class Evidence:
         self.traces = files
         self.origin = ", ".join(dict.fromkeys(file.name or "the given sequences" for file in files))
         self.criteria, self.stop = (
-            list(map(criterion_record, self.model.subjects, score.covered())),
+            list(map(criterion_record, self.model.subjects, score.covered(), strict=False)),
             score.stop,
         )
         self.sequence_count, self.step_count = len(score.sequences), score.steps
@@ -140,7 +140,7 @@ class Evidence:
             for file in files
             for replayed in scoring.replayer.replayed(file)
         )
-        return list(map(Measured, widened.subjects, score.covered()))
+        return list(map(Measured, widened.subjects, score.covered(), strict=True))
 
 
 def _background(model: CoverageModel) -> list[Subject]:

@@ -51,7 +51,7 @@ class Probe(NamedTuple):
     actions: Sequence[Action]
 
     @classmethod
-    def of(cls, walk: Walk, encoder: Encoder) -> "Probe":
+    def of(cls, walk: Walk, encoder: Encoder) -> Probe:
         tester = encoder.tester
         if tester.gates:
             encoder.replay.prepare(np.unique(walk.targets[walk.targets >= 0]).tolist(), ())
@@ -153,11 +153,11 @@ class Contender:
         return self._follower(Replay(_space(self.program, self.watch), self.tester), Rules(is_patient=True))
 
     @cached_property
-    def _timed(self) -> "Contender":
+    def _timed(self) -> Contender:
         program = self.program.with_settings(replace(self.program.settings, timeouts="exact"))
         return Contender(program, replace(self.tester, sees_timers=True), self.watch, self.budget, self.most)
 
-    def keeps_times_of(self, specification: "Contender") -> Gap | Answer:
+    def keeps_times_of(self, specification: Contender) -> Gap | Answer:
         """Whether it uses its timers only as the specification does. A Gap need not show in any run."""
         if not (self.tester.judges_times and specification.program.has_delays):
             return Answer.SHOWN
@@ -180,7 +180,7 @@ class Contender:
         on_cycles({0: [0]}, only_closed=True)
         group(np.zeros(1, np.int32), 1)
 
-    def anew(self, inputs: Iterable[Label] = ()) -> "Contender":
+    def anew(self, inputs: Iterable[Label] = ()) -> Contender:
         """One whose answers do not depend on what this one was asked before, and that may get more inputs."""
         twin = Contender(self.program, self.tester.giving(inputs), self.watch, self.budget, self.most)
         if "surveyed" in vars(self):
@@ -199,7 +199,7 @@ class Contender:
     def samples(self) -> list[Label]:
         return Interface(self.surveyed, self.tester).known_inputs()
 
-    def fails(self, probe: Probe, specification: "Contender") -> Prediction:
+    def fails(self, probe: Probe, specification: Contender) -> Prediction:
         """The kernel finds the few tests that it may fail, and the rules of a run decide those."""
         answer = self.shows(probe.word)
         if answer is Answer.REFUTED and not self.tester.can_run and self.program.inputs.solved_choices:

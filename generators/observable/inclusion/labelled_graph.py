@@ -56,7 +56,7 @@ class LabelledGraph:
         """Every step is known, so that what is not here cannot happen."""
         return self.is_whole and not self.is_cut
 
-    def explore(self, most: int) -> "LabelledGraph":
+    def explore(self, most: int) -> LabelledGraph:
         """Until the first `most` configurations are expanded. Only for a graph that is new."""
         space = self.space
         with space.offering(self.offered):
@@ -71,7 +71,7 @@ class LabelledGraph:
         self.mark_cycles()
         return self
 
-    def explore_patiently(self, most: int) -> "LabelledGraph":
+    def explore_patiently(self, most: int) -> LabelledGraph:
         """The same, but only as far as inputs that are given at rest can lead."""
         level = np.arange(self.space.initial_count, dtype=np.int32)
         while len(level) and (most := most - max(len(level), _LEAST_LEVEL)) >= 0:
@@ -102,7 +102,7 @@ class LabelledGraph:
     def forget_wanted(self) -> None:
         self.nodes.flags[self.nodes.wanted[: self.notes[k.WANTS]]] = self.notes[k.WANTS] = 0
 
-    def is_identical(self, other: "LabelledGraph") -> bool:
+    def is_identical(self, other: LabelledGraph) -> bool:
         """Both are whole, and equal node for node and label for label."""
         if not (self.is_whole and other.is_whole and self.edge_count == other.edge_count):
             return False
