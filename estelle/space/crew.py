@@ -78,6 +78,7 @@ class Crew:
                 each,
                 pool,
                 memory and _private_memory(memory),
+                space.sections.recall(number) if space.sections else None,
                 rounds,
                 number * _CHUNKS_A_THREAD,
             )

@@ -23,8 +23,8 @@ class _ProbeSchedule(Schedule):
         attempts = super()._attempts(instance, transition) if transition.guard or transition.rivals else []
         return [attempt._replace(only_guard=True) for attempt in attempts]
 
-    def _together(self, children: list[Instance], runs: bool) -> int:
-        return self._apart(children, runs)
+    def _together(self, children: list[Instance]) -> int:
+        return self._apart(children)
 
 
 def probe(space: Space, sources: Sequence[int] | Int32s, offered: Offer) -> Successors:

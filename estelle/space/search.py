@@ -30,6 +30,8 @@ class Search:
         self._pieces: list[Successors] | None = [] if keep_edges else None
         self._calm, self._calm_needed = 0, 1
         """The batches in a row that needed little of Python, and how many must before threads are tried."""
+        self._cut_at = self._patience = 0
+        """The source at which sections were last cut, and how many later they may be cut again."""
 
     @property
     def is_over(self) -> bool:
@@ -53,6 +55,8 @@ class Search:
         team = crew.Crew(space, helpers, threads, keeps_edges=self._pieces is not None)
         may_share = threads > 1 and not space.omits_steps
         while (frontier := min(len(space.nodes), up_to) - self.expanded) > 0:
+            if len(space.nodes) >= LARGE:
+                self._tend_sections()
             is_wide = len(space.nodes) >= LARGE and frontier >= crew.LEAST_FRONTIER
             if may_share and is_wide and self._calm >= self._calm_needed:
                 self._share(team, up_to)
@@ -60,6 +64,17 @@ class Search:
                 self._go_alone(up_to, helpers if may_share else None)
             edges = space.nodes.totals[EDGES]
             space.watch.activity = f"exploring: {len(space.nodes):,} configurations, {edges:,} edges"
+
+    def _tend_sections(self) -> None:
+        """Cut them anew as the graph grows or once they no longer hold, and do without if they often miss."""
+        sections, since = self.space.sections, self.expanded - self._cut_at
+        if sections and sections.misses > since + LARGE // 4:
+            self._patience = 3 * self.expanded
+            self.space.recall_steps(None)
+        elif since >= (3 * self._cut_at if sections else self._patience):
+            self.space.recall_steps(like=self.expanded)
+            self._cut_at = self.expanded
+            self._patience = self.expanded // 64 if self.space.sections else 3 * self.expanded
 
     def _share(self, team: crew.Crew, up_to: int) -> None:
         self.space.watch.poll()

@@ -33,6 +33,7 @@ from estelle.space.memo.slots import Layout
 from estelle.space.memory import MemoryTables
 from estelle.space.reductions.stubborn import stubborn_sets
 from estelle.space.schedule import Schedule
+from estelle.space.sections import SAMPLE, Sections, cut_into_sections
 from estelle.space.storage import NodeTable, new_batch, restarted
 from estelle.support.diagnostics import Diagnostic
 from estelle.support.stops import Cause, Stopped
@@ -95,6 +96,8 @@ class Space:
         self._machine = self._new_machine()
         self._numbers = np.zeros(0, np.int32)
         self._batch: Batch | None = None
+        self._sections: Sections | None = None
+        self._sectioned: object = None
         self._others: dict[type[Schedule], Schedule] = {}
         self.starts = self._insert(outcomes)
         """Each outcome of initialisation, with the configuration that it gives."""
@@ -216,12 +219,31 @@ class Space:
             batch, np.arange(first, min(end, first + batch.capacity), dtype=np.int32), len(self.nodes)
         )
 
+    @property
+    def sections(self) -> Sections | None:
+        """Those that the kernel recalls steps by, unless something has changed under them."""
+        if self._sections and self._sectioned != self._footing():
+            self._sections = None
+        return self._sections
+
+    def _footing(self) -> object:
+        return self._schedule, self.layout.widenings, self.forest.extent, self._offered
+
+    def recall_steps(self, like: NodeId | None) -> None:
+        """From now on recall steps, if that can be done for nodes like this one. With None, stop."""
+        machine, memory, _ = self.ready()
+        self._sections, self._sectioned = None, self._footing()
+        if like is not None and not (memory or machine.held_back or self._stubborn):
+            sample = self.nodes.rows[max(0, like - SAMPLE) : like + 1]
+            self._sections = cut_into_sections(self._schedule, self.forest, self.layout, sample)
+
     def ready(self) -> tuple[Machine, Remembered | None, int]:
         """What a kernel needs to expand nodes now, and the most transitions in a step."""
         if self.is_stale:
             self._refresh()
         machine = self._current_machine()
         machine.registers[self._offered_register] = self._offered
+        machine = machine._replace(schedule=self.sections.code) if self.sections else machine
         return machine, self.memory.current(), self._schedule.parallelism
 
     def reserve(self, more: int, helpers: Executor | None = None) -> None:
@@ -238,14 +260,17 @@ class Space:
             memory = None if schedule else self.memory.current()
             machine = self._current_machine()
             machine.registers[self._offered_register] = self._offered
-            if schedule:
+            recall = None
+            if self._sections and not schedule and (sections := self.sections):
+                machine, recall = machine._replace(schedule=sections.code), sections.recall(0)
+            elif schedule:
                 machine = machine._replace(
                     schedule=schedule.code, schedule_end=len(schedule.code), held_back=0
                 )
             if self._stubborn and stages & INSERT:
                 reason = self._stubborn.advance(machine, self.nodes.table, batch, memory)
             else:
-                reason = advance(machine, self.nodes.table, batch, memory, stages)
+                reason = advance(machine, self.nodes.table, batch, memory, recall, stages)
             if not self._provide(reason, machine, batch) or self.is_stale:
                 return reason
 
@@ -352,7 +377,9 @@ class Space:
         batch.targets[:], batch.ends[1], batch.progress[EXPANDED] = e.UNNUMBERED, count, 1
         self.reserve(count + 1)
         try:
-            self.require_room(advance(self._machine, self.nodes.table, batch, self.memory.current(), INSERT))
+            self.require_room(
+                advance(self._machine, self.nodes.table, batch, self.memory.current(), None, INSERT)
+            )
         except Stopped as stopped:
             self.stopped_starting = stopped.stop
         self.nodes.totals[1:] = 0

@@ -81,6 +81,25 @@ START, STOP, FIRST_QUEUE, LAST_QUEUE, SYSTEM_COLUMNS = range(1, 6)
 USED, INDEXED, STAMP = range(3)
 
 
+class Recall(NamedTuple):
+    """The schedule in sections, and the steps that each gave lately."""
+
+    sections: Int64s
+    """For each: where it starts and stops in the schedule, and then the mask of the bits that it touches."""
+    section_count: int
+    is_joint: int
+    """The sections fire together. Otherwise they take turns."""
+    buckets: Int32s
+    """Open addressing. An entry is 0, or the position of a record."""
+    records: Int64s
+    counters: Int64s
+
+
+SECTION_START, SECTION_STOP, SECTION_MASK = range(3)
+# In `counters`, beside USED: how often a section had no record.
+MISSES = 1
+
+
 class Table(NamedTuple):
     """Every node seen, and what inserting records about each."""
 

@@ -2,7 +2,7 @@
 
 from estelle.jit import compiled_bare
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import EXPANDED, HORIZON, NODES, Batch, Machine, Remembered, Table
+from estelle.space.kernel.arrays import EXPANDED, HORIZON, NODES, Batch, Machine, Recall, Remembered, Table
 from estelle.space.kernel.expansion import expand
 from estelle.space.kernel.insertion import insert
 
@@ -10,14 +10,21 @@ EXPAND, INSERT = 1, 2
 
 
 @compiled_bare
-def advance(machine: Machine, table: Table, batch: Batch, memory: Remembered | None, stages: int) -> int:
+def advance(
+    machine: Machine,
+    table: Table,
+    batch: Batch,
+    memory: Remembered | None,
+    recall: Recall | None,
+    stages: int,
+) -> int:
     """With both EXPAND and INSERT, sources that the batch itself discovers are taken up too.
 
-    Without a memory, all the code for selections and timers is compiled away.
+    Without a memory, all the code for selections and timers is compiled away. The same goes for `recall`.
     """
     while True:
         before = batch.progress[EXPANDED]
-        reason = expand(machine, table, batch, memory) if stages & EXPAND else e.DONE
+        reason = expand(machine, table, batch, memory, recall) if stages & EXPAND else e.DONE
         if not stages & INSERT:
             return reason
         if insert(table, batch) != e.DONE:

@@ -1,13 +1,36 @@
 """From sources to the rows of their successors."""
 
 from estelle.graph.digraph import Int64s
-from estelle.jit import helper
+from estelle.jit import helper, wide
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import EXPANDED, HORIZON, PAIR_COUNT, Batch, Machine, Remembered, Table
+from estelle.space.kernel.arrays import (
+    EXPANDED,
+    HORIZON,
+    PAIR_COUNT,
+    SECTION_MASK,
+    SECTION_START,
+    SECTION_STOP,
+    Batch,
+    Machine,
+    Recall,
+    Remembered,
+    Table,
+)
 from estelle.space.kernel.offers import find_leaf, follow, miss, push_offers, split
+from estelle.space.kernel.recall import (
+    NO_SECTION,
+    fetch_records,
+    look_for,
+    note,
+    replay,
+    replay_jointly,
+    sections_from,
+)
 from estelle.space.kernel.remembering import remember
 from estelle.space.kernel.rows import change, copy_row, field, same_row, unpack
 from estelle.space.kernel.selections import push_kept_offers
+
+_SOURCES_AHEAD = 2
 
 
 @helper
@@ -124,14 +147,23 @@ def _add_offer(
 
 @helper
 def _expand_one(
-    m: Machine, table: Table, batch: Batch, memory: Remembered | None, source: int, first: int
+    m: Machine,
+    table: Table,
+    batch: Batch,
+    memory: Remembered | None,
+    source: int,
+    first: int,
+    span: tuple[int, int],
 ) -> int:
-    """Steps that are held back are first left out, and the source is done again if nothing holds them."""
+    """By a span of the schedule.
+
+    Steps that are held back are first left out, and the source is done again if nothing holds them.
+    """
     unpack(m, table.rows, source * table.words)
     excluded = m.held_back
     while True:
         m.notes[PAIR_COUNT] = 0
-        count = push_offers(m, 0, m.schedule_end, 0, excluded, None, 0)
+        count = push_offers(m, span[0], span[1], 0, excluded, None, 0)
         if memory is not None:
             count = push_kept_offers(
                 m, memory, table.rows, source * table.words, count, excluded, batch.parallelism
@@ -158,11 +190,60 @@ def _expand_one(
 
 
 @helper
-def expand(m: Machine, table: Table, batch: Batch, memory: Remembered | None) -> int:
-    for number in range(batch.progress[EXPANDED], batch.source_count):
-        if batch.sources[number] >= batch.progress[HORIZON]:
+def _replay_in_turn(
+    recall: Recall, table: Table, batch: Batch, source: int, entry: int, after: int
+) -> tuple[int, int]:
+    """From the section `after` on. Gives the next entry, and the first section that has no record."""
+    for section in sections_from(recall, table, after):
+        record = look_for(recall, table, source, section)
+        if record < 0:
+            return entry, section
+        entry = replay(recall, table, batch, source, record, entry)
+        if entry < 0:
             break
-        end = _expand_one(m, table, batch, memory, batch.sources[number], batch.ends[number])
+    return entry, NO_SECTION
+
+
+@helper
+def _recall_one(m: Machine, table: Table, batch: Batch, recall: Recall, source: int, first: int) -> int:
+    """The same steps as `_expand_one` gives, which runs only for the sections that have no record."""
+    entry, section, words = first, wide(0), table.words
+    if first == batch.capacity:
+        return e.BATCH_FULL
+    for attempt in range(recall.section_count + 1):
+        if recall.is_joint:
+            entry, section = replay_jointly(recall, table, batch, source, first)
+            if entry >= 0:
+                return entry
+            entry, section = first, section if attempt < recall.section_count else NO_SECTION
+        else:
+            entry, section = _replay_in_turn(recall, table, batch, source, entry, section)
+            if section == NO_SECTION:
+                break
+        span = wide(0), m.schedule_end
+        if section != NO_SECTION:
+            span = recall.sections[section + SECTION_START], recall.sections[section + SECTION_STOP]
+        end = _expand_one(m, table, batch, None, source, entry, span)
+        if end < 0 or section == NO_SECTION:
+            return end
+        note(recall, table, batch, source, section, entry, end)
+        entry, section = end, section + SECTION_MASK + words
+    return e.TOO_MANY_STEPS if entry - first > m.max_branching else entry
+
+
+@helper
+def expand(m: Machine, table: Table, batch: Batch, memory: Remembered | None, recall: Recall | None) -> int:
+    for number in range(batch.progress[EXPANDED], batch.source_count):
+        source, first = wide(batch.sources[number]), batch.ends[number]
+        if source >= batch.progress[HORIZON]:
+            break
+        if recall is not None:
+            later = batch.sources[min(number + _SOURCES_AHEAD, batch.source_count - 1)]
+            if source < later < batch.progress[HORIZON]:
+                fetch_records(recall, table, wide(later))
+            end = _recall_one(m, table, batch, recall, source, first)
+        else:
+            end = _expand_one(m, table, batch, memory, source, first, (wide(0), m.schedule_end))
         if end < 0:
             return end
         batch.ends[number + 1] = end

@@ -17,7 +17,7 @@ from estelle.graph.digraph import Int64s
 from estelle.jit import compiled_bare, helper, prefetch
 from estelle.jit.sharing import exchange, from_place, give_way, read_shared
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import EXPANDED, HORIZON, USED, Batch, Machine, Remembered, Table
+from estelle.space.kernel.arrays import EXPANDED, HORIZON, USED, Batch, Machine, Recall, Remembered, Table
 from estelle.space.kernel.expansion import expand
 from estelle.space.kernel.insertion import LOOKAHEAD, fetch_ahead, list_pending, record, tag_of
 from estelle.space.kernel.rows import copy_row, same_row
@@ -88,12 +88,14 @@ def _conclude(table: Table, batch: Batch) -> None:
 
 
 @helper
-def _expand(m: Machine, table: Table, batch: Batch, memory: Remembered | None, rounds: Rounds) -> None:
+def _expand(
+    m: Machine, table: Table, batch: Batch, memory: Remembered | None, recall: Recall | None, rounds: Rounds
+) -> None:
     own = batch.progress
     for number in range(own[COUNT] + 1):
         batch.sources[number] = own[FIRST] + number
     own[EXPANDED], own[HORIZON] = 0, own[FIRST] + own[COUNT]
-    own[REASON] = expand(m, table, batch, memory)
+    own[REASON] = expand(m, table, batch, memory, recall)
     if memory is not None:  # noqa: SIM102 - Numba drops only a branch that stands alone.
         if memory.counters[USED] != rounds.records_used:
             own[EXPANDED], own[REASON] = 0, e.UNKNOWN_BRANCH  # Other threads do not know a new zone.
@@ -208,9 +210,15 @@ def _end_phase(pool: Batch, rounds: Rounds, phase: int) -> None:
 
 @compiled_bare
 def take_part(
-    m: Machine, table: Table, pool: Batch, memory: Remembered | None, rounds: Rounds, home: int
+    m: Machine,
+    table: Table,
+    pool: Batch,
+    memory: Remembered | None,
+    recall: Recall | None,
+    rounds: Rounds,
+    home: int,
 ) -> None:
-    """Each thread has its own machine, memory, totals and first sources, and starts at its `home` chunk.
+    """Each thread has its own machine, memory, recall and totals, and starts at its `home` chunk.
 
     The phase starts as an empty one of numbering.
     """
@@ -240,7 +248,7 @@ def take_part(
             else:
                 _conclude(table, batch)
                 if control[ROUNDS_LEFT] >= 0:
-                    _expand(m, table, batch, memory, rounds)
+                    _expand(m, table, batch, memory, recall, rounds)
             finished = read_shared(control, FINISHED)
             while exchange(control, FINISHED, finished, finished + 1) != finished:
                 finished = read_shared(control, FINISHED)

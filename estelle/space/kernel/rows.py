@@ -6,7 +6,7 @@ from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import MISSED_NODE, MISSED_VALUE, Machine
 
 _ODD_MULTIPLIER = 0x2545F4914F6CDD1D
-_GOLDEN_RATIO = -0x61C8864680B583EB
+GOLDEN_RATIO = -0x61C8864680B583EB
 
 
 # Most rows are a word or two, which these handle without a loop.
@@ -29,7 +29,7 @@ def same_row(rows: Int64s, row: int, others: Int64s, other: int, words: int) -> 
 def hash_row(rows: Int64s, row: int, words: int) -> int:
     mixed = 0
     for word in range(words):
-        mixed = wrapped((mixed ^ rows[row + word]) * _GOLDEN_RATIO)
+        mixed = wrapped((mixed ^ rows[row + word]) * GOLDEN_RATIO)
         mixed ^= mixed >> 32 & 0xFFFFFFFF
     mixed = wrapped(mixed * _ODD_MULTIPLIER)
     return mixed ^ (mixed >> 32 & 0xFFFFFFFF)

@@ -157,7 +157,7 @@ def advance_stubbornly(
     progress = batch.progress
     while True:
         before = progress[EXPANDED]
-        reason = expand(machine, table, batch, memory)
+        reason = expand(machine, table, batch, memory, None)
         _prune(machine, table, batch, tables, before)
         if insert(table, batch) == e.TABLE_FULL:
             return e.TABLE_FULL

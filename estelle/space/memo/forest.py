@@ -43,6 +43,14 @@ class DecisionTree:
     most_effects: int = 0
     traces: bool = False
     temporaries: list[int] = field(default_factory=list)
+    touched: set[Place] = field(default_factory=set)
+    changed: set[Place] = field(default_factory=set)
+    is_plain: bool = True
+    """All its effects are firm, and none restructures."""
+
+    @property
+    def extent(self) -> int:
+        return len(self.touched) + len(self.changed) + (not self.is_plain)
 
 
 class Forest:
@@ -53,6 +61,9 @@ class Forest:
         self.steps: list[Step] = []
         self.asked: set[Slot] = set()
         """Those that the trees of predicates have read."""
+        self.trees: dict[Unit, DecisionTree] = {}
+        self.extent = 0
+        """Rises whenever some tree touches or changes another place, or stops being plain."""
         self._program = program
         self._layout = layout
         self._max_branching = max_branching
@@ -61,7 +72,6 @@ class Forest:
         self._leaves = 0
         self._step_numbers: dict[Step, int] = {}
         self._combinations: dict[tuple[int, ...], int] = {}
-        self._trees: dict[Unit, DecisionTree] = {}
         self._roots: dict[int, DecisionTree] = {}
         self._head_switches: dict[int, tuple[Slot, dict[Message | None, int]]] = {}
         self._queue_maps: dict[tuple[Slot, Queue], int] = {}
@@ -71,10 +81,10 @@ class Forest:
         """A trie from steps that are entangled, and then NO_STEP, to the root of their tree."""
 
     def root(self, unit: Unit) -> int:
-        if unit not in self._trees:
-            tree = self._trees[unit] = DecisionTree(unit, self._append([0]))
+        if unit not in self.trees:
+            tree = self.trees[unit] = DecisionTree(unit, self._append([0]))
             self._roots[tree.root] = tree
-        return self._trees[unit].root
+        return self.trees[unit].root
 
     def number(self, step: Step) -> int:
         number = self._step_numbers.setdefault(step, len(self.steps))
@@ -91,7 +101,7 @@ class Forest:
 
     def widest_choice(self) -> str:
         choices: Counter[str] = Counter()
-        for unit, tree in self._trees.items():
+        for unit, tree in self.trees.items():
             if isinstance(unit, Attempt):
                 choices[unit.instance.qualify(unit.transition.name)] += tree.most_effects
             elif isinstance(unit, Supply):
@@ -131,7 +141,12 @@ class Forest:
             leaf = self._append([tree.unit.answer(self._program, recorder)])
             self.asked.update(filter(None, map(self._layout.slots.get, recorder.known)))
         else:
-            effects = self._effects(tree.unit, recorder)
+            self.extent -= tree.extent
+            try:
+                effects = self._effects(tree, tree.unit, recorder)
+                tree.touched.update(recorder.known, recorder.heads)
+            finally:
+                self.extent += tree.extent
             leaf = self._append([len(effects), *effects]) if effects else self._disabled
             tree.most_effects = max(tree.most_effects, len(effects))
         position = tree.root
@@ -141,11 +156,16 @@ class Forest:
         tree.leaves += 1
         self._leaves += 1
 
-    def _effects(self, unit: Attempt | Supply | Together, recorder: Recorder) -> list[int]:
+    def _effects(
+        self, tree: DecisionTree, unit: Attempt | Supply | Together, recorder: Recorder
+    ) -> list[int]:
         effects = []
         for outcome in unit.outcomes(self._program, recorder):
             if outcome:
                 effects.append(self._effect(outcome, recorder))
+                store = outcome.store
+                tree.changed.update(store.written, store.popped, store.appended)
+                tree.is_plain &= self.code.item(effects[-1] + e.FLAGS) & (e.FIRM | e.RESTRUCTURES) == e.FIRM
                 if 0 < self._max_branching < len(effects):
                     choices = f"more than {self._max_branching:,} choices"
                     raise Stopped(Cause.BRANCHING, f"{outcome.step[0].name} has {choices}")

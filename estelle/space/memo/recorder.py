@@ -23,7 +23,7 @@ class Recorder:
         self._layout = layout
         self._is_static = is_static
         self._traces = traces
-        self._heads: dict[Place, Message | None] = {}
+        self.heads: dict[Place, Message | None] = {}
 
     def read(self, place: Place) -> Value:
         if place not in self.known:
@@ -49,9 +49,9 @@ class Recorder:
         return slot.decode(code)
 
     def head(self, queue: Place) -> Message | None:
-        if queue not in self._heads:
+        if queue not in self.heads:
             slot = self._layout.slot(queue)
             code = int(self._layout.registers[slot.register])
             self.tape.entries.append(HeadOf(slot, code))
-            self._heads[queue] = head_of(slot, code)
-        return self._heads[queue]
+            self.heads[queue] = head_of(slot, code)
+        return self.heads[queue]
