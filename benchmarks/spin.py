@@ -115,6 +115,7 @@ def compare(name: str) -> Comparison:
     benchmark = BENCHMARKS[name]
     constants = {**benchmark.constants, **benchmark.twin_constants}
     promela, murphi = (MODELS / f"{benchmark.model}.{suffix}" for suffix in ("pml", "m"))
+    run_fcce(benchmark)  # The engine compiles what a job needs once after installation.
     fcce = steadiest(partial(run_fcce, benchmark))
     states = fcce.size.configurations
     spin = partial(run_spin, promela, constants, states, benchmark.depth)
@@ -140,7 +141,6 @@ def main(names: tuple[str, ...]) -> None:
     for prefix in names:
         if not any(name.startswith(prefix) for name in BENCHMARKS):
             raise click.UsageError(f"no benchmark starts with {prefix!r}; there are {', '.join(BENCHMARKS)}")
-    run_fcce(BENCHMARKS["philosophers-3"])  # The kernel compiles once after installation, and is cached.
     done: list[Comparison] = []
 
     def rows() -> Iterator[list[str]]:

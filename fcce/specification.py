@@ -6,11 +6,12 @@ import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Protocol, Unpack
 
 from estelle.checker.specification import check, check_partial
 from estelle.model import machines
+from estelle.model.types import Ordinal
 from estelle.support import text_limits
 from estelle.support.diagnostics import Diagnostic, InputError, OptionError, Source, SourceError
 from estelle.support.settings import Limits, Settings, Substitutions
@@ -24,6 +25,7 @@ lazy from estelle.checker.properties import check_properties
 lazy from estelle.codegen.functions import translated
 lazy from estelle.model.properties import Property
 lazy from estelle.runtime.facts import Observed
+lazy from estelle.runtime.inputs import Inputs
 lazy from estelle.runtime.program import Program
 lazy from estelle.space.lookahead import learn_values
 lazy from estelle.space.search import Search
@@ -35,6 +37,7 @@ PropertySources = PathLike | Source | Iterable[PathLike | Source]
 RACE = "race"
 """How the ids of the sequences start that need a race."""
 _IDLE_SEARCH = 100_000
+_LISTED_BESIDE_WIDE_INPUTS = 1000
 FOR_TESTERS = {"timeouts": "exact", "inputs": "rest", "split_above": 256}
 
 
@@ -188,7 +191,7 @@ class Specification:
         self._require_values()
         program = translated(
             self.model,
-            self.settings,
+            self._sparing_settings,
             self.primitives,
             prints=prints,
             observed=observed,
@@ -197,6 +200,20 @@ class Specification:
         if program.inputs.needs_solver:
             learn_values(program, watch or self.watcher(self.limits))
         return program
+
+    @cached_property
+    def _sparing_settings(self) -> Settings:
+        """Wide inputs are split anew for each value that an `any` has stored, so fewer are listed."""
+        kinds = (each.type for transition in self.model.transitions for each in transition.choices)
+        sizes = (len(kind.values) for kind in kinds if isinstance(kind, Ordinal))
+        sparing = replace(self.settings, split_above=_LISTED_BESIDE_WIDE_INPUTS)
+        if "split_above" in self.given or not any(
+            sparing.split_above < n <= self.settings.split_above for n in sizes
+        ):
+            return self.settings
+        return (
+            sparing if Inputs(self.model, self.settings).has_wide_inputs and self._is_open else self.settings
+        )
 
     def _require_values(self) -> None:
         if missing := [name for name in self.model.guessed if name not in self.constants]:

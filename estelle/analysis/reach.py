@@ -37,9 +37,11 @@ def called(nodes: Iterable[Node]) -> set[Routine]:
 
 
 def restructures(node: code.Node) -> bool:
-    if isinstance(node, code.Assign):
-        return holds_instances(node.target.type)
-    return isinstance(node, code.RESTRUCTURING)
+    return copies_instance(node) or isinstance(node, code.RESTRUCTURING)
+
+
+def copies_instance(node: code.Node) -> bool:
+    return isinstance(node, code.Assign) and holds_instances(node.target.type)
 
 
 def is_data(kind: Type) -> bool:

@@ -1,6 +1,10 @@
 """For bare code that several threads run on the same arrays. As Python, there is only ever one thread."""
 
+import ctypes
+
 import numpy as np
+
+Callback = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
 
 
 def read_shared(array: np.ndarray, index: int) -> int:
@@ -13,6 +17,11 @@ def exchange(array: np.ndarray, index: int, expected: int, new: int) -> int:
     old = int(array[index])
     array[index] = new if old == expected else old
     return old
+
+
+def call_back(address: int, argument: int) -> int:
+    """Run the `Callback` at an address. It takes the GIL meanwhile."""
+    return int(Callback(address)(argument))
 
 
 def give_way() -> None:

@@ -164,12 +164,13 @@ class Trial:
         store, limit = self.run.store, self.run.program.settings.max_instances
         for parent, body in dict.fromkeys((child.parent, child.body) for child in self.run.journal.births):
             assert parent
-            before, after = (
-                sum(child.body is body for child in reader.read(parent.children))
-                for reader in (store.source, store)
-            )
-            if limit is not None and after > max(before, limit):
-                return True
+            if limit is not None and (store.read(parent.child_count) or 0) > limit:
+                before, after = (
+                    sum(child.body is body for child in parent.children(reader.read))
+                    for reader in (store.source, store)
+                )
+                if after > max(before, limit):
+                    return True
         return False
 
 

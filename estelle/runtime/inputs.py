@@ -68,9 +68,9 @@ class Inputs:
         for name, text in settings.domains.items():
             self._list(specification, name, text)
         self.is_solved = cache(self._is_solved)
-        self.needs_solver = bool(self.solved_choices) or any(
-            self.is_solved(each.when.interaction) for each in specification.transitions if each.when
-        )
+        taken = (each.when.interaction for each in specification.transitions if each.when)
+        self.has_wide_inputs = any(map(self.is_solved, taken))
+        self.needs_solver = bool(self.solved_choices) or self.has_wide_inputs
         """It might, if such an interaction comes from the outside."""
 
     def _is_solved(self, interaction: Interaction) -> bool:

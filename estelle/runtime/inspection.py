@@ -60,8 +60,7 @@ class Inspection(Execution):
         self._step = step
 
     def _children(self, parent: Instance) -> Sequence[Instance]:
-        children: Sequence[Instance] = self.store.read(parent.children) if runs(parent, self.program) else ()
-        return children if runs(parent, self.program) else parent.known_children()
+        return parent.children(self.store.read) if runs(parent, self.program) else parent.known_children()
 
     def _descendants(self, parent: Instance) -> Iterator[Instance]:
         for child in self._children(parent):

@@ -4,6 +4,7 @@ These objects are names, not state: there is one for each instance that was ever
 compared by identity. A configuration gives each Place a value.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
@@ -17,6 +18,8 @@ Value = Any
 
 LARGE_VARIABLE = 32
 """With more cells than this, a change to a variable is reported cell by cell."""
+MAX_CHILDREN = 5_000
+_CHILD_COUNT = Ordinal("count", 1, MAX_CHILDREN)
 
 
 class Kind(Enum):
@@ -114,7 +117,7 @@ class Instance:
         control = Ordinal("state", 0, self.body.state_numbers[-1], tuple(self.body.states))
         self.state = Place(self, "state", Kind.STATE, control)
         self.heap = Place(self, "heap", Kind.HEAP)
-        self.children = Place(self, "children", Kind.CHILDREN)
+        self.child_count = Place(self, "number of children", Kind.CHILDREN, _CHILD_COUNT)
         self._heap_cells: dict[tuple[int, Type], dict[int, Place]] = {}
         self._timers: dict[tuple[Transition, tuple[Value, ...]], Place] = {}
 
@@ -139,6 +142,25 @@ class Instance:
             for variable in self.body.variables
             for path, scalar in variable.type.cells()
         ]
+
+    @cached_property
+    def module_variables(self) -> dict[str, Place]:
+        return {cell.name: cell for cell in self.cells if isinstance(cell.type, Header)}
+
+    @cached_property
+    def _broods(self) -> dict[str, Place]:
+        return {label: Place(self, "children", Kind.CHILDREN) for label in (*self.module_variables, "")}
+
+    def brood(self, label: str) -> Place:
+        """The place of the live children that a module variable created. Local variables share one.
+
+        With one place for all, each `init` and `release` would depend on every sibling.
+        """
+        return self._broods.get(label) or self._broods[""]
+
+    def children(self, read: Callable[[Place], Value]) -> list[Instance]:
+        """Those that are alive, in order."""
+        return sorted((child for brood in self._broods.values() for child in read(brood)), key=sibling_order)
 
     @cached_property
     def large_cells(self) -> set[Place]:
@@ -192,7 +214,15 @@ class Instance:
 
     def places(self) -> list[Place]:
         links = [link for port in self.ports for link in (port.peer, port.up, port.down)]
-        return [self.state, *self.cells, self.heap, *self.queues, self.children, *links]
+        return [
+            self.state,
+            *self.cells,
+            self.heap,
+            *self.queues,
+            self.child_count,
+            *self._broods.values(),
+            *links,
+        ]
 
     def child(self, label: str, position: int, number: int, body: Body) -> Instance:
         key = (label, number, body)

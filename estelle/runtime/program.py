@@ -11,7 +11,7 @@ from estelle.analysis.dead_values import stale_cells
 from estelle.analysis.formulas import atoms_of, visible_to
 from estelle.analysis.opacity import examined_opaque_types
 from estelle.analysis.ordering import order_dependent_loops
-from estelle.analysis.reach import reachable, reachable_from, restructures
+from estelle.analysis.reach import copies_instance, reachable, reachable_from, restructures
 from estelle.model import code
 from estelle.model.machines import Model, Transition
 from estelle.model.properties import Property
@@ -82,6 +82,8 @@ class Program:
         later = list(reachable(specification.transitions))
         self.is_static = not any(map(restructures, later))
         """Instances, links and module variables never change after initialisation."""
+        self.copies_instances = any(map(copies_instance, (*later, *reachable(initializers))))
+        """Otherwise an instance is held only by the module variable that created it."""
         called = (
             n.routine
             for n in (*later, *reachable(initializers))

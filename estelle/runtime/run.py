@@ -9,13 +9,13 @@ from itertools import count, product
 from typing import TYPE_CHECKING
 
 from estelle.model.code import Node, Variable
-from estelle.model.machines import Body, Header, Interaction, Transition
+from estelle.model.machines import Body, Interaction, Transition
 from estelle.model.types import Ordinal, Record, Type
 from estelle.runtime import links, pascal
 from estelle.runtime.chooser import Chooser
 from estelle.runtime.facts import Erased, Observed, Renumbered
 from estelle.runtime.heap import Heap, emptied
-from estelle.runtime.instances import Instance, Message, Place, Port, Value, sibling_order
+from estelle.runtime.instances import MAX_CHILDREN, Instance, Message, Place, Port, Value, sibling_order
 from estelle.runtime.pascal import Failure, Memory
 from estelle.runtime.steps import Choice, Sent
 from estelle.runtime.store import Store
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 
 MAX_STATEMENTS = 1_000_000
 MAX_CALL_DEPTH = 1_000
-MAX_CHILDREN = 5_000
 
 Binding = tuple[Value, ...]
 """A value for each variable of an `any`, `all`, `forone` or `exist`."""
@@ -187,7 +186,7 @@ class Execution:
     def _domain(self, kind: Type) -> Iterator[Value]:
         if isinstance(kind, Ordinal):
             return iter(kind.values)
-        children = self.store.read(self.instance.children)
+        children = self.instance.children(self.store.read)
         return (child for child in children if child.body.header is kind and self.alive(child))
 
     def once(self, compute: Callable[[], Value]) -> Value:
@@ -235,19 +234,21 @@ class Execution:
         return self.store
 
     def alive(self, child: Instance | None) -> Instance | None:
-        return child if child in self.store.read(self.instance.children) else None
+        return child if child and child in self.store.read(self.instance.brood(child.label)) else None
 
     def init(self, memory: Memory, offset: int, label: str, body: Body, parameters: Binding) -> None:
-        siblings = list(self.structure.read(self.instance.children))
-        if len(siblings) >= MAX_CHILDREN:
+        child_count = self.structure.read(self.instance.child_count) or 0
+        if child_count >= MAX_CHILDREN:
             raise Failure(f"more than {MAX_CHILDREN:,} children of one instance")
         position = len(self.instance.cells)
         if isinstance(memory, Cells):
             label, position = memory.places[offset].name, offset
+        siblings = list(self.store.read(self.instance.brood(label)))
         taken = {sibling.number for sibling in siblings if sibling.label == label}
         child = self.instance.child(label, position, next(n for n in count(1) if n not in taken), body)
         insort(siblings, child, key=sibling_order)
-        self.write(self.instance.children, tuple(siblings))
+        self.write(self.instance.brood(label), tuple(siblings))
+        self.write(self.instance.child_count, child_count + 1)
         self.journal.births.append(child)
         self.store.written.update(zip(child.cells, parameters, strict=False))
         self.enter()
@@ -262,16 +263,17 @@ class Execution:
             if outer := store.read(port.up):
                 links.detach(store, outer, self.journal.relieved, keep_interactions)
         self._erase(child)
-        siblings = store.read(self.instance.children)
-        self.write(self.instance.children, tuple(other for other in siblings if other is not child))
-        for cell in self.instance.cells:
-            if isinstance(cell.type, Header) and store.read(cell) is child:
+        parent, brood = self.instance, self.instance.brood(child.label)
+        self.write(brood, tuple(other for other in store.read(brood) if other is not child))
+        self.write(parent.child_count, store.read(parent.child_count) - 1 or None)
+        for label, cell in parent.module_variables.items():
+            if (self.program.copies_instances or label == child.label) and store.read(cell) is child:
                 self.write(cell, None)
 
     def _erase(self, instance: Instance) -> None:
         self.store.restructured = True
         self.store.upheavals.append(Erased(instance))
-        for child in self.store.read(instance.children):
+        for child in instance.children(self.store.read):
             self._erase(child)
         for queue in instance.queues:
             if queue in self.store.appended:

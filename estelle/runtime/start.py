@@ -29,7 +29,7 @@ class Start(NamedTuple):
 
 def live_instances(reader: Reader | Store, root: Instance) -> Iterator[Instance]:
     yield root
-    for child in reader.read(root.children):
+    for child in root.children(reader.read):
         yield from live_instances(reader, child)
 
 
@@ -50,7 +50,7 @@ def _open_loose_points(program: Program, store: Store) -> None:
     root = program.root
     if program.settings.closed or any(isinstance(n, code.Connect) for n in reachable(root.body.transitions)):
         return
-    for child in store.read(root.children):
+    for child in root.children(store.read):
         for port in child.external_ports:
             if store.read(port.peer) is None:
                 store.written[port.peer] = links.Outside(is_open=True)

@@ -1,17 +1,21 @@
 """The threads that run rounds of a search together. `kernel/rounds.py` has the method."""
 
+import ctypes
 from collections.abc import Iterator
 from concurrent.futures import Executor
+from threading import Lock
 from typing import Any
 
 import numpy as np
 
+from estelle.jit.sharing import Callback
 from estelle.space.kernel import rounds as r
 from estelle.space.kernel.arrays import (
     CUTS,
     EDGES,
     EXPANDED,
     INSERTED,
+    MISSED_NODE,
     NODES,
     USED,
     Batch,
@@ -40,14 +44,18 @@ class Crew:
         self._width = max(1, self._entries // 16)
         self._pool: Batch | None = None
         self._chunks = np.zeros(0, np.int64)
+        self._machines: list[Machine] = []
+        self._teacher, self._teaching = Callback(self._teach), Lock()
+        self.error: BaseException | None = None
+        """What was raised in the last shift, such as by a signal."""
         self.has_missed = False
         """The last shift ended at a source that needs Python."""
 
     def shift(self, first: int, end: int) -> int:
         """Expand sources from `first`, for some rounds. Gives how many."""
         space, nodes, count = self._space, self._space.nodes, self._chunk_count
-        machine, memory, parallelism = space.ready()
-        words = space.layout.words
+        machine, memory = space.ready()
+        words, parallelism = space.layout.words, space.parallelism
         capacity = max(self._entries // (1 + (words + parallelism // 2) // 4), min(self._entries, 256))
         least = 3 * count * capacity
         more = max(least, min(nodes.room, _MOST_GROWTH))
@@ -65,16 +73,18 @@ class Crew:
         control[[r.WIDTH, r.ROUNDS_LEFT]] = min(self._width, capacity), self._most_rounds
         self._chunks[r.TAKEN :: r.CHUNK_COLUMNS] = r.FIRST_PHASE
         used = int(memory.counters[USED]) if memory else 0
+        displaced, teacher = np.zeros(count**2, np.int64), ctypes.cast(self._teacher, ctypes.c_void_p).value
         rounds = r.Rounds(
-            control, self._chunks, count, np.zeros(count**2, np.int64), pool_start, end, LEAST_FRONTIER, used
+            control, self._chunks, count, displaced, pool_start, end, LEAST_FRONTIER, used, teacher or 0
         )
+        self._machines = [_private(machine) for _ in range(self._threads)]
         tables = [
             table._replace(totals=np.zeros(16, np.int64), first_sources=table.first_sources.copy())
             for _ in range(self._threads)
         ]
         own, *others = (
             (
-                _private(machine),
+                self._machines[number],
                 each,
                 pool,
                 memory and _private_memory(memory),
@@ -95,6 +105,16 @@ class Crew:
         ).view(np.int32)
         self._width, self.has_missed = int(control[r.WIDTH]), bool(control[r.HAS_MISSED])
         return int(control[r.NEXT_SOURCE]) - first
+
+    def _teach(self, home: int) -> bool:
+        """Queues take new contents all through a search, too often to end a shift each time."""
+        try:
+            with self._teaching:
+                node, value = self._machines[home // _CHUNKS_A_THREAD].notes[MISSED_NODE:].tolist()
+                return self._space.forest.learn_queue(node, value, is_shared=True)
+        except BaseException as error:  # It cannot pass through compiled code.
+            self.error = error
+            return False
 
     def batches(self) -> Iterator[Batch]:
         """The edges of the last round, as far as `Space.collect` needs them."""

@@ -2,7 +2,8 @@
 
 The search need not keep its edges for this. It keeps two for each node, the one that first reached it and
 the one to its lowest-numbered successor, and those mostly suffice to show a way back to the start, from where
-everything can happen. Only the nodes that are left over are expanded again.
+everything can happen. Where every run ends, they show a way to empty queues. Only the nodes that are left
+over are expanded again.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -22,11 +23,12 @@ from estelle.runtime.steps import Firing
 from estelle.space.exploration import Exploration
 from estelle.space.kernel.encoding import CUT, FAILED
 from estelle.space.returns import returns
-from estelle.space.space import NodeId
+from estelle.space.space import NodeId, Space
+from estelle.space.termination import surely_ends
 
 _BITS_A_PASS = 62
 _MAX_SWEEPS = 48
-_CHUNK = 1 << 15
+_NODES_A_BOTTOM, _NODES_A_STRAGGLER = 4, 200
 _SLICE = 1 << 17
 
 
@@ -64,12 +66,16 @@ def prospects(exploration: Exploration) -> Prospects:
     exits = space.nodes.exits[: exploration.expanded]
     is_start_entered = exits.view(np.uint32).min(initial=space.initial_count) < space.initial_count
     like_start = cache(lambda: returns(space, exploration.node_count)[0])
-    if not (queues or running or exploration.is_partial or is_start_entered or len(like_start())):
-        return Prospects(
-            space.initial_count if exploration.node_count > space.initial_count else None, [], []
-        )
+    may_return = exploration.is_partial or is_start_entered or len(like_start())
+    if not may_return and (not running or surely_ends(space)):
+        first = space.initial_count if exploration.node_count > space.initial_count else None
+        receptions = _Remainder(exploration, _drained(space, queues)).receptions(queues) if queues else ()
+        return Prospects(first, list(receptions), [])
     space.watch.announce("looking for ways back to the start")
-    rest = _Remainder(exploration, with_start=space.initial_count == 1 or not (queues or running))
+    goals = np.zeros(exploration.node_count, np.bool_)
+    goals[exploration.expanded :] = True
+    goals[: space.initial_count] |= space.initial_count == 1 or not (queues or running)
+    rest = _Remainder(exploration, goals)
     is_initial = (rest.nodes < space.initial_count).astype(np.int64)
     if len(rest.nodes):
         is_initial[np.isin(rest.nodes, like_start(), kind="table")] = 1
@@ -83,74 +89,85 @@ def prospects(exploration: Exploration) -> Prospects:
     )
 
 
-def _settled(exploration: Exploration, with_start: bool) -> Flags:
-    """Nodes that are shown to reach the frontier, or an initial one."""
-    space, expanded = exploration.space, exploration.expanded
-    parents, exits = space.nodes.parents, space.nodes.exits[:expanded]
-    settled = np.zeros(exploration.node_count, np.bool_)
-    settled[expanded:] = True
-    settled[: space.initial_count] |= with_start
-    # Exits lead down to a few nodes that have no way further down. Those are given other exits.
-    lowest = np.zeros(0, np.int32)
-    count, gained = 0, len(settled)
-    while count < len(settled) and gained > len(lowest):
-        lowest = _lowest(settled, exits) if count else lowest
-        for start in range(0, len(lowest), _CHUNK):
-            sources = lowest[start : start + _CHUNK]
-            offsets, targets, _ = space.successors(sources)
-            settled[np.repeat(sources, np.diff(offsets))[(targets >= 0) & settled[targets]]] = True
-        before, count = count, _spread(exploration, settled, parents, exits)
-        gained = count - before
-    return settled
+def _drained(space: Space, queues: list[Place]) -> Flags:
+    """The nodes whose queues are all empty. On the way to one, every head is taken."""
+    layout, rows = space.layout, space.nodes.rows
+    slots = list(map(layout.slot, queues))
+    if any(slot.encode(()) > slot.mask for slot in slots):
+        return np.zeros(len(rows), np.bool_)
+    mask, empty = layout.pack({s: s.mask for s in slots}), layout.pack({s: s.encode(()) for s in slots})
+    drained = np.ones(len(rows), np.bool_)
+    for word in np.flatnonzero(mask).tolist():
+        drained &= rows[:, word] & mask[word] == empty[word]
+    return drained
 
 
-def _lowest(settled: Flags, exits: Int32s) -> Int32s:
-    found = [np.zeros(0, np.int32)]
-    for start in range(0, len(exits), _SLICE):
-        nodes = start + np.flatnonzero(~settled[start : min(start + _SLICE, len(exits))]).astype(np.int32)
-        found.append(nodes[exits[nodes] > nodes])
-    return np.concatenate(found)
+def _settle_basins(exploration: Exploration, settled: Flags) -> None:
+    """Exits lead down to *bottoms*, which are mostly few. Their steps make a small graph of the basins."""
+    space, count = exploration.space, exploration.expanded
+    basins, bottoms = np.empty(exploration.node_count, np.int32), np.empty(count, np.int32)
+    basins[count:] = ELSEWHERE
+    bottoms = bottoms[: _descend(space.nodes.exits, count, basins, bottoms)]
+    if 0 < len(bottoms) * _NODES_A_BOTTOM <= count:
+        offsets, targets, steps = space.successors(bottoms)
+        graph = Condensation(offsets, np.where(targets >= 0, basins[np.maximum(targets, 0)], targets), steps)
+        own, no_bits = settled[bottoms].astype(np.int64), np.zeros(len(space.steps), np.int64)
+        is_settled = graph.reachable(own, no_bits, elsewhere=1) != 0
+        for start in range(0, count, _SLICE):
+            some = slice(start, min(start + _SLICE, count))
+            settled[some] |= is_settled.take(basins[some])
 
 
-def _spread(exploration: Exploration, settled: Flags, parents: Int32s, exits: Int32s) -> int:
-    """Sweep for as long as that pays. Gives how many are settled."""
+@compiled_bare
+def _descend(exits: Int32s, count: int, basins: Int32s, bottoms: Int32s) -> int:
+    """Give each node the position of its bottom among the bottoms, and count those."""
+    found = 0
+    for node in range(count):
+        goes_down = (exits[node] >= 0) & (exits[node] < node)
+        basins[node], bottoms[found] = found, node
+        basins[node] = basins[exits[node] if goes_down else node]
+        found += not goes_down
+    return found
+
+
+def _spread(exploration: Exploration, settled: Flags) -> None:
+    """Sweep for as long as that pays."""
+    parents, exits = exploration.space.nodes.parents, exploration.space.nodes.exits[: exploration.expanded]
     space, count, gained = exploration.space, int(np.count_nonzero(settled)), 0
     sweep = partial(_sweep, settled.view(np.uint8), parents, exits)
-    onward = [(first, min(first + _SLICE, len(exits))) for first in range(0, len(exits), _SLICE)]
-    back = [
-        (end, max(end - _SLICE, space.initial_count))
-        for end in range(len(settled), space.initial_count, -_SLICE)
-    ]
+    slices = [(first, min(first + _SLICE, len(exits))) for first in range(0, len(exits), _SLICE)]
+    # Threads may miss each other's marks, which only leaves more to do.
     with ThreadPoolExecutor(space.watch.cores) as threads:
         for _ in range(_MAX_SWEEPS):
+            if (len(settled) - count) * _NODES_A_STRAGGLER <= len(settled):
+                break
             space.watch.poll()
-            for slices in (
-                onward,
-                back,
-            ):  # Threads may miss each other's marks, which only leaves more to do.
-                list((threads.map if len(slices) > 1 else map)(lambda ends: sweep(*ends), slices))
+            for order in (slices, [(end, first) for first, end in reversed(slices)]):
+                list((threads.map if len(order) > 1 else map)(lambda ends: sweep(*ends), order))
             before, gained = gained, int(np.count_nonzero(settled)) - count
             count += gained
-            if count == len(settled) or (gained <= before and gained * 64 <= len(settled)):
+            if gained <= before and gained * _NODES_A_STRAGGLER <= len(settled):
                 break
-    return count
 
 
 @compiled_bare
 def _sweep(settled: NDArray[np.uint8], parents: Int32s, exits: Int32s, start: int, stop: int) -> None:
-    """Upwards along exits, or downwards to parents. It has no branches, since none could be predicted."""
+    """Along exits, and going down, to parents too. It has no branches, since none could be predicted."""
     for node in range(start, stop):
         settled[node] |= settled[exits[node] if exits[node] >= 0 else node]
     for node in range(start - 1, stop - 1, -1):
-        settled[parents[node]] |= settled[node]
+        settled[node] |= settled[exits[node] if exits[node] >= 0 else node]
+        settled[parents[node] if parents[node] >= 0 else node] |= settled[node]
 
 
 class _Remainder:
     """The nodes that are not settled, with all their steps."""
 
-    def __init__(self, exploration: Exploration, with_start: bool) -> None:
-        self._exploration, self._space = exploration, exploration.space
-        self._settled = _settled(exploration, with_start)
+    def __init__(self, exploration: Exploration, goals: Flags) -> None:
+        """A node is settled if it is shown to reach one of the goals, which include the frontier."""
+        self._exploration, self._space, self._settled = exploration, exploration.space, goals
+        _settle_basins(exploration, self._settled)
+        _spread(exploration, self._settled)
         self.nodes = nodes = np.flatnonzero(~self._settled).astype(np.int32)
         self._offsets, targets, steps = self._space.successors(nodes)
         positions = np.full(exploration.node_count if len(nodes) else 0, ELSEWHERE, np.int32)

@@ -15,7 +15,8 @@ from estelle.space.storage import MAX_CONFIGURATIONS
 from estelle.support.stops import Cause, Stop, Stopped
 
 LARGE = 100_000
-"""A graph with fewer nodes is not worth threads."""
+"""A graph with fewer nodes is not worth threads or sections, unless it has very many firings."""
+_FIRINGS_A_NODE = 8
 _FEW_MISSES = 3
 
 
@@ -55,9 +56,10 @@ class Search:
         team = crew.Crew(space, helpers, threads, keeps_edges=self._pieces is not None)
         may_share = threads > 1 and not space.omits_steps
         while (frontier := min(len(space.nodes), up_to) - self.expanded) > 0:
-            if len(space.nodes) >= LARGE:
+            firings = space.nodes.totals[EDGES] * space.parallelism
+            if is_large := max(len(space.nodes), firings // _FIRINGS_A_NODE) >= LARGE:
                 self._tend_sections()
-            is_wide = len(space.nodes) >= LARGE and frontier >= crew.LEAST_FRONTIER
+            is_wide = is_large and frontier >= crew.LEAST_FRONTIER
             if may_share and is_wide and self._calm >= self._calm_needed:
                 self._share(team, up_to)
             else:
@@ -82,6 +84,8 @@ class Search:
         self.expanded += count
         if count and self._pieces is not None:
             self._pieces += map(self.space.collect, team.batches())
+        if team.error:
+            raise team.error
         if team.has_missed:
             self._calm, self._calm_needed = 0, 1 if count else 2 * self._calm_needed
 

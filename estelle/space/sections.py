@@ -5,7 +5,6 @@ Neighbouring pieces make one section while a sample of rows shows few values in 
 
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import pairwise
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from estelle.graph.digraph import Int64s
 from estelle.runtime.firing import Attempt, Supply
 from estelle.runtime.inspection import Question
 from estelle.runtime.instances import Instance, Place
-from estelle.space.kernel.arrays import MISSES, Recall
+from estelle.space.kernel.arrays import MISSES, SECTION_MASKS, Recall
 from estelle.space.kernel.recall import BUCKET_BITS, RECORD_ROOM
 from estelle.space.kernel.rows import GOLDEN_RATIO
 from estelle.space.memo.forest import DecisionTree, Forest
@@ -21,7 +20,7 @@ from estelle.space.memo.slots import Layout
 from estelle.space.schedule import Piece, Schedule
 
 SAMPLE = 4096
-_ROWS_A_VALUE = 10
+_ROWS_A_VALUE = 8
 _MOST_PIECES = 512
 _MOST_WORDS = 8
 
@@ -39,8 +38,9 @@ class Sections:
         if thread not in self._recalls:
             records = np.zeros(RECORD_ROOM, np.int64)
             buckets, counters = np.zeros(1 << BUCKET_BITS, np.int32), np.zeros(16, np.int64)
+            count, key_words = len(self._table), (self._table.shape[1] - SECTION_MASKS) // 2
             self._recalls[thread] = Recall(
-                self._table.reshape(-1), len(self._table), int(self._is_joint), buckets, records, counters
+                self._table.reshape(-1), count, key_words, int(self._is_joint), buckets, records, counters
             )
         return self._recalls[thread]
 
@@ -70,8 +70,10 @@ def cut_into_sections(schedule: Schedule, forest: Forest, layout: Layout, sample
     if is_joint and not _are_independent([[t for piece in each for t in trees[piece]] for each in sections]):
         return None
     code, bounds = schedule.sectioned(sections, is_joint=is_joint)
-    table = np.array([[*span, *mask] for span, mask in zip(pairwise(bounds), masks, strict=True)], np.int64)
-    return Sections(code, table, is_joint=is_joint)
+    bits = np.array(masks)
+    words = np.argsort(bits == 0, kind="stable")[:, : max(1, np.count_nonzero(bits, axis=1).max())]
+    pairs = np.dstack([words, np.take_along_axis(bits, words, axis=1)]).reshape(len(masks), -1)
+    return Sections(code, np.column_stack([bounds[:-1], bounds[1:], pairs]), is_joint=is_joint)
 
 
 def _trees_by_piece(forest: Forest, pieces: list[Piece]) -> dict[Piece, list[DecisionTree]]:

@@ -90,7 +90,7 @@ class Space:
         self.memory = MemoryTables(program, self.layout, self.forest)
         self.memory.refresh(self._schedule)
         self.misses = 0
-        """How often the kernel has come back for something that it lacked."""
+        """How often the kernel has come back for something that it lacked, other than a queue's entry."""
         self._offered_register, self._offered = self.layout.slot(OFFERED).register, 0
         self._scratch_size = self._least_capacity = _SMALLEST_BATCH
         self._machine = self._new_machine()
@@ -107,6 +107,11 @@ class Space:
     @property
     def steps(self) -> list[Step]:
         return self.forest.steps
+
+    @property
+    def parallelism(self) -> int:
+        """The most transitions that can fire in one step."""
+        return self._schedule.parallelism
 
     @property
     def omits_steps(self) -> bool:
@@ -231,20 +236,20 @@ class Space:
 
     def recall_steps(self, like: NodeId | None) -> None:
         """From now on recall steps, if that can be done for nodes like this one. With None, stop."""
-        machine, memory, _ = self.ready()
+        machine, memory = self.ready()
         self._sections, self._sectioned = None, self._footing()
         if like is not None and not (memory or machine.held_back or self._stubborn):
             sample = self.nodes.rows[max(0, like - SAMPLE) : like + 1]
             self._sections = cut_into_sections(self._schedule, self.forest, self.layout, sample)
 
-    def ready(self) -> tuple[Machine, Remembered | None, int]:
-        """What a kernel needs to expand nodes now, and the most transitions in a step."""
+    def ready(self) -> tuple[Machine, Remembered | None]:
+        """What a kernel needs to expand nodes now."""
         if self.is_stale:
             self._refresh()
         machine = self._current_machine()
         machine.registers[self._offered_register] = self._offered
         machine = machine._replace(schedule=self.sections.code) if self.sections else machine
-        return machine, self.memory.current(), self._schedule.parallelism
+        return machine, self.memory.current()
 
     def reserve(self, more: int, helpers: Executor | None = None) -> None:
         """Make room in the table. No batch may be under way."""
@@ -288,7 +293,8 @@ class Space:
         """Give the kernel what it came back for. Says whether it can go on with the same batch."""
         if reason == e.UNKNOWN_BRANCH:
             self._learn(machine)
-        elif reason == e.SCRATCH_FULL:
+            return True
+        if reason == e.SCRATCH_FULL:
             self.watch.afford(64 * self._scratch_size)
             self._scratch_size *= 4
         elif reason == e.SLOT_FULL:
@@ -327,6 +333,9 @@ class Space:
 
     def _learn(self, machine: Machine) -> None:
         root, node, value = machine.notes[MISSED_ROOT:].tolist()
+        if self.forest.learn_queue(node, value):
+            return
+        self.misses += 1
         if root or node:
             self.forest.learn(root, node, value, len(self.nodes))
         else:
@@ -338,7 +347,9 @@ class Space:
         if self._schedule.population != self.program.population:
             self._schedule = Schedule(self.program, self.layout, self.forest, self._supplies)
             self.memory.refresh(self._schedule)
-        self._machine = self._new_machine()
+            self._machine = self._new_machine()
+        packed = self.layout.packed
+        self._machine = self._current_machine()._replace(packed=packed, packed_count=len(packed))
 
     def _current_machine(self) -> Machine:
         old = self._machine

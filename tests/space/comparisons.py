@@ -16,11 +16,13 @@ from estelle.analysis.dead_values import stale_cells
 from estelle.model.types import Pointer
 from estelle.runtime.instances import Kind
 from estelle.runtime.start import Start
+from estelle.space import search, sections
 from estelle.space.findings import Findings
 from estelle.space.kernel import encoding
 from estelle.space.memo import forest
 from estelle.space.search import Search
 from estelle.space.space import Space
+from estelle.space.termination import surely_ends
 from estelle.space.timing import Timekeeper
 from estelle.space.walks import Arc, Walk
 from estelle.support.stops import Cause
@@ -274,7 +276,7 @@ def _numbered(graph):
 
 
 def check_fast_paths(spec, limit=300):
-    """Traced trees and the second thread change nothing, even in a search that stops at a limit."""
+    """Traced trees change nothing, even in a search that stops at a limit."""
     with patch.object(forest, "_rarely_hits", lambda *_: False):
         plain = spec.search(limit).graph()
     if plain.stopped and plain.stopped.cause is not Cause.CONFIGURATIONS:
@@ -283,6 +285,38 @@ def check_fast_paths(spec, limit=300):
     for leaves in (0, 2):
         with patch.object(forest, "_rarely_hits", lambda tree, *_, leaves=leaves: tree.leaves >= leaves):
             assert _numbered(spec.search(limit).graph()) == expected, "traced"
+    return True
+
+
+def check_recall(spec, limit=600):
+    """Recalled steps are those of the trees, with small sections and with large. False if none was."""
+    plain, cut = spec.search(limit).graph(), []
+    if plain.stopped and plain.stopped.cause is not Cause.CONFIGURATIONS:
+        return False
+
+    def at_every_batch(self):
+        if not self.space.sections:
+            self.space.recall_steps(like=self.expanded)
+            cut.append(self.space.sections)
+
+    for rows_a_value in (10**6, 2):
+        with (
+            patch.object(search, "LARGE", 0),
+            patch.object(Search, "_tend_sections", at_every_batch),
+            patch("estelle.space.space._SMALLEST_BATCH", 4),
+            patch("estelle.space.space._LARGEST_BATCH", 4),
+            patch.object(sections, "_ROWS_A_VALUE", rows_a_value),
+        ):
+            assert _numbered(spec.search(limit).graph()) == _numbered(plain)
+    return any(each and each.misses > 5 for each in cut)
+
+
+def check_termination(spec, limit=600):
+    """A graph that surely ends has no cycle. False if that is not claimed, or there is no edge."""
+    graph = spec.search(limit).graph()
+    if graph.is_partial or not graph.edge_count or not surely_ends(graph.space):
+        return False
+    assert nx.is_directed_acyclic_graph(nx.DiGraph((s, end) for s, _, end in all_steps(graph) if end >= 0))
     return True
 
 

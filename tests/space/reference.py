@@ -189,7 +189,7 @@ class Reference:
         own = [each for each in firm if each[0] is instance]
         if ranks := [_rank(each) for each in own if firm[each]]:
             return [(each,) for each in own if _rank(each) <= min(ranks)], True
-        children = source.read(instance.children) if runs else instance.known_children()
+        children = instance.children(source.read) if runs else instance.known_children()
         below = [self._offers(source, firm, child, runs) for child in children]
         if instance.body.header.module_class.fires_children_together:
             options = [offers if must else [*offers, ()] for offers, must in below]
@@ -229,9 +229,9 @@ class Reference:
     def _overpopulated(self, source, target):
         before, after = (
             Counter(
-                (place, child.body)
+                (place.owner, child.body)
                 for place in contents
-                if place.kind is Kind.CHILDREN
+                if place.kind is Kind.CHILDREN and place is not place.owner.child_count
                 for child in contents[place]
             )
             for contents in (source, target)

@@ -6,9 +6,11 @@ from tests.random_specs import STYLES, random_spec
 from tests.space.comparisons import (
     check_fast_paths,
     check_hopeless_stalls,
+    check_recall,
     check_reductions,
     check_scheduling,
     check_stubbornness,
+    check_termination,
     check_times,
 )
 
@@ -59,8 +61,17 @@ def test_stubborn_sets_meet_their_definition(style):
 
 
 @pytest.mark.parametrize(("style", "seeds"), [("arithmetic", 15), ("data", 4), ("dynamic", 4)])
-def test_traced_trees_and_two_threads_give_the_same_numbered_graph(style, seeds):
+def test_traced_trees_give_the_same_numbered_graph(style, seeds):
     assert count_agreeing(check_fast_paths, style, range(seeds)) == seeds
+
+
+@pytest.mark.parametrize("style", ["flat", "nested", "dynamic", "arithmetic"])
+def test_recalled_steps_give_the_same_numbered_graph(style):
+    assert count_agreeing(check_recall, style, range(20)) >= 2
+
+
+def test_a_graph_that_surely_ends_has_no_cycle():
+    assert count_agreeing(check_termination, "flat", range(70)) >= 1
 
 
 def test_a_seed_always_gives_the_same_specification():

@@ -85,8 +85,9 @@ class Recall(NamedTuple):
     """The schedule in sections, and the steps that each gave lately."""
 
     sections: Int64s
-    """For each: where it starts and stops in the schedule, and then the mask of the bits that it touches."""
+    """For each: its span of the schedule, then `key_words` pairs of a word and the bits it touches."""
     section_count: int
+    key_words: int
     is_joint: int
     """The sections fire together. Otherwise they take turns."""
     buckets: Int32s
@@ -95,7 +96,7 @@ class Recall(NamedTuple):
     counters: Int64s
 
 
-SECTION_START, SECTION_STOP, SECTION_MASK = range(3)
+SECTION_START, SECTION_STOP, SECTION_MASKS = range(3)
 # In `counters`, beside USED: how often a section had no record.
 MISSES = 1
 

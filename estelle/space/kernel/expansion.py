@@ -7,7 +7,6 @@ from estelle.space.kernel.arrays import (
     EXPANDED,
     HORIZON,
     PAIR_COUNT,
-    SECTION_MASK,
     SECTION_START,
     SECTION_STOP,
     Batch,
@@ -19,18 +18,16 @@ from estelle.space.kernel.arrays import (
 from estelle.space.kernel.offers import find_leaf, follow, miss, push_offers, split
 from estelle.space.kernel.recall import (
     NO_SECTION,
-    fetch_records,
     look_for,
+    next_section,
     note,
     replay,
     replay_jointly,
-    sections_from,
+    sections_end,
 )
 from estelle.space.kernel.remembering import remember
 from estelle.space.kernel.rows import change, copy_row, field, same_row, unpack
 from estelle.space.kernel.selections import push_kept_offers
-
-_SOURCES_AHEAD = 2
 
 
 @helper
@@ -191,23 +188,24 @@ def _expand_one(
 
 @helper
 def _replay_in_turn(
-    recall: Recall, table: Table, batch: Batch, source: int, entry: int, after: int
+    recall: Recall, table: Table, batch: Batch, source: int, entry: int, section: int
 ) -> tuple[int, int]:
-    """From the section `after` on. Gives the next entry, and the first section that has no record."""
-    for section in sections_from(recall, table, after):
+    """From this section on. Gives the next entry, and the first section that has no record."""
+    while section < sections_end(recall):
         record = look_for(recall, table, source, section)
         if record < 0:
             return entry, section
         entry = replay(recall, table, batch, source, record, entry)
         if entry < 0:
             break
+        section = next_section(recall, section)
     return entry, NO_SECTION
 
 
 @helper
 def _recall_one(m: Machine, table: Table, batch: Batch, recall: Recall, source: int, first: int) -> int:
     """The same steps as `_expand_one` gives, which runs only for the sections that have no record."""
-    entry, section, words = first, wide(0), table.words
+    entry, section = first, wide(0)
     if first == batch.capacity:
         return e.BATCH_FULL
     for attempt in range(recall.section_count + 1):
@@ -227,7 +225,7 @@ def _recall_one(m: Machine, table: Table, batch: Batch, recall: Recall, source: 
         if end < 0 or section == NO_SECTION:
             return end
         note(recall, table, batch, source, section, entry, end)
-        entry, section = end, section + SECTION_MASK + words
+        entry, section = end, next_section(recall, section)
     return e.TOO_MANY_STEPS if entry - first > m.max_branching else entry
 
 
@@ -238,9 +236,6 @@ def expand(m: Machine, table: Table, batch: Batch, memory: Remembered | None, re
         if source >= batch.progress[HORIZON]:
             break
         if recall is not None:
-            later = batch.sources[min(number + _SOURCES_AHEAD, batch.source_count - 1)]
-            if source < later < batch.progress[HORIZON]:
-                fetch_records(recall, table, wide(later))
             end = _recall_one(m, table, batch, recall, source, first)
         else:
             end = _expand_one(m, table, batch, memory, source, first, (wide(0), m.schedule_end))

@@ -15,11 +15,12 @@ from typing import NamedTuple
 
 from estelle.graph.digraph import Int64s
 from estelle.jit import compiled_bare, helper, prefetch
-from estelle.jit.sharing import exchange, from_place, give_way, read_shared
+from estelle.jit.sharing import call_back, exchange, from_place, give_way, read_shared
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import EXPANDED, HORIZON, USED, Batch, Machine, Recall, Remembered, Table
 from estelle.space.kernel.expansion import expand
 from estelle.space.kernel.insertion import LOOKAHEAD, fetch_ahead, list_pending, record, tag_of
+from estelle.space.kernel.recall import is_narrow
 from estelle.space.kernel.rows import copy_row, same_row
 
 
@@ -36,6 +37,8 @@ class Rounds(NamedTuple):
     """The first source that is not to be expanded."""
     least_frontier: int
     records_used: int
+    teacher: int
+    """A callback. Given a thread's home chunk, it says whether it could add the branch that was missed."""
 
 
 # In `control`. What threads wait on is a cache line away from the rest.
@@ -89,13 +92,22 @@ def _conclude(table: Table, batch: Batch) -> None:
 
 @helper
 def _expand(
-    m: Machine, table: Table, batch: Batch, memory: Remembered | None, recall: Recall | None, rounds: Rounds
+    m: Machine,
+    table: Table,
+    batch: Batch,
+    memory: Remembered | None,
+    recall: Recall | None,
+    rounds: Rounds,
+    home: int,
 ) -> None:
     own = batch.progress
     for number in range(own[COUNT] + 1):
         batch.sources[number] = own[FIRST] + number
     own[EXPANDED], own[HORIZON] = 0, own[FIRST] + own[COUNT]
-    own[REASON] = expand(m, table, batch, memory, recall)
+    while True:
+        own[REASON] = expand(m, table, batch, memory, recall)
+        if own[REASON] != e.UNKNOWN_BRANCH or memory is not None or not call_back(rounds.teacher, home):
+            break
     if memory is not None:  # noqa: SIM102 - Numba drops only a branch that stands alone.
         if memory.counters[USED] != rounds.records_used:
             own[EXPANDED], own[REASON] = 0, e.UNKNOWN_BRANCH  # Other threads do not know a new zone.
@@ -222,6 +234,22 @@ def take_part(
 
     The phase starts as an empty one of numbering.
     """
+    if recall is not None:  # noqa: SIM102
+        if is_narrow(recall, table, pool):
+            return _take_part(m, table, pool, memory, recall, rounds, home)
+    return _take_part(m, table, pool, memory, recall, rounds, home)
+
+
+@helper
+def _take_part(
+    m: Machine,
+    table: Table,
+    pool: Batch,
+    memory: Remembered | None,
+    recall: Recall | None,
+    rounds: Rounds,
+    home: int,
+) -> None:
     control, seen, spins = rounds.control, _OVER, 0
     while True:
         phase = read_shared(control, PHASE)
@@ -248,7 +276,7 @@ def take_part(
             else:
                 _conclude(table, batch)
                 if control[ROUNDS_LEFT] >= 0:
-                    _expand(m, table, batch, memory, recall, rounds)
+                    _expand(m, table, batch, memory, recall, rounds, home)
             finished = read_shared(control, FINISHED)
             while exchange(control, FINISHED, finished, finished + 1) != finished:
                 finished = read_shared(control, FINISHED)

@@ -18,6 +18,16 @@ def copy_row(rows: Int64s, row: int, others: Int64s, other: int, words: int) -> 
 
 
 @helper
+def xor_rows(
+    rows: Int64s, row: int, others: Int64s, other: int, results: Int64s, result: int, words: int
+) -> None:
+    first, last = rows[row] ^ others[other], rows[row + words - 1] ^ others[other + words - 1]
+    results[result], results[result + words - 1] = first, last
+    for word in range(1, words - 1):
+        results[result + word] = rows[row + word] ^ others[other + word]
+
+
+@helper
 def same_row(rows: Int64s, row: int, others: Int64s, other: int, words: int) -> bool:
     difference = rows[row] ^ others[other] | rows[row + words - 1] ^ others[other + words - 1]
     for word in range(1, words - 1):

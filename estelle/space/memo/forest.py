@@ -32,6 +32,8 @@ _TRACE_AT_ANY_RATE = 1500
 _HITS_A_LEAF = 16
 # Where thousands of trees each miss in every configuration, waiting for so many leaves is dear.
 _CROWDED_FOREST, _TRACE_IN_A_CROWD = 5000, 4
+_SPARE = 1024
+"""More than the switches on the way to one branch take."""
 
 
 @dataclass
@@ -110,16 +112,24 @@ class Forest:
 
     # Filling in what the kernel missed.
 
+    def learn_queue(self, node: int, value: int, *, is_shared: bool = False) -> bool:
+        """Add the branch if it only asks what a queue becomes, or where its head leads. Says whether it did.
+
+        With `is_shared`, kernels are walking the trees, so nothing is added that would move them or a slot.
+        """
+        reference = 0
+        if node in self._queue_changes:
+            reference = self._changed_queue(*self._queue_changes[node], value)
+        elif node in self._head_switches:
+            slot, branches = self._head_switches[node]
+            reference = self.code.item(branches.get(head_of(slot, value), 0))
+        if not reference or (is_shared and (self._layout.wanted or self._length + _SPARE > len(self.code))):
+            return False
+        self._set(self._branch(node, value), reference)
+        return True
+
     def learn(self, root: int, node: int, value: int, configurations: int) -> None:
         """Add the branch for `value` at `node`, for the configuration that is in the registers."""
-        if node in self._queue_changes:
-            self._set(self._branch(node, value), self._changed_queue(*self._queue_changes[node], value))
-            return
-        if node in self._head_switches:
-            slot, branches = self._head_switches[node]
-            if shared := branches.get(head_of(slot, value)):
-                self._set(self._branch(node, value), self.code[shared])
-                return
         tree = self._roots[root]
         may_trace = not tree.traces and isinstance(tree.unit, Attempt | Question)
         if may_trace and _rarely_hits(tree, configurations, self._leaves):

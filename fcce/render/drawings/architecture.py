@@ -64,8 +64,7 @@ class Architecture(Drawing):
         self._ids = {thing: f"n{number}" for number, thing in enumerate([*self.instances, *ports])}
 
     def _children(self, instance: Instance) -> Sequence[Instance]:
-        children: Sequence[Instance] = self._contents.get(instance.children, ())
-        return children
+        return instance.children(lambda brood: self._contents.get(brood, ()))
 
     def _family(self, instance: Instance) -> Iterator[Instance]:
         yield instance
