@@ -55,9 +55,10 @@ def connection_to(
 
 
 def _confirmed(run: Callable[[], list[Session]]) -> list[Session]:
-    """A wrong time counts only if it comes again."""
-    sessions = run()
-    return sessions + run() if (ending := sessions[-1].ending) and ending.rests_on_time else sessions
+    """A wrong time counts only if it comes again, unless the clock is virtual and so cannot lag."""
+    last = (sessions := run())[-1]
+    is_in_doubt = last.ending and last.ending.rests_on_time and not last.bench.connection.has_clock
+    return sessions + run() if is_in_doubt else sessions
 
 
 class Runner:

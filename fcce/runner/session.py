@@ -71,7 +71,8 @@ class Bench:
 
     def oracle(self, start: Interval) -> Oracle:
         rules = Rules(self.options.blocks, self.connection.keeps_order)
-        return Oracle(partial(self._followers, rules), self.timers, start)
+        lag = 0 if self.connection.has_clock else self.options.timeout
+        return Oracle(partial(self._followers, rules), self.timers, start, lag)
 
     def session(self, script: Callable[[Session], None], *, is_patient: bool = False) -> Session:
         """Reset the implementation, run the script, and see that nothing wrong comes after it."""

@@ -20,7 +20,7 @@ from estelle.runtime.steps import Firing
 from estelle.space.space import NodeId
 from estelle.support.diagnostics import InputError
 from fcce_generators.observable.following import Fit, Layer, Link, Situation, by_source, first_shown
-from fcce_generators.observable.labels import Label, Sign
+from fcce_generators.observable.labels import SILENCE, Label, Sign
 from fcce_generators.observable.replay import Replay
 from fcce_generators.options import TimeOptions
 
@@ -34,7 +34,7 @@ _UNITS = {
 _SECONDS = {name + plural: size for names, size in _UNITS.items() for name in names for plural in ("s", "")}
 _LEAST_TOLERANCE = 0.1
 _EXACT_JOINS = 8
-"""After so many paths to one node, as round a cycle of hidden timers, its times are taken to be any."""
+"""After so many paths to one node, as round a cycle of hidden timers, its timers get their latest start."""
 
 
 class Interval(NamedTuple):
@@ -100,9 +100,17 @@ class _Times(NamedTuple):
             self.step.joined(other.step), expiries, self.started | other.started, max(self.due, other.due)
         )
 
-    def widened(self, now: float) -> _Times:
-        expiries = {timer: each._replace(latest=inf) for timer, each in self.expiries.items()}
+    def widened(self, now: float, running: dict[_Timer, Interval]) -> _Times:
+        """As if every timer had been started only now."""
+        expiries = {
+            timer: each._replace(latest=now + running[timer].latest if timer in running else inf)
+            for timer, each in self.expiries.items()
+        }
         return _Times(self.step._replace(latest=now), expiries, self.started)
+
+    def still_at(self, time: float) -> _Times:
+        """No further step was taken before this time."""
+        return self._replace(step=Interval(*(max(each, time) for each in self.step)))
 
 
 class Timers:
@@ -139,8 +147,9 @@ def _timer_of(firing: Firing) -> _Timer | None:
 class Clocks:
     """The times of one test."""
 
-    def __init__(self, timers: Timers, start: Interval) -> None:
-        self._timers = timers
+    def __init__(self, timers: Timers, start: Interval, lag: float = inf) -> None:
+        """`lag` is how long steps may have been under way unheard when a silence ends."""
+        self._timers, self._lag = timers, lag
         self._sent: dict[Label, list[Interval]] = defaultdict(list)
         self._times = {
             Situation(node): self._entering(node, start, {}, inf) for node in timers.replay.initial
@@ -187,6 +196,7 @@ class Clocks:
                 limit, times = times.due, _heard(times, when.latest)
             else:
                 limit = inf if event.is_input else times.deadline
+                times = times.still_at(when.earliest - self._lag) if event == SILENCE else times
             if when.earliest > limit:
                 missed.append(limit)
             else:
@@ -208,7 +218,9 @@ class Clocks:
                 times = known.joined(times) if known else times
                 if times != known:
                     joins[link.target] += 1
-                    reached[link.target] = times.widened(now) if joins[link.target] > _EXACT_JOINS else times
+                    if joins[link.target] > _EXACT_JOINS:
+                        times = times.widened(now, self._timers.running(link.target.at))
+                    reached[link.target] = times
                     queue.append(link.target)
         self._reached = (layer, now), reached
         return reached
@@ -235,10 +247,11 @@ class Clocks:
     def _entering(self, node: NodeId, step: Interval, kept: dict[_Timer, Interval], due: float) -> _Times:
         running = self._timers.running(node)
         started = {timer: delay for timer, delay in running.items() if timer not in kept}
-        expiries = {
-            timer: kept.get(timer) or Interval(step.earliest + delay.earliest, step.latest + delay.latest)
-            for timer, delay in running.items()
-        }
+        expiries = {}
+        for timer, delay in running.items():  # One that was hidden has been started by now, if not before.
+            afresh = Interval(step.earliest + delay.earliest, step.latest + delay.latest)
+            earliest, latest = kept.get(timer, afresh)
+            expiries[timer] = Interval(earliest, afresh.latest if latest == inf else latest)
         if self._timers.may_be_hidden and not self._timers.replay.is_stable(node):
             # It may run on unseen, or start again, so only its earliest expiry is still known.
             expiries |= {t: each._replace(latest=inf) for t, each in kept.items() if t not in running}

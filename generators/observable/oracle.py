@@ -28,9 +28,10 @@ class Oracle:
         followers: Callable[[int], ExchangeFollower],
         timers: Timers | None = None,
         start: Interval = _ANY_TIME,
+        lag: float = inf,
     ) -> None:
         """`followers` gives the one for each budget, which tests share. With `timers`, times are judged."""
-        self._followers, self._timers, self._start = followers, timers, start
+        self._followers, self._timers, self._start, self._lag = followers, timers, start, lag
         self._begin(BUDGETS[0])
         self.doubt = ""
         """Why the last event that was not accepted may be right all the same."""
@@ -40,7 +41,7 @@ class Oracle:
     def _begin(self, budget: int) -> None:
         self._follower = self._followers(budget)
         self._replay, self._front = self._follower.replay, self._follower.start()
-        self._clocks = Clocks(self._timers, self._start) if self._timers else None
+        self._clocks = Clocks(self._timers, self._start, self._lag) if self._timers else None
         self._layers: list[Layer] = []
         self._symbols: list[Label | Timed] = []
         self._doubts: list[str] = []
