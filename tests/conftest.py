@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from typing import NamedTuple
@@ -7,6 +8,7 @@ import pytest
 from fcce.cli import execute
 
 os.environ["FCCE_TRACEBACK"] = "1"
+gc.set_threshold(200_000, 20, 20)  # As the command line does.
 
 
 def pytest_xdist_auto_num_workers():

@@ -126,7 +126,8 @@ def answers():
     ]
 
 
-def test_the_kernels_give_the_same_answers_as_python(request):
+def test_the_kernels_give_the_same_answers_as_python(request, monkeypatch):
+    monkeypatch.setattr("fcce_generators.sequences.a_star.STATE_BUDGETS", [2**10])
     expected = answers()
     request.getfixturevalue("as_python")
     assert answers() == expected

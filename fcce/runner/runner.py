@@ -54,13 +54,6 @@ def connection_to(
     return InProcess(adapter if callable(adapter) else lambda: adapter, options)
 
 
-def _confirmed(run: Callable[[], list[Session]]) -> list[Session]:
-    """A wrong time counts only if it comes again, unless the clock is virtual and so cannot lag."""
-    last = (sessions := run())[-1]
-    is_in_doubt = last.ending and last.ending.rests_on_time and not last.bench.connection.has_clock
-    return sessions + run() if is_in_doubt else sessions
-
-
 class Runner:
     def __init__(
         self,
@@ -83,6 +76,7 @@ class Runner:
         self._drawer = ValueDrawer(self.replay, Random(options.seed))
         self._shrinker = Shrinker(self.bench, self._drawer)
         self._log_record = cache(self._as_record)
+        self._mistimed = set[str | None]()
         self._hopeless = 0
         self._expects_output = self._has_heard = False
 
@@ -178,13 +172,28 @@ class Runner:
         actions, first = [action for _, action in session.stimuli], [session]
         return lambda: [first.pop() if first else self.bench.session(lambda again: again.play(actions))]
 
+    def _confirmed(self, run: Callable[[], list[Session]]) -> list[Session]:
+        """A wrong time counts only if it comes again.
+
+        A virtual clock cannot lag, so there any later test will do. Hidden choices seldom recur at once.
+        """
+        last = (sessions := run())[-1]
+        if not (last.ending and last.ending.rests_on_time):
+            return sessions
+        if self.bench.connection.has_clock and (
+            last.failure in self._mistimed or not last.ending.is_about_time
+        ):
+            return sessions
+        self._mistimed.add(last.failure)
+        return sessions + run()
+
     def _judged(self, name: str, run: Callable[[], list[Session]]) -> list[Session]:
         """Run it, and again with drawn values if it has wide ones. The last session gives the verdict."""
-        sessions = _confirmed(run)
+        sessions = self._confirmed(run)
         actions = [action for _, action in sessions[-1].stimuli]
         has_wide = any(isinstance(each, Send) and self._drawer.can_draw(each.input) for each in actions)
         if has_wide and sessions[-1].verdict in ("passed", "inconclusive"):
-            drawn = _confirmed(
+            drawn = self._confirmed(
                 self._repeating(self.bench.session(lambda each: each.play(actions, self._drawer)))
             )
             sessions = [*sessions, *drawn] if drawn[-1].failure else [*drawn, *sessions]

@@ -7,7 +7,7 @@ import pytest
 
 import fcce
 from tests.runner.systems import machine, output
-from tests.support import ROOT
+from tests.support import ROOT, SPECS, from_text
 
 TIMER = """from s0 to s1 when p.a name start: begin output p.x end;
 from s1 to s0 when p.b name stop: begin end;
@@ -92,6 +92,28 @@ def test_a_wrong_time_counts_only_if_it_repeats():
     specification, plan = machine(TIMER), fcce.Source("plan", "start expire")
     (test,) = fcce.run(specification, plan, adapter=Virtual(5, 70)).tests
     assert (test.verdict, test.attempts) == ("passed", 2)
+
+
+def test_on_a_virtual_clock_it_may_repeat_in_a_later_test():
+    plans = fcce.Source("plans", "start expire\nstart expire")
+    tests = fcce.run(machine(TIMER), plans, adapter=Virtual(5, 70, 5, 70), shrink_time=0).tests
+    assert [test.verdict for test in tests] == ["passed", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("inres", "provided number <> last\n", "provided false\n"),
+        ("sliding_window", "wanted := (wanted + 1) mod modulus", "wanted := 1"),
+    ],
+)
+def test_a_fault_behind_a_lossy_medium_is_failed(name, old, new):
+    """Deadlines must outlast hidden steps, and timers must not pile up behind a silence."""
+    specification = fcce.load(SPECS / f"{name}.stl")
+    faulty = from_text(specification.model.source.text.replace(old, new))
+    assert fcce.run(
+        specification, list(fcce.generate(specification))[:3], adapter=fcce.Player(faulty), shrink_time=0
+    ).failed
 
 
 def test_asking_for_any_timeouts_turns_it_off():
