@@ -27,6 +27,12 @@ class Result(NamedTuple):
 
 
 @pytest.fixture
+def brief_proofs(monkeypatch):
+    """For tests that need many suites, but no proof that each is the least possible."""
+    monkeypatch.setattr("fcce_generators.sequences.a_star.STATE_BUDGETS", [2**10])
+
+
+@pytest.fixture
 def cli(capsys):
     """Runs the command line in this process."""
 

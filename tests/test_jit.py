@@ -119,15 +119,15 @@ def answers():
     edited = fcce.load(ROOT / "examples/turnstile_edited.stl")
     return [
         fcce.explore(handshake.with_settings(reductions=["stubborn", "dead-values"])).to_json(),
-        fcce.generate(paper, ["all-transitions", "all-paths-k-c0", "all-potential-uses"]).to_json(),
+        fcce.generate(paper, ["all-transitions", "all-potential-uses"]).to_json(),
+        fcce.generate(paper, "all-paths", max_length=5).to_json(),
         fcce.generate(handshake, "all-transition-pairs").to_json(),
         fcce.verify(lease).to_json(),
         fcce.conforms(edited, fcce.load(ROOT / "examples/turnstile.stl")).to_json(),
     ]
 
 
-def test_the_kernels_give_the_same_answers_as_python(request, monkeypatch):
-    monkeypatch.setattr("fcce_generators.sequences.a_star.STATE_BUDGETS", [2**10])
+def test_the_kernels_give_the_same_answers_as_python(request, brief_proofs):
     expected = answers()
     request.getfixturevalue("as_python")
     assert answers() == expected

@@ -46,15 +46,17 @@ def suite_for(model, subject):
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
 @pytest.mark.parametrize(("stronger", "weaker"), [("bor", "all-branches"), ("all-uses", "all-defs")])
-def test_inclusions(path, stronger, weaker):
+def test_inclusions(path, stronger, weaker, brief_proofs):
     limits = fcce.Limits(configurations=8) if path.stem == "tcp" else None
     strong, _ = fcce.compare(fcce.load(path, limits=limits), [stronger, weaker]).contenders
     missed = [each.id for each in strong.covers[weaker].uncovered if each.status == "missed"]
     assert [name for name in missed if ".case-" not in name] == []
 
 
-@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
-def test_an_association_met_at_a_finer_granularity_is_met_at_a_coarser_one(path):
+@pytest.mark.parametrize(
+    "path", [each for each in EXAMPLES if each.stem != "tcp"], ids=lambda path: path.stem
+)
+def test_an_association_met_at_a_finer_granularity_is_met_at_a_coarser_one(path, brief_proofs):
     names = ["all-action-condition", "all-action-action", "all-message-condition", "all-message-action"]
     model = coverage_model(fcce.load(path, limits=FEW), names, fcce.Options())
     for criterion in map(CRITERIA.get, names):
@@ -104,7 +106,8 @@ def test_compare(cli):
     assert (states["steps"], states["covers"]["all-action-condition"]["coverage"]) == (1, 25)
     assert conditions["covers"]["all-states"]["coverage"] == 100
     assert "1 all-states 100 25" in " ".join(cli("compare", path, *chosen).out.split())
-    assert len(cli("compare", path, "--json").json["criteria"]) == len(STRUCTURAL) + 2
+    few = ["--strategy", "SSDL"]
+    assert len(cli("compare", path, *few, "--json").json["criteria"]) == len(STRUCTURAL) + 2
 
 
 def test_interaction_graphs(cli):

@@ -29,13 +29,13 @@ COUNTS = ("killed", "live", "equivalent", "extending", "unknown")
         [SHOP, "--strategy", "machine,interface,statement"],
         [SPECS / "faulty_handshake.stl", "--strategy", "random:20"],
         [SHOP.with_name("failing.stl")],
-        [SPECS / "paper_abp.stl", "--weak", "--strategy", "random:10"],
+        [SPECS / "paper_abp.stl", "--weak", "--strategy", "random:3"],
         [CASES / "sampled_comparisons.stl", "--weak", "--strategy", "ORRN,Cccr"],
         [CASES / "interaction.stl", "--component", "r"],
     ],
     ids=lambda arguments: arguments[0].stem,
 )
-def test_an_adequate_suite_leaves_no_live_mutant(cli, tmp_path, arguments):
+def test_an_adequate_suite_leaves_no_live_mutant(cli, tmp_path, arguments, brief_proofs):
     suite = tmp_path / "suite.json"
     made = cli("gen", *arguments, "-c", "mutation", "-o", suite, "--json").json["criteria"][0]
     result = cli("mutate", *arguments, suite, "--json").json

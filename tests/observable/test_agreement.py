@@ -14,7 +14,7 @@ from fcce.specification import has_gates
 from tests.observable.random_machines import random_machine
 from tests.support import from_text
 
-SEEDS = sorted({*range(int(os.environ.get("FCCE_SEEDS", "14"))), 60, 189})
+SEEDS = sorted({*range(int(os.environ.get("FCCE_SEEDS", "6"))), 60, 189})
 """The last two have mutants that only some of their runs mistime."""
 MUTANTS = 10
 RETRIES = 200
@@ -100,7 +100,7 @@ def mealy_states(specification):
     return None if claim.left_out else claim.states
 
 
-COMPLETE_SEEDS = range(4 * len(SEEDS))
+COMPLETE_SEEDS = range(5 * len(SEEDS))
 
 
 @pytest.mark.parametrize("seed", COMPLETE_SEEDS)

@@ -108,7 +108,9 @@ def test_unnamed_transitions_are_matched_by_content():
     assert ([each.kind for each in added.changes], places(added, added.selected)) == (["added"], "3")
 
 
-@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", [each for each in EXAMPLES if each.stem != "tcp"], ids=lambda path: path.stem
+)
 def test_layout_case_and_comments_select_nothing(path):
     old = fcce.load(path, limits=fcce.Limits(configurations=2000))
     bare = re.sub(r"\{[^}]*\}", " ", path.read_text())

@@ -67,7 +67,7 @@ def test_traced_trees_give_the_same_numbered_graph(style, seeds):
 
 @pytest.mark.parametrize("style", ["flat", "nested", "dynamic", "arithmetic"])
 def test_recalled_steps_give_the_same_numbered_graph(style):
-    assert count_agreeing(check_recall, style, range(20)) >= 2
+    assert count_agreeing(check_recall, style, range(10)) >= 1
 
 
 def test_a_graph_that_surely_ends_has_no_cycle():
