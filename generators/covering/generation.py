@@ -42,7 +42,7 @@ def generate(model: CoverageModel, already: Sequence[Flags] | None = None, max_s
             sequences = Sequences.joined([sequences, found]) if len(sequences) else found
             bound = max(bound, least)
     races = _races(model, covered)
-    bound = races.lower_bound if races else min(bound, _cost_of_leaving(model.graph))
+    bound = min(bound, _cost_of_leaving(model.graph)) + (races.lower_bound if races else 0)
     result = Generated(sequences, bound, [], races)
     pairs = zip(covered, subjects, strict=True)
     return result._replace(covered=[met | covered_by(model, subject, result) for met, subject in pairs])

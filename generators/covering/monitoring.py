@@ -13,10 +13,12 @@ import numpy as np
 
 from estelle.graph.digraph import Flags, Int32s, Int64s
 from estelle.runtime.steps import Firing, Step
+from estelle.space.exploration import Graph
 from estelle.space.probes import Probes
 from fcce_generators.covering.problems import NONE, GoalProblem, Problem
 from fcce_generators.covering.product import Budget, OverBudget, ProductProblem, goals_by_kind, monitored
 from fcce_generators.covering.refusal_graph import RefusalGraph, outcomes
+from fcce_generators.covering.relaxation import MOST_EDGES, least_cost
 from fcce_generators.covering.requirements import Move, Requirements
 from fcce_generators.sequences.allowance import Allowance
 from fcce_generators.sequences.arrays import Sequences, Solution
@@ -89,6 +91,7 @@ def _with_guards(
 class _RefusalProduct(Problem):
     """The product of a monitor and a refusal graph, with sequences translated in and out."""
 
+    graph: Graph
     refusals: RefusalGraph
     inner: ProductProblem
     starts: Int32s
@@ -108,6 +111,14 @@ class _RefusalProduct(Problem):
         return self.inner.met_by(replace(placed, starts=self.entries[placed.starts]))
 
     def solve(self, wanted: Flags, allowance: Allowance) -> Solution:
+        found, bound = self.solve_as_part(wanted, allowance)
+        if bound < found.cost:
+            bound = max(
+                bound, least_cost(self.graph, self.refusals.steps, [self.inner], self.met_by(found) & wanted)
+            )
+        return Solution(found, bound)
+
+    def solve_as_part(self, wanted: Flags, allowance: Allowance) -> Solution:
         found, bound = self.inner.solve(wanted, allowance)
         starts, edges = self.starts[found.starts], self.refusals.named(found.edges)
         return Solution(Sequences(starts, found.offsets, edges), bound)
@@ -156,7 +167,7 @@ def _product(monitor: Requirements, refusals: RefusalGraph, budget: Budget | Non
     moves = refusals.named(inner.edges)
     inner.product = _with_guards(monitor, inner.product, inner.states, inner.node_states, inner.nodes, moves)
     starts = np.unique(np.array(entries, np.int32), return_index=True)[1].astype(np.int32)
-    return _RefusalProduct(refusals, inner, starts, np.array(entries, np.int32))
+    return _RefusalProduct(monitor.graph, refusals, inner, starts, np.array(entries, np.int32))
 
 
 class _InParts(Problem):
@@ -169,7 +180,13 @@ class _InParts(Problem):
         self._monitor, self._refusals = monitor, refusals
         self._costs = np.full(self.count, _FAR)
         self._parts = []
+        self._every_part: list[ProductProblem] | None = []
+        """A bound must know of every way to meet a requirement. None if they are too large to keep."""
+        edge_count = 0
         for part in parts:
+            edge_count += len(part.inner.edges)
+            is_kept = self._every_part is not None and edge_count <= MOST_EDGES
+            self._every_part = [*(self._every_part or ()), part.inner] if is_kept else None
             if ((costs := part.least_costs()) < self._costs).any():
                 self._costs = np.minimum(self._costs, costs)
                 self._parts.append(part)
@@ -213,11 +230,14 @@ class _InParts(Problem):
         max_length = allowance.max_length
         left = wanted & (self.feasible() if max_length is None else self._costs <= max_length + 1)
         bound, found = int(self._costs[left].max(initial=0)), []
+        bound = max(
+            bound, least_cost(self._monitor.graph, self._refusals.steps, self._every_part or (), left)
+        )
         waiting = {part: part.feasible() for part in self._parts}
         while waiting and left.any():
             part = max(waiting, key=lambda part: np.count_nonzero(waiting[part] & left))
             if (own := waiting.pop(part) & left).any():
-                found.append(part.solve(own, allowance).sequences)
+                found.append(part.solve_as_part(own, allowance).sequences)
                 left &= ~self.met_by(found[-1])
         return Solution(Sequences.joined(found), bound)
 
