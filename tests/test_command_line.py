@@ -50,8 +50,9 @@ def test_two_first_runs_at_once_say_that_they_compile_and_a_third_needs_no_numba
     assert (code, "16 configurations" in out, "numba" in imported) == (0, True, False)
 
 
-def test_it_runs_where_nothing_can_be_cached():
-    code, out, _ = finish(start("explore", PAPER, environment={"XDG_CACHE_HOME": str(PAPER)}))
+def test_it_runs_where_nothing_can_be_cached_and_every_import_is_lazy():
+    environment = {"XDG_CACHE_HOME": str(PAPER), "PYTHON_LAZY_IMPORTS": "all"}
+    code, out, _ = finish(start("explore", PAPER, environment=environment))
     assert (code, "37 edges" in out) == (0, True)
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import FunctionType, LazyImportType, ModuleType
 from typing import Any
 
 import llvmlite
@@ -76,7 +76,12 @@ def target_machine() -> Any:
 def load(function: Callable[..., Any], shape: Shape, bare: bool, helpers: list[Callable[..., Any]]) -> Entry:
     def build() -> bytes:
         _announce()
-        return object_code(function, shape, bare, helpers)
+        usual = sys.get_lazy_imports()
+        sys.set_lazy_imports("normal")  # Numba registers its parts as they are imported.
+        try:
+            return object_code(function, shape, bare, helpers)
+        finally:
+            sys.set_lazy_imports(usual)
 
     key = hashlib.sha256(repr((_toolchain(), shape, bare, *_inputs(function, helpers))).encode())
     code = cached(f"{function.__module__}.{function.__name__}-{key.hexdigest()[:16]}.o", build)
@@ -110,6 +115,8 @@ def _inputs(function: Any, helpers: list[Callable[..., Any]]) -> Iterator[object
     for each in functions:
         files.add(Path(each.__code__.co_filename))
         names, own = each.__code__.co_names, each.__globals__
+        # Numba cannot see through a name that is still lazy, as all are under `-X lazy_imports=all`.
+        own |= {name: own[name].resolve() for name in names if type(own.get(name)) is LazyImportType}
         scopes = [own, *(vars(own[name]) for name in names if isinstance(own.get(name), ModuleType))]
         for value in (scope[name] for scope in scopes for name in names if name in scope):
             if isinstance(value, int | float | tuple):
