@@ -44,10 +44,12 @@ def small(folder: Path) -> Iterator[list[str]]:
         yield row(f"`{command}` abp, first run after installing", first, gen)
 
 
-def large() -> Iterator[list[str]]:
+def large(folder: Path) -> Iterator[list[str]]:
     window = MODELS / "window.stl"
     explored = best(explore(window, **WINDOW_8))
     yield row("`explore` window M=8", explored, explored)
+    first = measure(["env", f"XDG_CACHE_HOME={folder / 'explore'}", *explore(window, **WINDOW_8)])
+    yield row("`explore` window M=8, as the first large graph", first, explored)
     arguments = f"{str(window)!r}, constants={WINDOW_8}, limits=fcce.Limits(suite_steps=0)"
     load = f"import fcce; specification = fcce.load({arguments})"
     for function in ("explore", "generate"):
@@ -78,7 +80,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         print_table(["command", "s", "MB", "time over the first row's"], small(Path(name)))
         print()
-        print_table(["command", "s", "MB", "time over the first row's"], large())
+        print_table(["command", "s", "MB", "time over the first row's"], large(Path(name)))
         print()
         print_table(["`explore`", "edges", "s", "MB"], growing(Path(name)))
 

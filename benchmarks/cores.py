@@ -7,7 +7,7 @@ Karp and Flatt's, which charges start-up and all contention to the part that can
 from statistics import median
 
 from benchmarks.measure import print_table
-from benchmarks.spin import BENCHMARKS, LARGE, UNTUNED, run_fcce
+from benchmarks.spin import BENCHMARKS, LARGE, run_fcce
 
 
 def row(name: str) -> list[str]:
@@ -20,5 +20,5 @@ def row(name: str) -> list[str]:
 if __name__ == "__main__":
     print_table(
         ["model", "one core s", "two cores s", "times faster", "serial share", "spread"],
-        map(row, [*LARGE, *UNTUNED]),
+        map(row, LARGE),
     )

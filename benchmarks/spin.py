@@ -41,6 +41,7 @@ BENCHMARKS = {
     "commit-9": Benchmark("commit", {"N": 9}, depth=100),
     "election-11": Benchmark("election", {"N": 11}, depth=200, flags=["--queue-bound", "11"]),
     "coherence-5": Benchmark("coherence", {"N": 5}, depth=2_000_000),
+    "puzzle-5": Benchmark("puzzle", {"N": 5}, depth=1_900_000),
     "checksum-4": Benchmark("checksum", {"N": 4}, depth=2_000),
     "checksum-9": Benchmark("checksum", {"N": 9}, depth=1_900_000),
     "lockstep-64": Benchmark("lockstep", {"N": 64}, depth=730_000),
@@ -51,7 +52,6 @@ BENCHMARKS = {
 }
 
 LARGE = ("philosophers-7", "window-8", "window-5", "commit-9")
-UNTUNED = ("election-11", "coherence-5")
 SHORT_SECONDS = 5
 HEADING = [
     *["model", "configurations", "edges", "fcce s", "fcce MB"],

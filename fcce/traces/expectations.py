@@ -97,7 +97,7 @@ class Expectations:
             ways = {"input": [True], "output": [False], None: [True, False]}[record.direction]
             objections = [self._lacking(record, is_input) for is_input in ways]
             return objections[0] if all(objections) else ""
-        objections = [self._lacking(message, True) for message in record.inputs]
+        objections = [self._lacking(message, True) for message in self._qualified(record).inputs]
         objections += [self._lacking(message, False) for message in record.outputs]
         return next(filter(None, objections), "")
 
@@ -110,7 +110,22 @@ class Expectations:
 
     # Steps.
 
+    def _qualified(self, record: StepRecord) -> StepRecord:
+        """Steps are printed as `east.call ?u.dial`, where the point may need its instance: `east.u`."""
+        if not any(self._lacking(message, True) for message in record.inputs):
+            return record
+        owners = [name[:end] for name in record.fired for end in range(len(name)) if name[end] == "."]
+        inputs: list[MessageRecord] = []
+        for message in record.inputs:
+            forms = (message.model_copy(update={"point": f"{owner}.{message.point}"}) for owner in owners)
+            fitting = (
+                each for each in (message, *forms) if each not in inputs and not self._lacking(each, True)
+            )
+            inputs.append(next(fitting, message))
+        return record.model_copy(update={"inputs": tuple(inputs)})
+
     def step(self, record: StepRecord, *, is_typed: bool = False) -> Expected:
+        record = self._qualified(record) if is_typed else record
         offered = self._offer(record.inputs) if "inputs" in record.model_fields_set else None
         values = tuple(choice.value for choice in record.choices if isinstance(choice.value, int))
         offered = self._hinted(offered, record.outputs, Hint(values) if values else None)

@@ -226,3 +226,9 @@ def test_looking_steps_up_gives_what_replaying_does(name, view, monkeypatch, tmp
         score = fcce.score(specification, traces, ["all-transitions", "all-configurations"], view=view)
         scores.append([score.to_json(), [[met.tolist() for met in each.met] for each in score.sequences]])
     assert scores[0] == scores[1]
+
+
+def test_a_step_can_be_typed_as_it_is_printed():
+    specification = fcce.load(SPECS / "faulty_handshake.stl")
+    typed = fcce.Source("typed", "east.call ?u.dial, west.call ?u.dial\neast.call ?west.u.dial")
+    assert [each.id for each in fcce.score(specification, typed).impossible] == ["t2"]
