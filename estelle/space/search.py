@@ -70,7 +70,7 @@ class Search:
     def _tend_sections(self) -> None:
         """Cut them anew as the graph grows or once they no longer hold, and do without if they often miss."""
         sections, since = self.space.sections, self.expanded - self._cut_at
-        if sections and sections.misses > since + LARGE // 4:
+        if sections and sections.misses > since // 2 + LARGE // 4:
             self._patience = 3 * self.expanded
             self.space.recall_steps(None)
         elif since >= (3 * self._cut_at if sections else self._patience):

@@ -24,7 +24,7 @@ from fcce_generators.sequences.rooted import add_root
 MOST_EDGES = 1_000_000
 """Of all the products together."""
 _MOST_COLUMNS = 12_000
-_MOST_ITERATIONS = 20_000
+_MOST_ITERATIONS = 6_000
 _ROUNDING = 1e-4
 
 
@@ -49,8 +49,9 @@ def least_cost(graph: Graph, steps: Int32s, parts: Sequence[ProductProblem], wan
         ends = (np.append(nodes[each], nodes[starts]) for each in (base.sources(), base.targets))
         labels, _ = classes(np.pad(steps + 1, (0, len(starts))), *ends)
         flows = [_merged(flow, part, nodes, labels) for flow, part in zip(whole, parts, strict=True)]
-        if sum(len(flow.labels) for flow in flows) <= _MOST_COLUMNS:
-            return _solve(flows, int(labels.max()) + 1, wanted)
+        is_small = sum(len(flow.labels) for flow in flows) <= _MOST_COLUMNS
+        if is_small and (bound := _solve(flows, int(labels.max()) + 1, wanted)):
+            return bound
     return 0
 
 

@@ -46,7 +46,7 @@ class Verifier:
     def _run(self) -> None:
         search, next_product = self._search, _FIRST_PRODUCT
         while True:
-            search.run(search.expanded + max(_FIRST_INSTALMENT, search.expanded // 4))
+            search.run(search.expanded + max(_FIRST_INSTALMENT, search.expanded // 2))
             for claim in self.claims:
                 if isinstance(claim, Reachability) and not claim.example:
                     claim.look(search.exploration())
