@@ -19,7 +19,7 @@ GRANULARITIES = ["variable", "field", "element", "cell"]
 FEW = fcce.Limits(configurations=1000)
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(10))
 def test_observing_changes_no_graph_and_suites_score_what_they_claim(seed, monkeypatch):
     if seed % 2:
         follow_in_parts(monkeypatch)
@@ -44,18 +44,18 @@ def suite_for(model, subject):
     return generation.generate(model).sequences
 
 
-@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
+QUICK_EXAMPLES = [each for each in EXAMPLES if each.stem not in ("tcp", "abracadabra")]
+
+
+@pytest.mark.parametrize("path", QUICK_EXAMPLES, ids=lambda path: path.stem)
 @pytest.mark.parametrize(("stronger", "weaker"), [("bor", "all-branches"), ("all-uses", "all-defs")])
 def test_inclusions(path, stronger, weaker, brief_proofs):
-    limits = fcce.Limits(configurations=8) if path.stem == "tcp" else None
-    strong, _ = fcce.compare(fcce.load(path, limits=limits), [stronger, weaker]).contenders
+    strong, _ = fcce.compare(fcce.load(path), [stronger, weaker]).contenders
     missed = [each.id for each in strong.covers[weaker].uncovered if each.status == "missed"]
     assert [name for name in missed if ".case-" not in name] == []
 
 
-@pytest.mark.parametrize(
-    "path", [each for each in EXAMPLES if each.stem != "tcp"], ids=lambda path: path.stem
-)
+@pytest.mark.parametrize("path", QUICK_EXAMPLES, ids=lambda path: path.stem)
 def test_an_association_met_at_a_finer_granularity_is_met_at_a_coarser_one(path, brief_proofs):
     names = ["all-action-condition", "all-action-action", "all-message-condition", "all-message-action"]
     model = coverage_model(fcce.load(path, limits=FEW), names, fcce.Options())

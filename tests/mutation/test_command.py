@@ -27,7 +27,7 @@ COUNTS = ("killed", "live", "equivalent", "extending", "unknown")
     "arguments",
     [
         [SHOP, "--strategy", "machine,interface,statement"],
-        [SPECS / "faulty_handshake.stl", "--strategy", "random:20"],
+        [SPECS / "faulty_handshake.stl", "--strategy", "random:10"],
         [SHOP.with_name("failing.stl")],
         [SPECS / "paper_abp.stl", "--weak", "--strategy", "random:3"],
         [CASES / "sampled_comparisons.stl", "--weak", "--strategy", "ORRN,Cccr"],

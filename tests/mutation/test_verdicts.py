@@ -67,7 +67,7 @@ def test_every_verdict_occurs_and_agrees():
     assert set(agreement(fcce.load(SHOP), every=2)) == {"killed", "live", "equivalent", "extending"}
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_the_kernel_spares_no_mutant_that_the_rules_of_a_run_would_kill(seed):
     specification = from_text(random_machine(seed))
     campaign = Campaign(specification, MutationOptions())

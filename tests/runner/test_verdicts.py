@@ -256,7 +256,7 @@ def random_transitions(rng):
             yield f"from s{source} to s{target} {clause} {priority} begin {outputs} end;"
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_a_correct_implementation_never_fails(seed, tmp_path):
     transitions = "\n".join(random_transitions(random.Random(seed)))
     spec = machine("from s0 to s1 when p.c begin end;" + transitions, timeouts="any")

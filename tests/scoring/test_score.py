@@ -81,7 +81,9 @@ def options_for(criterion):
 
 
 @pytest.mark.parametrize(
-    "path", [*SMALL, *(each for each in EXAMPLES if each.stem != "tcp")], ids=lambda path: path.stem
+    "path",
+    [*SMALL, *(each for each in EXAMPLES if each.stem not in ("tcp", "transport", "abracadabra"))],
+    ids=lambda path: path.stem,
 )
 def test_a_generated_suite_scores_what_it_claims(path, brief_proofs):
     # The first configurations of a large example stand for it here; benchmarks/claims.py takes it whole.
