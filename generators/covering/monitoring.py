@@ -180,13 +180,14 @@ class _InParts(Problem):
         self._monitor, self._refusals = monitor, refusals
         self._costs = np.full(self.count, _FAR)
         self._parts = []
-        self._every_part: list[ProductProblem] | None = []
-        """A bound must know of every way to meet a requirement. None if they are too large to keep."""
+        self._every_part: list[ProductProblem] = []
+        """A bound must know of every way to meet a requirement. Empty if they are too large to keep."""
         edge_count = 0
         for part in parts:
             edge_count += len(part.inner.edges)
-            is_kept = self._every_part is not None and edge_count <= MOST_EDGES
-            self._every_part = [*(self._every_part or ()), part.inner] if is_kept else None
+            self._every_part.append(part.inner)
+            if edge_count > MOST_EDGES:
+                self._every_part.clear()
             if ((costs := part.least_costs()) < self._costs).any():
                 self._costs = np.minimum(self._costs, costs)
                 self._parts.append(part)
@@ -230,9 +231,7 @@ class _InParts(Problem):
         max_length = allowance.max_length
         left = wanted & (self.feasible() if max_length is None else self._costs <= max_length + 1)
         bound, found = int(self._costs[left].max(initial=0)), []
-        bound = max(
-            bound, least_cost(self._monitor.graph, self._refusals.steps, self._every_part or (), left)
-        )
+        bound = max(bound, least_cost(self._monitor.graph, self._refusals.steps, self._every_part, left))
         waiting = {part: part.feasible() for part in self._parts}
         while waiting and left.any():
             part = max(waiting, key=lambda part: np.count_nonzero(waiting[part] & left))

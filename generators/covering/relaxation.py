@@ -18,6 +18,7 @@ from estelle.graph.quotient import classes
 from estelle.runtime.instances import Kind
 from estelle.space.exploration import Graph
 from fcce_generators.covering.product import ProductProblem
+from fcce_generators.covering.set_cover import linear_solver
 from fcce_generators.sequences.goals import tabulate
 from fcce_generators.sequences.rooted import add_root
 
@@ -44,8 +45,8 @@ def least_cost(graph: Graph, steps: Int32s, parts: Sequence[ProductProblem], wan
     if not parts or sum(len(part.edges) for part in parts) > MOST_EDGES:
         return 0
     base, whole = parts[0].graph, [_flow(part, wanted) for part in parts]
+    starts = np.arange(base.initial_count)
     for nodes in _ever_coarser(graph):
-        starts = np.arange(base.initial_count)
         ends = (np.append(nodes[each], nodes[starts]) for each in (base.sources(), base.targets))
         labels, _ = classes(np.pad(steps + 1, (0, len(starts))), *ends)
         flows = [_merged(flow, part, nodes, labels) for flow, part in zip(whole, parts, strict=True)]
@@ -82,13 +83,7 @@ def _merged(flow: _Flow, part: ProductProblem, nodes: Int32s, labels: Int32s) ->
 
 def _solve(flows: list[_Flow], label_count: int, wanted: Flags) -> int:
     """The first columns are the counts of the graph's moves, and the first rows are the requirements."""
-    solver, own = highspy.Highs(), np.arange(label_count)
-    for name, value in {
-        "output_flag": False,
-        "threads": 1,
-        "simplex_iteration_limit": _MOST_ITERATIONS,
-    }.items():
-        solver.setOptionValue(name, value)
+    solver, own = linear_solver(simplex_iteration_limit=_MOST_ITERATIONS), np.arange(label_count)
     entries: list[tuple[Int64s | Int32s, Int64s | Int32s, int]] = []
     least, most, width = wanted.tolist(), [math.inf] * len(wanted), label_count
     for flow in flows:

@@ -57,6 +57,14 @@ def prioritised(coverage: Covered, costs: Sequence[int]) -> list[int]:
     return order + sorted(left)
 
 
+def linear_solver(**options: int) -> highspy.Highs:
+    """It prints nothing, and keeps to one thread so that its answers are the same on every run."""
+    solver = highspy.Highs()
+    for name, value in {"output_flag": False, "threads": 1, **options}.items():
+        solver.setOptionValue(name, value)
+    return solver
+
+
 class Minimum(NamedTuple):
     tests: list[int]
     lower_bound: int
@@ -71,14 +79,7 @@ def minimised(coverage: Covered, costs: Sequence[int], effort: int = _EFFORT) ->
             coverers[requirement].append(test)
     needs = sorted(set(map(tuple, coverers.values())))
     best, bound = cheap_cover(coverage, [1] * len(costs)), min(len(needs), 1)
-    solver, tests = highspy.Highs(), list(range(len(costs)))
-    for name, value in {
-        "output_flag": False,
-        "threads": 1,
-        "mip_rel_gap": 0,
-        "mip_max_nodes": effort,
-    }.items():
-        solver.setOptionValue(name, value)
+    solver, tests = linear_solver(mip_rel_gap=0, mip_max_nodes=effort), list(range(len(costs)))
     solver.addBinaries(len(tests))
     for need in needs:
         solver.addRow(1, highspy.kHighsInf, len(need), need, [1] * len(need))
