@@ -92,6 +92,11 @@ class Timekeeper:
             self._learn([node])
         return self._timers.get(node, {})
 
+    def all_running(self, nodes: range) -> list[dict[Place, Window]]:
+        """The same for many nodes at once, which is much quicker."""
+        self._learn(list(nodes))
+        return list(map(self.running, nodes))
+
     def _learn(self, nodes: list[NodeId]) -> None:
         for node, steps in self._glance(nodes, TimerSchedule):
             self._timers[node] = {f.timer: f.delay or AT_ONCE for (f,) in steps if f.timer}

@@ -16,7 +16,7 @@ from fcce.suites import Suite
 from fcce_generators.covering import generation
 from fcce_generators.covering.model import CoverageModel, Subject
 from fcce_generators.criteria import CRITERIA
-from fcce_generators.mutation.comparison import Verdict
+from fcce_generators.mutation.verdicts import Verdict
 from fcce_generators.options import MutationOptions, Options
 
 DEFAULT_CRITERIA = [

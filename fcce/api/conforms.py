@@ -83,7 +83,7 @@ def conforms(
     )
     try:
         with watch.interruptible():
-            found, stop = conformity(*contenders, (lambda _: False) if map else rehearsal.is_mistimed), None
+            found, stop = conformity(*contenders, None if map else rehearsal), None
     except Stopped as stopped:
         found, stop = Conformity(doubt="the search was stopped"), stopped.stop
     watch.wind_up()

@@ -13,8 +13,8 @@ from fcce.specification import Specification
 from fcce.traces.scoring import Extension, extension
 from fcce_generators.covering.model import CoverageModel
 from fcce_generators.covering.set_cover import cheap_cover
-from fcce_generators.mutation.comparison import Verdict
 from fcce_generators.mutation.mutants import Mutant
+from fcce_generators.mutation.verdicts import Verdict
 from fcce_generators.options import MUTATION, MutationOptions, Options
 
 

@@ -24,9 +24,9 @@ from fcce.traces.scoring import Scoring
 from fcce.traces.sources import Traces, trace_files
 from fcce.workers.executors import executor_for
 from fcce.workers.worker import Lost
-from fcce_generators.mutation.comparison import Verdict
 from fcce_generators.mutation.mutants import Mutant, MutantPool
 from fcce_generators.mutation.strategies import Strategy
+from fcce_generators.mutation.verdicts import Verdict
 from fcce_generators.observable.inclusion.contender import Contender, Probe, tester_for
 from fcce_generators.observable.inclusion.encoding import Encoder
 from fcce_generators.observable.replay import Replay
@@ -47,6 +47,7 @@ class Campaign:
         """`exclude` sets mutants aside: an id, a line, or lines such as 40-45."""
         self._exclude = [str(each) for each in ([exclude] if isinstance(exclude, str | int) else exclude)]
         self.watch = watch = specification.watcher(specification.limits)
+        self._may_rest = specification.settings.inputs == "rest"
         specification = specification.with_races().with_settings(
             reductions=specification.settings.order_keeping_reductions
         )
@@ -130,7 +131,9 @@ class Campaign:
             [self.space.program], options, self.watch, judges_times=not self.specification.ignores_times
         )
         Contender(self.space.program, tester, None, options.budget).warm_up()
-        return MutantTrial(self.specification, tester, options.budget, options.timeout, size, self._jobs)
+        return MutantTrial(
+            self.specification, tester, options.budget, options.timeout, size, self._jobs, self._may_rest
+        )
 
     def trial(self, groups: Sequence[Sequence[Walk]]) -> MutantTrial:
         """A mutant is tried on each group's sequences in turn, until one of that group kills it."""

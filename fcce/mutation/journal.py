@@ -24,7 +24,7 @@ def _fingerprint(trial: MutantTrial) -> bytes:
     seen = vars(trial.tester) | {"inner": sorted(trial.tester.inner)}
     text = given.model.source.text, given.constants, given.types, code, given.settings
     words = [probe.word.codes for probe in trial.probes]
-    facts = _RULES, text, seen, trial.budget, trial.groups, list(map(len, words))
+    facts = _RULES, text, seen, trial.budget, trial.may_rest, trial.groups, list(map(len, words))
     content = [repr(facts).encode(errors="replace"), *(word.tobytes() for word in words)]
     return hashlib.sha256(b"".join(content)).digest()
 

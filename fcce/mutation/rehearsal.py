@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from random import Random
+from typing import Any
 
 from estelle.support.diagnostics import InputError
 from fcce.runner.adapters import InProcess
 from fcce.runner.plans import PlanFollower
 from fcce.runner.player import Player
-from fcce.runner.session import Bench, Session
+from fcce.runner.session import Bench, Ending, Session
 from fcce.specification import Specification
 from fcce_generators.observable.actions import Action
 from fcce_generators.observable.replay import Replay
@@ -17,6 +19,21 @@ _ACTIONS = 20_000
 """The most that are carried out for one mutant."""
 _ATTEMPTS_TO_FAIL, _ATTEMPTS_TO_PASS = 3, 30
 """A mutant that has choices may fail one run and pass another, and is then not killed."""
+_ATTEMPTS_AN_ACTION = 8
+_LATEST_CHOICES = 6
+
+
+class _Choices(Random):
+    """A Player's choices, of which a later run can repeat the first few."""
+
+    def begin(self, repeated: Sequence[int] = ()) -> None:
+        self.made, self._repeated = list[int](), iter(repeated)
+
+    def choice(self, options: Any) -> Any:
+        if len(options) == 1:
+            return options[0]
+        self.made.append(next(self._repeated, self.randrange(len(options))) % len(options))
+        return options[self.made[-1]]
 
 
 class Rehearsal:
@@ -25,6 +42,7 @@ class Rehearsal:
         self._judge, self._mutant = judge, mutant
         self._options = RunOptions(unspecified="block" if blocks else "ignore")
         self._actions_left = _ACTIONS
+        self._choices = _Choices()
 
     @cached_property
     def _bench(self) -> Bench | None:
@@ -32,24 +50,49 @@ class Rehearsal:
             player = Player(self._mutant, options=self._options)
         except InputError:  # It does not start, or has no open point.
             return None
+        player.random = self._choices
         return Bench(
             self._judge(), InProcess(lambda: player, self._options), self._options, judges_times=True
         )
 
-    def is_mistimed(self, actions: Sequence[Action]) -> bool:
+    def only_fails(self, actions: Sequence[Action]) -> bool:
         """Whether some run fails by a wrong time, and none that is tried passes."""
-
-        def script(session: Session) -> None:
-            follower = PlanFollower(session, actions)
-            session.ending = follower.follow()
-            self._actions_left -= follower.done + 1
-
-        if self._actions_left <= 0 or not self._bench:
-            return False
+        self._choices.seed(0)
         has_failed = False
         for number in range(_ATTEMPTS_TO_PASS):
-            ending = self._bench.session(script).ending
+            ending, _ = self._run(actions)
             has_failed |= bool(ending and ending.rests_on_time)
             if not ending or not (has_failed or number + 1 < _ATTEMPTS_TO_FAIL):
                 return False
         return True
+
+    def can_fail(self, actions: Sequence[Action]) -> bool:
+        """Whether some run fails by a wrong time. Each repeats some choices of the one that got furthest."""
+        choices, furthest, best = self._choices, -1, list[int]()
+        choices.seed(0)
+        for number in range(_ATTEMPTS_AN_ACTION * len(actions)):
+            changed = choices.randint(1, _LATEST_CHOICES if number % 4 else max(1, len(best)))
+            ending, done = self._run(actions, best[:-changed])
+            if ending and ending.rests_on_time:
+                return True
+            if not choices.made:
+                break
+            if done >= furthest:
+                furthest, best = done, choices.made
+        return False
+
+    def _run(self, actions: Sequence[Action], repeated: Sequence[int] = ()) -> tuple[Ending | None, int]:
+        """How it ends, and how many actions it carries out. It passes if no more can be afforded."""
+        done = 0
+
+        def script(session: Session) -> None:
+            nonlocal done
+            follower = PlanFollower(session, actions)
+            session.ending, done = follower.follow(), follower.done
+
+        self._choices.begin(repeated)
+        if self._actions_left <= 0 or not self._bench:
+            return None, 0
+        ending = self._bench.session(script).ending
+        self._actions_left -= done + 1
+        return ending, done

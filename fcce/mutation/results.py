@@ -11,9 +11,9 @@ from fcce.mutation.trial import NOT_RUN, Finish
 from fcce.results import Result
 from fcce.specification import Specification
 from fcce.wording import counted, listed, percentage
-from fcce_generators.mutation.comparison import Verdict
 from fcce_generators.mutation.mutants import Mutant
 from fcce_generators.mutation.operators import OPERATORS
+from fcce_generators.mutation.verdicts import Verdict
 
 
 class Tally(Stored):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,10 +16,11 @@ from fcce.records import step_record
 from fcce.specification import Specification
 from fcce.wording import spell_stop
 from fcce.workers.executors import share_of
-from fcce_generators.mutation.comparison import Difference, TimedRun, Verdict, compare
+from fcce_generators.mutation.comparison import compare
 from fcce_generators.mutation.mutants import Mutant
+from fcce_generators.mutation.timing import Timing
+from fcce_generators.mutation.verdicts import Difference, Verdict
 from fcce_generators.observable.inclusion.contender import Contender, Probe
-from fcce_generators.observable.inclusion.search import Answer
 from fcce_generators.observable.interface import Interface, Tester
 from fcce_generators.observable.prediction import Prediction
 from fcce_generators.observable.replay import Replay
@@ -62,6 +63,8 @@ class MutantTrial:
     """Of the original's graph, as far as the budget goes."""
     jobs: int | None = 1
     """The workers that share the limit on memory. None is one for each core of the machine that runs this."""
+    may_rest: bool = False
+    """Races were not asked for, so a verdict with inputs at rest will do."""
     probes: Sequence[Probe] = ()
     groups: Sequence[range] = field(default_factory=list)
 
@@ -87,13 +90,14 @@ class MutantTrial:
             changed = replace(changed, watcher=lambda _: watch)
             most = _GROWTH * self.size + _SLACK
             mutant = Contender(changed.program(), self.tester, watch, self.budget, most)
-            is_mistimed = Rehearsal(lambda: self._judge, changed, blocks=self.tester.blocks).is_mistimed
-            for place, prediction in self._predictions(mutant, is_mistimed):
+            rehearsal = Rehearsal(lambda: self._judge, changed, blocks=self.tester.blocks)
+            timing = Timing(self._original, mutant, rehearsal)
+            for place, prediction in self._predictions(mutant, timing):
                 (killers if prediction is Prediction.FAILS else undecided).append(place)
             if killers or not task.searches:
                 verdict = Verdict.KILLED if killers else Verdict.UNKNOWN
                 return Finish(verdict=verdict, killers=killers, undecided=sorted({*undecided} - {*killers}))
-            return self._searched(compare(self._original, mutant, is_mistimed), undecided)
+            return self._searched(compare(self._original, mutant, timing, may_rest=self.may_rest), undecided)
         except Stopped as stopped:
             is_late = stopped.stop.cause is Cause.TIME
             return self.lost(
@@ -103,18 +107,18 @@ class MutantTrial:
         except (InputError, MemoryError) as error:
             return self.lost(str(error).partition("\n")[0] or "out of memory", killers)
 
-    def _predictions(self, mutant: Contender, is_mistimed: TimedRun) -> Iterator[tuple[int, Prediction]]:
-        keeps_times = cache(lambda: mutant.keeps_times_of(self._original) is Answer.SHOWN)
+    def _predictions(self, mutant: Contender, timing: Timing) -> Iterator[tuple[int, Prediction]]:
+        """Those that fail or are undecided. Real runs are dear, so times come last in each group."""
         for group in self.groups:
+            predictions = {}
             for place in group:
-                if (prediction := mutant.fails(self.probes[place], self._original)) is not Prediction.SPARES:
+                prediction = predictions[place] = mutant.fails(self.probes[place], self._original)
+                if prediction in (Prediction.FAILS, Prediction.UNDECIDED):
                     yield place, prediction
                 if prediction is Prediction.FAILS:
                     break
             else:
-                late = (
-                    place for place in group if not keeps_times() and is_mistimed(self.probes[place].actions)
-                )
+                late = (n for n, each in predictions.items() if timing.kills(self.probes[n].actions, each))
                 yield from ((place, Prediction.FAILS) for place in islice(late, 1))
 
     def lost(self, reason: str, killers: Sequence[int] = ()) -> Finish:

@@ -11,7 +11,8 @@ from estelle.space.walks import Walk
 from estelle.support.stops import Stop, Stopped
 from fcce.formats.suite import Stored
 from fcce.regression.versions import Versions
-from fcce_generators.mutation.comparison import CONFORMS, Verdict, compare
+from fcce_generators.mutation.comparison import CONFORMS, compare
+from fcce_generators.mutation.verdicts import Verdict
 from fcce_generators.observable.inclusion.contender import Contender
 from fcce_generators.observable.inclusion.search import Answer, Gap
 from fcce_generators.observable.prediction import Prediction

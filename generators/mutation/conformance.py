@@ -12,8 +12,9 @@ from typing import NamedTuple
 from estelle.space.kernel.encoding import FAILED
 from estelle.space.walks import Arc, Walk
 from estelle.support.stops import Cause, Stop
-from fcce_generators.mutation.comparison import TimedRun, mistimed_walk
+from fcce_generators.mutation.timing import TimedRuns, Timing
 from fcce_generators.mutation.values import common_inputs
+from fcce_generators.mutation.verdicts import TOO_HIDDEN
 from fcce_generators.observable.following import Front
 from fcce_generators.observable.inclusion import kernel
 from fcce_generators.observable.inclusion.contender import Contender
@@ -45,9 +46,10 @@ class Conformity(NamedTuple):
     stop: Stop | None = None
 
 
-def conformity(service: Contender, implementation: Contender, is_mistimed: TimedRun) -> Conformity:
+def conformity(service: Contender, implementation: Contender, runs: TimedRuns | None) -> Conformity:
     samples, assumptions = common_inputs(service, implementation)
     service, implementation = service.anew(samples), implementation.anew(samples)
+    timing, doubt = Timing(service, implementation, runs), ""
     for races in (False, True)[: 1 + (service.program.settings.inputs == "any")]:
         for lead in implementation.ever_larger_graphs():
             if isinstance(found := _breach(service, lead, races=races), Breach):
@@ -60,12 +62,17 @@ def conformity(service: Contender, implementation: Contender, is_mistimed: Timed
         ):
             return Conformity(found)
         if found is not Answer.SHOWN:
-            return Conformity(doubt=_RACES if races else "there are too many hidden steps to try them all")
+            doubt = _RACES if races else TOO_HIDDEN
+            break
     has_timers = any(f.delay not in (None, (0, None)) for step in service.bounded.space.steps for f in step)
-    if has_timers and (gap := implementation.keeps_times_of(service)) is not Answer.SHOWN:
-        if isinstance(gap, Gap) and (walk := mistimed_walk(service, gap, is_mistimed)):
-            return Conformity(Breach(walk, list(gap.word.shown), "time", []))
-        return Conformity(doubt="events come in an allowed order, but the timers differ")
+    for may_race in (False, True)[: 1 + races] if has_timers else ():
+        offences = list(islice(timing.offences(races=may_race), _TRIED))
+        for gap, way in timing.failing_tests(offences):
+            return Conformity(Breach(timing.ours.walk(way), list(gap.word.shown), "time", []))
+        if offences != [Answer.SHOWN]:
+            doubt = doubt or "events come in an allowed order, but the timers differ"
+    if doubt:
+        return Conformity(doubt=doubt)
     if assumptions:
         return Conformity(doubt=f"no difference shows {', '.join(dict.fromkeys(assumptions))}")
     graph = lead.exploration

@@ -23,6 +23,8 @@ _LONGEST_ENDING = 1000
 class Prediction(Enum):
     FAILS = auto()
     SPARES = auto()
+    DEPARTS = auto()
+    """No run passes and none fails: each leaves the plan in a way that is allowed."""
     UNDECIDED = auto()
 
 
@@ -45,7 +47,7 @@ def predict(
         return Prediction.SPARES
     if search.may_pass or (search.may_fail and not search.can_fail):
         return Prediction.UNDECIDED
-    return Prediction.FAILS if search.can_fail else Prediction.SPARES
+    return Prediction.FAILS if search.can_fail else Prediction.DEPARTS
 
 
 Level = dict[tuple[Front, Front], bool]

@@ -15,7 +15,7 @@ from fcce.render.page.figures import figures, node_details
 from fcce.render.page.source import MOST_DESCRIBED, is_described, source_lines
 from fcce.wording import counted, spell_stop
 from fcce_generators.criteria.graph import EveryEdge
-from fcce_generators.mutation.comparison import Verdict
+from fcce_generators.mutation.verdicts import Verdict
 from fcce_generators.options import Options
 
 _MOST_OF_A_VERDICT = 500

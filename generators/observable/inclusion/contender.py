@@ -4,18 +4,22 @@ A bounded graph is part of the unbounded one, so what it shows is shown. That so
 believed only of a graph that nothing was cut from, or of the unbounded space, expanded on demand.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from fractions import Fraction
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from estelle.graph.search import group
+from estelle.runtime.instances import Place
 from estelle.runtime.program import Program
+from estelle.runtime.steps import Window
 from estelle.space.search import Search
 from estelle.space.space import Space
+from estelle.space.timing import Timekeeper
 from estelle.space.walks import Walk
 from estelle.support.watch import Watch
 from fcce_generators.observable.actions import Action, actions_of
@@ -23,6 +27,7 @@ from fcce_generators.observable.exchange import ExchangeFollower, Rules
 from fcce_generators.observable.inclusion.encoding import Codeword, Encoder
 from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph
 from fcce_generators.observable.inclusion.search import Answer, Effort, Gap, follow, gaps
+from fcce_generators.observable.inclusion.ticking import TickingGraph
 from fcce_generators.observable.interface import Interface, Tester
 from fcce_generators.observable.labels import Label
 from fcce_generators.observable.oracle import BUDGETS
@@ -32,6 +37,7 @@ from fcce_generators.observable.replay import Replay
 from fcce_generators.options import MutationOptions
 
 _WORK_A_CONFIGURATION = 100
+_MOST_TICKING, _KEPT_GRAPHS = 500_000, 4
 _FIRST_ROUNDS = 40
 _SUSPECTS = 40
 _NEAREST = 2000
@@ -102,6 +108,8 @@ class Contender:
         self.program, self.tester, self.watch = program, tester, watch
         self.budget, self.most = budget, min(budget, most or budget)
         self._is_explored = False
+        self._twin: Contender | None = None
+        """One that has the same whole graphs, and may know them already."""
         work = _WORK_A_CONFIGURATION * budget
         self.full, self.brief = Effort(work), Effort(work // _BRIEF)
         self.lazy = Effort(work, max(_FIRST_ROUNDS, budget // 100), budget // 10, max(20, budget // 5000))
@@ -114,13 +122,15 @@ class Contender:
     @cached_property
     def bounded(self) -> LabelledGraph:
         self._is_explored = True
-        return LabelledGraph(self._encoder).explore(self.most)
+        return self._twin.bounded if self._twin else LabelledGraph(self._encoder).explore(self.most)
 
     def patient(self) -> LabelledGraph:
         """Enough of the bounded graph for a tester who never races. That is often a small part."""
-        return (
-            self.bounded if self._is_explored else LabelledGraph(self._encoder).explore_patiently(self.most)
-        )
+        return self.bounded if self._is_explored else self._patient
+
+    @cached_property
+    def _patient(self) -> LabelledGraph:
+        return LabelledGraph(self._encoder).explore_patiently(self.most)
 
     def ever_larger_graphs(self) -> Iterator[LabelledGraph]:
         if not self._is_explored and self.most > 20 * _NEAREST:
@@ -153,24 +163,16 @@ class Contender:
         return self._follower(Replay(_space(self.program, self.watch), self.tester), Rules(is_patient=True))
 
     @cached_property
-    def _timed(self) -> Contender:
+    def timed(self) -> TimedContender:
+        if self._twin:
+            return self._twin.timed
         program = self.program.with_settings(replace(self.program.settings, timeouts="exact"))
-        return Contender(program, replace(self.tester, sees_timers=True), self.watch, self.budget, self.most)
-
-    def keeps_times_of(self, specification: Contender) -> Gap | Answer:
-        """Whether it uses its timers only as the specification does. A Gap need not show in any run."""
-        if not (self.tester.judges_times and specification.program.has_delays):
-            return Answer.SHOWN
-        ours = specification._timed.bounded
-        for theirs in self._timed.ever_larger_graphs():
-            if ours.is_identical(theirs):
-                return Answer.SHOWN
-            for effort in (replace(self.full, lockstep=True), self.brief):
-                if (found := next(gaps(theirs, ours, effort, is_specified=False))) is Answer.SHOWN:
-                    break
-            else:
-                return found
-        return Answer.SHOWN if theirs.is_whole else Answer.UNDECIDED
+        timed = TimedContender(
+            program, replace(self.tester, sees_timers=True), self.watch, self.budget, self.most
+        )
+        if self.program.is_timed:  # What Python has taught the space then serves both.
+            timed._encoder = Encoder(self._encoder.space, timed.tester)
+        return timed
 
     def warm_up(self) -> None:
         """Have the machine code made and cached, so that no time limit has to allow for that."""
@@ -186,9 +188,7 @@ class Contender:
         if "surveyed" in vars(self):
             twin.surveyed = self.surveyed
         if twin.tester == self.tester:
-            twin._timed = self._timed
-        if twin.tester == self.tester and self._is_explored:
-            twin.bounded, twin._is_explored = self.bounded, True
+            twin._twin = self
         return twin
 
     @cached_property
@@ -274,3 +274,26 @@ class Contender:
         if next(search(self.unbounded, replace(self.lazy, lockstep=True))) is Answer.SHOWN:
             return Answer.SHOWN
         return next(search(self.unbounded, self.lazy))
+
+
+class TimedContender(Contender):
+    """With exact timeouts, and a tester who sees timers start and stop."""
+
+    @cached_property
+    def _running(self) -> list[dict[Place, Window]]:
+        graph = self.bounded
+        return Timekeeper(graph.space).all_running(range(min(graph.exploration.expanded, _MOST_TICKING)))
+
+    @cached_property
+    def delays(self) -> set[int]:
+        """The bounds that its timers have, other than 0 and `*`."""
+        return {bound for timers in self._running for window in timers.values() for bound in window if bound}
+
+    @cached_property
+    def ticking(self) -> Callable[[Fraction, int], TickingGraph]:
+        """Gives its graph for the length of a tick, and the flags of the nodes in which time passes."""
+        encoder = Encoder(self.bounded.space, replace(self.tester, sees_timers=False, waits_out=False))
+        most = min(self.budget, _MOST_TICKING)
+        return lru_cache(_KEPT_GRAPHS)(
+            lambda tick, idle: TickingGraph(encoder).unfold(self.bounded, self._running, tick, idle, most)
+        )

@@ -77,6 +77,8 @@ class Encoder:
         step, tester = self.space.steps[number], self.tester
         if isinstance(step, Refusal):
             return list(map(self.code, self.replay.interface.labels(step)))
+        if not step:
+            return [k.TICK]
         parts = [self._parts.get(id(firing)) or self._part(firing) for firing in step]
         codes = [code for part in parts for code in part.inputs]
         waits = [k.WAIT] if not codes and any(part.waits for part in parts) else []

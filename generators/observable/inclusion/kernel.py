@@ -23,7 +23,7 @@ from estelle.jit import compiled, helper, wrapped
 # A label is a hash, whose lowest bits tell its kind. A QUEUED input comes from a component's peers.
 OUTPUT, INPUT, QUEUED, HIDDEN = range(4)
 KIND = 3
-FAILURE, SILENCE, DEADLOCK = 4, 8, 12
+FAILURE, SILENCE, DEADLOCK, TICK = 4, 8, 12, 20
 WAIT = 16 | HIDDEN
 """Comes first in a step that needs a timer."""
 NO_EDGE = -1
@@ -37,6 +37,7 @@ EXPANDED, CONFIGURATION, STABLE, QUIESCENT, ON_CYCLE, DEADLOCKED, WANTED = (1 <<
 
 WORK, STAMP, WANTS, POSITION, SIZE, PAIRS, POOLED, LABEL, EDGE, RESUME = range(10)
 SHOWN, REFUTED, HUNGRY, EXHAUSTED, CROWDED = range(5)
+ANY_WIDTH = 1 << 31
 _WORK_A_PAIR = 8
 
 
@@ -71,6 +72,8 @@ class Job(NamedTuple):
     """The lead is also given inputs where it is not quiescent."""
     waits_out: bool
     """DEADLOCKED then means silent for ever, and any other silence of the lead need not be matched."""
+    widest: int = ANY_WIDTH
+    """Pairs with larger sets are put off, as smaller sets may yet make them needless."""
 
 
 class Pairs(NamedTuple):
@@ -84,6 +87,7 @@ class Pairs(NamedTuple):
     labels: Int64s
     earlier: Int32s
     """The pair before it that has the same node."""
+    is_done: NDArray[int8]
     latest: Int32s
     """For each node of the lead."""
     pool: Int32s
@@ -253,12 +257,20 @@ def _is_part(graph: Nodes, job: Job, pairs: Pairs, part: int, whole: int) -> boo
 
 @helper
 def _add(graph: Nodes, job: Job, pairs: Pairs, node: int, nodes: int) -> bool:
-    """Pair the lead's node with the set, unless it has a part of that already."""
-    notes, pair = job.notes, pairs.latest[node]
+    """Pair the lead's node with the set, unless it has a part of that. Drop the sets that it is part of."""
+    notes, pair, later = job.notes, pairs.latest[node], -1
     while pair >= 0:
         if _is_part(graph, job, pairs, pairs.sets[pair], nodes):
             return False
         notes[WORK] += 1
+        if job.widest < ANY_WIDTH and _is_part(graph, job, pairs, nodes, pairs.sets[pair]):
+            pairs.is_done[pair] = True
+            if later < 0:
+                pairs.latest[node] = pairs.earlier[pair]
+            else:
+                pairs.earlier[later] = pairs.earlier[pair]
+        else:
+            later = pair
         pair = pairs.earlier[pair]
     pair = notes[PAIRS]
     pairs.nodes[pair], pairs.sets[pair] = node, nodes
@@ -281,7 +293,7 @@ def _visit(lead: Nodes, graph: Nodes, job: Job, pairs: Pairs, inputs: Int64s, pa
     """Try the node's silence, its deadlock, each of its edges, and then each input that it refuses."""
     notes, node, outcome = job.notes, pairs.nodes[pair], SHOWN
     flags, degree = lead.flags[node], lead.last[node] - lead.first[node]
-    first, notes[RESUME] = notes[RESUME], 0
+    first, notes[RESUME] = notes[RESUME] if pair == notes[POSITION] else 0, 0
     is_excused = job.waits_out and not flags & DEADLOCKED
     refuses = flags & (QUIESCENT if job.waits_out else CONFIGURATION)
     for move in range(max(first, int(is_excused)) - 2, degree + (len(inputs) if refuses else 0)):
@@ -325,7 +337,10 @@ def include(lead: Nodes, graph: Nodes, job: Job, pairs: Pairs, inputs: Int64s) -
     notes = job.notes
     pair, end, hungry = notes[POSITION], notes[PAIRS], -1
     while pair < (notes[PAIRS] if hungry < 0 else end):
-        outcome = EXHAUSTED if notes[WORK] > job.most_work else _visit(lead, graph, job, pairs, inputs, pair)
+        outcome = EXHAUSTED if notes[WORK] > job.most_work else SHOWN
+        if outcome == SHOWN and not pairs.is_done[pair] and pairs.pool[pairs.sets[pair] - 1] <= job.widest:
+            outcome = _visit(lead, graph, job, pairs, inputs, pair)
+            pairs.is_done[pair] |= outcome == SHOWN
         if outcome == HUNGRY and hungry < 0:
             # The pairs that are waiting go on, so that all that they want is expanded at once.
             hungry, end = pair, notes[PAIRS]

@@ -3,7 +3,8 @@
 The space's node n is 2n here. A step with several labels is a chain through odd nodes, and so is the start.
 """
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,8 +20,8 @@ from fcce_generators.observable.inclusion import kernel as k
 from fcce_generators.observable.inclusion.encoding import START, Encoder
 from fcce_generators.observable.quiescence import LEAVES, Cycles, hidden_cycles, is_unprompted
 
-_LEAST_LEVEL = 500
-"""A level of a patient search takes as long as so many configurations, however few it has."""
+_DEEPEST = 500
+"""The levels of a patient search, each of which takes a while however few configurations it has."""
 _NODE_TYPES: dict[str, Any] = {
     **dict.fromkeys(("first", "last", "marks"), np.int64),
     **dict.fromkeys(("current", "following", "wanted"), np.int32),
@@ -28,8 +29,18 @@ _NODE_TYPES: dict[str, Any] = {
 }
 
 
+class Move(NamedTuple):
+    source: int
+    edge: int
+    """NO_EDGE for an input that is refused."""
+    label: int
+    target: int
+
+
 class LabelledGraph:
     """Nothing but the start is known until it is explored or expanded."""
+
+    shows_time = False
 
     def __init__(self, encoder: Encoder) -> None:
         self.encoder, self.space, self.tester = encoder, encoder.space, (tester := encoder.tester)
@@ -50,6 +61,10 @@ class LabelledGraph:
         self._due = [np.zeros((2, 0), np.int32)]
         """The same for the steps that must come if nothing else does, where the tester waits for those."""
         self._add_start()
+
+    @property
+    def size(self) -> int:
+        return len(self.space.nodes)
 
     @property
     def is_exact(self) -> bool:
@@ -74,7 +89,9 @@ class LabelledGraph:
     def explore_patiently(self, most: int) -> LabelledGraph:
         """The same, but only as far as inputs that are given at rest can lead."""
         level = np.arange(self.space.initial_count, dtype=np.int32)
-        while len(level) and (most := most - max(len(level), _LEAST_LEVEL)) >= 0:
+        for _ in range(_DEEPEST):
+            if not len(level) or (most := most - len(level)) < 0:
+                break
             offsets, targets, steps = found = self.space.successors(level, self.offered)
             self._add(level, found)
             flags = np.repeat(self.nodes.flags[2 * level], np.diff(offsets))
@@ -117,11 +134,11 @@ class LabelledGraph:
         ]
         return all(np.array_equal(one[:length], another[:length]) for one, another, length in pairs)
 
-    def walk(self, moves: list[tuple[int, int]]) -> Walk:
-        """From edges with their labels, the first of which leaves ROOT. A step that was begun is finished."""
-        start = here = self._end_of(moves[0][0])
+    def walk(self, moves: Sequence[Move]) -> Walk:
+        """The first move leaves ROOT. A step that was begun is finished."""
+        start = here = self._end_of(moves[0].edge)
         arcs: list[Arc] = []
-        for edge, label in moves[1:]:
+        for _, edge, label, _ in moves[1:]:
             if edge == k.NO_EDGE and (message := self.inputs[label]):
                 refusal = Refusal.of(message)
                 arcs.append(Arc(self.space.forest.number(refusal), refusal, here))
@@ -138,7 +155,7 @@ class LabelledGraph:
 
     @property
     def _node_count(self) -> int:
-        return max(2 * len(self.space.nodes), self._next_odd)
+        return max(2 * self.size, self._next_odd)
 
     def _add_start(self) -> None:
         starts, fails = np.arange(self.space.initial_count, dtype=np.int32), bool(self.space.failed_starts)
@@ -203,7 +220,7 @@ class LabelledGraph:
         sources, targets = batches[0]
         if not ((targets >= 0) & (targets <= sources)).any():
             return None  # Every cycle has a step that leads back.
-        offsets, order = group(sources, len(self.space.nodes))
+        offsets, order = group(sources, self.size)
         return hidden_cycles(offsets, targets[order])
 
     def _chained(

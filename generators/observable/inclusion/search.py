@@ -1,6 +1,6 @@
 """Driving the kernel: feed it the nodes that it wants, for as long as the budget lasts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
@@ -13,11 +13,24 @@ from estelle.space.walks import Walk
 from estelle.support.stops import Stopped
 from fcce_generators.observable.inclusion import kernel as k
 from fcce_generators.observable.inclusion.encoding import Codeword
-from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph
+from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph, Move
 from fcce_generators.observable.labels import Label, matches
 
-_PAIR_TYPES: tuple[Any, ...] = (np.int32, np.int64, np.int32, np.int64, np.int64, *[np.int32] * 3, np.int64)
+_PAIR_TYPES: tuple[Any, ...] = (
+    np.int32,
+    np.int64,
+    np.int32,
+    np.int64,
+    np.int64,
+    np.int32,
+    np.int8,
+    np.int32,
+    np.int32,
+    np.int64,
+)
 _LARGEST_MEMO = 1 << 18
+_BREADTH_FIRST = 500_000
+"""After so much work, a search takes the smallest sets first. It then ends far sooner."""
 
 
 class Answer(Enum):
@@ -69,7 +82,7 @@ class _Feeder:
             most_work=effort.work,
             silent=k.QUIESCENT
             | (k.ON_CYCLE if tester.can_run and not (is_specified or effort.is_patient) else 0),
-            is_played=tester.can_run and is_specified,
+            is_played=tester.can_run and is_specified and not follower.shows_time,
             aliases=self._aliases(),
             ends=k.QUIESCENT
             | (0 if is_specified or (tester.can_run and not tester.waits_out) else k.DEADLOCKED),
@@ -131,28 +144,51 @@ class Gap:
 
 
 def gaps(
-    lead: LabelledGraph, follower: LabelledGraph, effort: Effort, *, is_specified: bool
+    lead: LabelledGraph,
+    follower: LabelledGraph,
+    effort: Effort,
+    *,
+    is_specified: bool,
+    after: Sequence[Move] = (),
 ) -> Iterator[Gap | Answer]:
-    """Nearest first, and then how the search ended. The follower must be asked nothing else meanwhile."""
+    """Near ones first, and then how the search ended. The follower must be asked nothing else meanwhile.
+
+    With `after`, only those whose path begins with these moves, which the follower must be able to show.
+    """
+    if after and follow(follower, _word(lead, after, is_specified), effort) is not Answer.SHOWN:
+        yield Answer.UNDECIDED
+        return
+    first = follower.nodes.current[: follower.notes[k.SIZE]] if after else np.array([k.ROOT])
     run = _Feeder(follower, effort, lead.encoder.labels, is_specified)
     pairs = k.Pairs(*(np.zeros(len(lead.nodes.first), kind) for kind in _PAIR_TYPES))
-    pairs = pairs._replace(memo=np.zeros(min(_LARGEST_MEMO, 16 << len(pairs.nodes).bit_length()), np.int64))
-    pairs.latest[:], pairs.nodes[0], pairs.sets[0], pairs.pool[:2] = -1, k.ROOT, 1, (1, k.ROOT)
-    run.notes[[k.PAIRS, k.POOLED]] = 1, 2
+    pairs = pairs._replace(
+        pool=np.append(len(first), first).astype(np.int32),
+        memo=np.zeros(min(_LARGEST_MEMO, 16 << len(pairs.nodes).bit_length()), np.int64),
+    )
+    pairs.latest[:], pairs.nodes[0], pairs.sets[0] = -1, after[-1].target if after else k.ROOT, 1
+    run.notes[[k.PAIRS, k.POOLED]] = 1, len(pairs.pool)
     inputs = np.array([label for label in lead.inputs if label & k.KIND == k.INPUT], np.int64)
+    if not (effort.rounds or effort.lockstep):
+        run.job = run.job._replace(most_work=min(effort.work, _BREADTH_FIRST))
     while True:
         outcome = k.include(lead.nodes, follower.nodes, run.job, pairs, inputs)
+        count = int(run.notes[k.PAIRS])
         if outcome == k.CROWDED:
             follower.space.watch.poll()
-            pairs = _roomier(
-                pairs, int(run.notes[k.PAIRS]), int(run.notes[k.POOLED]) + 2 * len(follower.nodes.first)
-            )
+            pairs = _roomier(pairs, count, int(run.notes[k.POOLED]) + 2 * len(follower.nodes.first))
         elif outcome == k.REFUTED and follower.mark_cycles():
-            yield from gaps(lead, follower, effort, is_specified=is_specified)
+            yield from gaps(lead, follower, effort, is_specified=is_specified, after=after)
             return
         elif outcome == k.REFUTED:
-            pair, edge, label = run.notes[[k.POSITION, k.EDGE, k.LABEL]].tolist()
-            yield _gap(lead, pairs, pair, edge, label, is_specified)
+            yield _gap(
+                lead,
+                [*after, *_moves(pairs, *run.notes[[k.POSITION, k.EDGE, k.LABEL]].tolist())],
+                is_specified,
+            )
+        elif outcome == k.EXHAUSTED and run.job.most_work < effort.work:
+            run.job = run.job._replace(most_work=effort.work, widest=1)
+        elif outcome == k.SHOWN and not pairs.is_done[:count].all():
+            run.job, run.notes[k.POSITION] = run.job._replace(widest=run.job.widest * 5 // 4 + 1), 0
         elif outcome != k.HUNGRY or not run.feed():
             yield _ANSWERS.get(outcome, Answer.UNDECIDED)
             return
@@ -166,22 +202,26 @@ def _roomier(pairs: k.Pairs, count: int, pooled: int) -> k.Pairs:
     return pairs._replace(pool=padded(pairs.pool, 2 * pooled))
 
 
-def _gap(lead: LabelledGraph, pairs: k.Pairs, pair: int, edge: int, label: int, is_specified: bool) -> Gap:
-    is_end = label in (k.SILENCE, k.DEADLOCK)
-    moves, sources = ([], []) if is_end else ([(edge, label)], [pairs.nodes[pair]])
+def _moves(pairs: k.Pairs, pair: int, edge: int, label: int) -> list[Move]:
+    """From the first pair to this one, and then the one that was not matched."""
+    moves = [Move(int(pairs.nodes[pair]), edge, label, -1)]
     while pair:
-        moves.append((int(pairs.edges[pair]), int(pairs.labels[pair])))
-        pair = int(pairs.parents[pair])
-        sources.append(pairs.nodes[pair])
-    moves.reverse()
+        parent = int(pairs.parents[pair])
+        moves.append(
+            Move(*map(int, (pairs.nodes[parent], pairs.edges[pair], pairs.labels[pair], pairs.nodes[pair])))
+        )
+        pair = parent
+    return moves[::-1]
+
+
+def _word(lead: LabelledGraph, moves: Sequence[Move], is_specified: bool) -> Codeword:
     codes = []
-    for _, code in moves:
-        source = lead.nodes.flags[sources.pop()]
+    for source, _, code, _ in moves:
         is_awaited = code & k.KIND in (k.INPUT, k.QUEUED) or (code == k.WAIT and lead.tester.waits_out)
-        if is_awaited and source & k.QUIESCENT:
-            codes.append(k.SILENCE)
-        codes.append(code)
-    word = Codeword(
-        np.array([*codes, label] if is_end else codes, np.int64), lead.encoder.labels, is_specified
-    )
-    return Gap(lead.walk(moves), word, label)
+        codes += [k.SILENCE, code] if is_awaited and lead.nodes.flags[source] & k.QUIESCENT else [code]
+    return Codeword(np.array(codes, np.int64), lead.encoder.labels, is_specified)
+
+
+def _gap(lead: LabelledGraph, moves: list[Move], is_specified: bool) -> Gap:
+    is_end = (label := moves[-1].label) in (k.SILENCE, k.DEADLOCK)
+    return Gap(lead.walk(moves[:-1] if is_end else moves), _word(lead, moves, is_specified), label)
