@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from functools import cache
 from typing import Any
 
 from estelle.space.walks import Walk
@@ -10,7 +9,6 @@ from estelle.support.diagnostics import InputError, OptionError
 from estelle.support.stops import Stopped
 from fcce.files import PathLike
 from fcce.findings import Explanation, explained, value_caveats
-from fcce.mutation.rehearsal import Rehearsal
 from fcce.results import Result
 from fcce.specification import Specification, require_open
 from fcce.suites import Suite
@@ -37,7 +35,7 @@ class Conformance(Result):
     """In place of the last of those."""
     trail: Explanation | None = None
     example: Suite | None = None
-    """The trail as a suite: of the implementation, or for a wrong time, of the service."""
+    """The trail as a suite: of the implementation."""
     walk: Walk | None = None
 
     def save(self, path: PathLike, format: str | None = None) -> None:
@@ -75,20 +73,18 @@ def conforms(
     played = replace(played, gates=_matched(Interface(spaces[1]), Interface(spaces[0]), map or {}))
     names = Interface(spaces[1], played)
     judged = judged.giving(names.known_inputs())
-    judge = cache(lambda: Replay(ours.with_settings(timeouts="any").unbounded().space()))
-    rehearsal = Rehearsal(judge, theirs, blocks=options.blocks)
     contenders = (
         Contender(spaces[0].program, judged, watch, options.budget),
         Contender(spaces[1].program, replace(played, inputs=judged.inputs), watch, options.budget),
     )
     try:
         with watch.interruptible():
-            found, stop = conformity(*contenders, None if map else rehearsal), None
+            found, stop = conformity(*contenders), None
     except Stopped as stopped:
         found, stop = Conformity(doubt="the search was stopped"), stopped.stop
     watch.wind_up()
     if found.breach:
-        result = _failed(found.breach, Interface(spaces[0], judged), names, ours, theirs)
+        result = _failed(found.breach, Interface(spaces[0], judged), names, theirs)
     else:
         verdict = PropertyVerdict.UNKNOWN if found.doubt else PropertyVerdict.HOLDS
         result = Conformance(verdict, found.doubt or ", ".join(found.bounds), [], [], stop=stop or found.stop)
@@ -137,29 +133,31 @@ def _matched(theirs: Interface, ours: Interface, renamed: Mapping[str, str]) -> 
     )
 
 
-def _failed(
-    breach: Breach, ours: Interface, theirs: Interface, service: Specification, text: Specification
-) -> Conformance:
+def _failed(breach: Breach, ours: Interface, theirs: Interface, text: Specification) -> Conformance:
     def spell(label: Label) -> str:
         return (ours if ours.message(label) else theirs).spell(label)
 
     walk, labels, offence, allowed = breach
-    labels = [*(each for each in labels if each != SILENCE), *[SILENCE] * (offence == "endless silence")]
+    labels = [
+        *(each for each in labels if each != SILENCE),
+        *[SILENCE] * (offence in ("endless silence", "late")),
+    ]
     difference = list(map(spell, labels))
+    last = "".join(difference[-1:])
     reasons = {
-        "output": f"the service does not allow {difference[-1] if difference else ''} here",
+        "output": f"the service does not allow {last} here",
         "endless silence": "silence for ever, where the service must answer",
-        "time": "the output that follows does not come within the service's delay",
+        "early": f"{last} can come at a time that the service does not allow",
+        "late": "no output comes within the service's delay",
     }
     failure = walk.failure
     reason = f"it fails at line {failure.span.line}: {failure.message}" if failure else reasons[offence]
     legal = walk._replace(steps=walk.steps[:-1], targets=walk.targets[:-1]) if failure else walk
     trail, example = None, None
     if walk.start >= 0:
-        owner = service if offence == "time" else text
         trail, example = (
             explained(walk),
-            Suite(owner, Options(), [legal._replace(id="difference")], has_targets=False),
+            Suite(text, Options(), [legal._replace(id="difference")], has_targets=False),
         )
     return Conformance(
         PropertyVerdict.FAILS, reason, difference, list(map(spell, allowed)), trail, example, walk

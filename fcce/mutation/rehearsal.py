@@ -19,7 +19,7 @@ _ACTIONS = 20_000
 """The most that are carried out for one mutant."""
 _ATTEMPTS_TO_FAIL, _ATTEMPTS_TO_PASS = 3, 30
 """A mutant that has choices may fail one run and pass another, and is then not killed."""
-_ATTEMPTS_AN_ACTION = 8
+_ATTEMPTS_AN_ACTION = 6
 _LATEST_CHOICES = 6
 
 
@@ -68,9 +68,9 @@ class Rehearsal:
 
     def can_fail(self, actions: Sequence[Action]) -> bool:
         """Whether some run fails by a wrong time. Each repeats some choices of the one that got furthest."""
-        choices, furthest, best = self._choices, -1, list[int]()
+        choices, number, furthest, best = self._choices, 0, -1, list[int]()
         choices.seed(0)
-        for number in range(_ATTEMPTS_AN_ACTION * len(actions)):
+        while (number := number + 1) < _ATTEMPTS_AN_ACTION * (furthest + 2):
             changed = choices.randint(1, _LATEST_CHOICES if number % 4 else max(1, len(best)))
             ending, done = self._run(actions, best[:-changed])
             if ending and ending.rests_on_time:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from estelle.space.kernel.encoding import FAILED
 from estelle.space.walks import Arc, Walk
 from estelle.support.stops import Cause, Stop
-from fcce_generators.mutation.timing import TimedRuns, Timing
+from fcce_generators.mutation.timing import Timing
 from fcce_generators.mutation.values import common_inputs
 from fcce_generators.mutation.verdicts import TOO_HIDDEN
 from fcce_generators.observable.following import Front
@@ -30,11 +30,11 @@ _RACES = "it conforms where inputs come at rest, but there are too many ways for
 
 class Breach(NamedTuple):
     walk: Walk
-    """Of the implementation. For a wrong time, of the service: the test that shows it."""
+    """Of the implementation."""
     labels: list[Label]
     """What a tester sees, up to what is forbidden."""
     offence: str
-    """output, endless silence, failure or time."""
+    """output, endless silence, failure, early or late."""
     allowed: list[Label]
 
 
@@ -46,10 +46,10 @@ class Conformity(NamedTuple):
     stop: Stop | None = None
 
 
-def conformity(service: Contender, implementation: Contender, runs: TimedRuns | None) -> Conformity:
+def conformity(service: Contender, implementation: Contender) -> Conformity:
     samples, assumptions = common_inputs(service, implementation)
     service, implementation = service.anew(samples), implementation.anew(samples)
-    timing, doubt = Timing(service, implementation, runs), ""
+    timing, doubt = Timing(service, implementation), ""
     for races in (False, True)[: 1 + (service.program.settings.inputs == "any")]:
         for lead in implementation.ever_larger_graphs():
             if isinstance(found := _breach(service, lead, races=races), Breach):
@@ -66,10 +66,17 @@ def conformity(service: Contender, implementation: Contender, runs: TimedRuns | 
             break
     has_timers = any(f.delay not in (None, (0, None)) for step in service.bounded.space.steps for f in step)
     for may_race in (False, True)[: 1 + races] if has_timers else ():
-        offences = list(islice(timing.offences(races=may_race), _TRIED))
-        for gap, way in timing.failing_tests(offences):
-            return Conformity(Breach(timing.ours.walk(way), list(gap.word.shown), "time", []))
-        if offences != [Answer.SHOWN]:
+        suspects = timing.search(races=may_race)
+        if offence := next(suspects.offences(), None):
+            return Conformity(
+                Breach(
+                    offence.walk,
+                    list(offence.word.shown),
+                    "late" if offence.label == kernel.TICK else "early",
+                    [],
+                )
+            )
+        if suspects.gaps != [Answer.SHOWN]:
             doubt = doubt or "events come in an allowed order, but the timers differ"
     if doubt:
         return Conformity(doubt=doubt)

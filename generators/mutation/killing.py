@@ -6,6 +6,7 @@ has choices and could give that answer too, the test goes on to something that t
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import chain, islice
 
 from estelle.space.walks import Walk
@@ -33,6 +34,7 @@ class Killer:
         self._tried: set[tuple[Label, ...]] = set()
         self._beginnings: list[Iterable[list[Move]]] = []
         """Paths of the original along which a run can fail, but need not."""
+        self._replay = cache(lambda space: Replay(space, original.tester))
         self._is_undecided = self._has_tried_all = False
         self.proved: Gap | None = None
         """The first offence that a run is sure to reject."""
@@ -69,18 +71,23 @@ class Killer:
 
     def by_time(self, theirs: LabelledGraph, effort: Effort) -> Difference | Answer:
         """The same for what the mutant does at a wrong time."""
-        timing = self._timing
-        offences = list(islice(timing.offences(races=effort.races), _OFFENCES))
-        if isinstance(answer := self.among(offences), Difference):
+        suspects = self._timing.search(races=effort.races)
+        if isinstance(answer := self.among(suspects.gaps), Difference):
             return answer
-        for offence, way in timing.failing_tests(offences):
+        for offence in islice(suspects.offences(), _BEGINNINGS):
             self.proved = self.proved or offence
-            if self._kills(walk := timing.ours.walk(way), timing.ours.encoder.replay, by_time=True):
-                return Difference(Verdict.LIVE, (), walk)
-            self._beginnings = [filter(None, [same_way(self._original.bounded, way)])]
-            if found := self._taken_further(theirs, effort, by_time=True):
-                return found
-        return Answer.UNDECIDED if any(map(timing.is_about_time, offences)) else answer
+            for walk, way in suspects.tests(offence):
+                if self._kills(walk, by_time=True):
+                    return Difference(Verdict.LIVE, (), walk)
+                self._beginnings.append(filter(None, [same_way(self._original.bounded, way)]))
+        if found := self._taken_further(theirs, effort, by_time=True):
+            return found
+        is_ordered = (
+            self._original.judge.follow(each.word.shown).refused is None
+            for each in suspects.gaps
+            if isinstance(each, Gap)
+        )
+        return Answer.UNDECIDED if any(is_ordered) else answer
 
     def in_vain(self, offence: Gap) -> Difference:
         """The verdict where no test was found for an offence.
@@ -92,7 +99,7 @@ class Killer:
         missing: Gap | Answer = Answer.UNDECIDED
         if ours.is_whole and (may_race or not self._has_tried_all):
             missing = self._mutant.matches(ours, is_specified=True)
-        if isinstance(missing, Gap) and self._kills(missing.walk, ours.encoder.replay):
+        if isinstance(missing, Gap) and self._kills(missing.walk):
             return Difference.by(missing, Verdict.LIVE)
         if isinstance(missing, Gap) and (
             found := self._taken_further(self._mutant.bounded, self._original.full)
@@ -114,11 +121,11 @@ class Killer:
         self._is_undecided |= bool(judged.doubt)
         if judged.refused is None and offence.label != kernel.FAILURE:
             return None  # It differs only by a time, the original's bounds, or a race that no tester can see.
-        self.proved, replay = self.proved or offence, self._original.planner.replay
+        self.proved = self.proved or offence
         codes = [code for code in offence.word.codes[:-1].tolist() if code != kernel.TICK]
         self._beginnings.append(ways_on(self._original.bounded, codes))
         answers = self._answers(labels[: judged.refused])
-        return next((each for each in answers if each.witness and self._kills(each.witness, replay)), None)
+        return next((each for each in answers if each.witness and self._kills(each.witness)), None)
 
     def _answers(self, labels: Sequence[Label]) -> Iterator[Difference]:
         """As witnesses, the original's sequences that show these labels and then one more."""
@@ -137,14 +144,14 @@ class Killer:
             for missing in islice(gaps(ours, theirs, effort, is_specified=True, after=way), _ENDINGS):
                 if not isinstance(missing, Gap):
                     break
-                if self._kills(missing.walk, ours.encoder.replay, by_time=by_time):
+                if self._kills(missing.walk, by_time=by_time):
                     return Difference.by(missing, Verdict.LIVE)
         return None
 
-    def _kills(self, walk: Walk, replay: Replay, *, by_time: bool = False) -> bool:
+    def _kills(self, walk: Walk, *, by_time: bool = False) -> bool:
         if walk.end < 0:
             return False
-        actions = actions_of(replay, walk.moves(), self._original.tester.blocks)
+        actions = actions_of(self._replay(walk.space), walk.moves(), self._original.tester.blocks)
         prediction = predict(actions, self._original.judge, self._mutant.played)
         self._is_undecided |= prediction is Prediction.UNDECIDED
         return prediction is Prediction.FAILS or (by_time and self._timing.kills(actions, prediction))

@@ -1,18 +1,22 @@
 """Whether one text does things only at the times that a specification allows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
-from itertools import islice
+from functools import cache, cached_property
+from itertools import accumulate, islice
 from math import ceil, gcd
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from fcce_generators.observable.actions import Action, actions_of
+import numpy as np
+
+from estelle.space.walks import Walk
+from fcce_generators.observable.actions import Action, Send
+from fcce_generators.observable.clocks import Interval
 from fcce_generators.observable.inclusion import kernel
-from fcce_generators.observable.inclusion.contender import Contender
+from fcce_generators.observable.inclusion.contender import Contender, TimedContender
 from fcce_generators.observable.inclusion.labelled_graph import Move
-from fcce_generators.observable.inclusion.search import Answer, Gap, gaps
+from fcce_generators.observable.inclusion.search import Answer, Gap, follow, gaps
 from fcce_generators.observable.inclusion.ticking import TickingGraph
 from fcce_generators.observable.inclusion.ways import ways_on
 from fcce_generators.observable.prediction import Prediction
@@ -20,7 +24,7 @@ from fcce_generators.observable.prediction import Prediction
 _TICKS_A_DELAY = 4
 """At least, so that a tick lies within the tolerance of a run."""
 _MOST_TICKS_A_DELAY = 2_000
-_REHEARSED = 6
+_SUSPECTS = 60
 
 
 class TimedRuns(Protocol):
@@ -35,8 +39,9 @@ class TimedRuns(Protocol):
 
 class Timing:
     def __init__(self, specification: Contender, other: Contender, runs: TimedRuns | None = None) -> None:
-        """Without `runs`, no wrong time is confirmed."""
+        """Without `runs`, no test is known to fail by a time."""
         self._specification, self._other, self.runs = specification, other, runs
+        self.search = cache(self._search)
 
     @cached_property
     def is_same(self) -> bool:
@@ -53,48 +58,32 @@ class Timing:
         return theirs.is_whole
 
     @cached_property
-    def _tick(self) -> Fraction:
-        """It divides every bound, unless that makes too many."""
-        own, others = (each.timed.delays for each in (self._specification, self._other))
-        bounds = own | others or {1}
-        unit, shortest = gcd(*bounds), min(own or bounds)
-        tick = Fraction(unit, ceil(_TICKS_A_DELAY * unit / shortest))
-        finest = Fraction(max(bounds), _MOST_TICKS_A_DELAY)
-        return tick if tick >= finest else max(finest, Fraction(shortest, 2 * _TICKS_A_DELAY))
+    def _grids(self) -> list[Grid]:
+        """Long ticks give the plainest offences. Only those within the tolerance prove that there is none."""
+        pair = self._specification.timed, self._other.timed
+        bounds = pair[0].delays | pair[1].delays or {1}
+        unit, shortest = gcd(*bounds), min(pair[0].delays or bounds)
+        ticks = [Fraction(unit), Fraction(unit, ceil(_TICKS_A_DELAY * unit / shortest))]
+        if ticks[-1] < (finest := Fraction(max(bounds), _MOST_TICKS_A_DELAY)):
+            ticks = [max(finest, Fraction(shortest, 2 * _TICKS_A_DELAY))]
+        return [Grid(*pair, tick) for tick in dict.fromkeys(ticks)]
 
-    @cached_property
-    def ours(self) -> TickingGraph:
-        return self._specification.timed.ticking(self._tick, kernel.QUIESCENT | kernel.ON_CYCLE)
-
-    @cached_property
-    def _theirs(self) -> TickingGraph:
-        return self._other.timed.ticking(self._tick, kernel.QUIESCENT)
-
-    def offences(self, *, races: bool) -> Iterator[Gap | Answer]:
-        """What it may do at a wrong time, or at any, and then how the search ended."""
-        if self.is_same:
-            return iter([Answer.SHOWN])
-        return self._gaps(self._theirs, self.ours, races=races, is_specified=False)
-
-    def is_about_time(self, offence: Gap | Answer) -> bool:
-        return (
-            isinstance(offence, Gap) and self._specification.judge.follow(offence.word.shown).refused is None
-        )
-
-    def failing_tests(self, offences: Iterable[Gap | Answer]) -> Iterator[tuple[Gap, list[Move]]]:
-        """Paths of `ours` that lead to an offence and wait for an output, and that some run fails by time."""
-        timed = (each for each in offences if isinstance(each, Gap) and self.is_about_time(each))
-        tests = ((gap, way) for gap in timed for way in ways_on(self.ours, gap.word.codes[:-1].tolist()))
-        for gap, way in islice(tests, _REHEARSED if self.runs else 0):
-            actions = actions_of(
-                self.ours.encoder.replay, self.ours.walk(way).moves(), self.ours.tester.blocks
-            )
-            if self.runs and self.runs.can_fail(actions):
-                yield gap, way
+    def _search(self, *, races: bool) -> Suspects:
+        """For what it may do at a wrong time, or at any."""
+        found = Suspects([Answer.SHOWN])
+        for grid in () if self.is_same else self._grids:
+            found = Suspects(list(islice(grid.gaps(races=races), _SUSPECTS)), grid)
+            if found.gaps != [Answer.SHOWN]:
+                break
+        return found
 
     def kills(self, actions: Sequence[Action], prediction: Prediction) -> bool:
         """Whether a test that no run fails by the order of events is sure to fail by a time."""
         if not self.runs or self.is_same or prediction is Prediction.UNDECIDED:
+            return False
+        if self.search(races=any(isinstance(a, Send) and a.is_racing for a in actions)).gaps == [
+            Answer.SHOWN
+        ]:
             return False
         return (self.runs.can_fail if prediction is Prediction.DEPARTS else self.runs.only_fails)(actions)
 
@@ -103,18 +92,61 @@ class Timing:
         """Whatever the specification can do for a tester who never races, it can do at the same times."""
         if (program := self._specification.program).has_delays and not program.is_timed:
             return False  # Its sequences may fire timers in an order that their times do not allow.
-        return next(self._gaps(self.ours, self._theirs, races=False, is_specified=True)) is Answer.SHOWN
+        return next(self._grids[-1].gaps(races=False, is_specified=True)) is Answer.SHOWN
 
-    def _gaps(
-        self, lead: TickingGraph, follower: TickingGraph, *, races: bool, is_specified: bool
-    ) -> Iterator[Gap | Answer]:
+
+class Grid:
+    """Both texts with ticks of one length."""
+
+    def __init__(self, specification: TimedContender, other: TimedContender, tick: Fraction) -> None:
+        self._specification, self._other, self._tick = specification, other, tick
+
+    @cached_property
+    def ours(self) -> TickingGraph:
+        return self._specification.ticking(self._tick, kernel.QUIESCENT | kernel.ON_CYCLE)
+
+    @cached_property
+    def _theirs(self) -> TickingGraph:
+        return self._other.ticking(self._tick, kernel.QUIESCENT)
+
+    def gaps(self, *, races: bool, is_specified: bool = False) -> Iterator[Gap | Answer]:
+        """What only the other can do, or with `is_specified`, only the specification."""
+        lead, follower = (self.ours, self._theirs) if is_specified else (self._theirs, self.ours)
         effort = replace(self._specification.full, races=races)
-        bounds = self._specification.timed.delays | self._other.timed.delays
-        is_proof = lead.is_whole and not any(bound % self._tick for bound in bounds)
-        searches = (
-            gaps(lead, follower, replace(effort, lockstep=each), is_specified=is_specified)
-            for each in (True, False)
-        )
-        is_alike = next(next(searches)) is Answer.SHOWN
-        for found in [Answer.SHOWN] if is_alike else next(searches):
-            yield Answer.UNDECIDED if found is Answer.SHOWN and not is_proof else found
+        is_rounded = any(bound % self._tick for bound in self._specification.delays | self._other.delays)
+        alike = next(gaps(lead, follower, replace(effort, lockstep=True), is_specified=is_specified))
+        for found in (
+            [alike] if alike is Answer.SHOWN else gaps(lead, follower, effort, is_specified=is_specified)
+        ):
+            yield Answer.UNDECIDED if found is Answer.SHOWN and (is_rounded or not lead.is_whole) else found
+
+    def is_beyond_tolerance(self, gap: Gap) -> bool:
+        """Whether a run's oracle rejects it for its times, once any silence has lasted as long as it can."""
+        codes, oracle = gap.word.codes.tolist(), self._specification.oracle()
+        if gap.label == kernel.TICK:
+            longer = np.array(codes + [kernel.TICK] * (codes.count(kernel.TICK) + 1))
+            follow(self._theirs, gap.word._replace(codes=longer), self._other.full)
+            codes = [*longer[: self._theirs.notes[kernel.POSITION]].tolist(), kernel.SILENCE]
+        ticks = accumulate(code == kernel.TICK for code in codes)
+        for label, count in zip(map(gap.word.labels.get, codes), ticks, strict=True):
+            now = float(count * self._tick) * self._specification.scale.seconds_a_unit
+            if label and not oracle.accepts(label, Interval(now, now)):
+                return not oracle.doubt and bool(oracle.objection or oracle.rests_on_time(label))
+        return False
+
+
+class Suspects(NamedTuple):
+    gaps: list[Gap | Answer]
+    """The nearest, and then how the search ended, if it did."""
+    grid: Grid | None = None
+
+    def offences(self) -> Iterator[Gap]:
+        """Those that a run would reject for their times."""
+        found = (each for each in self.gaps if isinstance(each, Gap))
+        return filter(self.grid.is_beyond_tolerance, found) if self.grid else found
+
+    def tests(self, offence: Gap) -> Iterator[tuple[Walk, list[Move]]]:
+        """Sequences of the specification that lead there and wait for an output, each with its path."""
+        if self.grid:
+            ways = ways_on(self.grid.ours, offence.word.codes[:-1].tolist())
+            yield from ((self.grid.ours.walk(way), way) for way in ways)

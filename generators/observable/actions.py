@@ -18,7 +18,7 @@ from fcce_generators.observable.replay import Replay
 class Send(NamedTuple):
     input: Label
     is_racing: bool = False
-    """It is meant to arrive while the implementation is still at work."""
+    """It is meant to arrive while the implementation is still at work, or together with another."""
     is_refused: bool = False
     """It is meant to find no transition."""
 
@@ -44,10 +44,11 @@ def actions_of(replay: Replay, moves: Iterable[tuple[NodeId, Arc]], blocks: bool
     for source, arc in moves:
         labels = [label for lane in replay.shown(arc.number) for label in lane]
         is_refused = isinstance(arc.step, Refusal)
-        for label in (label for label in labels if label.is_input):
+        for place, label in enumerate(label for label in labels if label.is_input):
             if delay is not None:  # The wait ends in silence, so this input cannot race.
                 actions.append(Wait(delay))
-            actions.append(Send(label, delay is None and not replay.is_quiescent(source), is_refused))
+            is_racing = place > 0 or (delay is None and not replay.is_quiescent(source))
+            actions.append(Send(label, is_racing, is_refused))
             delay = None
         if arc.target < 0 or (is_refused and blocks):
             break

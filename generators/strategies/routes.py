@@ -8,7 +8,7 @@ from itertools import count
 from random import Random
 
 from estelle.runtime.instances import Message
-from estelle.runtime.steps import is_firm
+from estelle.runtime.steps import given, is_firm
 from estelle.space.space import NodeId, StepId
 from estelle.space.walks import Arc
 from fcce_generators.observable.replay import Replay
@@ -35,6 +35,7 @@ class Router:
         self.has_tried_all = False
         """The latest search found no goal, and left no place out."""
         self._is_firm = cache(lambda number: is_firm(replay.space.steps[number]))
+        self._takes_several = cache(lambda number: len(given(replay.space.steps[number])) > 1)
 
     def route(self, starts: Iterable[Place], advance: Advance, most: int) -> Route | None:
         """None if no goal is among the `most` nearest places."""
@@ -56,15 +57,15 @@ class Router:
             self.visits += 1
             self._replay.space.watch.poll()
             arcs = self._replay.arcs(source)
-            race = _RACE if any(self._is_firm(arc.number) for arc in arcs) else 0
+            is_busy = any(self._is_firm(arc.number) for arc in arcs)
             for arc in arcs + self._replay.refusals(source, self._refusable):
-                is_open = self.may_race or not race or self._is_firm(arc.number)
-                if is_open and arc.target >= 0 and (after := advance(memory, source, arc)):
-                    price = (
-                        1
-                        + (0 if self._is_firm(arc.number) else race)
-                        + _MISS * self.misses[source, arc.number]
-                    )
+                is_race = (is_busy and not self._is_firm(arc.number)) or self._takes_several(arc.number)
+                if (
+                    (self.may_race or not is_race)
+                    and arc.target >= 0
+                    and (after := advance(memory, source, arc))
+                ):
+                    price = 1 + _RACE * is_race + _MISS * self.misses[source, arc.number]
                     target = None if after[1] else (arc.target, after[0])
                     heappush(
                         waiting, (cost + price, self._random.random(), next(order), target, (place, arc))

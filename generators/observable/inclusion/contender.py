@@ -7,7 +7,7 @@ believed only of a graph that nothing was cut from, or of the unbounded space, e
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ from estelle.space.timing import Timekeeper
 from estelle.space.walks import Walk
 from estelle.support.watch import Watch
 from fcce_generators.observable.actions import Action, actions_of
+from fcce_generators.observable.clocks import Interval, Scale, Timers, seconds_a_unit
 from fcce_generators.observable.exchange import ExchangeFollower, Rules
 from fcce_generators.observable.inclusion.encoding import Codeword, Encoder
 from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph
@@ -30,7 +31,7 @@ from fcce_generators.observable.inclusion.search import Answer, Effort, Gap, fol
 from fcce_generators.observable.inclusion.ticking import TickingGraph
 from fcce_generators.observable.interface import Interface, Tester
 from fcce_generators.observable.labels import Label
-from fcce_generators.observable.oracle import BUDGETS
+from fcce_generators.observable.oracle import BUDGETS, Oracle
 from fcce_generators.observable.prediction import Prediction, predict
 from fcce_generators.observable.quiescence import on_cycles
 from fcce_generators.observable.replay import Replay
@@ -297,3 +298,15 @@ class TimedContender(Contender):
         return lru_cache(_KEPT_GRAPHS)(
             lambda tick, idle: TickingGraph(encoder).unfold(self.bounded, self._running, tick, idle, most)
         )
+
+    @cached_property
+    def scale(self) -> Scale:
+        return Scale(seconds_a_unit(self.program.specification) or 1)
+
+    @cached_property
+    def oracle(self) -> Callable[[], Oracle]:
+        """Gives that of a new run on a virtual clock."""
+        whole = self.program.with_settings(replace(self.program.settings, timeouts="any", inputs="any"))
+        replay = Replay(_space(whole, self.watch, is_bounded=False), self.tester)
+        followers = cache(partial(ExchangeFollower, replay, Rules(self.tester.blocks)))
+        return partial(Oracle, followers, Timers(replay, self.scale), Interval(0, 0), 0)

@@ -307,7 +307,7 @@ def _visit(lead: Nodes, graph: Nodes, job: Job, pairs: Pairs, inputs: Int64s, pa
         else:
             label = inputs[move - degree]
             target = -1 if _takes(lead, node, label) else BLOCKED if job.blocks else node
-        is_given = label & KIND in (INPUT, QUEUED) and flags & CONFIGURATION != 0
+        is_given = label & KIND in (INPUT, QUEUED)  # A step's second input is a race too.
         if target < 0 or (is_given and not (job.races or flags & QUIESCENT)):
             continue
         if notes[PAIRS] == len(pairs.nodes) or notes[POOLED] + 2 * len(graph.marks) + 2 >= len(pairs.pool):

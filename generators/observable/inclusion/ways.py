@@ -52,7 +52,9 @@ class _Search:
         node, position = place
         moves, flags = self.moves(node), self._nodes.flags[node]
         wanted = self._word[position] if position < len(self._word) else None
-        for move in moves:
+        for move in (
+            each for each in moves if each.label != k.TICK or each.target != node
+        ):  # Only timers wait.
             is_free = move.label & k.KIND == k.HIDDEN or (wanted is None and move.label == k.TICK)
             if move.label == wanted or (is_free and not names_steps):
                 yield move, move.label == wanted
