@@ -25,6 +25,8 @@ class _Flat(NamedTuple):
     words: list[int]
     kept: object
     """What keeps true the identities by which this is looked up."""
+    holders: set[object]
+    """The keys of the tuples that an array is in."""
 
 
 # Asking an array for its address is slow, and the same arrays are passed thousands of times, in the same
@@ -40,12 +42,11 @@ def _flat_array(array: np.ndarray) -> _Flat:
         return known
 
     def forget(_: object, arrays: dict[int, _Flat] = _arrays, tuples: dict[Any, _Flat] = _tuples) -> None:
-        del arrays[key]
-        for holder in [holder for holder in list(tuples) if key in holder]:
+        for holder in arrays.pop(key).holders:
             tuples.pop(holder, None)
 
     shape = ArrayShape(array.dtype.str, array.ndim, array.flags.c_contiguous)
-    flat = _Flat(shape, [array.ctypes.data, *array.shape, *array.strides], weakref.ref(array, forget))
+    flat = _Flat(shape, [array.ctypes.data, *array.shape, *array.strides], weakref.ref(array, forget), set())
     return _arrays.setdefault(key, flat)
 
 
@@ -54,10 +55,17 @@ def _flat_tuple(members: tuple[Any, ...]) -> _Flat:
     if known := _tuples.get(key):
         return known
     words: list[int] = []
-    flat = _Flat(flatten(members, words), words, [m for m in members if not isinstance(m, np.ndarray)])
+    flat = _Flat(flatten(members, words), words, [m for m in members if not isinstance(m, np.ndarray)], set())
+    if any(isinstance(member, tuple) for member in members):
+        return flat
     if len(_tuples) > _MAX_TUPLES:
         _tuples.clear()
-    return flat if any(isinstance(member, tuple) for member in members) else _tuples.setdefault(key, flat)
+        for each in list(_arrays.values()):
+            each.holders.clear()
+    for member in members:
+        if isinstance(member, np.ndarray):
+            _flat_array(member).holders.add(key)
+    return _tuples.setdefault(key, flat)
 
 
 def flatten(members: tuple[Any, ...], words: list[int]) -> Shape:

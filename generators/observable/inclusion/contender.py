@@ -41,6 +41,8 @@ _WORK_A_CONFIGURATION = 100
 _MOST_TICKING, _KEPT_GRAPHS = 500_000, 4
 _FIRST_ROUNDS = 40
 _SUSPECTS = 40
+_ROOM = 6
+"""In lockstep, so many configurations may be made for each of the lead's."""
 _NEAREST = 2000
 _SHORT = 200
 """A word of this length is quicker to predict than the graph is to explore."""
@@ -272,9 +274,11 @@ class Contender:
                     return found if answer is Answer.REFUTED else answer
         if self.unbounded.space.stopped_starting or (found is Answer.UNDECIDED and bounded.is_whole):
             return Answer.UNDECIDED
-        if next(search(self.unbounded, replace(self.lazy, lockstep=True))) is Answer.SHOWN:
-            return Answer.SHOWN
-        return next(search(self.unbounded, self.lazy))
+        roomy = replace(
+            self.lazy, lockstep=True, configurations=max(self.lazy.configurations, _ROOM * lead.size)
+        )
+        found = next(search(self.unbounded, roomy))
+        return found if isinstance(found, Answer) else next(search(self.unbounded, self.lazy))
 
 
 class TimedContender(Contender):
