@@ -58,13 +58,14 @@ class Player:
     def reset(self) -> None:
         self._outputs = deque[Label]()
         self._history: list[Label] = []
-        """Its inputs and outputs so far, with a wait wherever its clock moved."""
+        """Its messages, with a wait wherever its clock moved, and silence where an input found it at rest."""
         self._now = 0.0
         """In the specification's timescale."""
         self._started: dict[Place | None, float] = {}
         self._enter(Situation(self.random.choice(self._follower.replay.initial)), ())
 
     def send(self, message: Data) -> None:
+        self._history += [] if self._outputs or self._moves(self._node)[0] else [SILENCE]
         self._history.append(label := self._vocabulary.label(message, Sign.INPUT))
         self._node = self._follower.with_input(self._node, label)
         self._next_timeout = None

@@ -75,6 +75,10 @@ class ExchangeFollower(Follower[Label | Timed]):
         self.rules, self.budget = rules, budget
         self.visits = 0
         self._binds = bool(replay.space.program.inputs.solved_choices)
+        tester = replay.interface.tester
+        self._takes_inputs_at_once = rules.is_played and (
+            replay.space.program.is_timed or bool(tester and tester.judges_times)
+        )
         self.doubts: dict[Layer, str] = {}
         """Why a layer may lack something that a correct implementation does."""
         self.later_timeouts: dict[Layer, list[Link]] = {}
@@ -194,6 +198,8 @@ class ExchangeFollower(Follower[Label | Timed]):
 
     def _arcs_from(self, source: NodeId, inputs: tuple[Label, ...]) -> list[Arc]:
         arcs = self.replay.arcs(source, offered := self._offer(inputs))
+        if self._takes_inputs_at_once and any(given(arc.step) for arc in arcs):
+            arcs = [arc for arc in arcs if not self._price(arc.number)]
         is_busy = self.rules.is_played and not all(self._price(arc.number) for arc in arcs)
         return arcs if self.rules.blocks or is_busy else arcs + self.replay.refusals(source, offered)
 

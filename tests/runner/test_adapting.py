@@ -8,8 +8,10 @@ import time
 import pytest
 
 import fcce
+from fcce_generators.observable.actions import actions_of
+from fcce_generators.observable.replay import Replay
 from tests.runner.systems import Scripted, machine, output, typed
-from tests.support import SPECS
+from tests.support import CASES, SPECS
 
 CHOICE = """from s0 to s1 when p.a name left: begin output p.x end;
 from s0 to s2 when p.a name right: begin output p.y end;
@@ -208,3 +210,10 @@ def test_a_failure_shrinks_its_values_and_simulate_draws_some():
     simulation = fcce.simulate(spec, steps=30)
     assert len({step.inputs[0].parameters["n"] for run in simulation for step in run.steps}) == 30
     assert not fcce.score(spec, simulation).impossible
+
+
+def test_inputs_that_one_step_takes_are_sent_together():
+    specification = fcce.load(CASES / "synchronous_inputs.stl")
+    (joint, *_) = (walk for walk in fcce.generate(specification).walks if len(next(walk.arcs()).step) == 2)
+    actions = actions_of(Replay(joint.space), joint.moves(), blocks=False)
+    assert [action.is_racing for action in actions] == [False, True]

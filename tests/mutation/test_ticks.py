@@ -1,0 +1,114 @@
+"""Texts whose timers differ, against real runs on a virtual clock. FCCE_SEEDS sets how many are tried."""
+
+import os
+from random import Random
+
+import pytest
+
+import fcce
+from fcce.formats.traces import TraceFile
+from fcce.mutation.campaign import Campaign
+from fcce.mutation.trial import Task
+from fcce.specification import has_gates
+from fcce_generators.mutation.timing import Timing
+from fcce_generators.observable.inclusion import search
+from fcce_generators.options import MutationOptions
+from tests.runner.systems import machine
+from tests.support import SPECS, from_text
+
+DELAYS = ["delay(4)", "delay(4)", "delay(8)", "delay(4, 8)", "delay(12)"]
+
+
+def timer(waits):
+    return machine(f"from s0 to s1 when p.a begin end; {waits}")
+
+
+def answer(delay, source="s1"):
+    return f"from {source} to s0 {delay} begin output p.x end;"
+
+
+@pytest.mark.parametrize(
+    ("waits", "service", "verdict"),
+    [
+        ("from s1 to s2 delay(5) begin end;" + answer("delay(5)", "s2"), "delay(10)", "holds"),
+        (answer("delay(12, 15)"), "delay(10, 20)", "holds"),
+        (answer("delay(12, 40)"), "delay(10, 20)", "no output comes within"),
+        (answer("delay(2, 15)"), "delay(10, 20)", "!p.x can come at a time"),
+        (
+            answer("delay(10)") + "from s1 to s2 when p.b begin end;" + answer("delay(10)", "s2"),
+            "delay(10)",
+            "no output comes within",
+        ),
+        (answer("delay(3000017)"), "delay(1000003)", "no output comes within"),
+        (answer("delay(1000002)"), "delay(1000003)", "the timers differ"),
+    ],
+)
+def test_other_timers_conform_if_they_keep_the_times(waits, service, verdict):
+    result = fcce.conforms(timer(waits), timer(answer(service)))
+    assert verdict in f"{result.verdict} {result.reason}"
+
+
+def finishes(specification, ids=None, every=1):
+    campaign = Campaign(specification.for_tests(), MutationOptions())
+    trial = campaign.trial([])
+    for mutant in campaign.named(ids) if ids else campaign.mutants[::every]:
+        yield mutant, trial(Task(mutant)), campaign
+
+
+def is_killed_by(finish, mutant, campaign):
+    tests = campaign.tests([TraceFile.of([finish.killing])])
+    return campaign.trial([tests])(Task(mutant, searches=False)).verdict == "killed"
+
+
+def test_a_sender_that_never_sends_again_is_like_one_whose_frames_are_all_lost():
+    [(mutant, finish, _)] = finishes(fcce.load(SPECS / "sliding_window.stl"), ["ORRN:80.7"])
+    assert "sent < held" in mutant.diff(fcce.load(SPECS / "sliding_window.stl").model.source)
+    assert finish.verdict == "equivalent"
+
+
+def test_a_test_goes_on_past_an_offence_that_the_mutant_can_avoid():
+    """Cccr:79.2 never repeats a DT, which shows only by a time, and only where the medium loses one."""
+    for mutant, finish, campaign in finishes(fcce.load(SPECS / "inres.stl"), ["change-to:108", "Cccr:79.2"]):
+        assert finish.verdict == "live" and is_killed_by(finish, mutant, campaign), mutant.id
+
+
+def random_timers(seed):
+    random, transitions = Random(seed), []
+    for state in range(3):
+        clauses = [f"when p.{name}" for name in "ab" if not state or random.random() < 0.5]
+        for clause in clauses + random.sample(DELAYS, random.randint(1, 2) if state else 0):
+            block = random.choice(["", "", "output p.x", "output p.y"])
+            transitions.append(f"from s{state} to s{random.randrange(3)} {clause} begin {block} end;")
+    return machine("\n".join(transitions))
+
+
+def can_fail(specification, text, tests=None, players=3):
+    options = {"criteria": "all-transition-pairs" if tests is None else None, "shrink_time": 0, "retries": 8}
+    runs = (
+        fcce.run(specification, tests, adapter=fcce.Player(text, seed), **options) for seed in range(players)
+    )
+    return any(each.failed + each.errors for each in runs)
+
+
+@pytest.mark.parametrize("seed", sorted({8, 66, *range(int(os.environ.get("FCCE_SEEDS", "0")))}))
+def test_no_run_fails_what_keeps_the_times_and_some_run_fails_what_is_live(seed, monkeypatch):
+    """In seed 8 a timer's output could pass for a late answer. In 66 a timer must not overtake an input."""
+    monkeypatch.setattr(Timing, "is_same", False)
+    specification = random_timers(seed)
+    for mutant, finish, _ in finishes(specification, every=7):
+        source = specification.model.source
+        text = from_text(mutant.text(source))
+        if not has_gates(text.space()):
+            continue
+        if finish.verdict == "equivalent":
+            assert not can_fail(specification, text), mutant.diff(source)
+        elif finish.verdict == "live":
+            assert can_fail(specification, text, [TraceFile.of([finish.killing])], 30), mutant.diff(source)
+
+
+def test_taking_the_smallest_sets_first_changes_no_verdict(monkeypatch):
+    specification = fcce.load(SPECS / "faulty_handshake.stl")
+    usual = [finish.verdict for _, finish, _ in finishes(specification, every=13)]
+    monkeypatch.setattr(search, "_BREADTH_FIRST", 0)
+    assert [finish.verdict for _, finish, _ in finishes(specification, every=13)] == usual
+    assert {"live", "extending"} <= set(usual)
