@@ -33,7 +33,7 @@ OPEN = [
 OUTCOMES = ["failed", "missed", "only silent", "conforming", "undecided"]
 _UNBOUNDED = ("transport", "sliding_window")
 """These may lose or garble every frame, so no silence is long enough to fail an implementation."""
-_LIMITS = fcce.Limits(configurations=100_000, seconds=10)
+_LIMITS = fcce.Limits(configurations=4_000_000, seconds=15)
 
 
 @cache

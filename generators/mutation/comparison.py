@@ -19,7 +19,6 @@ from fcce_generators.observable.inclusion.search import Answer, Gap, gaps
 
 CONFORMS = "it may leave out choices, but no test can fail it"
 FALLS_SILENT = "it falls silent where the original may go round hidden steps for any time"
-_OTHER_TIMERS = "its timers differ, but no test that was tried shows that beyond the tolerance"
 
 
 def compare(
@@ -27,7 +26,7 @@ def compare(
 ) -> Difference:
     """Both must have the same tester. The original keeps what it learns, so it can serve for many others.
 
-    With `may_rest`, where races are too many to decide, it is enough to be equivalent with inputs at rest.
+    With `may_rest`, where races are too many to decide, it is enough to be equivalent without any.
     """
     samples, assumptions = common_inputs(original, other)
     timing = timing or Timing(original, other)
@@ -46,14 +45,18 @@ def compare(
 
 def _driven(original: Contender, other: Contender, timing: Timing, may_rest: bool) -> Difference:
     killer = Killer(original, other, timing)
-    if found := killer.without_races():
-        return found
-    found = _raced(original, other, killer) or _timed(original, other, killer)
+    found = None
+    if not (timing.is_judged and timing.is_same and other.bounded.is_whole):
+        found = (
+            killer.without_races()
+            or _raced(original, other, killer)
+            or _timed(original, other, timing, killer)
+        )
     if not found:
         return _conforming(original, other.bounded, races=True).within(original, other)
     if found.verdict is Verdict.UNKNOWN and may_rest and killer.conforms_at_rest and not killer.proved:
         found = _conforming(original, other.patient(), races=False)
-        return replace(found, remarks=(*found.remarks, "with inputs at rest")).within(original, other)
+        return replace(found, remarks=(*found.remarks, "without races")).within(original, other)
     return found
 
 
@@ -71,14 +74,14 @@ def _raced(original: Contender, other: Contender, killer: Killer) -> Difference 
     return None if theirs.is_whole else _unknown(other, theirs)
 
 
-def _timed(original: Contender, other: Contender, killer: Killer) -> Difference | None:
+def _timed(original: Contender, other: Contender, timing: Timing, killer: Killer) -> Difference | None:
     """None if it comes at allowed times too."""
     found = killer.by_time(other.bounded, original.full)
     if isinstance(found, Difference):
         return found
     if killer.proved:
         return killer.in_vain(killer.proved)
-    return None if found is Answer.SHOWN else Difference.unknown(_OTHER_TIMERS)
+    return None if found is Answer.SHOWN else Difference.unknown(timing.search(races=True).doubt)
 
 
 def _conforming(original: Contender, theirs: LabelledGraph, *, races: bool) -> Difference:

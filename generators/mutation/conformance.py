@@ -9,10 +9,11 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
 
+from estelle.runtime.delays import WHENEVER
 from estelle.space.kernel.encoding import FAILED
 from estelle.space.walks import Arc, Walk
 from estelle.support.stops import Cause, Stop
-from fcce_generators.mutation.timing import Timing
+from fcce_generators.mutation.timing import Suspects, Timing
 from fcce_generators.mutation.values import common_inputs
 from fcce_generators.mutation.verdicts import TOO_HIDDEN
 from fcce_generators.observable.following import Front
@@ -25,7 +26,7 @@ from fcce_generators.observable.labels import SILENCE, Label
 _TRIED = 200
 """The most differences that are put to the rules of a run, of each search."""
 _MOST_PAIRS = 20_000
-_RACES = "it conforms where inputs come at rest, but there are too many ways for messages to cross"
+_RACES = "it conforms without races, but there are too many ways for messages to cross"
 
 
 class Breach(NamedTuple):
@@ -49,35 +50,30 @@ class Conformity(NamedTuple):
 def conformity(service: Contender, implementation: Contender) -> Conformity:
     samples, assumptions = common_inputs(service, implementation)
     service, implementation = service.anew(samples), implementation.anew(samples)
-    timing, doubt = Timing(service, implementation), ""
-    for races in (False, True)[: 1 + (service.program.settings.inputs == "any")]:
+    timing, delays = (
+        Timing(service, implementation),
+        (f.delay for s in service.bounded.space.steps for f in s),
+    )
+    doubt, has_timers = "", any(each not in (None, WHENEVER) for each in delays)
+    for races in (False, True):
         for lead in implementation.ever_larger_graphs():
             if isinstance(found := _breach(service, lead, races=races), Breach):
                 return Conformity(found)
         if not lead.is_whole:
             stop = lead.exploration.stopped or Stop(Cause.CONFIGURATIONS, limit=implementation.most)
             return Conformity(doubt="the search was stopped", stop=stop)
+        suspects = timing.search(races=races) if has_timers else Suspects([Answer.SHOWN])
+        if offence := next(suspects.offences(), None):
+            kind = "late" if offence.label == kernel.TICK else "early"
+            return Conformity(Breach(offence.walk, list(offence.word.shown), kind, []))
         if found is not Answer.SHOWN and isinstance(
             found := _by_the_rules(service, lead, races=races), Breach
         ):
             return Conformity(found)
         if found is not Answer.SHOWN:
-            doubt = _RACES if races else TOO_HIDDEN
-            break
-    has_timers = any(f.delay not in (None, (0, None)) for step in service.bounded.space.steps for f in step)
-    for may_race in (False, True)[: 1 + races] if has_timers else ():
-        suspects = timing.search(races=may_race)
-        if offence := next(suspects.offences(), None):
-            return Conformity(
-                Breach(
-                    offence.walk,
-                    list(offence.word.shown),
-                    "late" if offence.label == kernel.TICK else "early",
-                    [],
-                )
-            )
-        if suspects.gaps != [Answer.SHOWN]:
-            doubt = doubt or "events come in an allowed order, but the timers differ"
+            return Conformity(doubt=doubt or (_RACES if races else TOO_HIDDEN))
+        if not doubt and suspects.gaps != [Answer.SHOWN]:
+            doubt = f"events come in an allowed order, but {suspects.doubt}"
     if doubt:
         return Conformity(doubt=doubt)
     if assumptions:

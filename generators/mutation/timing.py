@@ -43,17 +43,24 @@ class Timing:
         self._specification, self._other, self.runs = specification, other, runs
         self.search = cache(self._search)
 
+    @property
+    def is_judged(self) -> bool:
+        return self._other.tester.judges_times and self._specification.program.has_delays
+
     @cached_property
     def is_same(self) -> bool:
-        """It starts, stops and fires timers only as the specification does, or times are not judged."""
-        if not (self._other.tester.judges_times and self._specification.program.has_delays):
+        """Times are not judged, or it does only what the specification can, even with its timers seen.
+
+        Seeing timers start, stop and fire keeps the sets small, so this is often the quickest proof of all.
+        """
+        if not self.is_judged:
             return True
-        ours, effort = self._specification.timed.bounded, replace(self._other.full, lockstep=True)
+        ours, effort = self._specification.timed.bounded, self._other.full
         for theirs in self._other.timed.ever_larger_graphs():
             if ours.is_identical(theirs):
                 return True
-            searches = (gaps(theirs, ours, each, is_specified=False) for each in (effort, self._other.brief))
-            if Answer.SHOWN not in map(next, searches):
+            efforts = replace(effort, lockstep=True), effort
+            if Answer.SHOWN not in (next(gaps(theirs, ours, each, is_specified=False)) for each in efforts):
                 return False
         return theirs.is_whole
 
@@ -72,7 +79,7 @@ class Timing:
         """For what it may do at a wrong time, or at any."""
         found = Suspects([Answer.SHOWN])
         for grid in () if self.is_same else self._grids:
-            found = Suspects(list(islice(grid.gaps(races=races), _SUSPECTS)), grid)
+            found = Suspects(list(islice(grid.gaps(races=races), _SUSPECTS)), grid, found.grid)
             if found.gaps != [Answer.SHOWN]:
                 break
         return found
@@ -99,21 +106,21 @@ class Grid:
     """Both texts with ticks of one length."""
 
     def __init__(self, specification: TimedContender, other: TimedContender, tick: Fraction) -> None:
-        self._specification, self._other, self._tick = specification, other, tick
+        self._specification, self._other, self.tick = specification, other, tick
 
     @cached_property
     def ours(self) -> TickingGraph:
-        return self._specification.ticking(self._tick, kernel.QUIESCENT | kernel.ON_CYCLE)
+        return self._specification.ticking(self.tick, kernel.QUIESCENT | kernel.ON_CYCLE)
 
     @cached_property
     def _theirs(self) -> TickingGraph:
-        return self._other.ticking(self._tick, kernel.QUIESCENT)
+        return self._other.ticking(self.tick, kernel.QUIESCENT)
 
     def gaps(self, *, races: bool, is_specified: bool = False) -> Iterator[Gap | Answer]:
         """What only the other can do, or with `is_specified`, only the specification."""
         lead, follower = (self.ours, self._theirs) if is_specified else (self._theirs, self.ours)
         effort = replace(self._specification.full, races=races)
-        is_rounded = any(bound % self._tick for bound in self._specification.delays | self._other.delays)
+        is_rounded = any(bound % self.tick for bound in self._specification.delays | self._other.delays)
         alike = next(gaps(lead, follower, replace(effort, lockstep=True), is_specified=is_specified))
         for found in (
             [alike] if alike is Answer.SHOWN else gaps(lead, follower, effort, is_specified=is_specified)
@@ -129,7 +136,7 @@ class Grid:
             codes = [*longer[: self._theirs.notes[kernel.POSITION]].tolist(), kernel.SILENCE]
         ticks = accumulate(code == kernel.TICK for code in codes)
         for label, count in zip(map(gap.word.labels.get, codes), ticks, strict=True):
-            now = float(count * self._tick) * self._specification.scale.seconds_a_unit
+            now = float(count * self.tick) * self._specification.scale.seconds_a_unit
             if label and not oracle.accepts(label, Interval(now, now)):
                 return not oracle.doubt and bool(oracle.objection or oracle.rests_on_time(label))
         return False
@@ -139,6 +146,17 @@ class Suspects(NamedTuple):
     gaps: list[Gap | Answer]
     """The nearest, and then how the search ended, if it did."""
     grid: Grid | None = None
+    cleared: Grid | None = None
+    """A coarser one, which had no gap."""
+
+    @property
+    def doubt(self) -> str:
+        """Why no verdict follows, if none of them is an offence."""
+        if self.gaps != [Answer.UNDECIDED]:
+            return "the timers differ, though no run was found that shows it beyond the tolerance"
+        if self.cleared:
+            return f"the timers differ; they agree where inputs come at multiples of {self.cleared.tick}"
+        return "the timers differ, and there are too many times to try"
 
     def offences(self) -> Iterator[Gap]:
         """Those that a run would reject for their times."""

@@ -85,6 +85,8 @@ class Pairs(NamedTuple):
     parents: Int32s
     edges: Int64s
     labels: Int64s
+    signatures: Int64s
+    """A bit for each member of the set, by its hash. A set with a bit that another lacks is no part of it."""
     earlier: Int32s
     """The pair before it that has the same node."""
     is_done: NDArray[int8]
@@ -258,12 +260,15 @@ def _is_part(graph: Nodes, job: Job, pairs: Pairs, part: int, whole: int) -> boo
 @helper
 def _add(graph: Nodes, job: Job, pairs: Pairs, node: int, nodes: int) -> bool:
     """Pair the lead's node with the set, unless it has a part of that. Drop the sets that it is part of."""
-    notes, pair, later = job.notes, pairs.latest[node], -1
+    notes, pair, later, signature = job.notes, pairs.latest[node], -1, 0
+    for position in range(nodes, nodes + pairs.pool[nodes - 1]):
+        signature |= wrapped(1 << (_mixed(pairs.pool[position], 1) & 63))
     while pair >= 0:
-        if _is_part(graph, job, pairs, pairs.sets[pair], nodes):
+        other, own = pairs.sets[pair], pairs.signatures[pair]
+        if not own & ~signature and _is_part(graph, job, pairs, other, nodes):
             return False
         notes[WORK] += 1
-        if job.widest < ANY_WIDTH and _is_part(graph, job, pairs, nodes, pairs.sets[pair]):
+        if job.widest < ANY_WIDTH and not signature & ~own and _is_part(graph, job, pairs, nodes, other):
             pairs.is_done[pair] = True
             if later < 0:
                 pairs.latest[node] = pairs.earlier[pair]
@@ -273,7 +278,7 @@ def _add(graph: Nodes, job: Job, pairs: Pairs, node: int, nodes: int) -> bool:
             later = pair
         pair = pairs.earlier[pair]
     pair = notes[PAIRS]
-    pairs.nodes[pair], pairs.sets[pair] = node, nodes
+    pairs.nodes[pair], pairs.sets[pair], pairs.signatures[pair] = node, nodes, signature
     pairs.earlier[pair], pairs.latest[node] = pairs.latest[node], pair
     notes[PAIRS] += 1
     notes[WORK] += _WORK_A_PAIR

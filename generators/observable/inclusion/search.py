@@ -16,18 +16,11 @@ from fcce_generators.observable.inclusion.encoding import Codeword
 from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph, Move
 from fcce_generators.observable.labels import Label, matches
 
-_PAIR_TYPES: tuple[Any, ...] = (
-    np.int32,
-    np.int64,
-    np.int32,
-    np.int64,
-    np.int64,
-    np.int32,
-    np.int8,
-    np.int32,
-    np.int32,
-    np.int64,
-)
+_PAIR_TYPES: dict[str, Any] = {
+    **dict.fromkeys(("nodes", "parents", "earlier"), np.int32),
+    **dict.fromkeys(("sets", "edges", "labels", "signatures"), np.int64),
+    "is_done": np.int8,
+}
 _LARGEST_MEMO = 1 << 18
 _BREADTH_FIRST = 500_000
 """After so much work, a search takes the smallest sets first. It then ends far sooner."""
@@ -160,12 +153,14 @@ def gaps(
         return
     first = follower.nodes.current[: follower.notes[k.SIZE]] if after else np.array([k.ROOT])
     run = _Feeder(follower, effort, lead.encoder.labels, is_specified)
-    pairs = k.Pairs(*(np.zeros(len(lead.nodes.first), kind) for kind in _PAIR_TYPES))
-    pairs = pairs._replace(
+    size = len(lead.nodes.first)
+    pairs = k.Pairs(
+        **{name: np.zeros(size, kind) for name, kind in _PAIR_TYPES.items()},
+        latest=np.full(size, -1, np.int32),
         pool=np.append(len(first), first).astype(np.int32),
-        memo=np.zeros(min(_LARGEST_MEMO, 16 << len(pairs.nodes).bit_length()), np.int64),
+        memo=np.zeros(min(_LARGEST_MEMO, 16 << size.bit_length()), np.int64),
     )
-    pairs.latest[:], pairs.nodes[0], pairs.sets[0] = -1, after[-1].target if after else k.ROOT, 1
+    pairs.nodes[0], pairs.sets[0] = after[-1].target if after else k.ROOT, 1
     run.notes[[k.PAIRS, k.POOLED]] = 1, len(pairs.pool)
     inputs = np.array([label for label in lead.inputs if label & k.KIND == k.INPUT], np.int64)
     if not (effort.rounds or effort.lockstep):
@@ -196,9 +191,7 @@ def gaps(
 
 def _roomier(pairs: k.Pairs, count: int, pooled: int) -> k.Pairs:
     if count == len(pairs.nodes):
-        return pairs._replace(
-            **{name: padded(getattr(pairs, name), 2 * count) for name in pairs._fields[:-3]}
-        )
+        return pairs._replace(**{name: padded(getattr(pairs, name), 2 * count) for name in _PAIR_TYPES})
     return pairs._replace(pool=padded(pairs.pool, 2 * pooled))
 
 
