@@ -20,6 +20,7 @@ from fcce.runner.process import Subprocess
 from fcce.runner.results import TestRecord
 from fcce.runner.session import Bench, Session
 from fcce.runner.shrinking import Shrinker
+from fcce.runner.wandering import Wanderer
 from fcce.specification import RACE, Specification, require_open
 from fcce.traces.replaying import Replayer
 from fcce.traces.scoring import Scoring
@@ -75,6 +76,7 @@ class Runner:
         self.log: list[tuple[str, list[LogRecord]]] = []
         self._drawer = ValueDrawer(self.replay, Random(options.seed))
         self._shrinker = Shrinker(self.bench, self._drawer)
+        self._wanderer = Wanderer(self.bench)
         self._log_record = cache(self._as_record)
         self._mistimed = set[str | None]()
         self._hopeless = 0
@@ -107,7 +109,7 @@ class Runner:
         planned = sessions[-1]
         if not self.coverage or planned.oracle.doubt or (planned.ending and not planned.ending.is_departure):
             return self._record(walk.id, sessions, began)
-        goals = self._explorer.open(self._explorer.purpose(walk))
+        goals = self._explorer.open(purpose := self._explorer.purpose(walk))
         if not planned.ending:
             self.coverage.excuses |= dict.fromkeys(goals, self.coverage.why_unseen)
             return self._record(walk.id, sessions, began)
@@ -119,6 +121,11 @@ class Runner:
             sessions += self._judged(walk.id, self._repeating(session))
             if sessions[-1].ending:
                 return self._record(walk.id, sessions, began)
+        spare = len(walk.steps) - sum(len(each.stimuli) for each in sessions)
+        if spare > 0 and any(map(self.coverage.lacks, purpose)):
+            further = self._judged(walk.id, self._repeating(self._wanderer.session(spare)))
+            if further[-1].failure:
+                return self._record(walk.id, sessions + further, began)
         test = self._record(walk.id, [*(each for each in sessions if each is not planned), planned], began)
         if missed := self._explorer.open(goals):
             return test.model_copy(update={"note": f"{counted(len(missed), 'requirement')} missed"})

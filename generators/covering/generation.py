@@ -30,7 +30,12 @@ def generate(model: CoverageModel, already: Sequence[Flags] | None = None, max_s
     """
     subjects, watch = model.subjects, model.graph.space.watch
     covered = list(already or (np.zeros(subject.problem.count, np.bool_) for subject in subjects))
-    sequences, bound = Sequences.of([]), 0
+    sequences, allowance = Sequences.of([]), Allowance(model.options.max_length, max_steps, watch)
+    lacking = (each.feasible & ~each.excluded & ~met for each, met in zip(subjects, covered, strict=True))
+    bounds = (
+        s.requirements.least_cost(w, allowance) for s, w in zip(subjects, lacking, strict=True) if w.any()
+    )
+    bound = max(bounds, default=0)
     for problem, members in _stages([subject.problem for subject in subjects]):
         watch.announce(f"finding sequences for {', '.join(subjects[member].name for member in members)}")
         met = np.concatenate([covered[member] for member in members])
@@ -38,7 +43,7 @@ def generate(model: CoverageModel, already: Sequence[Flags] | None = None, max_s
             met |= met_by(model.graph, problem, sequences)
         wanted = np.concatenate([subjects[m].feasible & ~subjects[m].excluded for m in members]) & ~met
         if wanted.any():
-            found, least = problem.solve(wanted, Allowance(model.options.max_length, max_steps, watch))
+            found, least = problem.solve(wanted, allowance)
             sequences = Sequences.joined([sequences, found]) if len(sequences) else found
             bound = max(bound, least)
     races = _races(model, covered)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from estelle.graph.digraph import Flags
 from estelle.runtime.facts import Observed
 from estelle.runtime.start import Start
 from estelle.runtime.steps import Firing, Step
@@ -12,6 +13,7 @@ from estelle.space.exploration import Graph
 from fcce_generators.covering.problems import Problem
 from fcce_generators.covering.product import Seen as Seen
 from fcce_generators.options import Options
+from fcce_generators.sequences.allowance import Allowance
 from fcce_generators.sequences.paths import Extent
 
 OUTSIDE = -1
@@ -70,6 +72,10 @@ class Requirements(ABC):
 
     @abstractmethod
     def problem(self) -> Problem: ...
+
+    def least_cost(self, wanted: Flags, allowance: Allowance) -> int:
+        """A lower bound on the cost of meeting these, if one is known that the problem does not give."""
+        return 0
 
     def doubts(self, number: int) -> list[str]:
         """Why a requirement that the graph cannot meet may be feasible all the same."""

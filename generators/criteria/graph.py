@@ -4,12 +4,19 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from estelle.graph.digraph import Flags
 from estelle.runtime.start import Start
 from estelle.space.exploration import Graph
 from fcce_generators.covering.problems import NONE, GoalProblem
 from fcce_generators.covering.requirements import OUTSIDE, Criterion, Move, Requirement, Requirements, Seen
 from fcce_generators.covering.view import view_of
 from fcce_generators.options import Options
+from fcce_generators.sequences.allowance import Allowance
+from fcce_generators.sequences.euler import with_sole_start
+from fcce_generators.sequences.min_cost_flow import balance
+from fcce_generators.sequences.rooted import add_root
+
+_MOST_EDGES = 200_000
 
 
 class EveryConfiguration(Requirements):
@@ -61,6 +68,14 @@ class EveryEdge(Requirements):
     def problem(self) -> GoalProblem:
         edges = np.arange(len(self.view.edges), dtype=np.int32)
         return GoalProblem(self.graph.digraph, self.count, self.view.edges, edges, NONE, NONE)
+
+    def least_cost(self, wanted: Flags, allowance: Allowance) -> int:
+        """Where several of the graph's edges are one of the view's, a tour of the view costs no more."""
+        if self.view.digraph is self.graph.digraph or allowance.max_length or self.count > _MOST_EDGES:
+            return 0
+        rooted = add_root(self.view.digraph)
+        required = np.pad(wanted, (0, len(rooted.targets) - self.count))
+        return balance(rooted, with_sole_start(rooted, required), allowance)[1]
 
 
 CRITERIA = [

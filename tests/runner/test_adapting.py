@@ -217,3 +217,12 @@ def test_inputs_that_one_step_takes_are_sent_together():
     (joint, *_) = (walk for walk in fcce.generate(specification).walks if len(next(walk.arcs()).step) == 2)
     actions = actions_of(Replay(joint.space), joint.moves(), blocks=False)
     assert [action.is_racing for action in actions] == [False, True]
+
+
+def test_a_test_whose_way_is_declined_spends_its_steps_elsewhere():
+    specification = machine("""from s0 to s1 when p.a name left: begin output p.x end;
+    from s0 to s2 when p.a name right: begin output p.y end;
+    from s2 when p.b name stay: begin end; from s1 when p.c name aside: begin output p.z end;""")
+    options, plan = {"criteria": "all-declared-transitions", "retries": 0}, typed("right" + " stay" * 20)
+    assert fcce.run(specification, plan, adapter=Table(a="x", c="z"), **options).passed == 1
+    assert fcce.run(specification, plan, adapter=Table(a="x", c="y"), **options).failed == 1

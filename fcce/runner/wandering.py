@@ -1,0 +1,60 @@
+"""Using the steps that a test has left when the implementation would not go its way.
+
+It takes the input or the wait that was tried least from where the specification probably is. On a virtual
+clock it often lets every timer run out too: few explanations are then left, so a fault soon shows.
+"""
+
+from collections import Counter
+from functools import cache
+from random import Random
+
+from estelle.space.space import NodeId
+from fcce.runner.session import Bench, Session
+from fcce_generators.observable.actions import Action, Send, Wait, delay_of
+
+_PATIENCE = 0.3
+"""How often the timers are let run out."""
+_TIMEOUTS_IN_A_ROW = 4
+
+
+class Wanderer:
+    def __init__(self, bench: Bench) -> None:
+        self._bench, self._random = bench, Random(bench.options.seed)
+        self._tries = Counter[tuple[NodeId, Action]]()
+        self._actions = cache(self._actions_at)
+
+    def session(self, steps: int) -> Session:
+        return self._bench.session(lambda session: self._wander(session, steps))
+
+    def _wander(self, session: Session, steps: int) -> None:
+        for _ in range(steps):
+            session.settle()
+            if not (actions := self._actions(place := session.oracle.resting_place)):
+                return
+            action = min(actions, key=lambda each: (self._tries[place, each], self._random.random()))
+            self._tries[place, action] += 1
+            session.play([action])
+            if self._bench.connection.has_clock and self._random.random() < _PATIENCE:
+                self._let_timers_run_out(session)
+
+    def _actions_at(self, place: NodeId) -> list[Action]:
+        """Real waits would take too long."""
+        replay, actions = self._bench.replay, list[Action]()
+        for arc in (each for each in replay.arcs(place) if each.target >= 0):
+            inputs, delay = (
+                [label for lane in replay.shown(arc.number) for label in lane if label.is_input],
+                delay_of(arc.step),
+            )
+            if len(inputs) == 1:
+                actions.append(Send(inputs[0]))
+            elif not inputs and delay is not None and self._bench.connection.has_clock:
+                actions.append(Wait(delay))
+        return list(dict.fromkeys(actions))
+
+    def _let_timers_run_out(self, session: Session) -> None:
+        for _ in range(_TIMEOUTS_IN_A_ROW):
+            session.settle()
+            delays = [delay_of(link.arc.step) for link in session.oracle.steps_ahead if link.arc]
+            if not (delay := max(filter(None, delays), default=0)):
+                return
+            session.wait(delay)
