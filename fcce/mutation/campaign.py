@@ -1,11 +1,11 @@
 """The mutants of one specification, and running them against sequences."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import cache, cached_property
-from itertools import accumulate, pairwise
+from functools import cache, cached_property, partial
+from itertools import accumulate, batched, pairwise
 
 from estelle.runtime.start import running_bodies
 from estelle.space.search import Search
@@ -24,7 +24,8 @@ from fcce.traces.scoring import Scoring
 from fcce.traces.sources import Traces, trace_files
 from fcce.workers.executors import executor_for
 from fcce.workers.worker import Lost
-from fcce_generators.mutation.mutants import Mutant, MutantPool
+from fcce_generators.mutation.mutants import Mutant, MutantPool, well_typed
+from fcce_generators.mutation.sites import Change
 from fcce_generators.mutation.strategies import Strategy
 from fcce_generators.mutation.verdicts import Verdict
 from fcce_generators.observable.inclusion.contender import Contender, Probe, tester_for
@@ -38,6 +39,7 @@ Finishes = dict[str, Finish]
 _LINES = re.compile(r"(\d{1,9})(?:(?:-|\.\.)(\d{1,9}))?")
 _GRACE_SECONDS = 2
 """A worker has twice its time and this, to stop by itself."""
+_BATCH_CHARACTERS, _SHARED_BATCHES = 100_000, 20
 
 
 class Campaign:
@@ -65,7 +67,28 @@ class Campaign:
     @cached_property
     def _pool(self) -> MutantPool:
         bodies = running_bodies(self.space.program)
-        return MutantPool(self.specification.model, bodies, self.specification.check, self.watch)
+        return MutantPool(self.specification.model, bodies, self._well_typed, self.watch)
+
+    def _well_typed(self, changes: Sequence[Change]) -> Iterator[Change]:
+        """Many long texts are shared out among the workers."""
+        text, watch = self.specification.model.source.text, self.watch
+        sieve = partial(well_typed, text, self.specification.check)
+        batches = list(batched(changes, 1 + _BATCH_CHARACTERS // len(text), strict=False))
+        is_shared = self._jobs != 1 and len(batches) >= _SHARED_BATCHES
+        watch.activity = f"making {len(changes):,} mutants"
+        results = (
+            self.executor.map(sieve, batches, self._deadline, watch)
+            if is_shared
+            else ((each, None) for each in batches)
+        )
+        with closing(results):
+            for batch, sound in results:
+                watch.poll()
+                yield from sound if isinstance(sound, list) else sieve(batch)
+
+    @property
+    def _deadline(self) -> float:
+        return 2 * self.options.timeout + _GRACE_SECONDS
 
     @cached_property
     def excluded(self) -> set[str]:
@@ -155,7 +178,7 @@ class Campaign:
         )
         found = {task.mutant.id: finish for task in tasks if (finish := journal.get(task))}
         waiting = [] if self.stop else [task for task in tasks if task.mutant.id not in found]
-        watch, seconds = self.watch, 2 * trial.seconds + _GRACE_SECONDS
+        watch, seconds = self.watch, self._deadline
         watch.activity = f"running {len(waiting):,} mutants"
         try:
             with watch.interruptible(), closing(self.executor.map(trial, waiting, seconds, watch)) as results:

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from estelle.graph.digraph import Flags, Int32s
-from estelle.jit import compiled
-from fcce_generators.complete.identifiers import StateSet, packed
+from fcce_generators.complete.comparing import Comparer, StateSet
 from fcce_generators.complete.machine import Mealy, Word
 
 TestInputs = list[int]
@@ -55,10 +53,9 @@ class ObservationTree:
         self.tests: list[TestInputs] = []
         self.basis = [Prefix(state, state) for state in machine.states]
         self._count = len(self.basis)
-        self._children = np.full((2 * self._count, len(machine.inputs)), -1, np.int32)
+        self._children = np.full(2 * self._count * len(machine.inputs), -1, np.int32)
         """Each node's `children` by their numbers, for compiled code."""
-        self._tables = np.array(machine.targets, np.int32), np.array(machine.outputs, np.int32)
-        self._word, self._flags = np.zeros(0, np.int32), np.zeros(self._count, np.bool_)
+        self._comparer, self._width = Comparer(machine), len(machine.inputs)
         self.begun: dict[tuple[int, int], None] = {}
         """The transitions, by state and input, from which a tree hangs."""
         self._arrivals: list[dict[int, int]] = [{} for _ in machine.states]
@@ -76,7 +73,10 @@ class ObservationTree:
 
     def _link(self, state: int, symbol: int) -> None:
         target = self.machine.targets[state][symbol]
-        self.basis[state].children[symbol], self._children[state, symbol] = self.basis[target], target
+        self.basis[state].children[symbol], self._children[state * self._width + symbol] = (
+            self.basis[target],
+            target,
+        )
         self._arrivals[target].setdefault(state, symbol)
         self._ways.clear()
 
@@ -133,14 +133,14 @@ class ObservationTree:
         return node
 
     def _new_number(self) -> int:
-        if self._count == len(self._children):
+        if self._count * self._width == len(self._children):
             self._children = np.concatenate([self._children, np.full_like(self._children, -1)])
         self._count += 1
         return self._count - 1
 
     def _hang(self, child: Prefix, parent: Prefix) -> Prefix:
         parent.children[child.symbol], child.parent = child, parent
-        self._children[parent.number, child.symbol] = child.number
+        self._children[parent.number * self._width + child.symbol] = child.number
         if not parent.parent:
             self.begun[parent.state, child.symbol] = None
         return child
@@ -161,13 +161,9 @@ class ObservationTree:
                 else:
                     self._hang(child, kept)
 
-    def answering_otherwise(self, state: int, word: Word) -> StateSet:
-        """The states whose basis nodes have been seen to give outputs for the word that `state` does not."""
-        if len(word) > len(self._word):
-            self._word = np.zeros(2 * len(word), np.int32)
-        self._word[: len(word)] = word
-        _mark_differing(*self._tables, self._children, self._word, len(word), state, self._flags)
-        return packed(self._flags)
+    def answering_otherwise(self, state: int, word: Word, rivals: StateSet) -> StateSet:
+        """The rivals whose basis nodes have been seen to give outputs for the word that `state` does not."""
+        return self._comparer.differing(state, word, rivals, self._children)
 
     def are_apart(self, node: Prefix, other: Prefix) -> bool:
         """Whether some word has been seen to give different outputs. `node` must not reach a cycle."""
@@ -181,18 +177,3 @@ class ObservationTree:
                     if child.state != match.state:
                         pending.append((child, match))
         return False
-
-
-@compiled
-def _mark_differing(
-    targets: Int32s, outputs: Int32s, children: Int32s, word: Int32s, length: int, state: int, differs: Flags
-) -> None:
-    for rival in range(len(differs)):
-        node, theirs, ours, differs[rival] = rival, rival, state, False
-        for place in range(length):
-            symbol = word[place]
-            node = children[node, symbol]
-            if node < 0 or outputs[theirs, symbol] != outputs[ours, symbol]:
-                differs[rival] = node >= 0
-                break
-            theirs, ours = targets[theirs, symbol], targets[ours, symbol]

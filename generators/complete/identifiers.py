@@ -1,18 +1,15 @@
 """Short words whose outputs tell one state of a minimal machine from many others."""
 
 from collections.abc import Iterator
-from functools import cache, lru_cache
-from heapq import nlargest
-from operator import itemgetter
+from functools import cache
+from heapq import heappush, heappushpop
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
-from estelle.graph.digraph import Flags, Int32s, Int64s
+from fcce_generators.complete.comparing import Comparer, StateSet
 from fcce_generators.complete.machine import Mealy, Word
-
-StateSet = int
-"""A bit for each state."""
 
 _BEAM = 12
 _PATIENCE = 3
@@ -20,8 +17,8 @@ _PATIENCE = 3
 _WEIGHED, _CHOICES = 64, 8
 _ALL_WEIGHED = 16_000
 """A large machine gets fewer words weighed for each state: this many over the number of states."""
-_SHARED_LENGTH, _KEPT_WORDS = 8, 4096
-"""Short words have most of their prefixes in common, so what those do is worked out once."""
+_SHARED_LENGTH = 24
+"""Short words have most of their prefixes in common, so what those tell is worked out once."""
 
 
 def members(states: StateSet) -> Iterator[int]:
@@ -29,10 +26,6 @@ def members(states: StateSet) -> Iterator[int]:
         lowest = states & -states
         yield lowest.bit_length() - 1
         states ^= lowest
-
-
-def packed(flags: Flags) -> StateSet:
-    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
 
 class Opening(NamedTuple):
@@ -47,8 +40,7 @@ class Identifiers:
         self._targets = np.array(machine.targets, np.int32).T.copy()
         self._outputs = np.array(machine.outputs, np.int32).T.copy()
         self._return_costs = {state: len(word) + 2 for state, word in machine.access_words().items()}
-        self._output_count = int(self._outputs.max(initial=0)) + 1
-        self._after = lru_cache(_KEPT_WORDS)(self._follow)
+        self._comparer = Comparer(machine)
         self.told = cache(self._told)
         self.choices = cache(self._choices)
         self.cost = cache(self._cost)
@@ -90,73 +82,71 @@ class Identifiers:
 
     def _told(self, state: int, word: Word) -> StateSet:
         """The states whose outputs for the word are not those of `state`."""
-        _, answers = self._after(word)
-        return packed(answers != answers[state])
-
-    def _follow(self, word: Word) -> tuple[Int32s, Int64s]:
-        """For each state: where the word leads, and a number that only those with its outputs share."""
-        places, answers = np.arange(len(self.machine.states), dtype=np.int32), np.zeros(1, np.int64)
-        shared = min(len(word) - 1, _SHARED_LENGTH)
-        if shared > 0:
-            places, answers = self._after(word[:shared])
-        for symbol in word[max(shared, 0) :]:
-            if answers.max() >= 1 << 31:
-                answers = np.unique(answers, return_inverse=True)[1]
-            answers, places = (
-                answers * self._output_count + self._outputs[symbol][places],
-                self._targets[symbol][places],
-            )
-        return places, np.broadcast_to(answers, len(places))
+        told = self.told(state, word[:-1]) if 1 < len(word) <= _SHARED_LENGTH else 0
+        others = (1 << len(self.machine.states)) - 1 ^ 1 << state ^ told
+        return told | self._comparer.differing(state, word, others, self._comparer.targets)
 
     def _search(self, state: int) -> dict[Word, StateSet]:
-        """A beam search for words that leave few states alike, each with those that it tells apart."""
-        count = len(self.machine.states)
-        words: list[Word] = [()]
-        places, told = np.arange(count, dtype=np.int32)[None], np.zeros((1, count), np.bool_)
-        pool: dict[Word, StateSet] = {}
+        """A beam search for words that leave few states alike, each with those that it tells apart.
+
+        A row has where a word leads `state`, and then the others, with -1 for those that it tells apart.
+        """
+        count, pool = len(self.machine.states), dict[Word, StateSet]()
+        words, places = [Word()], np.roll(np.arange(count, dtype=np.int32), -state)[None]
         seen, most, patience = set[bytes](), 0, _PATIENCE
         while words and patience and most < count - 1:
-            outputs = self._outputs[:, places].reshape(-1, count)
-            before = np.tile(told, (len(self._outputs), 1))
-            places = self._targets[:, places].reshape(-1, count)
-            told = before | (outputs != outputs[:, [state]])
+            width = places.shape[1]
+            outputs, was_alike = self._outputs[:, places], places >= 0
+            is_alike = was_alike & (outputs == outputs[:, :, :1])
+            places = np.where(is_alike, self._targets[:, places], -1).reshape(-1, width)
+            alike = is_alike.sum(2)
+            gains, is_news = count - alike.reshape(-1), (alike < was_alike.sum(1)).reshape(-1)
             # A state that has come to the same place can never be told apart.
-            lost = (~told & (places == places[:, [state]])).sum(1)
-            gains, is_news = told.sum(1), (told != before).any(1)
+            lost = (places == places[:, :1]).sum(1)
             words = [(*word, symbol) for symbol in self.machine.inputs for word in words]
-            best = np.argsort(-gains * is_news, kind="stable")[:_BEAM].tolist()
-            pool |= {words[row]: packed(told[row]) for row in best if is_news[row]}
-            kept = []
-            for row in np.argsort(2 * lost - gains, kind="stable").tolist():
-                key = np.where(told[row], -1, places[row]).tobytes()
-                if key not in seen and lost[row] + gains[row] < count:
+            best = np.argsort(-gains * is_news, kind="stable")[:_BEAM]
+            pool |= {words[row]: self.told(state, words[row]) for row in best[is_news[best]].tolist()}
+            kept, order = [], np.argsort(2 * lost - gains, kind="stable")
+            # Only the states that are still alike matter, so they go first and the other columns are dropped.
+            places[:, 1:] = -np.sort(-places[:, 1:])
+            for row in order[(lost + gains < count)[order]].tolist():
+                if (key := places[row, : count - gains[row]].tobytes()) not in seen:
                     seen.add(key)
                     kept.append(row)
                     if len(kept) == _BEAM:
                         break
             most, patience = (int(gains.max()), _PATIENCE) if gains.max() > most else (most, patience - 1)
-            words, places, told = [words[row] for row in kept], places[kept], told[kept]
+            words, places = (
+                [words[row] for row in kept],
+                places[kept, : count - gains[kept].min(initial=count)],
+            )
         return pool
 
-    def _merits(self, state: int, rivals: StateSet) -> list[tuple[float, Word]]:
-        """Words, each with the number of rivals that it tells apart per step."""
-        fallback, overhead = self.separator(state, rivals.bit_length() - 1), self._return_costs[state]
-        pool = self._pool(state) | {fallback: self.told(state, fallback)}
-        return [((told & rivals).bit_count() / (overhead + len(word)), word) for word, told in pool.items()]
+    def _best(self, state: int, rivals: StateSet, most: int) -> list[Word]:
+        """The words that tell the most rivals apart per step."""
+        overhead, count = self._return_costs[state], rivals.bit_count()
+        fallback = self.separator(state, rivals.bit_length() - 1)
+        best = [
+            ((self.told(state, fallback) & rivals).bit_count() / (overhead + len(fallback)), -inf, fallback)
+        ]
+        for place, (word, told) in enumerate(self._pool(state).items()):
+            least = best[0][0] if len(best) == most else 0
+            if count / (steps := overhead + len(word)) < least:
+                break  # The pool has short words first.
+            if (merit := (told & rivals).bit_count() / steps) and merit >= least and word != fallback:
+                (heappushpop if least else heappush)(best, (merit, -place, word))
+        return [word for *_, word in sorted(best, reverse=True)]
 
     def _cost(self, state: int, rivals: StateSet) -> int:
         """About how many steps it takes to tell a state from its rivals, coming back for each word."""
-        steps = 0
-        while rivals:
-            _, word = max(self._merits(state, rivals), key=itemgetter(0))
-            steps, rivals = steps + self._return_costs[state] + len(word), rivals & ~self.told(state, word)
-        return steps
+        if not rivals:
+            return 0
+        [word] = self._best(state, rivals, 1)
+        return self._return_costs[state] + len(word) + self.cost(state, rivals & ~self.told(state, word))
 
     def _choices(self, state: int, rivals: StateSet) -> list[Opening]:
         """The most promising words to begin with."""
         weighed = min(_WEIGHED, _ALL_WEIGHED // len(self.machine.states))
-        best = nlargest(weighed, self._merits(state, rivals), key=itemgetter(0))
-        choices = [
-            Opening(word, self.cost(state, rivals & ~self.told(state, word))) for merit, word in best if merit
-        ]
+        words = self._best(state, rivals, weighed)
+        choices = [Opening(word, self.cost(state, rivals & ~self.told(state, word))) for word in words]
         return sorted(choices, key=lambda choice: len(choice.word) + choice.later)[:_CHOICES]

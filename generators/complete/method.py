@@ -14,8 +14,9 @@ from math import inf
 from random import Random
 
 from estelle.support.watch import Watch
+from fcce_generators.complete.comparing import StateSet
 from fcce_generators.complete.evidence import ObservationTree, Prefix
-from fcce_generators.complete.identifiers import Identifiers, StateSet, members
+from fcce_generators.complete.identifiers import Identifiers, members
 from fcce_generators.complete.machine import Mealy, Word
 
 _EFFORT = 4_000
@@ -147,8 +148,8 @@ class _SuiteBuilder:
     def _shown_apart(self, state: int, word: Word, rivals: StateSet) -> StateSet:
         """States, these rivals among them, whose basis nodes were seen to answer the word differently."""
         shown = self._shown.get((state, word), 0)
-        if rivals & self.identifiers.told(state, word) & ~shown:
-            shown = self._shown[state, word] = self.evidence.answering_otherwise(state, word)
+        if unseen := rivals & self.identifiers.told(state, word) & ~shown:
+            shown = self._shown[state, word] = shown | self.evidence.answering_otherwise(state, word, unseen)
         return shown
 
     def _separate(self, node: Prefix, other: Prefix) -> None:

@@ -1,10 +1,9 @@
 """Mutants: the changes that leave a text which differs from the original, and is well typed."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import unified_diff
-from functools import cache
 from hashlib import blake2b
 
 from estelle.model.machines import Body, Model
@@ -15,6 +14,8 @@ from fcce_generators.mutation.sites import Change, Sites
 
 Checker = Callable[[Source], Model]
 """Parses and checks a text as the original was. Raises InputError."""
+Sieve = Callable[[Sequence[Change]], Iterable[Change]]
+"""Gives those that leave the text well typed."""
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,8 @@ def _are_letters(one: str, other: str) -> bool:
 class MutantPool:
     """Checking a text takes far longer than making it, so that is done only for those that are asked for."""
 
-    def __init__(self, specification: Model, bodies: Collection[Body], check: Checker, watch: Watch) -> None:
-        self._source, self._check, self._watch = specification.source, check, watch
+    def __init__(self, specification: Model, bodies: Collection[Body], sieve: Sieve, watch: Watch) -> None:
+        self._sieve = sieve
         source, sites = specification.source, Sites(specification, bodies)
         found: dict[bytes, Mutant | None] = {_digest(source.text): None}
         for operator in OPERATORS.values():
@@ -85,22 +86,26 @@ class MutantPool:
         """The unchecked changes of one operator and line, which are numbered together."""
         for mutant in sorted(filter(None, found.values()), key=lambda each: each.line):
             self._groups.setdefault(mutant.id, []).append(mutant)
-        self._accepted = cache(self._accept)
+        self._accepted: dict[str, list[Mutant]] = {}
 
     def mutants(self, is_wanted: Callable[[Mutant], bool] = lambda _: True) -> list[Mutant]:
         """In the order of the text, those of each operator and line with a wanted change. Raises Stopped."""
         names = [name for name, group in self._groups.items() if any(map(is_wanted, group))]
-        return [mutant for name in names for mutant in self._accepted(name)]
+        fresh = {name: self._groups[name] for name in names if name not in self._accepted}
+        sound = set(self._sieve([mutant.change for group in fresh.values() for mutant in group]))
+        for name, group in fresh.items():
+            kept = enumerate((mutant for mutant in group if mutant.change in sound), 1)
+            self._accepted[name] = [replace(each, id=f"{name}.{n}") if n > 1 else each for n, each in kept]
+        return [mutant for name in names for mutant in self._accepted[name]]
 
-    def _accept(self, name: str) -> list[Mutant]:
-        self._watch.activity = f"making mutants: {name}"
-        sound: list[Mutant] = []
-        for mutant in self._groups[name]:
-            self._watch.poll()
-            with suppress(InputError):
-                self._check(Source(self._source.name, mutant.text(self._source)))
-                sound.append(replace(mutant, id=f"{name}.{len(sound) + 1}") if sound else mutant)
-        return sound
+
+def well_typed(text: str, check: Checker, changes: Iterable[Change]) -> list[Change]:
+    sound = []
+    for change in changes:
+        with suppress(InputError):
+            check(Source("", changed(text, change)))
+            sound.append(change)
+    return sound
 
 
 def _digest(text: str) -> bytes:
