@@ -122,8 +122,8 @@ class Runner:
             if sessions[-1].ending:
                 return self._record(walk.id, sessions, began)
         spare = len(walk.steps) - sum(len(each.stimuli) for each in sessions)
-        if spare > 0 and any(map(self.coverage.lacks, purpose)):
-            further = self._judged(walk.id, self._repeating(self._wanderer.session(spare)))
+        for session in self._wanderer.sessions(spare if any(map(self.coverage.lacks, purpose)) else 0):
+            further = self._judged(walk.id, self._repeating(session))
             if further[-1].failure:
                 return self._record(walk.id, sessions + further, began)
         test = self._record(walk.id, [*(each for each in sessions if each is not planned), planned], began)

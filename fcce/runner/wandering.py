@@ -5,7 +5,8 @@ clock it often lets every timer run out too: few explanations are then left, so 
 """
 
 from collections import Counter
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, partial
 from random import Random
 
 from estelle.space.space import NodeId
@@ -15,6 +16,8 @@ from fcce_generators.observable.actions import Action, Send, Wait, delay_of
 _PATIENCE = 0.3
 """How often the timers are let run out."""
 _TIMEOUTS_IN_A_ROW = 4
+_STEPS_A_SESSION = 30
+"""The longer a session, the more explanations may pile up."""
 
 
 class Wanderer:
@@ -23,13 +26,16 @@ class Wanderer:
         self._tries = Counter[tuple[NodeId, Action]]()
         self._actions = cache(self._actions_at)
 
-    def session(self, steps: int) -> Session:
-        return self._bench.session(lambda session: self._wander(session, steps))
+    def sessions(self, steps: int) -> Iterator[Session]:
+        for done in range(0, steps, _STEPS_A_SESSION):
+            yield self._bench.session(partial(self._wander, steps=min(_STEPS_A_SESSION, steps - done)))
 
     def _wander(self, session: Session, steps: int) -> None:
         for _ in range(steps):
             session.settle()
-            if not (actions := self._actions(place := session.oracle.resting_place)):
+            if session.oracle.is_strained or not (
+                actions := self._actions(place := session.oracle.resting_place)
+            ):
                 return
             action = min(actions, key=lambda each: (self._tries[place, each], self._random.random()))
             self._tries[place, action] += 1
@@ -55,6 +61,6 @@ class Wanderer:
         for _ in range(_TIMEOUTS_IN_A_ROW):
             session.settle()
             delays = [delay_of(link.arc.step) for link in session.oracle.steps_ahead if link.arc]
-            if not (delay := max(filter(None, delays), default=0)):
+            if session.oracle.is_strained or not (delay := max(filter(None, delays), default=0)):
                 return
             session.wait(delay)

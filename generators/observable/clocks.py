@@ -5,10 +5,11 @@ have started. Where paths meet, their intervals are joined. That can only allow 
 node is left is wrong for certain. Times are seconds since the test began.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import cache
 from math import inf
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from estelle.model.machines import Model
 from estelle.runtime.instances import Instance
 from estelle.runtime.start import known_instances
 from estelle.runtime.steps import Firing
-from estelle.space.space import NodeId
+from estelle.space.space import NodeId, StepId
 from estelle.support.diagnostics import InputError
 from fcce_generators.observable.following import Fit, Layer, Link, Situation, by_source, first_shown
 from fcce_generators.observable.labels import SILENCE, Label, Sign
@@ -33,6 +34,7 @@ _UNITS = {
 }
 _SECONDS = {name + plural: size for names, size in _UNITS.items() for name in names for plural in ("s", "")}
 _LEAST_TOLERANCE = 0.1
+_LATEST = attrgetter("latest")
 _EXACT_JOINS = 8
 """After so many paths to one node, as round a cycle of hidden timers, its timers get their latest start."""
 
@@ -89,7 +91,7 @@ class _Times(NamedTuple):
 
     @property
     def deadline(self) -> float:
-        return min((each.latest for each in self.expiries.values()), default=inf)
+        return min(map(_LATEST, self.expiries.values()), default=inf)
 
     def joined(self, other: _Times) -> _Times:
         expiries = {
@@ -119,6 +121,7 @@ class Timers:
     def __init__(self, replay: Replay, scale: Scale) -> None:
         self.replay, self.scale = replay, scale
         self.running = cache(self._running)
+        self.effects = cache(self._effects)
         program = replay.space.program
         self.may_be_hidden = (
             program.settings.timeouts == "idle"
@@ -136,6 +139,15 @@ class Timers:
                 own = self.scale.allowed(*firing.delay)
                 delays[timer] = delays.get(timer, own).joined(own)
         return delays
+
+    def _effects(self, number: StepId) -> tuple[list[Label], list[_Timer], list[Instance]]:
+        """The inputs that a step takes, the timers that it fires, and the instances that it creates."""
+        step = self.replay.space.steps[number]
+        return (
+            [label for lane in self.replay.shown(number) for label in lane if label.is_input],
+            [timer for firing in step if (timer := _timer_of(firing))],
+            [child for firing in step for child, _ in firing.born],
+        )
 
 
 def _timer_of(firing: Firing) -> _Timer | None:
@@ -210,18 +222,20 @@ class Clocks:
         if self._reached[0] == (layer, now):
             return self._reached[1]
         reached, leaving, joins = dict(self._times), by_source(layer.hidden), Counter[Situation]()
-        for node in (queue := list(reached)):
+        pending, when = OrderedDict.fromkeys(reached), Interval(now, now)
+        while pending:
+            node, _ = pending.popitem(last=False)
             for link in leaving.get(node, ()):
-                if not (times := self._after(reached[node], link, Interval(now, now))):
+                if not (times := self._after(reached[node], link, when)):
                     continue
                 known = reached.get(link.target)
-                times = known.joined(times) if known else times
+                times = known.joined(times) if known and known != times else times
                 if times != known:
                     joins[link.target] += 1
                     if joins[link.target] > _EXACT_JOINS:
                         times = times.widened(now, self._timers.running(link.target.at))
                     reached[link.target] = times
-                    queue.append(link.target)
+                    pending[link.target] = None
         self._reached = (layer, now), reached
         return reached
 
@@ -229,19 +243,19 @@ class Clocks:
         """None if the step cannot have been taken by then, or only after some timer had to fire."""
         assert link.arc
         (earliest, latest), due, now = times.step, times.due, when.latest
-        for label in (label for lane in self._timers.replay.shown(link.arc.number) for label in lane):
-            if label.is_input:
-                waiting = link.source.waiting.count(label)
-                sent = self._sent[label][-waiting] if waiting else when
-                earliest, latest, due = max(earliest, sent.earliest), max(latest, sent.latest), inf
-        fired = [timer for firing in link.arc.step if (timer := _timer_of(firing))]
+        inputs, fired, born = self._timers.effects(link.arc.number)
+        for label in inputs:
+            waiting = link.source.waiting.count(label)
+            sent = self._sent[label][-waiting] if waiting else when
+            earliest, latest, due = max(earliest, sent.earliest), max(latest, sent.latest), inf
         for expiry in filter(None, map(times.expiries.get, fired)):
             earliest, latest = max(earliest, expiry.earliest), max(latest, expiry.latest)
             due = latest
         if earliest > min(now, times.deadline):
             return None
-        born = [child for firing in link.arc.step for child, _ in firing.born]
-        kept = {t: each for t, each in times.expiries.items() if t not in fired and t.instance not in born}
+        kept = times.expiries
+        if fired or born:
+            kept = {t: each for t, each in kept.items() if t not in fired and t.instance not in born}
         return self._entering(link.target.at, Interval(earliest, min(latest, now)), kept, due)
 
     def _entering(self, node: NodeId, step: Interval, kept: dict[_Timer, Interval], due: float) -> _Times:

@@ -18,6 +18,7 @@ BUDGETS = (400, 3_200, 25_600)
 """Of nodes between two events. The next is used only where a verdict needs it."""
 SECOND_OPINION = 150_000
 """The nodes, over all events, that may be visited to make sure of one mismatch."""
+_STRAINED = 500
 _TIMEOUTS = (0, 1, 2, 4, 8, 16)
 _ANY_TIME = Interval(0, inf)
 
@@ -147,6 +148,11 @@ class Oracle:
     def resting_place(self) -> NodeId:
         """Where the next input will probably be taken."""
         return next((link.target for link in self.way_to_rest.shown), self.likeliest).at
+
+    @property
+    def is_strained(self) -> bool:
+        """The explanations have grown so many that each event takes long, or some were left out."""
+        return not self._is_whole or any(len(layer.hidden) > _STRAINED for layer in self._layers[-1:])
 
     @property
     def backlog(self) -> int:
