@@ -146,7 +146,7 @@ class Prompt:
             arcs = self._replay.arcs(self._walk.here, expected.offered)
             fitting = [arc for arc in arcs if expected.fits(arc.step)]
             if len(fitting) != 1:
-                why = self._expectations.objection(record) or "`help` lists the commands"
+                why = self._expectations.objection(record, is_typed=True) or "`help` lists the commands"
                 several = f"{name} fits {len(fitting):,} steps; choose by number"
                 say(several if fitting else f"{name} cannot fire here; {why}", fg="red")
                 break

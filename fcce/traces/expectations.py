@@ -91,13 +91,14 @@ class Expectations:
                 hints.append(Hint(message.cells, message.interaction))
         return (*((None,) if offered is None else offered), *hints) if hints else offered
 
-    def objection(self, record: StepRecord | LogRecord) -> str:
+    def objection(self, record: StepRecord | LogRecord, *, is_typed: bool = False) -> str:
         """Why no configuration could fit the record, such as an unknown point; or nothing."""
         if isinstance(record, LogRecord):
             ways = {"input": [True], "output": [False], None: [True, False]}[record.direction]
             objections = [self._lacking(record, is_input) for is_input in ways]
             return objections[0] if all(objections) else ""
-        objections = [self._lacking(message, True) for message in self._qualified(record).inputs]
+        record = self._qualified(record) if is_typed else record
+        objections = [self._lacking(message, True) for message in record.inputs]
         objections += [self._lacking(message, False) for message in record.outputs]
         return next(filter(None, objections), "")
 

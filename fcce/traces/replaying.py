@@ -172,7 +172,7 @@ class Replayer:
             return Replayed(trace, "legal" if is_followed else "undecided", fit, is_planned, None, fit.doubt)
         assert fit.front
         record = (file.interactions or file.steps)[trace.entries[fit.refused]]
-        objection, doubt = self._expectations.objection(record), fit.doubt
+        objection, doubt = self._expectations.objection(record, is_typed=file.is_typed), fit.doubt
         if guess is not None and guess <= fit.refused and self._guesses.is_in_state(record, fit.front):
             doubt = doubt or GUESSED
         if self._guesses.may_have_missed_a_choice(file, trace.entries[: fit.refused + 1]):

@@ -1,7 +1,7 @@
 """A mutant that no given sequence kills: could any, and if not, why?
 
-Where a tester can run the specification, a killing sequence must make `run` fail. The kernel finds what the
-mutant does and the original forbids, and the original's own answers to the same inputs are tried as tests.
+Where a tester can run the specification, a killing sequence must make `run` fail: the kernel finds what the
+mutant does and the original forbids, first without races, and `killing.py` makes tests of that.
 Where a tester only watches, any sequence of the original that the mutant cannot show kills it.
 """
 
@@ -11,7 +11,8 @@ from itertools import chain
 from fcce_generators.mutation.killing import Killer
 from fcce_generators.mutation.timing import Timing
 from fcce_generators.mutation.values import common_inputs
-from fcce_generators.mutation.verdicts import TOO_HIDDEN, Difference, Verdict
+from fcce_generators.mutation.verdicts import Difference, Verdict
+from fcce_generators.observable.following import TOO_HIDDEN
 from fcce_generators.observable.inclusion import kernel
 from fcce_generators.observable.inclusion.contender import Contender
 from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph
@@ -34,9 +35,10 @@ def compare(
     if original.tester != other.tester:
         other = other.anew(samples)
         timing = Timing(original, other, timing.runs)
-    found = (
-        _driven(original, other, timing, may_rest) if original.tester.can_run else _watched(original, other)
-    )
+    if original.tester.can_run:
+        found = _driven(original, other, timing, may_rest)
+    else:
+        found = _watched(original, other)
     if assumptions and found.verdict in (Verdict.EQUIVALENT, Verdict.EXTENDING):
         reason = f"no sequence kills it {', '.join(dict.fromkeys(assumptions))}"
         return replace(found, verdict=Verdict.UNKNOWN, remarks=(reason,))
@@ -44,14 +46,10 @@ def compare(
 
 
 def _driven(original: Contender, other: Contender, timing: Timing, may_rest: bool) -> Difference:
-    killer = Killer(original, other, timing)
-    found = None
-    if not (timing.is_judged and timing.is_same and other.bounded.is_whole):
-        found = (
-            killer.without_races()
-            or _raced(original, other, killer)
-            or _timed(original, other, timing, killer)
-        )
+    killer, found = Killer(original, other, timing), None
+    if not (timing.proves_conformance and other.bounded.is_whole):
+        found = killer.without_races() or _raced(original, other, killer)
+        found = found or _timed(original, other, timing, killer)
     if not found:
         return _conforming(original, other.bounded, races=True).within(original, other)
     if found.verdict is Verdict.UNKNOWN and may_rest and killer.conforms_at_rest and not killer.proved:
@@ -70,7 +68,7 @@ def _raced(original: Contender, other: Contender, killer: Killer) -> Difference 
             found = killer.among(chain([extra], gaps(theirs, ours, original.brief, is_specified=False)))
             return found if isinstance(found, Difference) else killer.in_vain(extra)
         if extra is Answer.UNDECIDED:
-            return Difference.unknown(TOO_HIDDEN)
+            return Difference.unknown(TOO_HIDDEN.detail)
     return None if theirs.is_whole else _unknown(other, theirs)
 
 
@@ -113,7 +111,7 @@ def _watched(original: Contender, other: Contender) -> Difference:
 
 
 def _unknown(contender: Contender, lead: LabelledGraph) -> Difference:
-    reason = TOO_HIDDEN
+    reason = TOO_HIDDEN.detail
     if not lead.is_whole:
         reason = str(lead.exploration.stopped or f"there are more than {contender.most:,} configurations")
     return Difference.unknown(reason)

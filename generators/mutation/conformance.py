@@ -15,8 +15,7 @@ from estelle.space.walks import Arc, Walk
 from estelle.support.stops import Cause, Stop
 from fcce_generators.mutation.timing import Suspects, Timing
 from fcce_generators.mutation.values import common_inputs
-from fcce_generators.mutation.verdicts import TOO_HIDDEN
-from fcce_generators.observable.following import Front
+from fcce_generators.observable.following import TOO_HIDDEN, Front
 from fcce_generators.observable.inclusion import kernel
 from fcce_generators.observable.inclusion.contender import Contender
 from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph
@@ -71,8 +70,8 @@ def conformity(service: Contender, implementation: Contender) -> Conformity:
         ):
             return Conformity(found)
         if found is not Answer.SHOWN:
-            return Conformity(doubt=doubt or (_RACES if races else TOO_HIDDEN))
-        if not doubt and suspects.gaps != [Answer.SHOWN]:
+            return Conformity(doubt=doubt or (_RACES if races else TOO_HIDDEN.detail))
+        if not doubt and not suspects.is_clear:
             doubt = f"events come in an allowed order, but {suspects.doubt}"
     if doubt:
         return Conformity(doubt=doubt)

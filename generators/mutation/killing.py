@@ -11,8 +11,9 @@ from itertools import chain, islice
 
 from estelle.space.walks import Walk
 from fcce_generators.mutation.timing import Timing
-from fcce_generators.mutation.verdicts import TOO_HIDDEN, Difference, Verdict
+from fcce_generators.mutation.verdicts import Difference, Verdict
 from fcce_generators.observable.actions import actions_of
+from fcce_generators.observable.following import TOO_HIDDEN
 from fcce_generators.observable.inclusion import kernel
 from fcce_generators.observable.inclusion.contender import Contender
 from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph, Move
@@ -47,7 +48,7 @@ class Killer:
         if isinstance(in_order, Difference):
             return in_order
         if self._is_undecided:
-            return Difference.unknown(TOO_HIDDEN)
+            return Difference.unknown(TOO_HIDDEN.detail)
         if found := self._taken_further(patient, effort):
             return found
         in_time = self.by_time(patient, effort)
@@ -82,12 +83,9 @@ class Killer:
                 self._beginnings.append(filter(None, [same_way(self._original.bounded, way)]))
         if found := self._taken_further(theirs, effort, by_time=True):
             return found
-        is_ordered = (
-            self._original.judge.follow(each.word.shown).refused is None
-            for each in suspects.gaps
-            if isinstance(each, Gap)
-        )
-        return Answer.UNDECIDED if any(is_ordered) else answer
+        words = (each.word.shown for each in suspects.gaps if isinstance(each, Gap))
+        some_are_in_order = any(self._original.judge.follow(word).refused is None for word in words)
+        return Answer.UNDECIDED if some_are_in_order else answer
 
     def in_vain(self, offence: Gap) -> Difference:
         """The verdict where no test was found for an offence.
@@ -99,18 +97,15 @@ class Killer:
         missing: Gap | Answer = Answer.UNDECIDED
         if ours.is_whole and (may_race or not self._has_tried_all):
             missing = self._mutant.matches(ours, is_specified=True)
-        if isinstance(missing, Gap) and self._kills(missing.walk):
-            return Difference.by(missing, Verdict.LIVE)
-        if isinstance(missing, Gap) and (
-            found := self._taken_further(self._mutant.bounded, self._original.full)
-        ):
-            return found
-        if missing is Answer.SHOWN and self._timing.is_same:
-            return Difference.by(offence, Verdict.EXTENDING).within(self._original)
-        if self._has_tried_all or self._timing.can_keep_to_any_plan:
-            return Difference.by(offence, Verdict.EXTENDING, *["without races"] * may_race).within(
-                self._original
-            )
+        if isinstance(missing, Gap):
+            if self._kills(missing.walk):
+                return Difference.by(missing, Verdict.LIVE)
+            if found := self._taken_further(self._mutant.bounded, self._original.full):
+                return found
+        can_show_all = missing is Answer.SHOWN and self._timing.is_same
+        if can_show_all or self._has_tried_all or self._timing.can_keep_to_any_plan:
+            remarks = ["without races"] if may_race and not can_show_all else []
+            return Difference.by(offence, Verdict.EXTENDING, *remarks).within(self._original)
         return Difference.unknown("none of its nearest differences is sure to fail a test")
 
     def _test_for(self, offence: Gap) -> Difference | None:

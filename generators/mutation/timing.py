@@ -44,8 +44,9 @@ class Timing:
         self.search = cache(self._search)
 
     @property
-    def is_judged(self) -> bool:
-        return self._other.tester.judges_times and self._specification.program.has_delays
+    def proves_conformance(self) -> bool:
+        """Its times are judged, and `is_same` has left nothing to search."""
+        return self._other.tester.judges_times and self._specification.program.is_timed and self.is_same
 
     @cached_property
     def is_same(self) -> bool:
@@ -53,7 +54,7 @@ class Timing:
 
         Seeing timers start, stop and fire keeps the sets small, so this is often the quickest proof of all.
         """
-        if not self.is_judged:
+        if not (self._other.tester.judges_times and self._specification.program.has_delays):
             return True
         ours, effort = self._specification.timed.bounded, self._other.full
         for theirs in self._other.timed.ever_larger_graphs():
@@ -80,7 +81,7 @@ class Timing:
         found = Suspects([Answer.SHOWN])
         for grid in () if self.is_same else self._grids:
             found = Suspects(list(islice(grid.gaps(races=races), _SUSPECTS)), grid, found.grid)
-            if found.gaps != [Answer.SHOWN]:
+            if not found.is_clear:
                 break
         return found
 
@@ -88,9 +89,8 @@ class Timing:
         """Whether a test that no run fails by the order of events is sure to fail by a time."""
         if not self.runs or self.is_same or prediction is Prediction.UNDECIDED:
             return False
-        if self.search(races=any(isinstance(a, Send) and a.is_racing for a in actions)).gaps == [
-            Answer.SHOWN
-        ]:
+        races = any(isinstance(action, Send) and action.is_racing for action in actions)
+        if self.search(races=races).is_clear:
             return False
         return (self.runs.can_fail if prediction is Prediction.DEPARTS else self.runs.only_fails)(actions)
 
@@ -122,9 +122,8 @@ class Grid:
         effort = replace(self._specification.full, races=races)
         is_rounded = any(bound % self.tick for bound in self._specification.delays | self._other.delays)
         alike = next(gaps(lead, follower, replace(effort, lockstep=True), is_specified=is_specified))
-        for found in (
-            [alike] if alike is Answer.SHOWN else gaps(lead, follower, effort, is_specified=is_specified)
-        ):
+        rest = gaps(lead, follower, effort, is_specified=is_specified)
+        for found in [alike] if alike is Answer.SHOWN else rest:
             yield Answer.UNDECIDED if found is Answer.SHOWN and (is_rounded or not lead.is_whole) else found
 
     def is_beyond_tolerance(self, gap: Gap) -> bool:
@@ -148,6 +147,10 @@ class Suspects(NamedTuple):
     grid: Grid | None = None
     cleared: Grid | None = None
     """A coarser one, which had no gap."""
+
+    @property
+    def is_clear(self) -> bool:
+        return self.gaps == [Answer.SHOWN]
 
     @property
     def doubt(self) -> str:

@@ -8,7 +8,6 @@ from fcce_generators.observable.inclusion import kernel
 from fcce_generators.observable.inclusion.contender import Contender
 from fcce_generators.observable.inclusion.search import Gap
 
-TOO_HIDDEN = "there are too many hidden steps to try them all"
 _ENDINGS = {kernel.SILENCE: "silence", kernel.DEADLOCK: "deadlock", kernel.TICK: "too long a silence"}
 
 

@@ -175,11 +175,8 @@ def gaps(
             yield from gaps(lead, follower, effort, is_specified=is_specified, after=after)
             return
         elif outcome == k.REFUTED:
-            yield _gap(
-                lead,
-                [*after, *_moves(pairs, *run.notes[[k.POSITION, k.EDGE, k.LABEL]].tolist())],
-                is_specified,
-            )
+            moves = _moves(pairs, *run.notes[[k.POSITION, k.EDGE, k.LABEL]].tolist())
+            yield _gap(lead, [*after, *moves], is_specified)
         elif outcome == k.EXHAUSTED and run.job.most_work < effort.work:
             run.job = run.job._replace(most_work=effort.work, widest=1)
         elif outcome == k.SHOWN and not pairs.is_done[:count].all():
@@ -200,9 +197,8 @@ def _moves(pairs: k.Pairs, pair: int, edge: int, label: int) -> list[Move]:
     moves = [Move(int(pairs.nodes[pair]), edge, label, -1)]
     while pair:
         parent = int(pairs.parents[pair])
-        moves.append(
-            Move(*map(int, (pairs.nodes[parent], pairs.edges[pair], pairs.labels[pair], pairs.nodes[pair])))
-        )
+        columns = pairs.nodes[parent], pairs.edges[pair], pairs.labels[pair], pairs.nodes[pair]
+        moves.append(Move(*map(int, columns)))
         pair = parent
     return moves[::-1]
 

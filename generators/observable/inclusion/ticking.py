@@ -46,7 +46,7 @@ class _Clocks:
         fired = [[any(firing.timer is timer for firing in step) for timer in timers] for step in steps]
         self._fires = np.array(fired, np.bool_).reshape(shape)
         self._restarts = np.array([[restarts(s, t) for t in timers] for s in steps], np.bool_).reshape(shape)
-        self.shape = (len(running), *(self._ceilings.max(axis=0) + 1).tolist())
+        self.shape = (len(running), *(self._ceilings.max(axis=0, initial=0) + 1).tolist())
 
     def allow(self, nodes: Int64s, clocks: Int64s, steps: Int32s) -> Flags:
         return ~(self._fires[steps] & (clocks < self._least[nodes])).any(axis=1)
