@@ -78,9 +78,8 @@ class Runner:
         self._shrinker = Shrinker(self.bench, self._drawer)
         self._wanderer = Wanderer(self.bench)
         self._log_record = cache(self._as_record)
-        self._mistimed = set[str | None]()
         self._hopeless = 0
-        self._expects_output = self._has_heard = False
+        self._expects_output = self._has_heard = self._was_mistimed = False
 
     @cached_property
     def _explorer(self) -> Explorer:
@@ -180,19 +179,16 @@ class Runner:
         return lambda: [first.pop() if first else self.bench.session(lambda again: again.play(actions))]
 
     def _confirmed(self, run: Callable[[], list[Session]]) -> list[Session]:
-        """A wrong time counts only if it comes again.
-
-        A virtual clock cannot lag, so there any later test will do. Hidden choices seldom recur at once.
-        """
+        """A wrong time counts only if it comes again. On a virtual clock, many tries cost little."""
         last = (sessions := run())[-1]
         if not (last.ending and last.ending.rests_on_time):
             return sessions
-        if self.bench.connection.has_clock and (
-            last.failure in self._mistimed or not last.ending.is_about_time
-        ):
+        if not self.bench.connection.has_clock:
+            return sessions + run()
+        if self._was_mistimed or not last.ending.is_about_time:
             return sessions
-        self._mistimed.add(last.failure)
-        return sessions + run()
+        self._was_mistimed = True
+        return [*sessions, again] if (again := self._shrinker.repeat(last)) else sessions + run()
 
     def _judged(self, name: str, run: Callable[[], list[Session]]) -> list[Session]:
         """Run it, and again with drawn values if it has wide ones. The last session gives the verdict."""

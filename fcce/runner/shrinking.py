@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from itertools import cycle, islice
 
 from estelle.space.space import NodeId
 from estelle.support.stops import Stopped
@@ -16,6 +17,8 @@ _SHORT = 24
 """From a sequence this short, every run of inputs is taken out in turn."""
 
 Candidate = tuple[Action, ...]
+
+_REPEATS = 100
 
 
 class Shrinker:
@@ -44,20 +47,34 @@ class Shrinker:
         finally:
             self._seconds_left = deadline - time.monotonic()
 
+    def repeat(self, session: Session) -> Session | None:
+        """Another that fails by a time. Hidden choices seldom recur at once, so its end is tried often."""
+        tails = [*self._tails(session), _plain(action for _, action in session.stimuli)]
+        short = [tail for tail in tails if len(tail) <= _SHORT]
+        sessions = map(self._play, islice(cycle(short), _REPEATS))
+        return next((each for each in sessions if each.ending and each.ending.rests_on_time), None)
+
+    def _play(self, candidate: Candidate) -> Session:
+        return self._bench.session(lambda each: each.play(candidate), is_patient=True)
+
     def _run(self, candidate: Candidate) -> Session | None:
         if candidate not in self._tried:
-            session = self._bench.session(lambda each: each.play(candidate), is_patient=True)
+            session = self._play(candidate)
             self._tried[candidate] = session if session.ending else None
         return self._tried[candidate]
+
+    def _tails(self, session: Session) -> Iterator[Candidate]:
+        """A fault mostly lies in the last few steps, whatever the way to them."""
+        actions = _plain(action for _, action in session.stimuli)
+        for kept in (n for n in (1, 2, 3, *(1 << bits for bits in range(2, 32))) if n < len(actions)):
+            route = self._route(session.stimuli[-kept][0])
+            if route is not None and len(route) + kept < len(actions):
+                yield route + actions[-kept:]
 
     def _candidates(self, session: Session) -> Iterator[Candidate]:
         places, actions = [place for place, _ in session.stimuli], _plain(a for _, a in session.stimuli)
         size = len(actions)
-        # A fault mostly lies in the last few steps, whatever the way to them.
-        for kept in (n for n in (1, 2, 3, *(1 << bits for bits in range(2, 32))) if n < size):
-            route = self._route(places[-kept])
-            if route is not None and len(route) + kept < size:
-                yield route + actions[-kept:]
+        yield from self._tails(session)
         # Then cut out loops, longest first, and last of all any stretch of inputs.
         last = {place: position for position, place in enumerate(places)}
         loops = {(places.index(place), end) for place, end in last.items()} if size <= _ROUTE_SEARCH else ()

@@ -244,3 +244,13 @@ def test_times_in_json_lines_follow_the_options():
         log_verdict(log + line("input", "a", 2))
     with pytest.raises(fcce.InputError, match="time must be a number"):
         log_verdict(line("input", "a", '"noon"'))
+
+
+def test_a_wrong_time_behind_hidden_choices_is_made_to_repeat():
+    """The sequence bit sticks, so a message is acknowledged but never delivered."""
+    text = (SPECS / "inres.stl").read_text()
+    specification, faulty = (
+        from_text(each) for each in (text, text.replace("seq := 1 - seq", "seq := 1 - tries"))
+    )
+    result = fcce.run(specification, fcce.generate(specification), adapter=fcce.Player(faulty), shrink_time=0)
+    assert "a timer was due" in next(test for test in result.tests if test.verdict == "failed").reason

@@ -234,3 +234,10 @@ def test_a_step_can_be_typed_as_it_is_printed():
     specification = fcce.load(SPECS / "faulty_handshake.stl")
     typed = fcce.Source("typed", "east.call ?u.dial, west.call ?u.dial\neast.call ?west.u.dial")
     assert [each.id for each in fcce.score(specification, typed).impossible] == ["t2"]
+
+
+def test_a_short_point_in_a_suite_is_said_to_be_unknown():
+    step = {"fired": ["east.call"], "inputs": [{"point": "u", "interaction": "dial"}]}
+    suite = fcce.Source("suite.json", json.dumps({"sequences": [{"id": "t1", "steps": [step]}]}))
+    [refused] = fcce.score(fcce.load(SPECS / "faulty_handshake.stl"), suite).impossible
+    assert "there is no open point u" in refused.complaint

@@ -4,13 +4,16 @@ import networkx
 import numpy as np
 import pytest
 
+import fcce
 from estelle.graph.search import breadth_first, cannot_return
+from fcce.coverage import coverage_model
 from fcce_generators.sequences import a_star as exact
 from fcce_generators.sequences import covers
 from fcce_generators.sequences import min_cost_flow as flow
 from fcce_generators.sequences.allowance import Allowance
 from fcce_generators.sequences.goals import Goals
 from tests.sequences.graphs import digraph, least_cost, nodes_of, paper_abp, random_graph
+from tests.support import SPECS
 
 
 def cover(graph, goals, max_length=None):
@@ -145,3 +148,10 @@ def test_a_long_line_needs_no_recursion():
 def test_cannot_return():
     assert cannot_return(digraph([[2, 3], [], [1], [4], [3]], 2)).tolist() == [3, 4]
     assert cannot_return(paper_abp()).tolist() == []
+
+
+def test_a_timed_tour_costs_at_least_that_of_its_configurations():
+    specification = fcce.load(SPECS / "inres.stl").for_tests()
+    graph = coverage_model(specification, "all-transitions", fcce.Options()).graph
+    header = fcce.generate(specification).header
+    assert header.lower_bound == flow_optimum(graph.configurations.digraph) < header.cost
