@@ -94,10 +94,12 @@ def test_a_wrong_time_counts_only_if_it_repeats():
     assert (test.verdict, test.attempts) == ("passed", 2)
 
 
-def test_on_a_virtual_clock_it_may_repeat_in_a_later_test():
-    plans = fcce.Source("plans", "start expire\nstart expire")
-    tests = fcce.run(machine(TIMER), plans, adapter=Virtual(5, 70, 5, 70), shrink_time=0).tests
-    assert [test.verdict for test in tests] == ["passed", "failed"]
+@pytest.mark.parametrize(("between", "verdicts"), [(9, ["failed", "passed"]), (101, ["passed", "failed"])])
+def test_on_a_virtual_clock_it_may_repeat_in_many_tries_or_a_later_test(between, verdicts):
+    plans, adapter = fcce.Source("plans", "start expire\nstart expire"), Virtual(5, *[70] * between, 5, 70)
+    assert [
+        test.verdict for test in fcce.run(machine(TIMER), plans, adapter=adapter, shrink_time=0).tests
+    ] == verdicts
 
 
 @pytest.mark.parametrize(
