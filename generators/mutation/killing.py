@@ -16,7 +16,7 @@ from fcce_generators.observable.actions import actions_of
 from fcce_generators.observable.following import TOO_HIDDEN
 from fcce_generators.observable.inclusion import kernel
 from fcce_generators.observable.inclusion.contender import Contender
-from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph, Move
+from fcce_generators.observable.inclusion.labelled_graph import Hop, LabelledGraph
 from fcce_generators.observable.inclusion.search import Answer, Effort, Gap, gaps
 from fcce_generators.observable.inclusion.ways import same_way, ways_on
 from fcce_generators.observable.labels import SILENCE, Label
@@ -33,7 +33,7 @@ class Killer:
     def __init__(self, original: Contender, mutant: Contender, timing: Timing) -> None:
         self._original, self._mutant, self._timing = original, mutant, timing
         self._tried: set[tuple[Label, ...]] = set()
-        self._beginnings: list[Iterable[list[Move]]] = []
+        self._beginnings: list[Iterable[list[Hop]]] = []
         """Paths of the original along which a run can fail, but need not."""
         self._replay = cache(lambda space: Replay(space, original.tester))
         self._is_undecided = self._has_tried_all = False

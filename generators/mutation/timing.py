@@ -15,7 +15,7 @@ from fcce_generators.observable.actions import Action, Send
 from fcce_generators.observable.clocks import Interval
 from fcce_generators.observable.inclusion import kernel
 from fcce_generators.observable.inclusion.contender import Contender, TimedContender
-from fcce_generators.observable.inclusion.labelled_graph import Move
+from fcce_generators.observable.inclusion.labelled_graph import Hop
 from fcce_generators.observable.inclusion.search import Answer, Gap, follow, gaps
 from fcce_generators.observable.inclusion.ticking import TickingGraph
 from fcce_generators.observable.inclusion.ways import ways_on
@@ -166,7 +166,7 @@ class Suspects(NamedTuple):
         found = (each for each in self.gaps if isinstance(each, Gap))
         return filter(self.grid.is_beyond_tolerance, found) if self.grid else found
 
-    def tests(self, offence: Gap) -> Iterator[tuple[Walk, list[Move]]]:
+    def tests(self, offence: Gap) -> Iterator[tuple[Walk, list[Hop]]]:
         """Sequences of the specification that lead there and wait for an output, each with its path."""
         if self.grid:
             ways = ways_on(self.grid.ours, offence.word.codes[:-1].tolist())

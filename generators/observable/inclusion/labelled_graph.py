@@ -45,7 +45,7 @@ _LEDGER_TYPES: tuple[Any, ...] = np.int32, np.int32, np.int32, np.int8
 _NO_TAGS = np.zeros(0, np.int64)
 
 
-class Move(NamedTuple):
+class Hop(NamedTuple):
     source: int
     edge: int
     """NO_EDGE for an input that is refused."""
@@ -148,7 +148,7 @@ class LabelledGraph:
         ]
         return all(np.array_equal(one[:length], another[:length]) for one, another, length in pairs)
 
-    def walk(self, moves: Sequence[Move]) -> Walk:
+    def walk(self, moves: Sequence[Hop]) -> Walk:
         """The first move leaves ROOT. A step that was begun is finished."""
         start = here = self._end_of(moves[0].edge)
         arcs: list[Arc] = []

@@ -13,7 +13,7 @@ from estelle.space.walks import Walk
 from estelle.support.stops import Stopped
 from fcce_generators.observable.inclusion import kernel as k
 from fcce_generators.observable.inclusion.encoding import Codeword
-from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph, Move
+from fcce_generators.observable.inclusion.labelled_graph import Hop, LabelledGraph
 from fcce_generators.observable.labels import Label, matches
 
 _PAIR_TYPES: dict[str, Any] = {
@@ -142,7 +142,7 @@ def gaps(
     effort: Effort,
     *,
     is_specified: bool,
-    after: Sequence[Move] = (),
+    after: Sequence[Hop] = (),
 ) -> Iterator[Gap | Answer]:
     """Near ones first, and then how the search ended. The follower must be asked nothing else meanwhile.
 
@@ -192,18 +192,18 @@ def _roomier(pairs: k.Pairs, count: int, pooled: int) -> k.Pairs:
     return pairs._replace(pool=padded(pairs.pool, 2 * pooled))
 
 
-def _moves(pairs: k.Pairs, pair: int, edge: int, label: int) -> list[Move]:
+def _moves(pairs: k.Pairs, pair: int, edge: int, label: int) -> list[Hop]:
     """From the first pair to this one, and then the one that was not matched."""
-    moves = [Move(int(pairs.nodes[pair]), edge, label, -1)]
+    moves = [Hop(int(pairs.nodes[pair]), edge, label, -1)]
     while pair:
         parent = int(pairs.parents[pair])
         columns = pairs.nodes[parent], pairs.edges[pair], pairs.labels[pair], pairs.nodes[pair]
-        moves.append(Move(*map(int, columns)))
+        moves.append(Hop(*map(int, columns)))
         pair = parent
     return moves[::-1]
 
 
-def _word(lead: LabelledGraph, moves: Sequence[Move], is_specified: bool) -> Codeword:
+def _word(lead: LabelledGraph, moves: Sequence[Hop], is_specified: bool) -> Codeword:
     codes = []
     for source, _, code, _ in moves:
         is_awaited = code & k.KIND in (k.INPUT, k.QUEUED) or (code == k.WAIT and lead.tester.waits_out)
@@ -211,6 +211,6 @@ def _word(lead: LabelledGraph, moves: Sequence[Move], is_specified: bool) -> Cod
     return Codeword(np.array(codes, np.int64), lead.encoder.labels, is_specified)
 
 
-def _gap(lead: LabelledGraph, moves: list[Move], is_specified: bool) -> Gap:
+def _gap(lead: LabelledGraph, moves: list[Hop], is_specified: bool) -> Gap:
     is_end = (label := moves[-1].label) in (k.SILENCE, k.DEADLOCK)
     return Gap(lead.walk(moves[:-1] if is_end else moves), _word(lead, moves, is_specified), label)

@@ -20,7 +20,7 @@ from estelle.space.timing import restarts
 from estelle.space.walks import Walk
 from fcce_generators.observable.inclusion import kernel as k
 from fcce_generators.observable.inclusion.encoding import Encoder
-from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph, Move
+from fcce_generators.observable.inclusion.labelled_graph import Hop, LabelledGraph
 from fcce_generators.sequences.goals import spans
 
 _LEAST_LEVEL = 40
@@ -114,7 +114,7 @@ class TickingGraph(LabelledGraph):
         self.is_whole = base.is_whole and len(running) == base.size and not level
         return self
 
-    def walk(self, moves: Sequence[Move]) -> Walk:
+    def walk(self, moves: Sequence[Hop]) -> Walk:
         """Without its ticks."""
         walk = super().walk([move for move in moves if move.label != k.TICK])
         start, *targets = (self._bases[n] if n >= 0 else n for n in [walk.start, *walk.targets.tolist()])

@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator
 
 from fcce_generators.observable.inclusion import kernel as k
-from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph, Move
+from fcce_generators.observable.inclusion.labelled_graph import Hop, LabelledGraph
 
 _MOST_PLACES = 20_000
 _Place = tuple[int, int]
 """A node, and how much of the word has been shown."""
 
 
-def ways_on(graph: LabelledGraph, word: Iterable[int]) -> Iterator[list[Move]]:
+def ways_on(graph: LabelledGraph, word: Iterable[int]) -> Iterator[list[Hop]]:
     """A shortest path for each output that can follow the word, at once or after some time."""
-    search, seen = _Search(graph, [code for code in word if code & k.KIND != k.HIDDEN]), set[int]()
+    search, seen = _WordSearch(graph, [code for code in word if code & k.KIND != k.HIDDEN]), set[int]()
     for place in search.ends(names_steps=False):
         for move in search.moves(place[0]):
             if move.label & k.KIND == k.OUTPUT and move.label not in (*seen, k.TICK, k.FAILURE):
@@ -20,22 +20,22 @@ def ways_on(graph: LabelledGraph, word: Iterable[int]) -> Iterator[list[Move]]:
                 yield [*search.way_to(place), move]
 
 
-def same_way(graph: LabelledGraph, moves: Iterable[Move]) -> list[Move] | None:
+def same_way(graph: LabelledGraph, moves: Iterable[Hop]) -> list[Hop] | None:
     """The path that takes the same steps as one of another graph, in which time may have passed."""
-    search = _Search(graph, [move.label for move in moves if move.label != k.TICK])
+    search = _WordSearch(graph, [move.label for move in moves if move.label != k.TICK])
     return next(map(search.way_to, search.ends(names_steps=True)), None)
 
 
-class _Search:
+class _WordSearch:
     def __init__(self, graph: LabelledGraph, word: list[int]) -> None:
         self._nodes, self._word = graph.nodes, word
-        self._entries: dict[_Place, tuple[_Place, Move | None] | None] = {(k.ROOT, 0): None}
+        self._entries: dict[_Place, tuple[_Place, Hop | None] | None] = {(k.ROOT, 0): None}
 
-    def moves(self, node: int) -> list[Move]:
+    def moves(self, node: int) -> list[Hop]:
         nodes = self._nodes
         edges = slice(first := int(nodes.first[node]), nodes.last[node])
         pairs = zip(nodes.labels[edges].tolist(), nodes.targets[edges].tolist(), strict=True)
-        return [Move(node, edge, *pair) for edge, pair in enumerate(pairs, first) if pair[1] >= 0]
+        return [Hop(node, edge, *pair) for edge, pair in enumerate(pairs, first) if pair[1] >= 0]
 
     def ends(self, *, names_steps: bool) -> Iterator[_Place]:
         """Breadth-first. With `names_steps`, the word has the hidden steps too."""
@@ -47,7 +47,7 @@ class _Search:
                     self._entries[after] = place, move
                     queue.append(after)
 
-    def _steps(self, place: _Place, names_steps: bool) -> Iterator[tuple[Move | None, bool]]:
+    def _steps(self, place: _Place, names_steps: bool) -> Iterator[tuple[Hop | None, bool]]:
         """Each with whether it shows the word's next label."""
         node, position = place
         moves, flags = self.moves(node), self._nodes.flags[node]
@@ -62,9 +62,9 @@ class _Search:
             yield None, True
         is_refused = flags & k.CONFIGURATION and all(move.label != wanted for move in moves)
         if wanted and wanted & k.KIND == k.INPUT and is_refused:
-            yield Move(node, k.NO_EDGE, wanted, node), True
+            yield Hop(node, k.NO_EDGE, wanted, node), True
 
-    def way_to(self, place: _Place) -> list[Move]:
+    def way_to(self, place: _Place) -> list[Hop]:
         moves = []
         while entry := self._entries[place]:
             place, move = entry
