@@ -35,7 +35,7 @@ class Conformance(Result):
     """In place of the last of those."""
     trail: Explanation | None = None
     example: Suite | None = None
-    """The trail as a suite: of the implementation."""
+    """The trail as a suite of the implementation."""
     walk: Walk | None = None
 
     def save(self, path: PathLike, format: str | None = None) -> None:

@@ -47,10 +47,7 @@ class Wanderer:
         """Real waits would take too long."""
         replay, actions = self._bench.replay, list[Action]()
         for arc in (each for each in replay.arcs(place) if each.target >= 0):
-            inputs, delay = (
-                [label for lane in replay.shown(arc.number) for label in lane if label.is_input],
-                delay_of(arc.step),
-            )
+            inputs, delay = replay.inputs(arc.number), delay_of(arc.step)
             if len(inputs) == 1:
                 actions.append(Send(inputs[0]))
             elif not inputs and delay is not None and self._bench.connection.has_clock:

@@ -139,10 +139,11 @@ class Identifiers:
 
     def _cost(self, state: int, rivals: StateSet) -> int:
         """About how many steps it takes to tell a state from its rivals, coming back for each word."""
-        if not rivals:
-            return 0
-        [word] = self._best(state, rivals, 1)
-        return self._return_costs[state] + len(word) + self.cost(state, rivals & ~self.told(state, word))
+        steps = 0
+        while rivals:
+            [word] = self._best(state, rivals, 1)
+            steps, rivals = steps + self._return_costs[state] + len(word), rivals & ~self.told(state, word)
+        return steps
 
     def _choices(self, state: int, rivals: StateSet) -> list[Opening]:
         """The most promising words to begin with."""

@@ -44,7 +44,7 @@ def actions_of(replay: Replay, moves: Iterable[tuple[NodeId, Arc]], blocks: bool
     for source, arc in moves:
         labels = [label for lane in replay.shown(arc.number) for label in lane]
         is_refused = isinstance(arc.step, Refusal)
-        for place, label in enumerate(label for label in labels if label.is_input):
+        for place, label in enumerate(replay.inputs(arc.number)):
             if delay is not None:  # The wait ends in silence, so this input cannot race.
                 actions.append(Wait(delay))
             is_racing = place > 0 or (delay is None and not replay.is_quiescent(source))

@@ -144,7 +144,7 @@ class Timers:
         """The inputs that a step takes, the timers that it fires, and the instances that it creates."""
         step = self.replay.space.steps[number]
         return (
-            [label for lane in self.replay.shown(number) for label in lane if label.is_input],
+            self.replay.inputs(number),
             [timer for firing in step if (timer := _timer_of(firing))],
             [child for firing in step for child, _ in firing.born],
         )

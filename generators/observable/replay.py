@@ -62,6 +62,9 @@ class Replay:
         parts = [step] if isinstance(step, Refusal) else [(firing,) for firing in step]
         return tuple(lane for part in parts if (lane := tuple(self.interface.labels(part))))
 
+    def inputs(self, number: StepId) -> list[Label]:
+        return [label for lane in self.shown(number) for label in lane if label.is_input]
+
     def is_stable(self, source: NodeId) -> bool:
         return not any(is_firm(arc.step) for arc in self.arcs(source, ()))
 

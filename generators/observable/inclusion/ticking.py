@@ -82,16 +82,18 @@ class TickingGraph(LabelledGraph):
         if prod(rules.shape) >= 1 << 62:
             return self
         stride = prod(rules.shape[1:])
+        # Each node gets one more edge than it has in the space, for the tick.
+        all_degrees = np.diff(offsets) + 1
+        all_steps, all_targets = np.append(all_steps, 0), np.append(all_targets, 0)
         numbers = {node * stride: node for node in self._bases}
         level, pieces = list(numbers), list[Successors]()
         while level and (most := most - max(len(level), _LEAST_LEVEL)) >= 0:
             self.space.watch.poll()
             rows = np.column_stack(np.unravel_index(level, rules.shape))
-            nodes, degrees = rows[:, 0], np.diff(offsets)[rows[:, 0]] + 1
-            # Each node gets one more edge than it has in the space, for the tick.
+            nodes, degrees = rows[:, 0], all_degrees[rows[:, 0]]
             sources, ends = np.repeat(np.arange(len(rows)), degrees), np.append(0, np.cumsum(degrees))
             edges, ticks = spans(offsets[nodes], degrees), ends[1:] - 1
-            steps, targets = np.append(all_steps, 0)[edges], np.append(all_targets, 0)[edges]
+            steps, targets = all_steps[edges], all_targets[edges]
             steps[ticks], targets[ticks] = self._tick_step, nodes
             clocks = rows[sources, 1:]
             is_open = rules.allow(nodes[sources], clocks, steps)
