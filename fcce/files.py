@@ -1,16 +1,16 @@
 """Reading what users wrote, and replacing their files whole or not at all."""
 
-import gzip
 import io
 import os
 import re
-import shutil
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
+lazy import gzip
+lazy import shutil
 
 from estelle.support.diagnostics import InputError, Source
 from fcce.wording import printable

@@ -17,9 +17,9 @@ from estelle.space.walks import Walk
 from estelle.support.stops import Cause, Stop, Stopped
 from fcce.formats.timing import Timings
 from fcce.results import Result
-from fcce.templating import render
 from fcce.wording import counted, flag_of, listed
 from fcce_generators.observable.interface import Interface
+lazy from fcce.templating import render
 
 MAX_EXAMPLES = 5
 MAX_TRAIL_STEPS = 1000

@@ -20,7 +20,6 @@ from estelle.support.watch import Watch
 from estelle.syntax.parser import parse
 from fcce.files import DEFAULT_ENCODING, PathLike, read_source
 from fcce.keywords import SettingsKeywords
-from fcce.user_code import PrimitivesFile
 lazy from estelle.checker.properties import check_properties
 lazy from estelle.codegen.functions import translated
 lazy from estelle.model.properties import Property
@@ -31,6 +30,7 @@ lazy from estelle.space.lookahead import learn_values
 lazy from estelle.space.search import Search
 lazy from estelle.space.space import Space
 lazy from estelle.syntax.properties import parse_properties
+lazy from fcce.user_code import PrimitivesFile
 
 Primitives = Mapping[str, Callable[..., Any]]
 PropertySources = PathLike | Source | Iterable[PathLike | Source]

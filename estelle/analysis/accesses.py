@@ -9,14 +9,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from estelle.analysis.code_names import outcomes
 from estelle.analysis.reach import is_data, own_code
 from estelle.analysis.regions import EVERY_CELL, Holder, Region, Site
-from estelle.analysis.summaries import NOTHING, Summary, Use, any_of, either, in_turn, passing
 from estelle.model import code
 from estelle.model.code import Block, Expression, Node, Routine, Storage, Variable
 from estelle.model.machines import Body, Transition
 from estelle.model.types import Array, Record, Type
+lazy from estelle.analysis.code_names import outcomes
+lazy from estelle.analysis.summaries import NOTHING, Summary, Use, any_of, either, in_turn, passing
 
 
 class Frame(NamedTuple):

@@ -8,14 +8,14 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from estelle.analysis.accesses import Accesses, Frame
-from estelle.analysis.code_names import outcomes
 from estelle.analysis.comparisons import comparisons
 from estelle.analysis.reach import holds_instances, own_code
 from estelle.analysis.regions import EVERY_CELL, Holder, Mask, Region, Site
-from estelle.analysis.summaries import NOTHING, Summary, Use, in_turn, passing
 from estelle.model import code
 from estelle.model.machines import Body, Transition
 from estelle.model.types import Type
+lazy from estelle.analysis.code_names import outcomes
+lazy from estelle.analysis.summaries import NOTHING, Summary, Use, in_turn, passing
 
 
 class _EngineAccesses(Accesses):

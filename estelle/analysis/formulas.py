@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from estelle.analysis.reach import reachable_from
 from estelle.model import code
-from estelle.model import properties as nodes
 from estelle.model.machines import Body, Header
-from estelle.model.properties import Property
 from estelle.model.types import Ordinal
+lazy from estelle.model import properties as nodes
+lazy from estelle.model.properties import Property
 
 _MOST_COPIES = 4096
 """Beyond so many, a quantified predicate stays one atom."""

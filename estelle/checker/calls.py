@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from difflib import get_close_matches
+lazy from difflib import get_close_matches
 
 from estelle.checker import expressions
 from estelle.checker.compatibility import congruent, host, is_number, is_string, same

@@ -8,11 +8,8 @@ from typing import Any
 from estelle.analysis.comparisons import comparisons
 from estelle.analysis.reach import called, reachable_from
 from estelle.codegen.listing import Listing
-from estelle.codegen.observing import observing
-from estelle.codegen.properties import PropertyTranslator
 from estelle.codegen.translator import Translator
 from estelle.model.machines import Model
-from estelle.model.properties import Property
 from estelle.runtime import links, pascal
 from estelle.runtime.facts import Observed
 from estelle.runtime.program import FILENAME, Comparand, Function, Functions, Program
@@ -20,6 +17,9 @@ from estelle.runtime.run import MAX_CALL_DEPTH
 from estelle.runtime.splitting import Splitter
 from estelle.support.diagnostics import Diagnostic, SourceError, Span
 from estelle.support.settings import Settings
+lazy from estelle.codegen.observing import observing
+lazy from estelle.codegen.properties import PropertyTranslator
+lazy from estelle.model.properties import Property
 
 _FRAMES_A_CALL = 20
 

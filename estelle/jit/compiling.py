@@ -33,7 +33,7 @@ def object_code(
     _register(wide, lambda number: np.int64(number))
     _register(sharing.read_shared, lambda array, index: _read_shared(array, index))
     _register(sharing.exchange, lambda array, index, expected, new: _exchange(array, index, expected, new))
-    _register(sharing.call_back, lambda address, argument: _call_back(address, argument))
+    _register(sharing.call_back, lambda address, words: _call_back(address, words))
     _register(sharing.give_way, lambda: _give_way())
     _register(sharing.from_place, lambda array, index: _from_place(array, index))
     for each in (function, *helpers):
@@ -188,12 +188,12 @@ def _exchange(_typing: Any, array: Any, _index: Any, _expected: Any, _new: Any) 
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _call_back(_typing: Any, _address: Any, _argument: Any) -> Any:
+def _call_back(_typing: Any, _address: Any, words: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        function = builder.inttoptr(arguments[0], ir.FunctionType(_WORD, [_WORD]).as_pointer())
-        return builder.call(function, [arguments[1]])
+        function = builder.inttoptr(arguments[0], ir.FunctionType(_WORD, [arguments[1].type]).as_pointer())
+        return builder.call(function, arguments[1:])
 
-    return types.int64(types.int64, types.int64), generate
+    return types.int64(types.int64, words), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]

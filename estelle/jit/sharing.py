@@ -4,7 +4,8 @@ import ctypes
 
 import numpy as np
 
-Callback = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
+_Words = ctypes.POINTER(ctypes.c_int64)
+Callback = ctypes.CFUNCTYPE(ctypes.c_int64, _Words)
 
 
 def read_shared(array: np.ndarray, index: int) -> int:
@@ -19,9 +20,9 @@ def exchange(array: np.ndarray, index: int, expected: int, new: int) -> int:
     return old
 
 
-def call_back(address: int, argument: int) -> int:
+def call_back(address: int, words: np.ndarray) -> int:
     """Run the `Callback` at an address. It takes the GIL meanwhile."""
-    return int(Callback(address)(argument))
+    return int(Callback(address)(words.ctypes.data_as(_Words)))
 
 
 def give_way() -> None:

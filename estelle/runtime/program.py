@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from traceback import walk_tb
 from typing import TYPE_CHECKING, Any, NamedTuple
+lazy from traceback import walk_tb
 
 from estelle.analysis.clauses import has_choosing_clauses, has_varying_delay
 from estelle.analysis.dead_values import stale_cells
@@ -14,7 +14,6 @@ from estelle.analysis.ordering import order_dependent_loops
 from estelle.analysis.reach import copies_instance, reachable, reachable_from, restructures
 from estelle.model import code
 from estelle.model.machines import Model, Transition
-from estelle.model.properties import Property
 from estelle.model.types import Ordinal, Type
 from estelle.runtime import pascal
 from estelle.runtime.facts import Observed
@@ -23,6 +22,7 @@ from estelle.runtime.instances import Instance
 from estelle.runtime.primitives import Primitives
 from estelle.support.diagnostics import Diagnostic, Span
 from estelle.support.settings import Settings
+lazy from estelle.model.properties import Property
 
 if TYPE_CHECKING:
     from estelle.runtime.splitting import Splitter

@@ -23,9 +23,9 @@ from estelle.runtime.program import Program
 from estelle.runtime.run import Binding, any_values
 from estelle.runtime.store import Reader, Store
 from estelle.runtime.unknowns import ByReads, Unknowns, WithHead, extremes, mapped, traced_in
-from estelle.symbolic.paths import Course, PathFinder, PathTape
 from estelle.symbolic.terms import AND, CONSTANT, Term, Values, constant, term
 from estelle.symbolic.tracing import ADD, REMAINDER, SUBTRACT, Traced
+lazy from estelle.symbolic.paths import Course, PathFinder, PathTape
 
 MOST_PATHS = 512
 _MOST_GUESSES = 64

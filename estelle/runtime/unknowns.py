@@ -7,10 +7,10 @@ from estelle.model.types import INTEGER, Ordinal, SetType, Type
 from estelle.runtime.inputs import OPEN, Cells
 from estelle.runtime.instances import OFFERED, Message, Place, Value
 from estelle.runtime.store import Reader
-from estelle.symbolic.paths import PathTape
-from estelle.symbolic.sets import TracedSet
 from estelle.symbolic.terms import Term, Values, plainest, variable
 from estelle.symbolic.tracing import Traced
+lazy from estelle.symbolic.paths import PathTape
+lazy from estelle.symbolic.sets import TracedSet
 
 
 class Unknowns(NamedTuple):

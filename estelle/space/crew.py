@@ -1,21 +1,16 @@
 """The threads that run rounds of a search together. `kernel/rounds.py` has the method."""
 
-import ctypes
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from threading import Lock
-from typing import Any
 
 import numpy as np
 
-from estelle.jit.sharing import Callback
 from estelle.space.kernel import rounds as r
 from estelle.space.kernel.arrays import (
     CUTS,
     EDGES,
     EXPANDED,
     INSERTED,
-    MISSED_NODE,
     NODES,
     USED,
     Batch,
@@ -23,7 +18,7 @@ from estelle.space.kernel.arrays import (
     Remembered,
 )
 from estelle.space.space import Space
-from estelle.space.storage import new_batch
+from estelle.space.storage import new_batch, unshared
 
 CHUNK_ENTRIES = 1 << 13
 """A chunk of this size stays in a core's own cache."""
@@ -36,7 +31,7 @@ _MOST_GROWTH = 1 << 22
 class Crew:
     def __init__(self, space: Space, helpers: Executor, threads: int, *, keeps_edges: bool) -> None:
         """With `keeps_edges`, a shift is one large round, since the next would overwrite its edges."""
-        self._space, self._helpers, self._threads = space, helpers, threads
+        self._space, self.helpers, self._threads = space, helpers, threads
         self._entries, self._most_rounds = (
             (8 * CHUNK_ENTRIES, 1) if keeps_edges else (CHUNK_ENTRIES, _ROUNDS_A_SHIFT)
         )
@@ -44,10 +39,6 @@ class Crew:
         self._width = max(1, self._entries // 16)
         self._pool: Batch | None = None
         self._chunks = np.zeros(0, np.int64)
-        self._machines: list[Machine] = []
-        self._teacher, self._teaching = Callback(self._teach), Lock()
-        self.error: BaseException | None = None
-        """What was raised in the last shift, such as by a signal."""
         self.has_missed = False
         """The last shift ended at a source that needs Python."""
 
@@ -62,7 +53,7 @@ class Crew:
         if len(nodes) + more > nodes.limit:
             self.has_missed = True
             return 0
-        space.reserve(more, self._helpers)
+        space.reserve(more, self.helpers)
         table, pool_start = nodes.table, len(nodes) + more - count * capacity
         pool = self._pool_for(capacity, parallelism)._replace(rows=table.rows[pool_start * words :])
         control, self._chunks = (
@@ -73,18 +64,15 @@ class Crew:
         control[[r.WIDTH, r.ROUNDS_LEFT]] = min(self._width, capacity), self._most_rounds
         self._chunks[r.TAKEN :: r.CHUNK_COLUMNS] = r.FIRST_PHASE
         used = int(memory.counters[USED]) if memory else 0
-        displaced, teacher = np.zeros(count**2, np.int64), ctypes.cast(self._teacher, ctypes.c_void_p).value
-        rounds = r.Rounds(
-            control, self._chunks, count, displaced, pool_start, end, LEAST_FRONTIER, used, teacher or 0
-        )
-        self._machines = [_private(machine) for _ in range(self._threads)]
+        displaced = np.zeros(count**2, np.int64)
+        rounds = r.Rounds(control, self._chunks, count, displaced, pool_start, end, LEAST_FRONTIER, used)
         tables = [
             table._replace(totals=np.zeros(16, np.int64), first_sources=table.first_sources.copy())
             for _ in range(self._threads)
         ]
         own, *others = (
             (
-                self._machines[number],
+                _private(machine)._replace(teacher=space.teacher.address(number)),
                 each,
                 pool,
                 memory and _private_memory(memory),
@@ -94,7 +82,7 @@ class Crew:
             )
             for number, each in enumerate(tables)
         )
-        helping = [self._helpers.submit(r.take_part, *arguments) for arguments in others]
+        helping = [self.helpers.submit(r.take_part, *arguments) for arguments in others]
         r.take_part(*own)
         for each in helping:
             each.result()
@@ -105,16 +93,6 @@ class Crew:
         ).view(np.int32)
         self._width, self.has_missed = int(control[r.WIDTH]), bool(control[r.HAS_MISSED])
         return int(control[r.NEXT_SOURCE]) - first
-
-    def _teach(self, home: int) -> bool:
-        """Queues take new contents all through a search, too often to end a shift each time."""
-        try:
-            with self._teaching:
-                node, value = self._machines[home // _CHUNKS_A_THREAD].notes[MISSED_NODE:].tolist()
-                return self._space.forest.learn_queue(node, value, is_shared=True)
-        except BaseException as error:  # It cannot pass through compiled code.
-            self.error = error
-            return False
 
     def batches(self) -> Iterator[Batch]:
         """The edges of the last round, as far as `Space.collect` needs them."""
@@ -140,18 +118,10 @@ class Crew:
 
 
 def _private(machine: Machine) -> Machine:
-    scratch = ("schedule", "registers", "offers", "pairs", "parts", "notes")
-    return machine._replace(**{name: _apart(getattr(machine, name)) for name in scratch})
+    scratch = ("schedule", "registers", "unpacked", "offers", "pairs", "parts", "notes")
+    return machine._replace(**{name: unshared(getattr(machine, name)) for name in scratch})
 
 
 def _private_memory(memory: Remembered) -> Remembered:
     scratch = ("ages", "timers", "running", "marks", "matrices", "records", "buckets", "counters")
-    return memory._replace(**{name: _apart(getattr(memory, name)) for name in scratch})
-
-
-def _apart(array: np.ndarray) -> Any:
-    """A copy that shares no cache line with what another thread writes."""
-    margin = 16
-    padded = np.empty(len(array) + 2 * margin, array.dtype)
-    padded[margin:-margin] = array
-    return padded[margin:-margin]
+    return memory._replace(**{name: unshared(getattr(memory, name)) for name in scratch})

@@ -13,10 +13,10 @@ from estelle.runtime.instances import Kind
 from estelle.runtime.steps import Step, is_firm, untimed
 from estelle.space.kernel.arrays import CUTS, EDGES
 from estelle.space.kernel.encoding import CUT, FAILED
-from estelle.space.probes import Guards
 from estelle.space.space import NodeId, Space, Successors
 from estelle.space.walks import Walk
 from estelle.support.stops import Stop
+lazy from estelle.space.probes import Guards
 
 _CULPRIT_SAMPLE = 1 << 16
 

@@ -24,7 +24,7 @@ from estelle.space.exploration import Exploration
 from estelle.space.kernel.encoding import CUT, FAILED
 from estelle.space.returns import returns
 from estelle.space.space import NodeId, Space
-from estelle.space.termination import surely_ends
+lazy from estelle.space.termination import surely_ends
 
 _BITS_A_PASS = 62
 _MAX_SWEEPS = 48
@@ -113,6 +113,9 @@ def _settle_basins(exploration: Exploration, settled: Flags) -> None:
         graph = Condensation(offsets, np.where(targets >= 0, basins[np.maximum(targets, 0)], targets), steps)
         own, no_bits = settled[bottoms].astype(np.int64), np.zeros(len(space.steps), np.int64)
         is_settled = graph.reachable(own, no_bits, elsewhere=1) != 0
+        if is_settled.all():
+            settled[:] = True
+            return
         for start in range(0, count, _SLICE):
             some = slice(start, min(start + _SLICE, count))
             settled[some] |= is_settled.take(basins[some])

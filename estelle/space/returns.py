@@ -16,8 +16,9 @@ _SLICE = 1 << 16
 
 def _agreeing(rows: Int64s, row: Int64s, mask: Int64s) -> Int64s:
     """The rows that have its masked bits. A word at a time, since the first few rule out most."""
-    found = np.arange(len(rows))
-    for word in np.flatnonzero(mask).tolist():
+    first, *others = np.flatnonzero(mask).tolist() or [0]
+    found = np.flatnonzero(rows[:, first] & mask[first] == row[first] & mask[first])
+    for word in others:
         found = found[(rows[found, word] ^ row[word]) & mask[word] == 0]
     return found
 

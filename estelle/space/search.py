@@ -18,6 +18,8 @@ LARGE = 100_000
 """A graph with fewer nodes is not worth threads or sections, unless it has very many firings."""
 _FIRINGS_A_NODE = 8
 _FEW_MISSES = 3
+_PAST_A_MISS = 512
+"""The sources that one thread takes before the others are tried again."""
 
 
 class Search:
@@ -84,10 +86,11 @@ class Search:
         self.expanded += count
         if count and self._pieces is not None:
             self._pieces += map(self.space.collect, team.batches())
-        if team.error:
-            raise team.error
+        self.space.teacher.raise_any_error()
         if team.has_missed:
             self._calm, self._calm_needed = 0, 1 if count else 2 * self._calm_needed
+            if count and self.expanded < min(len(self.space.nodes), up_to):
+                self._go_alone(min(up_to, self.expanded + _PAST_A_MISS), team.helpers)
 
     def _go_alone(self, up_to: int, helpers: Executor | None) -> None:
         space, misses, reason = self.space, self.space.misses, e.DONE

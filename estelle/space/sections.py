@@ -18,6 +18,7 @@ from estelle.space.kernel.rows import GOLDEN_RATIO
 from estelle.space.memo.forest import DecisionTree, Forest
 from estelle.space.memo.slots import Layout
 from estelle.space.schedule import Piece, Schedule
+from estelle.space.storage import unshared
 
 SAMPLE = 4096
 _ROWS_A_VALUE = 8
@@ -40,7 +41,13 @@ class Sections:
             buckets, counters = np.zeros(1 << BUCKET_BITS, np.int32), np.zeros(16, np.int64)
             count, key_words = len(self._table), (self._table.shape[1] - SECTION_MASKS) // 2
             self._recalls[thread] = Recall(
-                self._table.reshape(-1), count, key_words, int(self._is_joint), buckets, records, counters
+                unshared(self._table.reshape(-1)),
+                count,
+                key_words,
+                int(self._is_joint),
+                buckets,
+                records,
+                counters,
             )
         return self._recalls[thread]
 
@@ -73,7 +80,9 @@ def cut_into_sections(schedule: Schedule, forest: Forest, layout: Layout, sample
     bits = np.array(masks)
     words = np.argsort(bits == 0, kind="stable")[:, : max(1, np.count_nonzero(bits, axis=1).max())]
     pairs = np.dstack([words, np.take_along_axis(bits, words, axis=1)]).reshape(len(masks), -1)
-    return Sections(code, np.column_stack([bounds[:-1], bounds[1:], pairs]), is_joint=is_joint)
+    return Sections(
+        code, np.column_stack([bounds[:-1], bounds[1:], np.zeros_like(bounds[1:]), pairs]), is_joint=is_joint
+    )
 
 
 def _trees_by_piece(forest: Forest, pieces: list[Piece]) -> dict[Piece, list[DecisionTree]]:

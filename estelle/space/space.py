@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +30,7 @@ from estelle.space.kernel.arrays import (
 from estelle.space.kernel.entry import EXPAND, INSERT, advance
 from estelle.space.memo.forest import Forest
 from estelle.space.memo.slots import Layout
+from estelle.space.memo.teacher import Teacher
 from estelle.space.memory import MemoryTables
 from estelle.space.reductions.stubborn import stubborn_sets
 from estelle.space.schedule import Schedule
@@ -44,7 +45,7 @@ NodeId = int
 StepId = int
 
 _SMALLEST_BATCH = 1 << 10
-_LARGEST_BATCH = 1 << 17
+_LARGEST_BATCH = 1 << 15
 _BATCH_WORDS = 1 << 19
 
 
@@ -85,6 +86,7 @@ class Space:
             require_components(program)
         self.layout = Layout(outcomes[0].contents if outcomes else {})
         self.forest = Forest(program, self.layout, self.watch.limits.branching, self.watch.poll)
+        self.teacher = Teacher(self.forest)
         self._supplies = supplies(outcomes)
         self._schedule = Schedule(program, self.layout, self.forest, self._supplies)
         self.memory = MemoryTables(program, self.layout, self.forest)
@@ -332,6 +334,7 @@ class Space:
         return Successors(offsets, batch.targets[: offsets[-1]].copy(), steps)
 
     def _learn(self, machine: Machine) -> None:
+        self.teacher.raise_any_error()
         root, node, value = machine.notes[MISSED_ROOT:].tolist()
         if self.forest.learn_queue(node, value):
             return
@@ -348,8 +351,10 @@ class Space:
             self._schedule = Schedule(self.program, self.layout, self.forest, self._supplies)
             self.memory.refresh(self._schedule)
             self._machine = self._new_machine()
-        packed = self.layout.packed
-        self._machine = self._current_machine()._replace(packed=packed, packed_count=len(packed))
+        self._machine = self._current_machine()._replace(**self._packing())
+
+    def _packing(self) -> dict[str, Any]:
+        return {name: getattr(self.layout, name) for name in ("packed", "word_starts", "unpacked", "words")}
 
     def _current_machine(self) -> Machine:
         old = self._machine
@@ -366,8 +371,7 @@ class Space:
             schedule_end=len(self._schedule.code),
             registers=self.layout.registers,
             fields=self.layout.fields.reshape(-1),
-            packed=self.layout.packed,
-            packed_count=len(self.layout.packed),
+            **self._packing(),
             joint_steps=self.forest.joint_steps,
             held_back=e.TIMED * (settings.timeouts == "idle") | e.TAKES_INPUT * (settings.inputs == "rest"),
             max_branching=self.watch.limits.branching or 1 << 62,
@@ -376,6 +380,7 @@ class Space:
             scratch_size=self._scratch_size,
             parts=np.empty(2 * self._schedule.parallelism, np.int64),
             notes=np.zeros(4, np.int64),
+            teacher=self.teacher.address(),
         )
 
     def _insert(self, outcomes: list[Start]) -> list[tuple[Start, NodeId]]:

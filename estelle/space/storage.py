@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Executor
+from typing import Any
 
 import numpy as np
 
@@ -137,6 +138,14 @@ def padded(array: np.ndarray, length: int) -> np.ndarray:
     longer = np.zeros(length, array.dtype)
     longer[: len(array)] = array
     return longer
+
+
+def unshared(array: np.ndarray) -> Any:
+    """A copy that shares no cache line with what another thread writes."""
+    margin = 16
+    roomy = np.empty(len(array) + 2 * margin, array.dtype)
+    roomy[margin:-margin] = array
+    return roomy[margin:-margin]
 
 
 def new_batch(capacity: int, words: int, parallelism: int) -> Batch:

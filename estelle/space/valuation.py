@@ -12,9 +12,9 @@ from estelle.runtime.pascal import Failure
 from estelle.runtime.steps import Step
 from estelle.runtime.store import Void
 from estelle.space.kernel.arrays import Machine, Table
-from estelle.space.kernel.predicates import Predicate, evaluate
 from estelle.space.memo.slots import Slot
 from estelle.space.space import NodeId, Space
+lazy from estelle.space.kernel.predicates import Predicate, evaluate
 
 Answers = NDArray[np.uint8]
 """FALSE, TRUE or UNDEFINED, for each node or step."""

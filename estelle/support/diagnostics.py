@@ -3,10 +3,10 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from functools import cached_property
 from itertools import accumulate
 from typing import Literal, NamedTuple
+lazy from difflib import get_close_matches
 
 _EXCERPT_WIDTH = 160
 

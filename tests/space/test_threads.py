@@ -1,11 +1,16 @@
 """Several threads number the nodes, and find the edges, just as one does."""
 
+import ctypes
+import operator
+from _thread import interrupt_main
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
 import fcce
+from estelle.jit.sharing import Callback
 from estelle.runtime.values import spell_step
 from estelle.space import crew, search
 from estelle.space.search import Search
@@ -56,3 +61,12 @@ def test_the_graph_is_the_same(shifts, path, options, most, keeps_edges):
     assert not shifts
     assert found(specification, 3, keeps_edges, most) == alone
     assert sum(shifts) > 100 or (shifts and "timeouts" in options)  # New zones keep ending the shifts.
+
+
+def test_a_ctrl_c_that_comes_while_a_kernel_runs_is_not_lost():
+    teacher = fcce.load(MODELS / "window.stl").space().teacher
+    call_back = partial(Callback(teacher.address()), (ctypes.c_int64 * 4)())
+    for _ in range(2):  # No Python runs between the two calls.
+        assert list(map(operator.call, [interrupt_main, call_back])) == [None, 0]
+        with pytest.raises(KeyboardInterrupt):
+            teacher.raise_any_error()

@@ -15,7 +15,11 @@ class Machine(NamedTuple):
     fields: Int64s
     """Three numbers for each register of a slot: word, shift and mask."""
     packed: Int64s
-    packed_count: int
+    word_starts: Int64s
+    """Where the registers of each word start in `packed`."""
+    unpacked: Int64s
+    """The row that the registers hold."""
+    words: int
     joint_steps: int
     held_back: int
     """The flags of effects that wait until nothing is firm: TIMED, TAKES_INPUT, both or neither."""
@@ -27,6 +31,8 @@ class Machine(NamedTuple):
     parts: Int64s
     """The effects of the offer that is being applied."""
     notes: Int64s
+    teacher: int
+    """The address of a callback that may add the branch in `notes`."""
 
 
 # In `notes`: the pairs in use, and where a branch was missing. Without a root, that was in a queue map or
@@ -85,7 +91,7 @@ class Recall(NamedTuple):
     """The schedule in sections, and the steps that each gave lately."""
 
     sections: Int64s
-    """For each: its span of the schedule, then `key_words` pairs of a word and the bits it touches."""
+    """For each: its span of the schedule, a bucket, and `key_words` pairs of a word and its bits there."""
     section_count: int
     key_words: int
     is_joint: int
@@ -96,7 +102,7 @@ class Recall(NamedTuple):
     counters: Int64s
 
 
-SECTION_START, SECTION_STOP, SECTION_MASKS = range(3)
+SECTION_START, SECTION_STOP, SECTION_BUCKET, SECTION_MASKS = range(4)
 # In `counters`, beside USED: how often a section had no record.
 MISSES = 1
 

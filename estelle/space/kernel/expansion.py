@@ -2,6 +2,7 @@
 
 from estelle.graph.digraph import Int64s
 from estelle.jit import helper, wide
+from estelle.jit.sharing import call_back
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import (
     EXPANDED,
@@ -18,6 +19,7 @@ from estelle.space.kernel.arrays import (
 from estelle.space.kernel.offers import find_leaf, follow, miss, push_offers, split
 from estelle.space.kernel.recall import (
     NO_SECTION,
+    foresee,
     look_for,
     next_section,
     note,
@@ -208,6 +210,7 @@ def _recall_one(m: Machine, table: Table, batch: Batch, recall: Recall, source: 
     entry, section = first, wide(0)
     if first == batch.capacity:
         return e.BATCH_FULL
+    foresee(recall, table, source)
     for attempt in range(recall.section_count + 1):
         if recall.is_joint:
             entry, section = replay_jointly(recall, table, batch, source, first)
@@ -231,16 +234,16 @@ def _recall_one(m: Machine, table: Table, batch: Batch, recall: Recall, source: 
 
 @helper
 def expand(m: Machine, table: Table, batch: Batch, memory: Remembered | None, recall: Recall | None) -> int:
-    for number in range(batch.progress[EXPANDED], batch.source_count):
+    number = batch.progress[EXPANDED]
+    while number < batch.source_count and batch.sources[number] < batch.progress[HORIZON]:
         source, first = wide(batch.sources[number]), batch.ends[number]
-        if source >= batch.progress[HORIZON]:
-            break
         if recall is not None:
             end = _recall_one(m, table, batch, recall, source, first)
         else:
             end = _expand_one(m, table, batch, memory, source, first, (wide(0), m.schedule_end))
-        if end < 0:
+        if end >= 0:
+            number += 1
+            batch.ends[number], batch.progress[EXPANDED] = end, number
+        elif end != e.UNKNOWN_BRANCH or memory is not None or not call_back(m.teacher, m.notes):
             return end
-        batch.ends[number + 1] = end
-        batch.progress[EXPANDED] = number + 1
     return e.DONE

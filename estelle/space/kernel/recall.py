@@ -5,9 +5,9 @@ step flips the same bits. A record is [section, count, parts, masked words], and
 its flips and its parts. Records are a cache: when they are full, all are forgotten.
 """
 
-from estelle.jit import helper, wide, wrapped
+from estelle.jit import helper, prefetch, wide, wrapped
 from estelle.space.kernel import encoding as e
-from estelle.space.kernel.arrays import MISSES, SECTION_MASKS, USED, Batch, Recall, Table
+from estelle.space.kernel.arrays import MISSES, SECTION_BUCKET, SECTION_MASKS, USED, Batch, Recall, Table
 from estelle.space.kernel.rows import GOLDEN_RATIO, copy_row, same_row, xor_rows
 
 BUCKET_BITS = 16
@@ -43,13 +43,27 @@ def _masked(recall: Recall, table: Table, source: int, section: int, word: int) 
 
 
 @helper
+def foresee(recall: Recall, table: Table, source: int) -> None:
+    """Find the bucket of each section, and fetch all their records at once."""
+    section = wide(0)
+    for _ in range(recall.section_count):
+        mixed = _masked(recall, table, source, section, wide(0))
+        for word in range(1, recall.key_words):
+            mixed = wrapped((mixed ^ mixed >> 32) * GOLDEN_RATIO)
+            mixed ^= _masked(recall, table, source, section, word)
+        mixed = wrapped((mixed ^ mixed >> 32 ^ section << 24) * GOLDEN_RATIO)
+        bucket = recall.sections[section + SECTION_BUCKET] = mixed >> (64 - BUCKET_BITS) & _LAST_BUCKET
+        prefetch(recall.records, recall.buckets[bucket] + _KEY)
+        section = next_section(recall, section)
+
+
+@helper
 def look_for(recall: Recall, table: Table, source: int, section: int) -> int:
-    """The position of a section's record for the source, or else ~bucket for where that belongs."""
-    first = mixed = _masked(recall, table, source, section, wide(0))
-    for word in range(1, recall.key_words):
-        mixed = wrapped((mixed ^ mixed >> 32) * GOLDEN_RATIO) ^ _masked(recall, table, source, section, word)
-    mixed = wrapped((mixed ^ mixed >> 32 ^ section << 24) * GOLDEN_RATIO)
-    bucket = mixed >> (64 - BUCKET_BITS) & _LAST_BUCKET
+    """The position of a section's record for the source last foreseen, or ~bucket for where that belongs."""
+    first, bucket = (
+        _masked(recall, table, source, section, wide(0)),
+        recall.sections[section + SECTION_BUCKET],
+    )
     while recall.buckets[bucket]:
         record = wide(recall.buckets[bucket])
         difference = recall.records[record] ^ section | recall.records[record + _KEY] ^ first

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from estelle.graph.digraph import Int64s
 from estelle.jit import compiled_bare, helper, prefetch
-from estelle.jit.sharing import call_back, exchange, from_place, give_way, read_shared
+from estelle.jit.sharing import exchange, from_place, give_way, read_shared
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import EXPANDED, HORIZON, USED, Batch, Machine, Recall, Remembered, Table
 from estelle.space.kernel.expansion import expand
@@ -37,8 +37,6 @@ class Rounds(NamedTuple):
     """The first source that is not to be expanded."""
     least_frontier: int
     records_used: int
-    teacher: int
-    """A callback. Given a thread's home chunk, it says whether it could add the branch that was missed."""
 
 
 # In `control`. What threads wait on is a cache line away from the rest.
@@ -92,22 +90,13 @@ def _conclude(table: Table, batch: Batch) -> None:
 
 @helper
 def _expand(
-    m: Machine,
-    table: Table,
-    batch: Batch,
-    memory: Remembered | None,
-    recall: Recall | None,
-    rounds: Rounds,
-    home: int,
+    m: Machine, table: Table, batch: Batch, memory: Remembered | None, recall: Recall | None, rounds: Rounds
 ) -> None:
     own = batch.progress
     for number in range(own[COUNT] + 1):
         batch.sources[number] = own[FIRST] + number
     own[EXPANDED], own[HORIZON] = 0, own[FIRST] + own[COUNT]
-    while True:
-        own[REASON] = expand(m, table, batch, memory, recall)
-        if own[REASON] != e.UNKNOWN_BRANCH or memory is not None or not call_back(rounds.teacher, home):
-            break
+    own[REASON] = expand(m, table, batch, memory, recall)
     if memory is not None:  # noqa: SIM102 - Numba drops only a branch that stands alone.
         if memory.counters[USED] != rounds.records_used:
             own[EXPANDED], own[REASON] = 0, e.UNKNOWN_BRANCH  # Other threads do not know a new zone.
@@ -276,7 +265,7 @@ def _take_part(
             else:
                 _conclude(table, batch)
                 if control[ROUNDS_LEFT] >= 0:
-                    _expand(m, table, batch, memory, recall, rounds, home)
+                    _expand(m, table, batch, memory, recall, rounds)
             finished = read_shared(control, FINISHED)
             while exchange(control, FINISHED, finished, finished + 1) != finished:
                 finished = read_shared(control, FINISHED)

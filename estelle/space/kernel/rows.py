@@ -52,8 +52,12 @@ def field(m: Machine, rows: Int64s, row: int, register: int) -> int:
 
 @helper
 def unpack(m: Machine, rows: Int64s, row: int) -> None:
-    for number in range(m.packed_count):
-        m.registers[m.packed[number]] = field(m, rows, row, m.packed[number])
+    """Only the words that differ from the last row's, which in a wide row are few."""
+    for word in range(m.words):
+        if m.unpacked[word] != rows[row + word]:
+            m.unpacked[word] = rows[row + word]
+            for number in range(m.word_starts[word], m.word_starts[word + 1]):
+                m.registers[m.packed[number]] = field(m, rows, row, m.packed[number])
 
 
 @helper

@@ -99,7 +99,8 @@ class Layout:
         self.fields = np.zeros((64, 3), np.int64)
         """For each register of a slot: its word, shift and mask."""
         self.packed = np.zeros(0, np.int64)
-        """The registers of the slots that have bits."""
+        """The registers of the slots that have bits, word by word."""
+        self.word_starts, self.unpacked = np.zeros(2, np.int64), np.zeros(1, np.int64)
         self.wanted: dict[Slot, int] = {}
         """Slots that must be wider before the kernel runs again."""
         self.widenings = self._register_count = 0
@@ -169,11 +170,16 @@ class Layout:
             for slot in moved:
                 changed[:, positions[slot][0]] |= slot.extract(rows) << positions[slot][1]
         fresh = [slot.register for slot in positions if not slot.width]
-        self.packed = np.append(self.packed, fresh).astype(np.int64)
         for slot, position in positions.items():
             slot.word, slot.shift, slot.width = position
             self.fields[slot.register] = slot.word, slot.shift, slot.mask
+        self._list_packed(np.append(self.packed, np.array(fresh, np.int64)))
         return changed
+
+    def _list_packed(self, registers: Int64s) -> None:
+        self.packed = registers[np.argsort(self.fields[registers, 0], kind="stable")]
+        self.word_starts = np.searchsorted(self.fields[self.packed, 0], np.arange(self.words + 1))
+        self.registers[registers], self.unpacked = 0, np.zeros(self.words, np.int64)
 
     def _place(
         self, widths: dict[Slot, int], used: list[int]

@@ -23,10 +23,10 @@ from estelle.runtime.program import Program
 from estelle.runtime.start import Start
 from estelle.runtime.steps import Step
 from estelle.space.kernel.arrays import Batch, Machine, Remembered, Table
-from estelle.space.kernel.stubborn import STEP_COLUMNS, Dependencies, advance_stubbornly
 from estelle.space.memo.slots import Layout
-from estelle.space.reductions.actors import Actors
 from estelle.space.storage import padded
+lazy from estelle.space.kernel.stubborn import STEP_COLUMNS, Dependencies, advance_stubbornly
+lazy from estelle.space.reductions.actors import Actors
 
 
 class StubbornSets:
