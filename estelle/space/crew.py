@@ -25,7 +25,6 @@ CHUNK_ENTRIES = 1 << 13
 LEAST_FRONTIER = 1024
 _CHUNKS_A_THREAD = 4
 _ROUNDS_A_SHIFT = 100
-_MOST_GROWTH = 1 << 22
 
 
 class Crew:
@@ -49,7 +48,7 @@ class Crew:
         words, parallelism = space.layout.words, space.parallelism
         capacity = max(self._entries // (1 + (words + parallelism // 2) // 4), min(self._entries, 256))
         least = 3 * count * capacity
-        more = max(least, min(nodes.room, _MOST_GROWTH))
+        more = max(least, nodes.room)
         if len(nodes) + more > nodes.limit:
             self.has_missed = True
             return 0
