@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from estelle.graph.digraph import Digraph, Int32s, Int64s
 from estelle.graph.quotient import Quotient, classes, numbered, quotient
@@ -170,7 +171,7 @@ class Blocked(NamedTuple):
 
     sources: Int32s
     steps: Int32s
-    fates: Int32s
+    fates: NDArray[np.int8]
 
 
 class Graph(Exploration):
@@ -178,14 +179,12 @@ class Graph(Exploration):
         super().__init__(space, expanded, stopped)
         offsets, targets, steps = successors
         blocked = np.flatnonzero(targets < 0)
-        sources = (np.searchsorted(offsets, blocked, side="right") - 1).astype(np.int32)
-        self.blocked = Blocked(sources, steps[blocked], targets[blocked])
+        blocked_before = np.searchsorted(blocked, offsets)
+        sources = Digraph(blocked_before, targets, 0).sources()
+        self.blocked = Blocked(sources, steps[blocked], targets[blocked].astype(np.int8))
         if len(blocked):
-            offsets, steps, targets = (
-                offsets - np.searchsorted(blocked, offsets),
-                steps[targets >= 0],
-                targets[targets >= 0],
-            )
+            is_edge = targets >= 0
+            offsets, steps, targets = offsets - blocked_before, steps[is_edge], targets[is_edge]
         self.digraph = Digraph(offsets, targets, space.initial_count)
         self.edge_steps = steps
         """For each edge, an index into `space.steps`."""

@@ -115,6 +115,8 @@ class Search:
         return self._pieces[0]
 
     def graph(self) -> Graph:
+        if self.is_over and self.expanded >= LARGE:
+            self.space.nodes.drop_buckets()
         steps = self.successors()
         frontier = len(self.space.nodes) + 1 - len(steps.offsets)
         padded = steps._replace(offsets=np.pad(steps.offsets, (0, frontier), mode="edge"))

@@ -51,8 +51,7 @@ class NodeTable:
 
     def replace_rows(self, rows: Int64s) -> None:
         self._rows = rows
-        self._clear_buckets(len(self._buckets))
-        self.table = self._as_table()
+        self.drop_buckets()
 
     def restart(self, rows: Int64s) -> None:
         """With only these nodes, and nothing known of their steps."""
@@ -60,6 +59,11 @@ class NodeTable:
         self.totals[:] = len(rows), 0, 0
         self.first_sources[:] = -1
         self._clear_buckets(1 << (2 * len(rows) + 1024).bit_length())
+        self.table = self._as_table()
+
+    def drop_buckets(self) -> None:
+        """Their memory is free until nodes are looked up again."""
+        self._clear_buckets(len(self._buckets))
         self.table = self._as_table()
 
     def reserve(self, more: int, step_count: int) -> None:

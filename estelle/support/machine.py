@@ -2,10 +2,12 @@
 
 import math
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+lazy import ctypes
 
 lazy import psutil
 
@@ -27,6 +29,12 @@ def usable_cores() -> int:
 
 def used_memory() -> int:
     return psutil.Process().memory_info().rss
+
+
+def return_freed_memory() -> None:
+    """The GNU C library keeps what arrays of up to 32 MB have freed, where no larger array can use it."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _numbers(controller: str, *files: str) -> Iterator[list[int]]:

@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from estelle.graph.digraph import Digraph, Flags
+from estelle.graph.digraph import Digraph, Flags, Int32s
 from fcce_generators.sequences.aho_corasick import PathMatcher
 from fcce_generators.sequences.allowance import Allowance
 from fcce_generators.sequences.arrays import Sequences, Solution
-from fcce_generators.sequences.covers import cover
+from fcce_generators.sequences.covers import cover, cover_most_edges
 from fcce_generators.sequences.goals import Goals
 from fcce_generators.sequences.superstring import cover_paths
 
@@ -57,8 +57,7 @@ class GoalProblem(Goals, Problem):
         return met
 
     def met_by(self, sequences: Sequences) -> Flags:
-        taken = np.zeros(len(self.digraph.targets), np.bool_)
-        taken[sequences.edges] = True
+        taken = _taken(self.digraph, sequences)
         visited = np.zeros(self.digraph.node_count, np.bool_)
         visited[sequences.starts] = visited[self.digraph.targets[taken]] = True
         met = np.zeros(self.count, np.bool_)
@@ -72,6 +71,37 @@ class GoalProblem(Goals, Problem):
         edge_part = self.edge_goals[on_edges], self.edges[on_edges]
         node_part = self.node_goals[on_nodes], self.nodes[on_nodes]
         return cover(Goals(self.digraph, self.count, *edge_part, *node_part), allowance)
+
+
+class EdgeProblem(GoalProblem):
+    """Each edge is the goal of its own number. A large graph is spared the arrays that would say so."""
+
+    def __init__(self, digraph: Digraph) -> None:
+        self.digraph, self.count = digraph, len(digraph.targets)
+        self.nodes = self.node_goals = NONE
+
+    @cached_property
+    def edges(self) -> Int32s:  # type: ignore[override]
+        return np.arange(self.count, dtype=np.int32)
+
+    @cached_property
+    def edge_goals(self) -> Int32s:  # type: ignore[override]
+        return self.edges
+
+    def feasible(self) -> Flags:
+        return np.ones(self.count, np.bool_)
+
+    def met_by(self, sequences: Sequences) -> Flags:
+        return _taken(self.digraph, sequences)
+
+    def solve(self, wanted: Flags, allowance: Allowance) -> Solution:
+        return cover_most_edges(self.digraph, wanted, allowance) or super().solve(wanted, allowance)
+
+
+def _taken(digraph: Digraph, sequences: Sequences) -> Flags:
+    taken = np.zeros(len(digraph.targets), np.bool_)
+    taken[sequences.edges] = True
+    return taken
 
 
 @dataclass(eq=False)

@@ -68,7 +68,7 @@ def _flow(part: ProductProblem, wanted: Flags) -> _Flow:
     rooted = add_root(part.product.digraph)
     table = tabulate(rooted, part.product, len(rooted.depth) + 1)
     labels = np.append(part.edges, len(part.graph.targets) + part.nodes[: part.product.digraph.initial_count])
-    sources, kept = np.where(rooted.sources == rooted.root, -1, rooted.sources), wanted[table.goals]
+    sources, kept = np.where(table.sources == rooted.root, -1, table.sources), wanted[table.goals]
     return _Flow(sources, rooted.targets, labels, table.goals[kept], table.moves[kept])
 
 

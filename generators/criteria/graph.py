@@ -7,7 +7,7 @@ import numpy as np
 from estelle.graph.digraph import Flags
 from estelle.runtime.start import Start
 from estelle.space.exploration import Graph
-from fcce_generators.covering.problems import NONE, GoalProblem
+from fcce_generators.covering.problems import NONE, EdgeProblem, GoalProblem
 from fcce_generators.covering.requirements import OUTSIDE, Criterion, Move, Requirement, Requirements, Seen
 from fcce_generators.covering.view import view_of
 from fcce_generators.options import Options
@@ -66,6 +66,8 @@ class EveryEdge(Requirements):
         return None, () if move.edge == OUTSIDE else (int(self.view.edges[move.edge]),)
 
     def problem(self) -> GoalProblem:
+        if self.view.digraph is self.graph.digraph:
+            return EdgeProblem(self.graph.digraph)
         edges = np.arange(len(self.view.edges), dtype=np.int32)
         return GoalProblem(self.graph.digraph, self.count, self.view.edges, edges, NONE, NONE)
 

@@ -9,6 +9,8 @@ import numpy as np
 
 from estelle.graph.digraph import Digraph, Flags, Int32s, Int64s
 
+_SLICE = 1 << 16
+
 
 @dataclass(frozen=True, eq=False)
 class Sequences:
@@ -38,10 +40,16 @@ class Sequences:
 
     @classmethod
     def from_moves(cls, graph: Digraph, moves: Int32s) -> Self:
-        """The inverse of `moves`."""
-        is_start = moves >= len(graph.targets)
-        places = np.append(np.flatnonzero(is_start), len(moves))
-        return cls(moves[is_start] - len(graph.targets), places - np.arange(len(places)), moves[~is_start])
+        """The inverse of `moves`. It takes over their memory, as a tour can be the largest array of all."""
+        places, starts, size = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)], 0
+        for first in range(0, len(moves), _SLICE):
+            some = moves[first : first + _SLICE]
+            found = np.flatnonzero(some >= len(graph.targets))
+            places.append(size + found - np.arange(len(found)))
+            starts.append(some[found] - len(graph.targets))
+            moves[size : size + len(some) - len(found)] = np.delete(some, found)
+            size += len(some) - len(found)
+        return cls(np.concatenate(starts), np.concatenate([*places, [size]]), moves[:size])
 
     def moves(self, graph: Digraph) -> Int32s:
         """All sequences end to end, where a start at node n is written as the edge count plus n."""

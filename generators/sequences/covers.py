@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from estelle.graph.digraph import Flags, Int32s
+from estelle.graph.digraph import Digraph, Flags, Int32s
+from estelle.support.machine import return_freed_memory
 from estelle.support.stops import Cause, Stopped
 from fcce_generators.sequences.a_star import improve
 from fcce_generators.sequences.allowance import Allowance
 from fcce_generators.sequences.arrays import Sequences, Solution
-from fcce_generators.sequences.euler import postman, with_sole_start
+from fcce_generators.sequences.euler import Tour, postman, with_sole_start
 from fcce_generators.sequences.goals import Goals, GoalTable, counting_bound, forced_moves, spans, tabulate
 from fcce_generators.sequences.greedy import nearest_first, split, trim
 from fcce_generators.sequences.min_cost_flow import balance
@@ -24,10 +25,6 @@ def cover(goals: Goals, allowance: Allowance) -> Solution:
     """Meet every goal that a sequence of the allowed length can meet, as cheaply as can be found."""
     rooted, max_length = add_root(goals.digraph), allowance.max_length
     most_moves = _UNLIMITED if max_length is None else min(max_length + 1, _UNLIMITED)
-    if max_length is None and (required := _most_edges(rooted, goals)) is not None:
-        moves, bound = postman(rooted, required, allowance)
-        del rooted
-        return Solution(Sequences.from_moves(goals.digraph, moves), bound)
     table = tabulate(rooted, goals, most_moves)
     if (table.nearest < 0).all():
         return Solution(Sequences.of([]), 0)
@@ -45,14 +42,15 @@ def cover(goals: Goals, allowance: Allowance) -> Solution:
     return Solution(Sequences.from_moves(goals.digraph, best), bound)
 
 
-def _most_edges(graph: Rooted, goals: Goals) -> Flags | None:
-    """The goals as moves, if they are simply most of a large graph's edges. Then a tour needs no table."""
-    is_large = len(graph.targets) > THOROUGH_MOVES and 2 * len(goals.edges) > len(graph.targets)
-    if not is_large or len(goals.nodes) or (np.diff(goals.edge_goals) <= 0).any():
+def cover_most_edges(graph: Digraph, required: Flags, allowance: Allowance) -> Solution | None:
+    """If they are most of a large graph's edges, a tour needs no table of goals, and has no rival."""
+    is_most = 2 * np.count_nonzero(required) > len(required)
+    if allowance.max_length is not None or len(required) <= THOROUGH_MOVES or not is_most:
         return None
-    required = np.zeros(len(graph.targets), np.bool_)
-    required[goals.edges] = True
-    return required
+    return_freed_memory()
+    tour = Tour(add_root(graph), np.pad(required, (0, graph.initial_count)), allowance)
+    return_freed_memory()
+    return Solution(Sequences.from_moves(graph, tour.follow()), tour.lower_bound)
 
 
 def _attempts(

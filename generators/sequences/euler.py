@@ -1,7 +1,8 @@
 """Sequences that take a given set of moves: balance the set, connect it, and follow an Euler tour."""
 
+from typing import NamedTuple
+
 import numpy as np
-from numpy.typing import NDArray
 
 from estelle.graph.digraph import Flags, Int32s, Int64s
 from estelle.jit import compiled, compiled_bare, helper, prefetch
@@ -16,41 +17,81 @@ They share a row because the tour jumps about, and waits for memory once for eac
 """
 _END, _UNKNOWN = -1, -2
 _LANES = 32
-_SLICE = 4_000_000
+_BLOCK = 16_400
+"""Not a power of two, or all lanes would write to one set of the cache."""
+_LOOKAHEAD = 16
+
+
+class _Course(NamedTuple):
+    """All that following a tour needs."""
+
+    offsets: Int64s
+    targets: Int32s
+    root: int
+    times: Int32s
+    exits: Int32s
+
+
+class Tour:
+    """A rural postman tour through the required moves (at least one). It holds on to little of the graph."""
+
+    def __init__(self, graph: Rooted, required: Flags, allowance: Allowance) -> None:
+        """Each node keeps for last a move that leads towards an end, so no walk leaves a circuit behind."""
+        times, self.lower_bound = balance(graph, with_sole_start(graph, required), allowance)
+        if not times.all():
+            used, reached = times > 0, np.zeros(graph.root + 1, np.bool_)
+            if _connect(graph, used, reached, np.empty(graph.root + 1, np.int32)):
+                times, _ = balance(graph, used, allowance)
+        self._size, self._watch = int(times.sum(dtype=np.int64)), allowance.watch
+        allowance.afford(self._size)
+        exits = np.zeros((graph.root + 1, _COLUMNS), np.int32)
+        exits[:, _LAST] = _UNKNOWN
+        exits[surplus(graph, times) > 0, _LAST] = exits[graph.root, _LAST] = _END
+        self._course = _Course(graph.offsets, graph.targets, graph.root, times, exits.reshape(-1))
+        _choose_last_moves(graph, self._course, np.zeros(graph.root + 1 + _LOOKAHEAD, np.int32))
+
+    def follow(self) -> Int32s:
+        """Its moves. This can be done once.
+
+        No circuit is left however walks take turns (van Aardenne-Ehrenfest and de Bruijn, 1951). So several
+        go at once, each in a lane, and their waits for memory overlap. A lane fills a block at a time.
+        """
+        width = min(_BLOCK, self._size + 1)
+        blocks = np.empty((self._size // width + _LANES, width), np.int32)
+        lanes, positions = np.arange(_LANES), np.full(_LANES, self._course.root)
+        owners: list[int] = []
+        lengths: list[int] = []
+        while len(lanes):
+            self._watch.poll()
+            filled = np.zeros(len(lanes), np.int64)
+            _follow(self._course, positions, len(lanes), blocks[len(owners) :], width, filled)
+            owners += lanes.tolist()
+            lengths += filled.tolist()
+            lanes, positions = lanes[filled == width], positions[filled == width]
+        return _in_order(blocks, np.argsort(owners, kind="stable").tolist(), lengths)
 
 
 def postman(graph: Rooted, required: Flags, allowance: Allowance) -> tuple[Int32s, int]:
-    """A rural postman tour through the required moves (at least one), and a lower bound on its length."""
-    times, bound = balance(graph, with_sole_start(graph, required), allowance)
-    used = times > 0
-    reached = np.zeros(graph.root + 1, np.bool_)
-    if _connect(graph, used, reached, np.empty(graph.root + 1, np.int32)):
-        times, _ = balance(graph, used, allowance)
-    return _euler_tour(graph, times, allowance), bound
+    """A tour's moves, and a lower bound on their number."""
+    tour = Tour(graph, required, allowance)
+    return tour.follow(), tour.lower_bound
 
 
-def _euler_tour(graph: Rooted, times: Int32s, allowance: Allowance) -> Int32s:
-    """Each node keeps for last a move that leads towards an end, so no walk leaves a circuit behind.
-
-    That holds however walks take turns (van Aardenne-Ehrenfest and de Bruijn, 1951). So several go at
-    once, each in a lane, and their waits for memory overlap.
-    """
-    size = int(times.sum(dtype=np.int64))
-    allowance.afford(size)
-    exits = np.zeros((graph.root + 1, _COLUMNS), np.int32)
-    exits[:, _LAST] = np.where(surplus(graph, times) > 0, _END, _UNKNOWN)
-    exits[graph.root, _LAST] = _END
-    _choose_last_moves(graph, times, exits.reshape(-1), np.empty(graph.root + 1, np.int32))
-    moves, lanes = np.empty(size, np.int32), np.empty(size, np.uint8)
-    positions, counts = np.full(_LANES, graph.root), np.zeros(_LANES, np.int64)
-    taken, active = 0, np.arange(_LANES)
-    while taken < size:
-        allowance.watch.poll()
-        taken = _follow(graph, times, exits.reshape(-1), positions, active, counts, moves, lanes, taken)
-    del exits
-    in_order = np.empty_like(moves)
-    _sort_by_lane(moves, lanes, np.cumsum(counts) - counts, in_order)
-    return in_order
+def _in_order(blocks: Int32s, order: list[int], lengths: list[int]) -> Int32s:
+    """The filled parts of the blocks end to end, in the blocks' own memory."""
+    moves, size = blocks.reshape(-1), 0
+    place_of, block_at = list(range(len(order))), list(range(len(order)))
+    for place, block in enumerate(order):
+        wanted, old, displaced = (
+            blocks[place_of[block], : lengths[block]].copy(),
+            place_of[block],
+            block_at[place],
+        )
+        blocks[old, : lengths[displaced]] = blocks[place, : lengths[displaced]]
+        place_of[displaced], block_at[old] = old, displaced
+        moves[size : size + len(wanted)] = wanted
+        size += len(wanted)
+    return moves[:size]
 
 
 def with_sole_start(graph: Rooted, required: Flags) -> Flags:
@@ -85,29 +126,34 @@ def _connect(graph: Rooted, used: Flags, reached: Flags, stack: Int32s) -> bool:
             reached[entry] = is_circuit
             while is_circuit:
                 joined = used[graph.parent[entry]] = True
-                entry = graph.sources[graph.parent[entry]]
+                entry = graph.elder[entry]
                 is_circuit = not reached[entry]
                 reached[entry] = True
     return joined
 
 
 @helper
-def _load_next(graph: Rooted, times: Int32s, exits: Int32s, node: int, move: int) -> None:
+def _load_next(course: _Course, node: int, move: int) -> None:
+    offsets, targets, _, times, exits = course
     row = node * _COLUMNS
-    while move < graph.offsets[node + 1] and times[move] == 0:
+    while move < offsets[node + 1] and times[move] == 0:
         move += 1
-    if move < graph.offsets[node + 1]:
-        exits[row + _MOVE], exits[row + _TARGET], exits[row + _LEFT] = move, graph.targets[move], times[move]
+    if move < offsets[node + 1]:
+        exits[row + _MOVE], exits[row + _TARGET], exits[row + _LEFT] = move, targets[move], times[move]
 
 
 @compiled_bare
-def _choose_last_moves(graph: Rooted, times: Int32s, exits: Int32s, queue: Int32s) -> None:
+def _choose_last_moves(graph: Rooted, course: _Course, queue: Int32s) -> None:
     """Search backward from where sequences end, and set each node's last move aside from `times`."""
     size = done = 0
+    times, exits = course.times, course.exits
     for node in range(graph.root):
         queue[size] = node
         size += exits[node * _COLUMNS + _LAST] == _END
     while done < size:
+        prefetch(graph.entries, queue[done + _LOOKAHEAD])
+        prefetch(graph.tails, graph.entries[queue[done + _LOOKAHEAD // 2]])
+        prefetch(graph.entering, graph.entries[queue[done + _LOOKAHEAD // 2]])
         for arc in range(graph.entries[queue[done]], graph.entries[queue[done] + 1]):
             tail, move = graph.tails[arc], graph.entering[arc]
             if exits[tail * _COLUMNS + _LAST] == _UNKNOWN and times[move]:
@@ -116,58 +162,37 @@ def _choose_last_moves(graph: Rooted, times: Int32s, exits: Int32s, queue: Int32
                 size += 1
         done += 1
     for node in range(graph.root + 1):
-        _load_next(graph, times, exits, node, graph.offsets[node])
+        _load_next(course, node, graph.offsets[node])
 
 
 @helper
-def _leave(graph: Rooted, times: Int32s, exits: Int32s, node: int) -> tuple[int, int]:
+def _leave(course: _Course, node: int) -> tuple[int, int]:
     """The next move from a node and its target, or else _END and the root."""
-    row = node * _COLUMNS
+    exits, row = course.exits, node * _COLUMNS
     move, target = exits[row + _MOVE], exits[row + _TARGET]
     if exits[row + _LEFT] == 0:
         move = exits[row + _LAST]
-        return move, graph.root if move == _END else graph.targets[move]
+        return move, course.root if move == _END else course.targets[move]
     exits[row + _LEFT] -= 1
     if exits[row + _LEFT] == 0:
-        _load_next(graph, times, exits, node, move + 1)
+        _load_next(course, node, move + 1)
     elif exits[row + _LEFT] == 1:
-        prefetch(times, move + 1)
-        prefetch(graph.targets, move + 1)
+        prefetch(course.times, move + 1)
+        prefetch(course.targets, move + 1)
     return move, target
 
 
 @compiled_bare
 def _follow(
-    graph: Rooted,
-    times: Int32s,
-    exits: Int32s,
-    positions: Int64s,
-    active: Int64s,
-    counts: Int64s,
-    moves: Int32s,
-    lanes: NDArray[np.uint8],
-    taken: int,
-) -> int:
-    """The lanes take a move each in turn, for a while. One that finds no start left at the root retires."""
-    working, until = _LANES, taken + _SLICE
-    while working and taken < until:
-        for turn in range(working - 1, -1, -1):
-            lane = active[turn]
-            move, target = _leave(graph, times, exits, positions[lane])
+    course: _Course, positions: Int64s, lanes: int, blocks: Int32s, width: int, filled: Int64s
+) -> None:
+    """The lanes take a move each in turn. One that finds no start left at the root stops short."""
+    for place in range(width):
+        for lane in range(lanes):
+            move, target = _leave(course, positions[lane])
+            if move == _END:
+                move, target = _leave(course, target)
             if move != _END:
-                moves[taken], lanes[taken] = move, lane
-                counts[lane] += 1
-                taken += 1
-            elif positions[lane] == graph.root:
-                working -= 1
-                active[turn], active[working] = active[working], lane
+                blocks[lane * width + place], filled[lane] = move, place + 1
             positions[lane] = target
-            prefetch(exits, target * _COLUMNS)
-    return taken
-
-
-@compiled
-def _sort_by_lane(moves: Int32s, lanes: NDArray[np.uint8], cursors: Int64s, in_order: Int32s) -> None:
-    for place in range(len(moves)):
-        in_order[cursors[lanes[place]]] = moves[place]
-        cursors[lanes[place]] += 1
+            prefetch(course.exits, target * _COLUMNS)

@@ -32,23 +32,26 @@ class GoalTable(NamedTuple):
     goals: Int32s
     moves: Int32s
     nearest: Int32s  # Each goal's move closest to the root, or -1 if it has none.
+    sources: Int32s  # The node that each move leaves.
 
 
 def tabulate(graph: Rooted, goals: Goals, most_moves: int) -> GoalTable:
     """Index the goals by move, leaving out moves that no sequence of `most_moves` can take."""
     owners, moves = goals.edge_goals, goals.edges
+    sources = Digraph(graph.offsets, graph.targets, 0).sources()
     if len(goals.nodes):
         counts = np.diff(graph.entries)[goals.nodes]
         owners = np.append(owners, np.repeat(goals.node_goals, counts))
         moves = np.append(moves, graph.entering[spans(graph.entries[goals.nodes], counts)])
     if most_moves <= graph.depth.max():
-        within = graph.depth[graph.sources[moves]] < most_moves
+        within = graph.depth[sources[moves]] < most_moves
         owners, moves = owners[within], moves[within]
     offsets, places = group(moves, len(graph.targets))
     owners, moves = owners[places], moves[places]
     nearest = np.full(goals.count, 2**63 - 1)
-    np.minimum.at(nearest, owners, graph.depth[graph.sources[moves]].astype(np.int64) << 32 | moves)
-    return GoalTable(offsets, owners, moves, nearest.astype(np.int32))  # The low half: a move, or -1.
+    np.minimum.at(nearest, owners, graph.depth[sources[moves]].astype(np.int64) << 32 | moves)
+    low_half = nearest.astype(np.int32)  # A move, or -1.
+    return GoalTable(offsets, owners, moves, low_half, sources)
 
 
 def spans(firsts: Int64s, counts: Int64s) -> Int64s:
@@ -76,4 +79,4 @@ def counting_bound(graph: Rooted, table: GoalTable, most_moves: int) -> int:
     needed = -(-int((unit // load[load > 0]).sum()) // unit)
     if table.moves[-1] < graph.first_start:  # No start meets a goal, so add a start per sequence.
         needed += -(-needed // (most_moves - 1))
-    return max(needed, int(graph.depth[graph.sources[table.nearest[load > 0]]].max()) + 1)
+    return max(needed, int(graph.depth[table.sources[table.nearest[load > 0]]].max()) + 1)

@@ -29,7 +29,7 @@ def nearest_first(
 ) -> Int32s:
     """Walk on to the nearest unmet goal, or else start anew for the shallowest (or deepest) one."""
     goals = np.flatnonzero(table.nearest >= 0)
-    depths = graph.depth[graph.sources[table.nearest[goals]]]
+    depths = graph.depth[table.sources[table.nearest[goals]]]
     agenda = goals[np.argsort(-depths if deepest else depths, kind="stable")]
     met = np.zeros(len(table.nearest), np.bool_)
     search = _Frontier(*(np.zeros(graph.root + 1, np.int32) for _ in range(3)))
@@ -137,16 +137,16 @@ def _walk(
             done += 1
             continue
         fallback = table.nearest[agenda[done]]
-        restart = graph.depth[graph.sources[fallback]] + 1
+        restart = graph.depth[table.sources[fallback]] + 1
         most_work = _CREDIT_PER_MOVE * restart + credit // 16
         move, length, work = _find_useful(graph, table, met, search, node, min(room, restart), most_work)
         if move < 0:
             length, room = restart, most_moves
-            out[write_shortest_path(graph, graph.sources[fallback], out, size)] = fallback
+            out[write_shortest_path(graph, table.sources[fallback], out, size)] = fallback
         else:
             for place in range(size + length - 1, size - 1, -1):
                 out[place] = move
-                move = search.via[graph.sources[move]]
+                move = search.via[table.sources[move]]
         _meet(table, met, out, size, size + length)
         size += length
         room -= length
@@ -169,12 +169,12 @@ def _split(
             length = most_moves
         if _is_useful(table, met, move):
             first, gap = size, place - copied
-            if length + gap < most_moves and gap <= graph.depth[graph.sources[move]]:
+            if length + gap < most_moves and gap <= graph.depth[table.sources[move]]:
                 for skipped in range(copied, place):
                     out[size] = moves[skipped]
                     size += 1
             else:
-                size = write_shortest_path(graph, graph.sources[move], out, size)
+                size = write_shortest_path(graph, table.sources[move], out, size)
                 length = 0
             out[size] = move
             size += 1

@@ -9,29 +9,24 @@ of flow earns one back. A round finds all prices, then serves demands along arcs
 difference in price. So the flow is always the cheapest for what it has served, and the demands at their
 prices are always a lower bound. That is why this is not a library's solver: it can stop after any round.
 
-What is left then is served in a few *loose* rounds, along any arc that leads away from the surpluses and
-towards the demands, and the last of it straight from the root.
+What is left then is served in a few loose rounds, and the last of it straight from the root.
 """
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
 from estelle.graph.digraph import Flags, Int32s, Int64s
-from estelle.graph.search import breadth_first
 from estelle.jit import compiled, helper, wide
 from fcce_generators.sequences.allowance import Allowance
+from fcce_generators.sequences.loose_flow import at_prices, serve_loosely
 from fcce_generators.sequences.rooted import Rooted
 
 WORK = 200_000_000
 """The limit on the number of exact rounds times the number of moves."""
 LARGE = 1_500_000
-"""With more moves than this, `WORK` is unlikely to reach the optimum, and only one exact round is made."""
-LOOSE_ROUNDS = 12
-CLOSE_ENOUGH = 0.12
-"""Loose rounds end when serving the rest from the root adds less than this share."""
+"""With more moves than this, `WORK` is unlikely to reach the optimum, and all rounds are loose."""
 
 _FAR = 2**62
 
@@ -43,7 +38,7 @@ class _Network(NamedTuple):
     tails: Int32s
     arc_of_move: Int32s
     flow: Int32s
-    demand: Int64s  # What is still to be served; negative for a surplus.
+    demand: Int32s  # What is still to be served; negative for a surplus.
     price: Int32s
     rank: Int64s  # Units flow towards higher ranks, so never in a circle.
 
@@ -59,15 +54,23 @@ class _Buckets(NamedTuple):
 
 def balance(graph: Rooted, required: Flags, allowance: Allowance) -> tuple[Int32s, int]:
     """How often to take each move, and a lower bound on the total. The moves may not be connected."""
-    demand = surplus(graph, required.astype(np.int32)) * -1
-    network = _network(graph, demand)
-    base = int(np.count_nonzero(required))
-    is_exact = _serve_exactly(graph, network, lambda: allowance.expect(base + int(demand @ network.price)))
-    extra = int(demand @ network.price)
-    if not is_exact:
-        extra = max(extra, _serve_loosely(graph, network, demand, base))
-    times = network.flow[network.arc_of_move] + required
-    _serve_from_root(graph.order, graph.parent, graph.sources, network.demand.clip(0), times)
+    demand = -surplus(graph, required)
+    unserved, flow = demand.copy(), np.zeros_like(graph.entering)
+    unserved[graph.root] = -(2**31 - 1)
+    base, extra, is_exact = int(np.count_nonzero(required)), 0, False
+    if len(flow) <= LARGE:
+        network = _network(graph, unserved, flow)
+        is_exact = _serve_exactly(
+            graph, network, lambda: allowance.expect(base + at_prices(demand, network.price))
+        )
+        extra = at_prices(demand, network.price)
+    for prices in () if is_exact else serve_loosely(graph, unserved, flow, base):
+        extra = max(extra, at_prices(demand, prices))
+        allowance.expect(base + extra)
+    times = np.empty_like(flow)
+    times[graph.entering] = flow
+    times += required
+    _serve_from_root(graph.order, graph.parent, graph.elder, unserved.clip(0, out=unserved), times)
     return times, base + extra
 
 
@@ -75,66 +78,38 @@ def _serve_exactly(graph: Rooted, network: _Network, on_new_prices: Callable[[],
     """Run primal-dual rounds. True if the root is then the cheapest source for all that is left."""
     nodes, moves, levels = len(network.demand), len(network.flow), int(graph.depth.max()) + 1
     buckets = _Buckets(*(np.empty(size, np.int32) for size in (levels, levels, *[2 * moves + nodes] * 2)))
-    for _ in range(1 if moves > LARGE else WORK // moves):
+    for _ in range(WORK // moves):
         rise = np.where(network.demand < 0, 0, graph.depth - network.price + 1)
         buckets.first[:] = network.rank[:] = -1
         _reprice(graph.offsets, graph.targets, network, buckets, rise)
         on_new_prices()
-        waiting = _serve_all(graph, network, tight=True)
-        if not network.demand[waiting] @ (graph.depth[waiting] - network.price[waiting]):
+        waiting = np.flatnonzero(network.demand > 0)
+        _serve(graph.offsets, graph.targets, network, waiting, *np.zeros((2, nodes), np.int32))
+        if not at_prices(network.demand[waiting], graph.depth[waiting] - network.price[waiting]):
             return True
     return False
 
 
-def _serve_loosely(graph: Rooted, network: _Network, demand: Int64s, base: int) -> int:
-    """Run loose rounds. Returns a lower bound, since distances from the surpluses are valid prices too."""
-    bound = 0
-    numbers = np.arange(len(network.demand))
-    for _ in range(LOOSE_ROUNDS):
-        if network.demand.clip(0) @ graph.depth <= CLOSE_ENOUGH * (base + network.flow.sum()):
-            break
-        demands, surpluses = np.flatnonzero(network.demand > 0), np.flatnonzero(network.demand < 0)
-        with ThreadPoolExecutor(1) as other_core:
-            backward = other_core.submit(breadth_first, graph.entries, graph.tails, demands)
-            behind = breadth_first(graph.offsets, graph.targets, surpluses)[0].astype(np.int64)
-            ahead = backward.result()[0]
-        bound = max(bound, int(demand @ behind))
-        # Flow only goes up in rank, so a second ranking opens arcs that the first rules out.
-        for rank in ((behind - ahead) << 32) + numbers, ((3 * behind - ahead) << 32) - numbers:
-            network.rank[:] = rank
-            _serve_all(graph, network, tight=False)
-    return bound
-
-
-def _serve_all(graph: Rooted, network: _Network, *, tight: bool) -> Int64s:
-    waiting = np.flatnonzero(network.demand > 0)
-    cursor, path = (np.zeros(len(network.demand), np.int32) for _ in range(2))
-    _serve(graph.offsets, graph.targets, network, waiting, tight, cursor, path)
-    return waiting
-
-
-def surplus(graph: Rooted, times: Int32s) -> Int64s:
+def surplus(graph: Rooted, times: Int32s | Flags) -> Int32s:
     """How much more often each node is entered than left."""
-    result = np.zeros(graph.root + 1, np.int64)
-    _add_surplus(graph.sources, graph.targets, times, result)
+    result = np.zeros(graph.root + 1, np.int32)
+    _add_surplus(graph.offsets, graph.targets, times, result)
     return result
 
 
-def _network(graph: Rooted, demand: Int64s) -> _Network:
-    moves = graph.entering
-    arc_of_move = np.empty_like(moves)
-    arc_of_move[moves] = np.arange(len(moves), dtype=np.int32)
+def _network(graph: Rooted, demand: Int32s, flow: Int32s) -> _Network:
+    arc_of_move = np.empty_like(flow)
+    arc_of_move[graph.entering] = np.arange(len(flow), dtype=np.int32)
     price, rank = np.zeros(len(demand), np.int32), np.zeros(len(demand), np.int64)
-    unserved = demand.copy()
-    unserved[graph.root] = -(2**62)
-    return _Network(graph.entries, graph.tails, arc_of_move, np.zeros_like(moves), unserved, price, rank)
+    return _Network(graph.entries, graph.tails, arc_of_move, flow, demand, price, rank)
 
 
 @compiled
-def _add_surplus(sources: Int32s, targets: Int32s, times: Int32s, result: Int64s) -> None:
-    for move in range(len(times)):
-        result[targets[move]] += times[move]
-        result[sources[move]] -= times[move]
+def _add_surplus(offsets: Int64s, targets: Int32s, times: Int32s | Flags, result: Int32s) -> None:
+    for node in range(len(result)):
+        for move in range(offsets[node], offsets[node + 1]):
+            result[targets[move]] += times[move]
+            result[node] -= times[move]
 
 
 @helper
@@ -187,13 +162,12 @@ def _serve(
     targets: Int32s,
     network: _Network,
     waiting: Int64s,
-    tight: bool,
     cursor: Int32s,
     path: Int32s,
 ) -> None:
     """A blocking flow: search depth-first from each demand back to a surplus.
 
-    A node's cursor runs over its entering arcs, which can carry more, then (if `tight`) its leaving moves,
+    A node's cursor runs over its entering arcs, which can carry more, then its leaving moves,
     whose flow can be undone. It never goes back, so a dead end is searched once.
     """
     entries, tails, arc_of_move, flow, demand, price, rank = network
@@ -210,8 +184,8 @@ def _serve(
             move = offsets[node] + arc - entries[node + 1]
             if arc < entries[node + 1]:
                 other = tails[arc]
-                usable = not tight or price[other] + 1 == price[node]
-            elif tight and move < offsets[node + 1]:
+                usable = price[other] + 1 == price[node]
+            elif move < offsets[node + 1]:
                 other = targets[move]
                 usable = price[other] - 1 == price[node] and flow[arc_of_move[move]] > 0
             else:
@@ -246,8 +220,8 @@ def _augment(offsets: Int64s, network: _Network, cursor: Int32s, path: Int32s, t
 
 
 @compiled
-def _serve_from_root(order: Int32s, parent: Int32s, sources: Int32s, demand: Int64s, times: Int32s) -> None:
+def _serve_from_root(order: Int32s, parent: Int32s, elder: Int32s, demand: Int32s, times: Int32s) -> None:
     for place in range(len(order) - 1, 0, -1):
         node = order[place]
         times[parent[node]] += demand[node]
-        demand[sources[parent[node]]] += demand[node]
+        demand[elder[node]] += demand[node]

@@ -82,7 +82,7 @@ def enumerate_paths(graph: Digraph, rule: PathRule, limit: int = 100_000) -> Ite
     out = np.empty(_SLICE + len(stack.nodes), np.int32)
     for size in _slices(graph, rule, stack, limit, out):
         if size:
-            yield Sequences.from_moves(graph, out[:size])
+            yield Sequences.from_moves(graph, out[:size].copy())
 
 
 def _budget(limit: int) -> int:

@@ -10,19 +10,19 @@ from typing import NamedTuple
 import numpy as np
 
 from estelle.graph.digraph import Digraph, Int32s, Int64s
-from estelle.graph.search import breadth_first, group
+from estelle.graph.search import breadth_first, reversal
 from estelle.jit import helper
 
 
 class Rooted(NamedTuple):
     offsets: Int64s
     targets: Int32s
-    sources: Int32s
     root: int
     first_start: int
     depth: Int32s  # The fewest moves from the root to each node.
     parent: Int32s  # The last of those moves.
     order: Int32s  # The nodes by depth.
+    elder: Int32s  # The source of each node's parent.
     entries: Int64s  # The moves into node n are `entering[entries[n] : entries[n + 1]]`.
     entering: Int32s
     tails: Int32s  # The source of each of those.
@@ -32,10 +32,11 @@ def add_root(graph: Digraph) -> Rooted:
     root, first_start = graph.node_count, len(graph.targets)
     offsets = np.append(graph.offsets, first_start + graph.initial_count)
     targets = np.append(graph.targets, np.arange(graph.initial_count, dtype=np.int32))
-    sources = Digraph(offsets, targets, 0).sources()
-    entries, entering = group(targets, root + 1)
-    tree = breadth_first(offsets, targets, np.array([root]))
-    return Rooted(offsets, targets, sources, root, first_start, *tree, entries, entering, sources[entering])
+    depth, parent, order = breadth_first(offsets, targets, np.array([root]))
+    elder = Digraph(offsets, targets, 0).sources()[parent] if len(targets) else parent
+    return Rooted(
+        offsets, targets, root, first_start, depth, parent, order, elder, *reversal(offsets, targets)
+    )
 
 
 @helper
@@ -43,6 +44,5 @@ def write_shortest_path(graph: Rooted, node: int, moves: Int32s, size: int) -> i
     """Append the moves from the root to a node, and return the new size."""
     length = graph.depth[node]
     for place in range(size + length - 1, size - 1, -1):
-        moves[place] = graph.parent[node]
-        node = graph.sources[moves[place]]
+        moves[place], node = graph.parent[node], graph.elder[node]
     return size + length  # type: ignore[no-any-return]

@@ -8,7 +8,7 @@ import fcce
 from estelle.graph.search import breadth_first, cannot_return
 from fcce.coverage import coverage_model
 from fcce_generators.sequences import a_star as exact
-from fcce_generators.sequences import covers
+from fcce_generators.sequences import covers, euler
 from fcce_generators.sequences import min_cost_flow as flow
 from fcce_generators.sequences.allowance import Allowance
 from fcce_generators.sequences.goals import Goals
@@ -81,7 +81,7 @@ def test_covers_against_brute_force(method, monkeypatch):
         monkeypatch.setattr(exact, "STATE_BUDGETS", (16,))
         monkeypatch.setattr(covers, "THOROUGH_MOVES", 0)
         monkeypatch.setattr(flow, "LARGE", 0)
-        monkeypatch.setattr(flow, "CLOSE_ENOUGH", 0)
+        monkeypatch.setattr(euler, "_BLOCK", 3)
     for seed in range(400):
         random = Random(seed)
         graph = random_graph(random, 8, 8)
