@@ -62,6 +62,20 @@ def test_integers_wrap_alike_in_both_forms(way, is_python, request):
     assert (results, out.tolist()) == ([(2, 2**62), (7, 2**62)], [-(2**31), 0, -(2**31)])
 
 
+def second(array):
+    return array[1]
+
+
+def test_each_shape_of_argument_gets_its_own_code():
+    function, numbers = compiled(second), np.array([0, 200, 3, 4])
+    arrays = [numbers, numbers.astype(np.int8), numbers.astype(np.uint8), numbers[::2], numbers > 0]
+    for _ in range(2):
+        assert list(map(repr, map(function, arrays))) == ["200", "-56", "200", "3", "True"]
+    assert function((1, np.int32(2))) == 2
+    with pytest.raises(OverflowError):
+        function((1, 2**63))
+
+
 def test_threads_may_start_on_a_cold_cache(folder):
     function = compiled(double)
     with ThreadPoolExecutor(4) as threads:

@@ -3,11 +3,14 @@
 import math
 import sys
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from types import CodeType
 from typing import Any
 
 from estelle.analysis.comparisons import comparisons
 from estelle.analysis.reach import called, reachable_from
-from estelle.codegen.listing import Listing
+from estelle.codegen.listing import INDENT, Listing
 from estelle.codegen.translator import Translator
 from estelle.model.machines import Model
 from estelle.runtime import links, pascal
@@ -22,6 +25,7 @@ lazy from estelle.codegen.properties import PropertyTranslator
 lazy from estelle.model.properties import Property
 
 _FRAMES_A_CALL = 20
+_KEPT_FUNCTIONS = 2000
 
 
 def translated(
@@ -85,9 +89,23 @@ def _translate_atoms(program: Program) -> None:
 
 def _execute(listing: Listing, whole: Span) -> dict[str, Any]:
     scope = {**vars(pascal), "links": links, "math": math, **listing.objects}
-    try:
-        exec(compile("\n".join(line.text for line in listing.lines), FILENAME, "exec"), scope)
-    except IndentationError as error:
-        span = listing.lines[(error.lineno or 1) - 1].span or whole
-        raise SourceError(Diagnostic(span, "routines are nested too deeply")) from None
+    texts = [line.text for line in listing.lines]
+    starts = [number for number, text in enumerate(texts) if not text.startswith(INDENT)]
+    for start, end in pairwise([*starts, len(texts)]):
+        try:
+            exec(_moved_down(_compiled("\n".join(texts[start:end])), start), scope)
+        except IndentationError as error:
+            span = listing.lines[start + (error.lineno or 1) - 1].span or whole
+            raise SourceError(Diagnostic(span, "routines are nested too deeply")) from None
     return scope
+
+
+@lru_cache(_KEPT_FUNCTIONS)
+def _compiled(definition: str) -> CodeType:
+    """A mutant has most of its functions in common with the one before."""
+    return compile(definition, FILENAME, "exec")
+
+
+def _moved_down(code: CodeType, lines: int) -> CodeType:
+    inner = (_moved_down(each, lines) if isinstance(each, CodeType) else each for each in code.co_consts)
+    return code.replace(co_firstlineno=code.co_firstlineno + lines, co_consts=tuple(inner))

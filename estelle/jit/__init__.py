@@ -15,7 +15,7 @@ from typing import Any, cast
 
 from estelle.jit.interpreting import interpret
 from estelle.jit.loading import Entry, can_run_machine_code, load
-from estelle.jit.marshalling import Shape, flatten
+from estelle.jit.shapes import Shape, shape_of
 from estelle.support.watch import COMPILING
 
 _marked: list[Callable[..., Any]] = []
@@ -30,17 +30,23 @@ def helper[Function: Callable[..., Any]](function: Function) -> Function:
 def compiled[Function: Callable[..., Any]](function: Function, *, bare: bool = False) -> Function:
     """A function that Python calls. It runs without the GIL."""
     entries: dict[Shape, Entry] = {}
+    latest: Entry | None = None
 
     @functools.wraps(function)
     def call(*arguments: Any) -> Any:
+        nonlocal latest
         if not can_run_machine_code():
             return interpret(function, arguments, bare=bare)
-        words: list[int] = []
-        shape = flatten(arguments, words)
-        if shape not in entries:
+        if latest:
+            try:
+                return latest(arguments)
+            except TypeError:
+                pass
+        if (shape := shape_of(arguments)) not in entries:
             with COMPILING:
                 entries[shape] = entries.get(shape) or load(function, shape, bare, _marked)
-        return entries[shape](words)
+        latest = entries[shape]
+        return entries[shape](arguments)
 
     return helper(cast(Function, call))
 

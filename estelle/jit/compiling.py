@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
+from types import NoneType
 from typing import Any
 
 import numba
@@ -17,8 +18,9 @@ from numba.extending import intrinsic, overload
 from numba.np.arrayobj import populate_array
 
 from estelle.jit import prefetch, sharing, wide, wrapped
+from estelle.jit.doorway import doorway
 from estelle.jit.loading import GIVE_WAY, SYMBOL, target_machine
-from estelle.jit.marshalling import BOOLEAN, INTEGER, NOTHING, RESULT_WORDS, ArrayShape, Shape
+from estelle.jit.shapes import ArrayShape, Shape
 
 _OPTIONS = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
 _WORD = ir.IntType(64)
@@ -38,17 +40,21 @@ def object_code(
     _register(sharing.from_place, lambda array, index: _from_place(array, index))
     for each in (function, *helpers):
         _register(each, inspect.unwrap(each))
-    unpack = _unpacker(shape, bare)
+    formats: list[str] = []
+    unpack, store = _unpacker(shape, bare), _storer(formats)
 
     def entry(block: Any) -> int:
-        _store(block, function(*unpack(block)))
+        store(block, function(*unpack(block)))
         return 0
 
     with _unoptimised():
         dispatcher = numba.njit(types.int64(types.CPointer(types.int64)), **_OPTIONS)(entry)
     (result,) = dispatcher.overloads.values()
     module, machine = llvm.parse_assembly(result.library.get_llvm_str()), target_machine()
-    _optimise(module, result.fndesc.mangled_name, machine)
+    door = llvm.parse_assembly(doorway(result.fndesc.mangled_name, shape, formats[-1]))
+    door.triple, door.data_layout = module.triple, module.data_layout
+    module.link_in(door)
+    _optimise(module, machine)
     if needed := [each.name for each in module.functions if each.name.startswith(("NRT_", "numba_"))]:
         raise TypeError(f"{function.__name__} needs Numba's run-time library: {', '.join(needed)}")
     return bytes(machine.emit_object(module))
@@ -65,11 +71,9 @@ def _unoptimised() -> Iterator[None]:
         config.OPT = usual
 
 
-def _optimise(module: Any, entry: str, machine: Any) -> None:
+def _optimise(module: Any, machine: Any) -> None:
     for function in module.functions:
-        if function.name == entry:
-            function.name = SYMBOL
-        elif not function.is_declaration:
+        if function.name != SYMBOL and not function.is_declaration:
             function.linkage = "internal"
             if b"noinline" not in b" ".join(function.attributes):
                 function.add_function_attribute("alwaysinline")
@@ -98,15 +102,14 @@ def _type(shape: Any, bare: bool) -> Any:
         )
     if isinstance(shape, tuple):
         return types.BaseTuple.from_types([_type(member, bare) for member in shape[2:]], shape[0])
-    if shape is None:
-        return types.none
-    return types.boolean if shape is bool else types.int64
+    return types.none if shape is NoneType else types.int64 if shape is int else types.boolean
 
 
 def _unpacker(shape: Shape, bare: bool) -> Any:
     def value(context: Any, builder: Any, words: Iterator[Any], part: Any) -> Any:
         kind = _type(part, bare)
-        if part is None:
+        if part is NoneType:
+            next(words)
             return context.get_dummy_value()
         if not isinstance(part, tuple):
             return context.cast(builder, next(words), types.int64, kind)
@@ -131,25 +134,25 @@ def _unpacker(shape: Shape, bare: bool) -> Any:
     return intrinsic(unpack)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _store(_typing: Any, block: Any, result: Any) -> Any:
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        if isinstance(result, types.BaseTuple):
-            kind, values = (
-                len(result),
-                list(zip(cgutils.unpack_tuple(builder, arguments[1]), result, strict=True)),
-            )
-        elif result == types.none:
-            kind, values = NOTHING, []
-        else:
-            kind, values = BOOLEAN if isinstance(result, types.Boolean) else INTEGER, [(arguments[1], result)]
-        assert len(values) < RESULT_WORDS
-        words = [_WORD(kind), *(context.cast(builder, value, of, types.int64) for value, of in values)]
-        for number, word in enumerate(words):
-            builder.store(word, builder.gep(arguments[0], [_WORD(number)]))
-        return context.get_dummy_value()
+def _storer(formats: list[str]) -> Any:
+    """It adds to `formats` how Python is to read what it stores."""
 
-    return types.none(block, result), generate
+    def store(_typing: Any, block: Any, result: Any) -> Any:
+        is_tuple = isinstance(result, types.BaseTuple)
+        kinds = list(result) if is_tuple else [result] * (result != types.none)
+        scalar = "p" if isinstance(result, types.Boolean) else "L" * len(kinds)
+        formats.append(f"({scalar})" if is_tuple else scalar)
+
+        def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+            values = cgutils.unpack_tuple(builder, arguments[1]) if is_tuple else arguments[1:]
+            for number, (value, kind) in enumerate(zip(values, kinds, strict=False)):
+                word = context.cast(builder, value, kind, types.int64)
+                builder.store(word, builder.gep(arguments[0], [_WORD(number)]))
+            return context.get_dummy_value()
+
+        return types.none(block, result), generate
+
+    return intrinsic(store)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -6,28 +6,34 @@ import logging
 import os
 import sys
 import zlib
-from array import array
 from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from types import FunctionType, LazyImportType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 import llvmlite
 import numpy as np
 from llvmlite import binding as llvm
 
-from estelle.jit.marshalling import BOOLEAN, INTEGER, NOTHING, RESULT_WORDS, Shape
+from estelle.jit.shapes import EXACT_TYPES, Shape
 from estelle.support.cache import cached
 lazy from estelle.jit.compiling import object_code
 
 SYMBOL, GIVE_WAY = "fcce_entry", "fcce_give_way"
-Entry = Callable[[list[int]], Any]
+Entry = Callable[[tuple[Any, ...]], Any]
+"""Raises TypeError, having done nothing, if the arguments have another shape."""
 
-# Numba's convention: a status comes back, and the result and any exception are left through pointers.
-_Native = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 3)
-_SPARE_WORDS = [0] * (RESULT_WORDS + 2)
+_Doorway = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)
+_PYTHON_FUNCTIONS = (
+    *("PyArg_ParseTuple", "PyObject_IsTrue", "Py_BuildValue", "PyErr_SetNone"),
+    *("PyEval_SaveThread", "PyEval_RestoreThread"),
+)
+
+
+def symbol_for(kind: type) -> str:
+    return f"fcce_type_{kind.__module__}_{kind.__name__}"
 
 
 @cache
@@ -57,7 +63,10 @@ def _host() -> tuple[str, str]:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
     give_way = ctypes.CDLL("kernel32").SwitchToThread if os.name == "nt" else ctypes.CDLL(None).sched_yield
-    llvm.add_symbol(GIVE_WAY, ctypes.cast(give_way, ctypes.c_void_p).value)
+    for name, function in {GIVE_WAY: give_way, **{n: ctypes.pythonapi[n] for n in _PYTHON_FUNCTIONS}}.items():
+        llvm.add_symbol(name, ctypes.cast(function, ctypes.c_void_p).value)
+    for kind in (*EXACT_TYPES, np.ndarray, TypeError, RuntimeError):
+        llvm.add_symbol(symbol_for(kind), id(kind))
     try:
         return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
     except RuntimeError:  # LLVM cannot tell on every system.
@@ -88,19 +97,9 @@ def load(function: Callable[..., Any], shape: Shape, bare: bool, helpers: list[C
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
-    native = _Native(engine.get_function_address(SYMBOL))
-
-    def entry(words: list[int], _keeps_the_code: object = engine) -> Any:
-        block = array("q", words + _SPARE_WORDS)
-        start, length = block.buffer_info()
-        if native(start + 8 * (length - 1), start + 8 * (length - 2), start):
-            raise RuntimeError(f"{function.__name__} raised an exception in compiled code")
-        kind = block[0]
-        if kind < 0:
-            return {NOTHING: None, BOOLEAN: bool(block[1]), INTEGER: block[1]}[kind]
-        return tuple(block[1 : 1 + kind])
-
-    return entry
+    entry: Any = _Doorway(engine.get_function_address(SYMBOL))
+    entry.keeps_the_code = engine
+    return cast(Entry, entry)
 
 
 @cache
