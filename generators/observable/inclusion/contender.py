@@ -42,7 +42,7 @@ _MOST_TICKING, _KEPT_GRAPHS = 500_000, 4
 _FIRST_ROUNDS = 40
 _SUSPECTS = 40
 _ROOM = 6
-"""In lockstep, so many configurations may be made for each of the lead's."""
+"""Without bounds, so many configurations may be made for each of the lead's."""
 _NEAREST = 2000
 _SHORT = 200
 """A word of this length is quicker to predict than the graph is to explore."""
@@ -274,10 +274,10 @@ class Contender:
                     return found if answer is Answer.REFUTED else answer
         if self.unbounded.space.stopped_starting or (found is Answer.UNDECIDED and bounded.is_whole):
             return Answer.UNDECIDED
-        roomy = replace(
-            self.lazy, lockstep=True, configurations=max(self.lazy.configurations, _ROOM * lead.size)
-        )
-        found = next(search(self.unbounded, roomy))
+        roomy = replace(self.lazy, configurations=max(self.lazy.configurations, _ROOM * lead.size))
+        if not bounded.cuts_hidden_steps:  # Then they are unlikely to go on for ever.
+            return next(search(self.unbounded, roomy))
+        found = next(search(self.unbounded, replace(roomy, lockstep=True)))
         return found if isinstance(found, Answer) else next(search(self.unbounded, self.lazy))
 
 

@@ -39,6 +39,8 @@ WORK, STAMP, WANTS, POSITION, SIZE, PAIRS, POOLED, LABEL, EDGE, RESUME = range(1
 SHOWN, REFUTED, HUNGRY, EXHAUSTED, CROWDED = range(5)
 ANY_WIDTH = 1 << 31
 _WORK_A_PAIR = 8
+_SIGNATURE = 24
+"""Stands where a label would in a key of the memo."""
 
 
 class Nodes(NamedTuple):
@@ -258,11 +260,18 @@ def _is_part(graph: Nodes, job: Job, pairs: Pairs, part: int, whole: int) -> boo
 
 
 @helper
+def _signature(pairs: Pairs, nodes: int) -> int:
+    signature = _recall(pairs, _mixed(nodes, _SIGNATURE))
+    if not signature:
+        for position in range(nodes, nodes + pairs.pool[nodes - 1]):
+            signature |= wrapped(1 << (_mixed(pairs.pool[position], 1) & 63))
+    return _remember(pairs, _mixed(nodes, _SIGNATURE), signature)
+
+
+@helper
 def _add(graph: Nodes, job: Job, pairs: Pairs, node: int, nodes: int) -> bool:
     """Pair the lead's node with the set, unless it has a part of that. Drop the sets that it is part of."""
-    notes, pair, later, signature = job.notes, pairs.latest[node], -1, 0
-    for position in range(nodes, nodes + pairs.pool[nodes - 1]):
-        signature |= wrapped(1 << (_mixed(pairs.pool[position], 1) & 63))
+    notes, pair, later, signature = job.notes, pairs.latest[node], -1, _signature(pairs, nodes)
     while pair >= 0:
         other, own = pairs.sets[pair], pairs.signatures[pair]
         if not own & ~signature and _is_part(graph, job, pairs, other, nodes):

@@ -85,6 +85,11 @@ class LabelledGraph:
         """Every step is known, so that what is not here cannot happen."""
         return self.is_whole and not self.is_cut
 
+    @property
+    def cuts_hidden_steps(self) -> bool:
+        labels, targets = self.nodes.labels[: self.edge_count], self.nodes.targets[: self.edge_count]
+        return bool((labels[targets < 0] & k.KIND == k.HIDDEN).any())
+
     def explore(self, most: int) -> LabelledGraph:
         """Until the first `most` configurations are expanded. Only for a graph that is new."""
         space = self.space
