@@ -69,7 +69,7 @@ def mutate(
 def _strategy_score(
     strategy: Strategy, campaign: Campaign, pool: list[Walk], kills: Kills, outcomes: Finishes
 ) -> StrategyScore:
-    kept = strategy.select(campaign.mutants, kills, campaign.options.seed)
+    kept = campaign.kept_by(strategy, kills)
     effective, tally = effective_tests(kept, kills), Tally.of(each.verdict for each in outcomes.values())
     return StrategyScore(
         name=strategy.name,

@@ -26,7 +26,7 @@ from fcce.workers.executors import executor_for
 from fcce.workers.worker import Lost
 from fcce_generators.mutation.mutants import Mutant, MutantPool, well_typed
 from fcce_generators.mutation.sites import Change
-from fcce_generators.mutation.strategies import Strategy
+from fcce_generators.mutation.strategies import Kills, Strategy
 from fcce_generators.mutation.verdicts import Verdict
 from fcce_generators.observable.inclusion.contender import Contender, Probe, tester_for
 from fcce_generators.observable.inclusion.encoding import Encoder
@@ -113,11 +113,17 @@ class Campaign:
         if self.strategy.kind == "restricted":
             advice = "`fcce mutate SPEC --compare-strategies` names its operators, which --strategy takes"
             raise InputError(f"the strategy restricted is known only once all mutants have run; {advice}")
+        if self.strategy.kind == "random":
+            return self.kept_by(self.strategy, {})
         operators = self.strategy.operators
         made = self._pool.mutants(lambda each: not operators or not operators.isdisjoint(each.operators))
-        return [
-            each for each in self.strategy.select(made, {}, self.options.seed) if each.id not in self.excluded
-        ]
+        return [each for each in self.strategy.select(made, {}) if each.id not in self.excluded]
+
+    def kept_by(self, strategy: Strategy, kills: Kills) -> list[Mutant]:
+        if strategy.kind != "random":
+            return strategy.select(self.mutants, kills)
+        drawn = self._pool.sample(strategy.amount, self.options.seed)
+        return [each for each in drawn if each.id not in self.excluded]
 
     def named(self, ids: Sequence[str]) -> list[Mutant]:
         groups = {name.lower().partition(".")[0] for name in ids}

@@ -5,6 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import unified_diff
 from hashlib import blake2b
+from itertools import chain, islice
+from math import ceil
+from random import Random
 
 from estelle.model.machines import Body, Model
 from estelle.support.diagnostics import InputError, Source, Span
@@ -86,17 +89,44 @@ class MutantPool:
         """The unchecked changes of one operator and line, which are numbered together."""
         for mutant in sorted(filter(None, found.values()), key=lambda each: each.line):
             self._groups.setdefault(mutant.id, []).append(mutant)
-        self._accepted: dict[str, list[Mutant]] = {}
+        self._is_sound: dict[Change, bool] = {}
 
     def mutants(self, is_wanted: Callable[[Mutant], bool] = lambda _: True) -> list[Mutant]:
         """In the order of the text, those of each operator and line with a wanted change. Raises Stopped."""
-        names = [name for name, group in self._groups.items() if any(map(is_wanted, group))]
-        fresh = {name: self._groups[name] for name in names if name not in self._accepted}
-        sound = set(self._sieve([mutant.change for group in fresh.values() for mutant in group]))
-        for name, group in fresh.items():
-            kept = enumerate((mutant for mutant in group if mutant.change in sound), 1)
-            self._accepted[name] = [replace(each, id=f"{name}.{n}") if n > 1 else each for n, each in kept]
-        return [mutant for name in names for mutant in self._accepted[name]]
+        return self._numbered([group for group in self._groups.values() if any(map(is_wanted, group))])
+
+    def sample(self, percent: int, seed: int) -> list[Mutant]:
+        """As many of each operator's as that share of its changes, rounded up. Raises Stopped."""
+        chance, decks = Random(seed), {name: list[Mutant]() for name in OPERATORS}
+        for mutant in chain.from_iterable(self._groups.values()):
+            decks[mutant.operators[0]].append(mutant)
+        shares = [
+            (chance.sample(deck, len(deck)), ceil(len(deck) * percent / 100)) for deck in decks.values()
+        ]
+        while True:  # A change that is not checked yet is taken to be sound.
+            hands = (islice((m for m in deck if self._is_sound.get(m.change, True)), n) for deck, n in shares)
+            drawn = {mutant.change for hand in hands for mutant in hand}
+            if drawn <= self._is_sound.keys():
+                break
+            self._check(drawn)
+        ends = (
+            max((n for n, m in enumerate(g, 1) if m.change in drawn), default=0)
+            for g in self._groups.values()
+        )
+        beginnings = [group[:end] for group, end in zip(self._groups.values(), ends, strict=True)]
+        return [mutant for mutant in self._numbered(beginnings) if mutant.change in drawn]
+
+    def _check(self, changes: Iterable[Change]) -> None:
+        fresh = [change for change in changes if change not in self._is_sound]
+        self._is_sound |= dict.fromkeys(fresh, False) | dict.fromkeys(self._sieve(fresh), True)
+
+    def _numbered(self, groups: list[list[Mutant]]) -> list[Mutant]:
+        """The sound ones, each with an id that counts those before it in its group."""
+        self._check(mutant.change for group in groups for mutant in group)
+        kept = (enumerate((each for each in group if self._is_sound[each.change]), 1) for group in groups)
+        return [
+            replace(each, id=f"{each.id}.{n}") if n > 1 else each for n, each in chain.from_iterable(kept)
+        ]
 
 
 def well_typed(text: str, check: Checker, changes: Iterable[Change]) -> list[Change]:

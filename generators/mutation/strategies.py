@@ -1,6 +1,5 @@
 """Ways to run fewer mutants, and what each costs in strength."""
 
-import random
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -74,14 +73,9 @@ class Strategy:
                 return [max(members, key=merits.__getitem__) for members in families if members]
         return present
 
-    def select(self, mutants: Sequence[Mutant], kills: Kills, seed: int = 0) -> list[Mutant]:
-        if self.kind != "random":
-            return _made_by(self.operators_kept(mutants, kills), mutants)
-        chance, chosen = random.Random(seed), set()
-        for name in OPERATORS:
-            own = [mutant.id for mutant in mutants if mutant.operators[0] == name]
-            chosen.update(chance.sample(own, -(-len(own) * self.amount // 100)))
-        return [mutant for mutant in mutants if mutant.id in chosen]
+    def select(self, mutants: Sequence[Mutant], kills: Kills) -> list[Mutant]:
+        """By their operators. A random sample is drawn before mutants are made, by their pool."""
+        return _made_by(self.operators_kept(mutants, kills), mutants)
 
 
 def _made_by(operators: Collection[str], mutants: Sequence[Mutant]) -> list[Mutant]:

@@ -109,17 +109,22 @@ def test_a_component_has_only_its_own_mutants():
     assert not lines & {*range(24, 33), *range(41, 48)}
 
 
+def test_a_random_sample_is_drawn_before_mutants_are_checked(monkeypatch):
+    shop, checked, check = fcce.load(SHOP), [], fcce.Specification.check
+    mutants = fcce.mutants(shop)
+    monkeypatch.setattr(fcce.Specification, "check", lambda *given: checked.append(1) or check(*given))
+    tenth = fcce.mutants(shop, "random:10", 1)
+    assert len(checked) < len(mutants) / 2
+    assert tenth == [mutant for mutant in mutants if mutant in tenth]
+    assert {mutant.operators[0] for mutant in tenth} == {mutant.operators[0] for mutant in mutants}
+    assert len(mutants) / 10 <= len(tenth) < len(mutants) / 10 + len(OPERATORS)
+    assert tenth == fcce.mutants(shop, "Random: 10%", 1) != fcce.mutants(shop, "random:10", 2)
+    assert fcce.mutants(shop, "random:100") == mutants
+
+
 def test_strategies():
     mutants = fcce.mutants(fcce.load(SHOP))
     counts = {name: sum(name in mutant.operators for mutant in mutants) for name in OPERATORS}
-    tenth = Strategy.named("random:10").select(mutants, {}, seed=1)
-    assert {mutant.operators[0] for mutant in tenth} == {mutant.operators[0] for mutant in mutants}
-    assert len(mutants) / 10 <= len(tenth) < len(mutants) / 10 + len(OPERATORS)
-    assert (
-        tenth
-        == Strategy.named("Random: 10%").select(mutants, {}, 1)
-        != Strategy.named("random:10").select(mutants, {}, 2)
-    )
     kept = Strategy.named("selective:5").operators_kept(mutants, {})
     dropped = {name for name, count in counts.items() if count} - set(kept)
     assert len(dropped) == 5
