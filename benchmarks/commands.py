@@ -7,7 +7,9 @@ import json
 import sys
 import tempfile
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
+from random import Random
 
 from benchmarks.measure import FCCE, MODELS, Command, Measurement, measure, print_table
 from estelle.support.data import SPECS
@@ -24,6 +26,10 @@ def best(command: Command) -> Measurement:
 def explore(path: Path, **constants: int) -> Command:
     flags = [f"--const={name}={value}" for name, value in constants.items()]
     return [FCCE, "explore", path, *flags, "--max-configurations=0", "--max-instances=10", "--json"]
+
+
+def python(call: str) -> Command:
+    return [sys.executable, "-c", f"import fcce; {call}"]
 
 
 def row(name: str, run: Measurement, beside: Measurement) -> list[str]:
@@ -51,10 +57,31 @@ def large(folder: Path) -> Iterator[list[str]]:
     first = measure(["env", f"XDG_CACHE_HOME={folder / 'explore'}", *explore(window, **WINDOW_8)])
     yield row("`explore` window M=8, as the first large graph", first, explored)
     arguments = f"{str(window)!r}, constants={WINDOW_8}, limits=fcce.Limits(suite_steps=0)"
-    load = f"import fcce; specification = fcce.load({arguments})"
     for function in ("explore", "generate"):
-        run = best([sys.executable, "-c", f"{load}; fcce.{function}(specification)"])
+        run = best(python(f"fcce.{function}(fcce.load({arguments}))"))
         yield row(f"`fcce.{function}` window M=8", run, explored)
+
+
+def machines(folder: Path) -> Iterator[list[str]]:
+    """Random Mealy machines with three inputs and three outputs. The first input goes round all states."""
+    for count in (100, 1000):
+        chance, drawn, text = Random(count), folder / f"{count}.dot", folder / f"machine{count}.stl"
+        edges = (
+            f"s{state} -> s{chance.randrange(count) if given else (state + 1) % count} "
+            f'[label="i{given}/o{chance.randrange(3)}"];'
+            for state, given in product(range(count), range(3))
+        )
+        drawn.write_text("\n".join(["digraph {", "__start0 -> s0;", *edges, "}"]))
+        load = f"fcce.load({str(text)!r})"
+        commands: dict[str, Command] = {
+            "`import`": [FCCE, "import", drawn, "-o", text],
+            "`fcce.import_mealy`": python(f"fcce.import_mealy({str(drawn)!r})"),
+            "`gen --complete`": [FCCE, "gen", text, "--complete", "-o", folder / "complete.json"],
+            "`fcce.generate_complete`": python(f"fcce.generate_complete({load})"),
+        }
+        for name, command in commands.items():
+            run = best(command)
+            yield [f"{name}, {count:,} states", f"{run.seconds:.2f}", f"{run.megabytes:,.0f}"]
 
 
 def growing(folder: Path) -> Iterator[list[str]]:
@@ -81,6 +108,8 @@ def main() -> None:
         print_table(["command", "s", "MB", "time over the first row's"], small(Path(name)))
         print()
         print_table(["command", "s", "MB", "time over the first row's"], large(Path(name)))
+        print()
+        print_table(["command", "s", "MB"], machines(Path(name)))
         print()
         print_table(["`explore`", "edges", "s", "MB"], growing(Path(name)))
 

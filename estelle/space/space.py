@@ -92,7 +92,7 @@ class Space:
         self.memory = MemoryTables(program, self.layout, self.forest)
         self.memory.refresh(self._schedule)
         self.misses = 0
-        """How often the kernel has come back for something that it lacked, other than a queue's entry."""
+        """How often the kernel has come back for something that it lacked, other than what it is taught."""
         self._offered_register, self._offered = self.layout.slot(OFFERED).register, 0
         self._scratch_size = self._least_capacity = _SMALLEST_BATCH
         self._machine = self._new_machine()
@@ -336,7 +336,7 @@ class Space:
     def _learn(self, machine: Machine) -> None:
         self.teacher.raise_any_error()
         root, node, value = machine.notes[MISSED_ROOT:].tolist()
-        if self.forest.learn_queue(node, value):
+        if self.forest.learn_at_once(node, value):
             return
         self.misses += 1
         if root or node:

@@ -6,11 +6,15 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def uncollected() -> Iterator[None]:
+def uncollected(*, as_old: bool = False) -> Iterator[None]:
+    """With `as_old`, all objects then count as old, and so are not looked through even once soon after."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
+        if as_old and not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()
         if was_enabled:
             gc.enable()

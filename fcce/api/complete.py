@@ -3,6 +3,7 @@
 from typing import Unpack
 
 from estelle.runtime.program import Program
+from estelle.support.collector import uncollected
 from estelle.support.diagnostics import OptionError
 from estelle.support.stops import Cause, Stopped
 from fcce.coverage import limits_of
@@ -24,6 +25,7 @@ MAX_EXTRA_STATES = 20
 _LEFT_OUT_SHOWN = 3
 
 
+@uncollected(as_old=True)
 def generate_complete(
     specification: Specification, extra_states: int = 0, **options: Unpack[CriterionKeywords]
 ) -> Suite:

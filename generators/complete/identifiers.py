@@ -8,12 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fcce_generators.complete.beam import Beam
 from fcce_generators.complete.comparing import Comparer, StateSet
 from fcce_generators.complete.machine import Mealy, Word
 
-_BEAM = 12
-_PATIENCE = 3
-"""How many inputs in a row may tell no further state apart before the search gives up."""
 _WEIGHED, _CHOICES = 64, 8
 _ALL_WEIGHED = 16_000
 """A large machine gets fewer words weighed for each state: this many over the number of states."""
@@ -44,7 +42,7 @@ class Identifiers:
         self.told = cache(self._told)
         self.choices = cache(self._choices)
         self.cost = cache(self._cost)
-        self._pool = cache(self._search)
+        self._pool = cache(Beam(machine).words)
         self._first_inputs = self._separators()
 
     def _separators(self) -> list[list[int]]:
@@ -82,45 +80,11 @@ class Identifiers:
 
     def _told(self, state: int, word: Word) -> StateSet:
         """The states whose outputs for the word are not those of `state`."""
+        if told := self._pool(state).get(word):
+            return told
         told = self.told(state, word[:-1]) if 1 < len(word) <= _SHARED_LENGTH else 0
         others = (1 << len(self.machine.states)) - 1 ^ 1 << state ^ told
         return told | self._comparer.differing(state, word, others, self._comparer.targets)
-
-    def _search(self, state: int) -> dict[Word, StateSet]:
-        """A beam search for words that leave few states alike, each with those that it tells apart.
-
-        A row has where a word leads `state`, and then the others, with -1 for those that it tells apart.
-        """
-        count, pool = len(self.machine.states), dict[Word, StateSet]()
-        words, places = [Word()], np.roll(np.arange(count, dtype=np.int32), -state)[None]
-        seen, most, patience = set[bytes](), 0, _PATIENCE
-        while words and patience and most < count - 1:
-            width = places.shape[1]
-            outputs, was_alike = self._outputs[:, places], places >= 0
-            is_alike = was_alike & (outputs == outputs[:, :, :1])
-            places = np.where(is_alike, self._targets[:, places], -1).reshape(-1, width)
-            alike = is_alike.sum(2)
-            gains, is_news = count - alike.reshape(-1), (alike < was_alike.sum(1)).reshape(-1)
-            # A state that has come to the same place can never be told apart.
-            lost = (places == places[:, :1]).sum(1)
-            words = [(*word, symbol) for symbol in self.machine.inputs for word in words]
-            best = np.argsort(-gains * is_news, kind="stable")[:_BEAM]
-            pool |= {words[row]: self.told(state, words[row]) for row in best[is_news[best]].tolist()}
-            kept, order = [], np.argsort(2 * lost - gains, kind="stable")
-            # Only the states that are still alike matter, so they go first and the other columns are dropped.
-            places[:, 1:] = -np.sort(-places[:, 1:])
-            for row in order[(lost + gains < count)[order]].tolist():
-                if (key := places[row, : count - gains[row]].tobytes()) not in seen:
-                    seen.add(key)
-                    kept.append(row)
-                    if len(kept) == _BEAM:
-                        break
-            most, patience = (int(gains.max()), _PATIENCE) if gains.max() > most else (most, patience - 1)
-            words, places = (
-                [words[row] for row in kept],
-                places[kept, : count - gains[kept].min(initial=count)],
-            )
-        return pool
 
     def _best(self, state: int, rivals: StateSet, most: int) -> list[Word]:
         """The words that tell the most rivals apart per step."""
@@ -129,12 +93,13 @@ class Identifiers:
         best = [
             ((self.told(state, fallback) & rivals).bit_count() / (overhead + len(fallback)), -inf, fallback)
         ]
+        least = best[0][0] if most == 1 else 0
         for place, (word, told) in enumerate(self._pool(state).items()):
-            least = best[0][0] if len(best) == most else 0
             if count / (steps := overhead + len(word)) < least:
                 break  # The pool has short words first.
-            if (merit := (told & rivals).bit_count() / steps) and merit >= least and word != fallback:
+            if (merit := (told & rivals).bit_count() / steps) >= least and merit and word != fallback:
                 (heappushpop if least else heappush)(best, (merit, -place, word))
+                least = best[0][0] if len(best) == most else 0
         return [word for *_, word in sorted(best, reverse=True)]
 
     def _cost(self, state: int, rivals: StateSet) -> int:

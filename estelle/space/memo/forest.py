@@ -5,22 +5,22 @@ tree, and the leaf lists the effects. The kernel walks the trees, and comes back
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from estelle.runtime.firing import Attempt, Outcome, Supply
 from estelle.runtime.inspection import Question
-from estelle.runtime.instances import Message, Place, Value
+from estelle.runtime.instances import Place, Value
 from estelle.runtime.joint_step import Together
 from estelle.runtime.program import Program
 from estelle.runtime.steps import Step, failure_of, given, is_firm
 from estelle.runtime.store import Queue, is_full
 from estelle.space.kernel import encoding as e
-from estelle.space.memo.recorder import QUEUE_SWITCH_SIZE, Recorder, head_of
+from estelle.space.memo.recorder import QUEUE_SWITCH_SIZE, Recorder
 from estelle.space.memo.slots import Layout, OrdinalSlot, Slot
-from estelle.space.memo.tape import Computation, Entry, HeadOf, Switch, Test, TreeTape
+from estelle.space.memo.tape import Computation, Entry, Grouped, Switch, Test, TreeTape
 from estelle.support.stops import Cause, Stopped
 from estelle.symbolic.tracing import Traced
 
@@ -75,7 +75,7 @@ class Forest:
         self._step_numbers: dict[Step, int] = {}
         self._combinations: dict[tuple[int, ...], int] = {}
         self._roots: dict[int, DecisionTree] = {}
-        self._head_switches: dict[int, tuple[Slot, dict[Message | None, int]]] = {}
+        self._grouped_switches: dict[int, tuple[Callable[[int], Hashable], dict[Hashable, int]]] = {}
         self._queue_maps: dict[tuple[Slot, Queue], int] = {}
         self._queue_changes: dict[int, tuple[Slot, Queue]] = {}
         self._disabled = self._append([0])
@@ -112,17 +112,17 @@ class Forest:
 
     # Filling in what the kernel missed.
 
-    def learn_queue(self, node: int, value: int, *, is_shared: bool = False) -> bool:
-        """Add the branch if it only asks what a queue becomes, or where its head leads. Says whether it did.
+    def learn_at_once(self, node: int, value: int, *, is_shared: bool = False) -> bool:
+        """Add the branch if it only asks what a queue becomes, or is of a known group. Says whether it did.
 
         With `is_shared`, kernels are walking the trees, so nothing is added that would move them or a slot.
         """
         reference = 0
         if node in self._queue_changes:
             reference = self._changed_queue(*self._queue_changes[node], value)
-        elif node in self._head_switches:
-            slot, branches = self._head_switches[node]
-            reference = self.code.item(branches.get(head_of(slot, value), 0))
+        elif node in self._grouped_switches:
+            group_of, branches = self._grouped_switches[node]
+            reference = self.code.item(branches.get(group_of(value), 0))
         if not reference or (is_shared and (self._layout.wanted or self._length + _SPARE > len(self.code))):
             return False
         self._set(self._branch(node, value), reference)
@@ -146,7 +146,8 @@ class Forest:
 
     def _grow(self, tree: DecisionTree) -> None:
         tape = TreeTape(self._layout, tree.temporaries)
-        recorder = Recorder(self._layout, tape, is_static=self._program.is_static, traces=tree.traces)
+        alone = tree.unit.transition if isinstance(tree.unit, Attempt) else None
+        recorder = Recorder(self._layout, tape, alone, is_static=self._program.is_static, traces=tree.traces)
         if isinstance(tree.unit, Question):  # Its leaves hold just the answer.
             leaf = self._append([tree.unit.answer(self._program, recorder)])
             self.asked.update(filter(None, map(self._layout.slots.get, recorder.known)))
@@ -188,10 +189,10 @@ class Forest:
         match entry:
             case Switch(register, size, value):
                 return self._branch(node or self._set(position, self._switch(register, size)), value)
-            case HeadOf(slot, code):
-                node = node or self._set(position, self._switch(slot.register, QUEUE_SWITCH_SIZE))
+            case Grouped(register, size, code, group_of):
+                node = node or self._set(position, self._switch(register, size))
                 branch = self._branch(node, code)
-                self._head_switches.setdefault(node, (slot, {}))[1].setdefault(head_of(slot, code), branch)
+                self._grouped_switches.setdefault(node, (group_of, {}))[1].setdefault(group_of(code), branch)
                 return branch
             case Test(operation, left, right, holds):
                 return (

@@ -1,24 +1,38 @@
 """The configuration that the kernel has unpacked, as a firing reads it."""
 
-from estelle.runtime.instances import Kind, Message, Place, Value
+from functools import partial
+
+from estelle.model.machines import Interaction, Transition
+from estelle.runtime.instances import OFFERED, Kind, Message, Place, Value
 from estelle.space.kernel.encoding import RADIX
 from estelle.space.memo.slots import Layout, OrdinalSlot, Slot
-from estelle.space.memo.tape import HeadOf, Switch, TreeTape
+from estelle.space.memo.tape import Grouped, Switch, TreeTape
 from estelle.symbolic.tracing import Traced, narrow
 
 QUEUE_SWITCH_SIZE = 256
 
 
-def head_of(slot: Slot, code: int) -> Message | None:
+def _head_of(slot: Slot, code: int) -> Message | None:
     queue: tuple[Message, ...] = slot.decode(code)
     return queue[0] if queue else None
+
+
+def _offer_for(awaited: Interaction | None, slot: Slot, code: int) -> Value:
+    """Without the inputs of other interactions."""
+    if not isinstance(offer := slot.decode(code), tuple):
+        return offer
+    return tuple(each for each in offer if not isinstance(each, Message) or each.interaction is awaited)
 
 
 class Recorder:
     """Notes the first read of each place on the tape."""
 
-    def __init__(self, layout: Layout, tape: TreeTape, *, is_static: bool, traces: bool) -> None:
+    def __init__(
+        self, layout: Layout, tape: TreeTape, transition: Transition | None, *, is_static: bool, traces: bool
+    ) -> None:
+        """With `transition`, only that fires."""
         self.tape = tape
+        self._transition = transition
         self.known: dict[Place, Value] = {}
         self._layout = layout
         self._is_static = is_static
@@ -36,7 +50,10 @@ class Recorder:
             return layout.unchanged(place)
         slot = layout.slot(place)
         code = int(layout.registers[slot.register])
-        if not isinstance(slot, OrdinalSlot):
+        if place is OFFERED and self._transition:
+            awaited = self._transition.when.interaction if self._transition.when else None
+            self.tape.entries.append(Grouped(slot.register, RADIX, code, partial(_offer_for, awaited, slot)))
+        elif not isinstance(slot, OrdinalSlot):
             size = QUEUE_SWITCH_SIZE if place.kind is Kind.QUEUE else RADIX
             self.tape.entries.append(Switch(slot.register, size, code))
         elif self._traces:
@@ -52,6 +69,6 @@ class Recorder:
         if queue not in self.heads:
             slot = self._layout.slot(queue)
             code = int(self._layout.registers[slot.register])
-            self.tape.entries.append(HeadOf(slot, code))
-            self.heads[queue] = head_of(slot, code)
+            self.tape.entries.append(Grouped(slot.register, QUEUE_SWITCH_SIZE, code, partial(_head_of, slot)))
+            self.heads[queue] = _head_of(slot, code)
         return self.heads[queue]

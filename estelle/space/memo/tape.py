@@ -5,10 +5,11 @@ traced numbers instead: the tree then holds the arithmetic itself, branches only
 question, and serves every configuration that answers alike.
 """
 
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from estelle.space.kernel.encoding import RADIX
-from estelle.space.memo.slots import Layout, Slot
+from estelle.space.memo.slots import Layout
 from estelle.symbolic.tracing import SUBTRACT, Operation, Tape, Traced
 
 
@@ -18,11 +19,13 @@ class Switch(NamedTuple):
     value: int
 
 
-class HeadOf(NamedTuple):
-    """A switch on a queue, in which all queues with one head share a branch."""
+class Grouped(NamedTuple):
+    """A switch in which the codes of one group share a branch, as do all queues with one head."""
 
-    slot: Slot
+    register: int
+    size: int
     code: int
+    group_of: Callable[[int], Hashable]
 
 
 class Test(NamedTuple):
@@ -39,7 +42,7 @@ class Computation(NamedTuple):
     result: int
 
 
-Entry = Switch | HeadOf | Test | Computation
+Entry = Switch | Grouped | Test | Computation
 
 
 class TreeTape(Tape):

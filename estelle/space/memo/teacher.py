@@ -1,4 +1,4 @@
-"""Filling in queues' branches from inside a kernel. They are missed too often to come back for each."""
+"""Filling in, from inside a kernel, the branches that need no firing. They are too many to come back for."""
 
 import ctypes
 from collections.abc import Generator, Sequence
@@ -36,7 +36,7 @@ def _lessons(forest: Forest, lock: Lock, errors: list[BaseException]) -> Generat
             notes = yield False
             while True:
                 with lock:
-                    is_taught = forest.learn_queue(notes[MISSED_NODE], notes[MISSED_VALUE], is_shared=True)
+                    is_taught = forest.learn_at_once(notes[MISSED_NODE], notes[MISSED_VALUE], is_shared=True)
                 notes = yield is_taught
         except GeneratorExit:
             return
