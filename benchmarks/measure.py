@@ -25,6 +25,7 @@ class Measurement:
     seconds: float
     megabytes: float
     output: str
+    processor_seconds: float
 
 
 def measure(command: Command, folder: Path | None = None, exit_codes: Collection[int] = (0,)) -> Measurement:
@@ -34,21 +35,25 @@ def measure(command: Command, folder: Path | None = None, exit_codes: Collection
     """
     words = [str(word) for word in command]
     with tempfile.NamedTemporaryFile("r") as peak:
-        timed = ["time", "--quiet", "--format=%M", f"--output={peak.name}", *words]
+        timed = ["time", "--quiet", "--format=%M %U %S", f"--output={peak.name}", *words]
         start = time.perf_counter()
         process = subprocess.run(timed, cwd=folder, capture_output=True, text=True)
         seconds = time.perf_counter() - start
         if process.returncode not in exit_codes:
             told = process.stderr or process.stdout
             raise SystemExit(f"{shlex.join(words)} exited with {process.returncode}:\n{told}")
-        return Measurement(seconds, int(peak.read()) / 1024, process.stdout)
+        kilobytes, user, system = map(float, peak.read().split())
+        return Measurement(seconds, kilobytes / 1024, process.stdout, user + system)
 
 
 def measure_in_turn(commands: Iterable[Command], folder: Path | None = None) -> Measurement:
     """Run commands one after another; give their total time, highest peak and last output."""
     parts = [measure(command, folder) for command in commands]
     return Measurement(
-        sum(part.seconds for part in parts), max(part.megabytes for part in parts), parts[-1].output
+        sum(part.seconds for part in parts),
+        max(part.megabytes for part in parts),
+        parts[-1].output,
+        sum(part.processor_seconds for part in parts),
     )
 
 

@@ -21,7 +21,7 @@ _NOT_WANTED = 1 << 30
 _PARENT, _SYMBOL, _SIZE, _START, _WORD_COLUMNS = range(5)
 
 
-class _Search(NamedTuple):
+class _Scratch(NamedTuple):
     targets: Int32s
     outputs: Int32s
     input_count: int
@@ -54,7 +54,7 @@ class Beam:
         states, places = np.zeros((2, 2 * _WIDTH * count), np.int32)
         alike, harvest_order, growth_order = np.zeros((3, _WIDTH * inputs), np.int32)
         seen = np.zeros(2 << most.bit_length(), np.int64)
-        self._search = _Search(
+        self._scratch = _Scratch(
             targets=targets,
             outputs=outputs,
             input_count=inputs,
@@ -74,15 +74,15 @@ class Beam:
 
     def words(self, state: int) -> dict[Word, StateSet]:
         """Short ones first, each with the states that it tells apart."""
-        search, size, words = self._search, self._bytes, [Word()]
-        search.seen.fill(0)
-        word_count, found_count = _run(search, state)
-        for parent, symbol in search.words.reshape(-1, _WORD_COLUMNS)[1:word_count, :_SIZE].tolist():
+        beam, size, words = self._scratch, self._bytes, [Word()]
+        beam.seen.fill(0)
+        word_count, found_count = _run(beam, state)
+        for parent, symbol in beam.words.reshape(-1, _WORD_COLUMNS)[1:word_count, :_SIZE].tolist():
             words.append((*words[parent], symbol))
-        told = search.told[: found_count * size].tobytes()
+        told = beam.told[: found_count * size].tobytes()
         return {
             words[word]: int.from_bytes(told[place * size : (place + 1) * size], "little")
-            for place, word in enumerate(search.found[:found_count].tolist())
+            for place, word in enumerate(beam.found[:found_count].tolist())
         }
 
 
@@ -93,18 +93,18 @@ def _mixed(number: int) -> int:
 
 
 @helper
-def _weigh(search: _Search, candidate: int, word: int, symbol: int) -> None:
-    start, size = search.words[word * _WORD_COLUMNS + _START], search.words[word * _WORD_COLUMNS + _SIZE]
-    own = search.places[start] * search.input_count + symbol
-    alike, lost, key = 0, 0, _mixed(-2 - search.targets[own])
+def _weigh(beam: _Scratch, candidate: int, word: int, symbol: int) -> None:
+    start, size = beam.words[word * _WORD_COLUMNS + _START], beam.words[word * _WORD_COLUMNS + _SIZE]
+    own = beam.places[start] * beam.input_count + symbol
+    alike, lost, key = 0, 0, _mixed(-2 - beam.targets[own])
     for member in range(start, start + size):
-        move = search.places[member] * search.input_count + symbol
-        if search.outputs[move] == search.outputs[own]:
-            alike, key = alike + 1, wrapped(key + _mixed(search.targets[move]))
-            lost += search.targets[move] == search.targets[own]  # It can never be told apart.
-    search.alike[candidate], search.keys[candidate] = alike, key | 1
-    search.harvest_order[candidate] = alike if alike < size else _NOT_WANTED
-    search.growth_order[candidate] = alike + 2 * lost if lost < alike else _NOT_WANTED
+        move = beam.places[member] * beam.input_count + symbol
+        if beam.outputs[move] == beam.outputs[own]:
+            alike, key = alike + 1, wrapped(key + _mixed(beam.targets[move]))
+            lost += beam.targets[move] == beam.targets[own]  # It can never be told apart.
+    beam.alike[candidate], beam.keys[candidate] = alike, key | 1
+    beam.harvest_order[candidate] = alike if alike < size else _NOT_WANTED
+    beam.growth_order[candidate] = alike + 2 * lost if lost < alike else _NOT_WANTED
 
 
 @helper
@@ -118,67 +118,67 @@ def _take_least(order: Int32s, count: int) -> int:
 
 
 @helper
-def _is_new(search: _Search, key: int) -> bool:
-    bucket = key >> 32 & search.seen_mask
-    while search.seen[bucket] and search.seen[bucket] != key:
-        bucket = (bucket + 1) & search.seen_mask
-    is_new, search.seen[bucket] = search.seen[bucket] == 0, key
+def _is_new(beam: _Scratch, key: int) -> bool:
+    bucket = key >> 32 & beam.seen_mask
+    while beam.seen[bucket] and beam.seen[bucket] != key:
+        bucket = (bucket + 1) & beam.seen_mask
+    is_new, beam.seen[bucket] = beam.seen[bucket] == 0, key
     return bool(is_new)
 
 
 @helper
-def _extend(search: _Search, word: int, parent: int, symbol: int, start: int) -> int:
+def _extend(beam: _Scratch, word: int, parent: int, symbol: int, start: int) -> int:
     """Write a word, and its row from `start` on. Gives the row's end."""
-    first, end, row = search.words[parent * _WORD_COLUMNS + _START], start, word * _WORD_COLUMNS
-    own = search.outputs[search.places[first] * search.input_count + symbol]
-    for member in range(first, first + search.words[parent * _WORD_COLUMNS + _SIZE]):
-        move = search.places[member] * search.input_count + symbol
-        if search.outputs[move] == own:
-            search.states[end], search.places[end] = search.states[member], search.targets[move]
+    first, end, row = beam.words[parent * _WORD_COLUMNS + _START], start, word * _WORD_COLUMNS
+    own = beam.outputs[beam.places[first] * beam.input_count + symbol]
+    for member in range(first, first + beam.words[parent * _WORD_COLUMNS + _SIZE]):
+        move = beam.places[member] * beam.input_count + symbol
+        if beam.outputs[move] == own:
+            beam.states[end], beam.places[end] = beam.states[member], beam.targets[move]
             end += 1
-    search.words[row + _PARENT], search.words[row + _SYMBOL] = parent, symbol
-    search.words[row + _SIZE], search.words[row + _START] = end - start, start
+    beam.words[row + _PARENT], beam.words[row + _SYMBOL] = parent, symbol
+    beam.words[row + _SIZE], beam.words[row + _START] = end - start, start
     return end
 
 
 @helper
-def _note_told(search: _Search, place: int, start: int, end: int) -> None:
-    first, whole = place * (search.state_count // 8 + 1), search.state_count // 8
+def _note_told(beam: _Scratch, place: int, start: int, end: int) -> None:
+    first, whole = place * (beam.state_count // 8 + 1), beam.state_count // 8
     for byte in range(first, first + whole):
-        search.told[byte] = 0xFF
-    search.told[first + whole] = (1 << search.state_count % 8) - 1
+        beam.told[byte] = 0xFF
+    beam.told[first + whole] = (1 << beam.state_count % 8) - 1
     for member in range(start, end):
-        search.told[first + (search.states[member] >> 3)] ^= 1 << (search.states[member] & 7)
+        beam.told[first + (beam.states[member] >> 3)] ^= 1 << (beam.states[member] & 7)
 
 
 @compiled_bare
-def _run(search: _Search, state: int) -> tuple[int, int]:
+def _run(beam: _Scratch, state: int) -> tuple[int, int]:
     """Gives how many words it wrote, and how many it found."""
-    count = search.state_count
+    count = beam.state_count
     for member in range(count):
-        search.states[member] = search.places[member] = (state + member) % count
-    search.words[_SIZE], search.words[_START] = count, 0
+        beam.states[member] = beam.places[member] = (state + member) % count
+    beam.words[_SIZE], beam.words[_START] = count, 0
     first, end, found, start, fewest, patience = 0, 1, 0, _WIDTH * count, count, _PATIENCE
     while first < end and patience and fewest > 1:
         rows, written, patience = end - first, end, patience - 1
-        candidates = rows * search.input_count
+        candidates = rows * beam.input_count
         for candidate in range(candidates):
-            _weigh(search, candidate, first + candidate % rows, candidate // rows)
-            if search.alike[candidate] < fewest:
-                fewest, patience = search.alike[candidate], _PATIENCE
+            _weigh(beam, candidate, first + candidate % rows, candidate // rows)
+            if beam.alike[candidate] < fewest:
+                fewest, patience = beam.alike[candidate], _PATIENCE
         for _ in range(_WIDTH):
-            best = _take_least(search.harvest_order, candidates)
+            best = _take_least(beam.harvest_order, candidates)
             if best >= 0:
                 _note_told(
-                    search, found, start, _extend(search, written, first + best % rows, best // rows, start)
+                    beam, found, start, _extend(beam, written, first + best % rows, best // rows, start)
                 )
-                search.found[found], found, written = written, found + 1, written + 1
+                beam.found[found], found, written = written, found + 1, written + 1
         end, top = written, start
         while end < written + _WIDTH:
-            best = _take_least(search.growth_order, candidates)
+            best = _take_least(beam.growth_order, candidates)
             if best < 0:
                 break
-            if _is_new(search, search.keys[best]):
-                top, end = _extend(search, end, first + best % rows, best // rows, top), end + 1
+            if _is_new(beam, beam.keys[best]):
+                top, end = _extend(beam, end, first + best % rows, best // rows, top), end + 1
         first, start = written, _WIDTH * count - start
     return end, found
