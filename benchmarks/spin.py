@@ -103,24 +103,24 @@ def run_fcce(benchmark: Benchmark, *more: str) -> Search:
     return Search("fcce", cost, GraphSize(answer["configurations"], answer["edges"]))
 
 
-def steadiest(search: Callable[[], Search]) -> Search:
-    """A short run is noisy, so for every tool alike it is the best of three."""
-    runs = [search()]
-    if runs[0].cost.seconds < SHORT_SECONDS:
-        runs += [search(), search()]
-    return min(runs, key=lambda run: run.cost.seconds)
+def steadiest(searches: Sequence[Callable[[], Search]]) -> list[Search]:
+    """A short run is noisy, so for every tool alike it is the best of three. The tools take turns."""
+    runs = [[search()] for search in searches]
+    for _ in range(2):
+        for search, own in zip(searches, runs, strict=True):
+            own += [search()] if own[0].cost.seconds < SHORT_SECONDS else []
+    return [min(own, key=lambda run: run.cost.seconds) for own in runs]
 
 
 def compare(name: str) -> Comparison:
     benchmark = BENCHMARKS[name]
     constants = {**benchmark.constants, **benchmark.twin_constants}
     promela, murphi = (MODELS / f"{benchmark.model}.{suffix}" for suffix in ("pml", "m"))
-    run_fcce(benchmark)  # The engine compiles what a job needs once after installation.
-    fcce = steadiest(partial(run_fcce, benchmark))
-    states = fcce.size.configurations
+    states = run_fcce(benchmark).size.configurations  # This also compiles what the job needs of the engine.
     spin = partial(run_spin, promela, constants, states, benchmark.depth)
-    spin_modes = [steadiest(partial(spin, mode)) for mode in ("DFS", "BFS")]
-    rumur = steadiest(partial(run_rumur, murphi, constants)) if murphi.exists() else None
+    tools = [partial(run_fcce, benchmark), partial(spin, "DFS"), partial(spin, "BFS")]
+    fcce, *peers = steadiest([*tools, partial(run_rumur, murphi, constants)] if murphi.exists() else tools)
+    spin_modes, rumur = peers[:2], next(iter(peers[2:]), None)
     for peer in [*spin_modes, rumur]:
         if peer and not same_graph(fcce.size, peer.size):
             raise SystemExit(f"{name}: fcce found {fcce.size}, but {peer.tool} found {peer.size}")

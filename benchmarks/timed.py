@@ -28,12 +28,14 @@ def explore(model: Path, constants: Mapping[str, int]) -> Search:
 
 def fischer(unit: int) -> list[str]:
     constants = {"N": SITES, "Write": 2 * unit, "Wait": 3 * unit}
-    ours = steadiest(partial(explore, MODELS / "fischer.stl", constants))
-    row = [f"{2 * unit:,} and {3 * unit:,}", f"{ours.size.configurations:,}", f"{ours.cost.seconds:.2f}"]
-    if not (states := SPIN_STATES.get(unit)):
-        return [*row, "", "", ""]
+    states = SPIN_STATES.get(unit, 0)
     search = partial(run_spin, MODELS / "fischer.pml", constants, states, states // 2)
-    spin = min((steadiest(partial(search, mode)) for mode in ("DFS", "BFS")), key=lambda s: s.cost.seconds)
+    modes = [partial(search, mode) for mode in ("DFS", "BFS") if states]
+    ours, *theirs = steadiest([partial(explore, MODELS / "fischer.stl", constants), *modes])
+    row = [f"{2 * unit:,} and {3 * unit:,}", f"{ours.size.configurations:,}", f"{ours.cost.seconds:.2f}"]
+    if not theirs:
+        return [*row, "", "", ""]
+    spin = min(theirs, key=lambda each: each.cost.seconds)
     if "errors: 0" not in spin.cost.output or "too small" in spin.cost.output:
         raise SystemExit(f"SPIN did not prove it:\n{spin.cost.output}")
     ratio = spin.cost.seconds / ours.cost.seconds
@@ -41,9 +43,9 @@ def fischer(unit: int) -> list[str]:
 
 
 def watchdog() -> Iterator[list[str]]:
-    times = {
-        unit: steadiest(partial(explore, WATCHDOG, {"Unit": unit})).cost.seconds for unit in (1, 1000003)
-    }
+    units = 1, 1000003
+    runs = steadiest([partial(explore, WATCHDOG, {"Unit": unit}) for unit in units])
+    times = {unit: run.cost.seconds for unit, run in zip(units, runs, strict=True)}
     return ([f"{unit:,}", f"{seconds:.2f}", f"{seconds / times[1]:.2f}"] for unit, seconds in times.items())
 
 

@@ -18,12 +18,12 @@ from estelle.jit.loading import Entry, can_run_machine_code, load
 from estelle.jit.shapes import Shape, shape_of
 from estelle.support.watch import COMPILING
 
-_marked: list[Callable[..., Any]] = []
+_marked: dict[Callable[..., Any], None] = {}
 
 
 def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that compiled code calls, and that is inlined there."""
-    _marked.append(function)
+    _marked[function] = None
     return function
 
 

@@ -1,7 +1,7 @@
 """The one place that hands functions to Numba."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from itertools import count
 from types import NoneType
@@ -28,7 +28,7 @@ _registered: set[Callable[..., Any]] = set()
 
 
 def object_code(
-    function: Callable[..., Any], shape: Shape, bare: bool, helpers: list[Callable[..., Any]]
+    function: Callable[..., Any], shape: Shape, bare: bool, helpers: Collection[Callable[..., Any]]
 ) -> bytes:
     _register(prefetch, lambda array, index: _prefetch(array, index))
     _register(wrapped, lambda number: number)

@@ -6,7 +6,7 @@ import logging
 import os
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -82,7 +82,9 @@ def target_machine() -> Any:
     )
 
 
-def load(function: Callable[..., Any], shape: Shape, bare: bool, helpers: list[Callable[..., Any]]) -> Entry:
+def load(
+    function: Callable[..., Any], shape: Shape, bare: bool, helpers: Collection[Callable[..., Any]]
+) -> Entry:
     def build() -> bytes:
         _announce()
         usual = sys.get_lazy_imports()
@@ -107,7 +109,7 @@ def _announce() -> None:
     logging.getLogger("estelle").info("compiling the engine for this job; that takes a few seconds, once")
 
 
-def _inputs(function: Any, helpers: list[Callable[..., Any]]) -> Iterator[object]:
+def _inputs(function: Any, helpers: Collection[Callable[..., Any]]) -> Iterator[object]:
     """What the machine code depends on: the constants that it reads, and the files of its functions."""
     files = set(Path(__file__).parent.glob("*.py"))
     functions = [function]

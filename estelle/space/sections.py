@@ -21,7 +21,7 @@ from estelle.space.schedule import Piece, Schedule
 from estelle.space.storage import unshared
 
 SAMPLE = 4096
-_ROWS_A_VALUE = 8
+_ROWS_A_VALUE = 16
 _MOST_PIECES = 512
 _MOST_WORDS = 8
 
