@@ -23,8 +23,8 @@ from fcce_generators.observable.labels import SILENCE, Label
 from fcce_generators.observable.prediction import Prediction, predict
 from fcce_generators.observable.replay import Replay
 
-_OFFENCES = 60
-"""The most that are turned into tests, of each search."""
+_OFFENCES, _PATHS = 60, 2000
+"""The most that are turned into tests, of each search, and the most paths to them that are looked at."""
 _BEGINNINGS, _ENDINGS = 6, 3
 """The most tests that are taken further, and the most ways that are tried for each."""
 
@@ -61,12 +61,13 @@ class Killer:
 
     def among(self, offences: Iterable[Gap | Answer]) -> Difference | Answer:
         """A kill by the order of events, or else SHOWN if every offence was tried."""
-        for offence in islice(offences, _OFFENCES):
+        most = len(self._tried) + _OFFENCES
+        for offence in islice(offences, _PATHS):
             if isinstance(offence, Answer):
                 return offence
             if found := self._test_for(offence):
                 return found
-            if self._is_undecided:
+            if self._is_undecided or len(self._tried) == most:
                 break
         return Answer.UNDECIDED
 
