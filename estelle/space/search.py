@@ -16,7 +16,7 @@ from estelle.support.stops import Cause, Stop, Stopped
 
 LARGE = 100_000
 """A graph with fewer nodes is not worth threads or sections, unless it has very many firings."""
-_FIRINGS_A_NODE = 8
+_FIRINGS_A_NODE = 4
 _FEW_MISSES = 3
 _PAST_A_MISS = 512
 """The sources that one thread takes before the others are tried again."""
@@ -61,6 +61,7 @@ class Search:
             firings = space.nodes.totals[EDGES] * space.parallelism
             if is_large := max(len(space.nodes), firings // _FIRINGS_A_NODE) >= LARGE:
                 self._tend_sections()
+                space.nodes.review_marks()
             is_wide = is_large and frontier >= crew.LEAST_FRONTIER
             if may_share and is_wide and self._calm >= self._calm_needed:
                 self._share(team, up_to)

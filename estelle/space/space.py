@@ -46,7 +46,7 @@ StepId = int
 
 _SMALLEST_BATCH = 1 << 10
 _LARGEST_BATCH = 1 << 15
-_BATCH_WORDS = 1 << 19
+_BATCH_WORDS = 1 << 17
 
 
 class Successors(NamedTuple):

@@ -25,6 +25,7 @@ class NodeTable:
         self.totals = np.zeros(3, np.int64)
         self.first_sources = np.zeros((0, 3), np.int32)
         self._afford = afford
+        self._step_count, self._marked = 0, MAX_CONFIGURATIONS
         self._rows = np.zeros((1, 1), np.int64)
         self._parents = np.zeros(1, np.int32)
         self._exits = np.zeros(1, np.int32)
@@ -57,7 +58,7 @@ class NodeTable:
         """With only these nodes, and nothing known of their steps."""
         self._rows[: len(rows)] = rows
         self.totals[:] = len(rows), 0, 0
-        self.first_sources[:] = -1
+        self.first_sources[:], self._marked = -1, MAX_CONFIGURATIONS
         self._clear_buckets(1 << (2 * len(rows) + 1024).bit_length())
         self.table = self._as_table()
 
@@ -87,7 +88,17 @@ class NodeTable:
         if step_count > len(self.first_sources):
             self.first_sources = np.concatenate([self.first_sources, np.full((step_count, 3), -1, np.int32)])
             grown = True
+        if step_count > self._step_count:
+            grown |= self._marked < MAX_CONFIGURATIONS
+            self._step_count, self._marked = step_count, MAX_CONFIGURATIONS
         if grown:
+            self.table = self._as_table()
+
+    def review_marks(self) -> None:
+        """Spare the kernel from marking each part of a wide step, if all have their marks."""
+        firsts = self.first_sources[: self._step_count, 0]
+        if self._marked == MAX_CONFIGURATIONS and len(firsts) and firsts.min() >= 0:
+            self._marked = int(firsts.max())
             self.table = self._as_table()
 
     @property
@@ -122,6 +133,7 @@ class NodeTable:
             self._parents,
             self._exits,
             self.first_sources.reshape(-1),
+            self._marked,
             self.limit,
             self.totals,
         )

@@ -112,3 +112,10 @@ def test_taking_the_smallest_sets_first_changes_no_verdict(monkeypatch):
     monkeypatch.setattr(search, "_BREADTH_FIRST", 0)
     assert [finish.verdict for _, finish, _ in finishes(specification, every=13)] == usual
     assert {"live", "extending"} <= set(usual)
+
+
+@pytest.mark.parametrize(
+    ("name", "mutant"), [("transport", "delete-transition:75"), ("abp", "drop-guard:81")]
+)
+def test_a_mutant_is_decided_though_many_hidden_paths_lead_to_its_offence(name, mutant):
+    assert fcce.mutate(fcce.load(SPECS / f"{name}.stl"), only=[mutant], jobs=1).tally.extending == 1

@@ -155,3 +155,15 @@ def test_a_timed_tour_costs_at_least_that_of_its_configurations():
     graph = coverage_model(specification, "all-transitions", fcce.Options()).graph
     header = fcce.generate(specification).header
     assert header.lower_bound == flow_optimum(graph.configurations.digraph) < header.cost
+
+
+def test_a_large_tour_takes_every_edge_and_costs_little_more_than_the_least(monkeypatch):
+    specification = fcce.load(SPECS / "abp.stl", queue_bound=1)
+    least = fcce.generate(specification).header
+    monkeypatch.setattr(covers, "THOROUGH_MOVES", 0)
+    monkeypatch.setattr(flow, "LARGE", 0)
+    monkeypatch.setattr(euler, "_BLOCK", 50)
+    suite = fcce.generate(specification)
+    assert fcce.score(specification, suite).criteria[0].missed == 0
+    assert least.optimal
+    assert suite.header.lower_bound <= least.cost <= suite.header.cost <= 1.1 * least.cost

@@ -14,7 +14,7 @@ from estelle.jit.sharing import Callback
 from estelle.runtime.values import spell_step
 from estelle.space import crew, search
 from estelle.space.search import Search
-from tests.support import MODELS, SPECS
+from tests.support import MODELS, SPECS, from_text
 
 
 @pytest.fixture
@@ -70,3 +70,19 @@ def test_a_ctrl_c_that_comes_while_a_kernel_runs_is_not_lost():
         assert list(map(operator.call, [interrupt_main, call_back])) == [None, 0]
         with pytest.raises(KeyboardInterrupt):
             teacher.raise_any_error()
+
+
+def test_a_late_part_of_a_wide_step_is_known_to_have_fired(monkeypatch):
+    monkeypatch.setattr(search, "LARGE", 0)
+    text = """specification wheels systemprocess;
+      module wheel process; end;
+      body turning for wheel; var angle: 0..9000;
+        initialize begin angle := 0 end;
+        trans provided angle < 9000 name turn: begin angle := angle + 1 end;
+              provided angle = 9000 name stop: begin end;
+      end;
+      modvar a, b: wheel;
+      initialize begin init a with turning; init b with turning end; end."""
+    graph = Search(from_text(text).space(), keep_edges=False).run().exploration()
+    uses = {step[0].name: node for step, node in graph.first_uses()}
+    assert uses == {"a.turn": 0, "b.turn": 0, "a.stop": 9000, "b.stop": 9000}

@@ -119,6 +119,8 @@ class Table(NamedTuple):
     exits: Int32s
     first_sources: Int32s
     """For each step, the first source where it was an edge, was cut and failed; or -1."""
+    marked: int
+    """Every step was an edge at or before this source, so later edges add no mark."""
     limit: int
     totals: Int64s
 

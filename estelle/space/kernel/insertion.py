@@ -97,7 +97,8 @@ def record(table: Table, batch: Batch, source: int, start: int, end: int, newest
             newest += target == newest
         blocked, cuts = blocked + (target < 0), cuts + (target == e.CUT)
         lowest = min(lowest, target if (target >= 0) & (target != source) else _ENTRY_MASK)
-        for part in range(entry * batch.parallelism, (entry + 1) * batch.parallelism):
+        parts = batch.parallelism if batch.parallelism == 1 or target < 0 or source < table.marked else 0
+        for part in range(entry * batch.parallelism, entry * batch.parallelism + parts):
             mark = 3 * batch.steps[part] - min(target, 0)
             if mark >= 0 and table.first_sources[mark] & 0xFFFFFFFF > source:
                 table.first_sources[mark] = source
