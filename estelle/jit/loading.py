@@ -55,7 +55,7 @@ def _toolchain() -> tuple[object, ...]:
     numba = find_spec("numba")
     assert numba and numba.origin
     versions = _checksum(Path(numba.origin).with_name("_version.py")), llvmlite.__version__, np.__version__
-    return _host(), llvm.get_process_triple(), sys.version_info[:2], versions
+    return _host(), llvm.get_process_triple(), sys.version_info[:2], object.__basicsize__, versions
 
 
 @cache

@@ -80,9 +80,8 @@ def cut_into_sections(schedule: Schedule, forest: Forest, layout: Layout, sample
     bits = np.array(masks)
     words = np.argsort(bits == 0, kind="stable")[:, : max(1, np.count_nonzero(bits, axis=1).max())]
     pairs = np.dstack([words, np.take_along_axis(bits, words, axis=1)]).reshape(len(masks), -1)
-    return Sections(
-        code, np.column_stack([bounds[:-1], bounds[1:], np.zeros_like(bounds[1:]), pairs]), is_joint=is_joint
-    )
+    buckets = np.zeros(len(masks), np.int64)
+    return Sections(code, np.column_stack([bounds[:-1], bounds[1:], buckets, pairs]), is_joint=is_joint)
 
 
 def _trees_by_piece(forest: Forest, pieces: list[Piece]) -> dict[Piece, list[DecisionTree]]:

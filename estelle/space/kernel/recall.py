@@ -60,10 +60,8 @@ def foresee(recall: Recall, table: Table, source: int) -> None:
 @helper
 def look_for(recall: Recall, table: Table, source: int, section: int) -> int:
     """The position of a section's record for the source last foreseen, or ~bucket for where that belongs."""
-    first, bucket = (
-        _masked(recall, table, source, section, wide(0)),
-        recall.sections[section + SECTION_BUCKET],
-    )
+    first = _masked(recall, table, source, section, wide(0))
+    bucket = recall.sections[section + SECTION_BUCKET]
     while recall.buckets[bucket]:
         record = wide(recall.buckets[bucket])
         difference = recall.records[record] ^ section | recall.records[record + _KEY] ^ first
