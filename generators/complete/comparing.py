@@ -1,5 +1,6 @@
 """Which states answer a word otherwise than one does, for all states at once."""
 
+from struct import pack_into
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,7 @@ class Comparer:
         self._bits[:] = rivals.to_bytes(len(self._bits), "little")
         if len(word) > len(self._tables.word):
             self._tables = self._tables._replace(word=np.zeros(2 * len(word), np.int32))
-        self._tables.word[: len(word)] = word
+        pack_into(f"{len(word)}i", self._tables.word, 0, *word)
         _keep_differing(self._tables, children, len(word), state)
         return int.from_bytes(self._bits, "little")
 

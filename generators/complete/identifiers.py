@@ -43,6 +43,7 @@ class Identifiers:
         self.choices = cache(self._choices)
         self.cost = cache(self._cost)
         self._pool = cache(Beam(machine).words)
+        self._priced = cache(self._with_steps)
         self._first_inputs = self._separators()
 
     def _separators(self) -> list[list[int]]:
@@ -86,6 +87,11 @@ class Identifiers:
         others = (1 << len(self.machine.states)) - 1 ^ 1 << state ^ told
         return told | self._comparer.differing(state, word, others, self._comparer.targets)
 
+    def _with_steps(self, state: int) -> list[tuple[int, StateSet, int, Word]]:
+        """The pool's words, each after its cost, what it tells and its rank."""
+        overhead, pool = self._return_costs[state], self._pool(state)
+        return [(overhead + len(word), pool[word], -place, word) for place, word in enumerate(pool)]
+
     def _best(self, state: int, rivals: StateSet, most: int) -> list[Word]:
         """The words that tell the most rivals apart per step."""
         overhead, count = self._return_costs[state], rivals.bit_count()
@@ -94,11 +100,11 @@ class Identifiers:
             ((self.told(state, fallback) & rivals).bit_count() / (overhead + len(fallback)), -inf, fallback)
         ]
         least = best[0][0] if most == 1 else 0
-        for place, (word, told) in enumerate(self._pool(state).items()):
-            if count / (steps := overhead + len(word)) < least:
+        for steps, told, rank, word in self._priced(state):
+            if count / steps < least:
                 break  # The pool has short words first.
             if (merit := (told & rivals).bit_count() / steps) >= least and merit and word != fallback:
-                (heappushpop if least else heappush)(best, (merit, -place, word))
+                (heappushpop if least else heappush)(best, (merit, rank, word))
                 least = best[0][0] if len(best) == most else 0
         return [word for *_, word in sorted(best, reverse=True)]
 

@@ -38,10 +38,9 @@ def generate(model: CoverageModel, already: Sequence[Flags] | None = None, max_s
     bound = max(bounds, default=0)
     for problem, members in _stages([subject.problem for subject in subjects]):
         watch.announce(f"finding sequences for {', '.join(subjects[member].name for member in members)}")
-        met = np.concatenate([covered[member] for member in members])
+        wanted = np.concatenate([subjects[m].feasible & ~subjects[m].excluded & ~covered[m] for m in members])
         if len(sequences):
-            met |= met_by(model.graph, problem, sequences)
-        wanted = np.concatenate([subjects[m].feasible & ~subjects[m].excluded for m in members]) & ~met
+            wanted &= ~met_by(model.graph, problem, sequences)
         if wanted.any():
             found, least = problem.solve(wanted, allowance)
             sequences = Sequences.joined([sequences, found]) if len(sequences) else found
