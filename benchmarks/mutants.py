@@ -36,6 +36,7 @@ def compare(name: str, criterion: str, strategy: str, folder: Path) -> tuple[flo
     spec, suite = str(SPECS / f"{name}.stl"), folder / "suite.json"
     size = json.loads(measure([FCCE, "explore", spec, "--json"]).output)
     measure([FCCE, "gen", spec, "-c", criterion, "-o", suite])
+    measure([FCCE, "mutate", spec, suite, "--strategy", "machine", "--jobs", "1"])  # Compiles.
     ours, run = processor_seconds(
         lambda: measure([FCCE, "mutate", spec, suite, "--strategy", strategy, "--json"])
     )
@@ -55,7 +56,6 @@ def compare(name: str, criterion: str, strategy: str, folder: Path) -> tuple[flo
 @click.option("--strategy", default="all", help="With fewer mutants, start-up weighs more.")
 @click.option("--criterion", default="all-declared-transitions", show_default=True)
 def main(strategy: str, criterion: str) -> None:
-    measure([FCCE, "mutate", str(SPECS / "paper_abp.stl"), "--strategy", "SSDL"])  # Compiles.
     with tempfile.TemporaryDirectory() as folder:
         ours, theirs, rows = zip(
             *(compare(name, criterion, strategy, Path(folder)) for name in EXAMPLES), strict=True
