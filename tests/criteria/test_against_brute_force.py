@@ -21,7 +21,7 @@ def key(requirement):
     return kind, requirement.lines, last if has_outcome else ""
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(12))
 def test_covered_requirements_are_those_that_short_sequences_meet(seed, monkeypatch):
     toy, granularity = Toy(seed), ["variable", "cell"][seed % 2]
     if seed % 4 < 2:

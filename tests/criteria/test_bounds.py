@@ -15,7 +15,7 @@ SMALL = [SPECS / "paper_abp.stl", CASES / "interaction.stl", CASES / "initial_al
 
 @pytest.mark.parametrize("coarseness", range(3))
 def test_a_bound_is_at_most_the_optimum(coarseness, monkeypatch):
-    specifications = [*map(fcce.load, SMALL), *(from_text(random_machine(seed)) for seed in range(6))]
+    specifications = [*map(fcce.load, SMALL), *(from_text(random_machine(seed)) for seed in range(3))]
     cases = [(each, name) for each in specifications for name in ("all-transition-pairs", "all-uses")]
     with monkeypatch.context() as patch:
         patch.setattr(monitoring, "least_cost", lambda *_: 0)

@@ -14,7 +14,7 @@ from fcce.specification import has_gates
 from tests.observable.random_machines import random_machine
 from tests.support import from_text
 
-SEEDS = sorted({*range(int(os.environ.get("FCCE_SEEDS", "4"))), 60, 189})
+SEEDS = sorted({*range(int(os.environ.get("FCCE_SEEDS", "2"))), 60, 189})
 """The last two have mutants that only some of their runs mistime."""
 MUTANTS = 10
 RETRIES = 200

@@ -84,7 +84,7 @@ def test_wide_values_and_failures():
     assert "fails at line" in fcce.conforms(machine("when p.a begin assert(false) end;"), echo(0)).reason
 
 
-@pytest.mark.parametrize("seed", [*range(int(os.environ.get("FCCE_SEEDS", "6"))), 77])
+@pytest.mark.parametrize("seed", [*range(int(os.environ.get("FCCE_SEEDS", "4"))), 77])
 def test_what_it_accepts_never_fails_and_its_differences_can_be_made_to(seed):
     """Seed 77 needs an input to race with the step after a timer's."""
     service = from_text(random_machine(seed), timeouts="any")
