@@ -136,6 +136,7 @@ def answers():
         fcce.generate(paper, ["all-transitions", "all-potential-uses"]).to_json(),
         fcce.generate(paper, "all-paths", max_length=5).to_json(),
         fcce.generate(handshake, "all-transition-pairs").to_json(),
+        fcce.generate_complete(fcce.load(fcce.import_mealy(ROOT / "examples/login.dot").source)).to_json(),
         fcce.verify(lease).to_json(),
         fcce.conforms(edited, fcce.load(ROOT / "examples/turnstile.stl")).to_json(),
     ]
