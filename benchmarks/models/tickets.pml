@@ -1,4 +1,4 @@
-/* Every ticket is issued. What is handed back is split by hand: that ticket, or the next. */
+/* Every ticket is issued. Only two are handed back: that ticket, or the next. */
 int out = 1, t;
 active proctype office() {
 end: do

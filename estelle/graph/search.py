@@ -42,9 +42,10 @@ def group(keys: Int32s, key_count: int) -> tuple[Int64s, Int32s]:
 
 def breadth_first(offsets: Int64s, targets: Int32s, origins: Int64s) -> tuple[Int32s, Int32s, Int32s]:
     """Each node's depth, the edge that first reached it, and the nodes in visiting order. -1 is none."""
-    ways, parent = (np.full(len(offsets) - last, -1, np.int32) for last in (0, 1))
+    ways = np.full(len(offsets), -1, np.int32)
     depth, order = _visit(offsets, targets, origins, ways)
-    parent[order[order >= 0]] = ways[:-1][order >= 0]
+    parent, reached = np.full_like(depth, -1), order[order >= 0]
+    parent[reached] = ways[: len(reached)]
     return depth, parent, order
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from estelle.graph.digraph import Int32s, Int64s
+from estelle.graph.hashing import mixed
 from estelle.jit import compiled_bare, helper, wrapped
 from fcce_generators.complete.comparing import StateSet
 from fcce_generators.complete.machine import Mealy, Word
@@ -87,20 +88,14 @@ class Beam:
 
 
 @helper
-def _mixed(number: int) -> int:
-    mixed = wrapped((number + 1) * 0x5851F42D4C957F2D)
-    return wrapped((mixed ^ mixed >> 32 & 0xFFFFFFFF) * 0x2545F4914F6CDD1D)
-
-
-@helper
 def _weigh(beam: _Scratch, candidate: int, word: int, symbol: int) -> None:
     start, size = beam.words[word * _WORD_COLUMNS + _START], beam.words[word * _WORD_COLUMNS + _SIZE]
     own = beam.places[start] * beam.input_count + symbol
-    alike, lost, key = 0, 0, _mixed(-2 - beam.targets[own])
+    alike, lost, key = 0, 0, mixed(beam.targets[own] + 1, 1)
     for member in range(start, start + size):
         move = beam.places[member] * beam.input_count + symbol
         if beam.outputs[move] == beam.outputs[own]:
-            alike, key = alike + 1, wrapped(key + _mixed(beam.targets[move]))
+            alike, key = alike + 1, wrapped(key + mixed(beam.targets[move] + 1, -1))
             lost += beam.targets[move] == beam.targets[own]  # It can never be told apart.
     beam.alike[candidate], beam.keys[candidate] = alike, key | 1
     beam.harvest_order[candidate] = alike if alike < size else _NOT_WANTED

@@ -82,11 +82,8 @@ def _in_order(blocks: Int32s, order: list[int], lengths: list[int]) -> Int32s:
     moves, size = blocks.reshape(-1), 0
     place_of, block_at = list(range(len(order))), list(range(len(order)))
     for place, block in enumerate(order):
-        wanted, old, displaced = (
-            blocks[place_of[block], : lengths[block]].copy(),
-            place_of[block],
-            block_at[place],
-        )
+        old, displaced = place_of[block], block_at[place]
+        wanted = blocks[old, : lengths[block]].copy()
         blocks[old, : lengths[displaced]] = blocks[place, : lengths[displaced]]
         place_of[displaced], block_at[old] = old, displaced
         moves[size : size + len(wanted)] = wanted

@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 import fcce
+from estelle.graph.hashing import mixed
 from fcce.mutation.campaign import Campaign
 from fcce.mutation.trial import Task
 from fcce_generators.mutation.comparison import compare
-from fcce_generators.observable.inclusion import contender, kernel
+from fcce_generators.observable.inclusion import contender
 from fcce_generators.observable.prediction import Prediction, predict
 from fcce_generators.options import MutationOptions
 from tests.mutation.plain import DEADLOCK, FAILURE, Plain, TooLarge, includes
@@ -202,5 +203,5 @@ def test_a_refusal_that_blocks_ends_the_sequence():
 
 
 def test_the_keys_of_the_kernels_memo_do_not_collide():
-    keys = {kernel._mixed(a, b) for a in range(-60, 60) for b in range(-1, 60)}
+    keys = {mixed(a, b) for a in range(-60, 60) for b in range(-1, 60)}
     assert len(keys) == 120 * 61

@@ -33,7 +33,7 @@ def test_scheduling_matches_the_reference(style):
 
 @pytest.mark.parametrize("style", ["flat", "crossing", "nested", "dynamic"])
 def test_selections_and_zones_match_whole_number_clocks(style):
-    assert count_agreeing(check_scheduling, style, range(18), timed=True) >= 6
+    assert count_agreeing(check_scheduling, style, range(18), timed=True) >= 8
 
 
 @pytest.mark.parametrize("style", ["racing", "nested"])

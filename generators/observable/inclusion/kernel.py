@@ -18,6 +18,7 @@ from numpy import int8
 from numpy.typing import NDArray
 
 from estelle.graph.digraph import Int32s, Int64s
+from estelle.graph.hashing import mixed
 from estelle.jit import compiled, helper, wrapped
 
 # A label is a hash, whose lowest bits tell its kind. A QUEUED input comes from a component's peers.
@@ -182,14 +183,6 @@ def follow(graph: Nodes, job: Job, word: Int64s) -> int:
 
 
 @helper
-def _mixed(one: int, other: int) -> int:
-    """The shifts must bring in zeros. With the sign, a number and its negative would mix almost alike."""
-    mixed = one * 0x5851F42D4C957F2D
-    mixed = wrapped(((mixed ^ mixed >> 32 & 0xFFFFFFFF) + other) * 0x2545F4914F6CDD1D)
-    return mixed ^ mixed >> 29 & 0x7FFFFFFFF
-
-
-@helper
 def _recall(pairs: Pairs, key: int) -> int:
     """What was last remembered under the key, or 0."""
     place = key & (len(pairs.memo) - 2)
@@ -223,7 +216,7 @@ def _after_with_detour(graph: Nodes, job: Job, pool: Int32s, start: int, label: 
 @helper
 def _set_after(graph: Nodes, job: Job, pairs: Pairs, nodes: int, label: int) -> int:
     """The set where the label leads, or 0 for none, or -1 if nodes are wanted."""
-    known = _recall(pairs, _mixed(nodes, label))
+    known = _recall(pairs, mixed(nodes, label))
     if known:
         return known
     size = _after_with_detour(graph, job, pairs.pool, nodes, label)
@@ -231,14 +224,14 @@ def _set_after(graph: Nodes, job: Job, pairs: Pairs, nodes: int, label: int) -> 
         return size
     content = 0
     for position in range(size):
-        content += _mixed(graph.following[position] + 1, -1)
+        content += mixed(graph.following[position] + 1, -1)
     known = _recall(pairs, content)
     if not known:
         known = _remember(pairs, content, job.notes[POOLED] + 1)
         pairs.pool[known - 1], job.notes[POOLED] = size, known + size
         for position in range(size):
             pairs.pool[known + position] = graph.following[position]
-    return _remember(pairs, _mixed(nodes, label), known)
+    return _remember(pairs, mixed(nodes, label), known)
 
 
 @helper
@@ -246,7 +239,7 @@ def _is_part(graph: Nodes, job: Job, pairs: Pairs, part: int, whole: int) -> boo
     pool = pairs.pool
     if part == whole or pool[part - 1] > pool[whole - 1]:
         return part == whole
-    known = _recall(pairs, _mixed(-part, whole))
+    known = _recall(pairs, mixed(-part, whole))
     if not known:
         job.notes[STAMP] += 1
         job.notes[WORK] += pool[whole - 1]
@@ -255,17 +248,17 @@ def _is_part(graph: Nodes, job: Job, pairs: Pairs, part: int, whole: int) -> boo
         position = part
         while position < part + pool[part - 1] and graph.marks[pool[position]] == job.notes[STAMP]:
             position += 1
-        known = _remember(pairs, _mixed(-part, whole), 1 if position == part + pool[part - 1] else -1)
+        known = _remember(pairs, mixed(-part, whole), 1 if position == part + pool[part - 1] else -1)
     return known > 0
 
 
 @helper
 def _signature(pairs: Pairs, nodes: int) -> int:
-    signature = _recall(pairs, _mixed(nodes, _SIGNATURE))
+    signature = _recall(pairs, mixed(nodes, _SIGNATURE))
     if not signature:
         for position in range(nodes, nodes + pairs.pool[nodes - 1]):
-            signature |= wrapped(1 << (_mixed(pairs.pool[position], 1) & 63))
-    return _remember(pairs, _mixed(nodes, _SIGNATURE), signature)
+            signature |= wrapped(1 << (mixed(pairs.pool[position], 1) & 63))
+    return _remember(pairs, mixed(nodes, _SIGNATURE), signature)
 
 
 @helper
