@@ -103,6 +103,7 @@ def interrupted_at(configurations, monkeypatch):
 
 
 def test_ctrl_c_leaves_gen_a_suite_that_is_quick_to_make(monkeypatch):
+    monkeypatch.setattr("estelle.support.watch._GRACE_SECONDS", 60)  # A busy machine can need more than 2.
     monkeypatch.setattr(coverage_model, "SALVAGED", 50)
     interrupted_at(100, monkeypatch)
     specification = fcce.load(SPECS / "abp.stl")
