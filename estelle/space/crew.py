@@ -30,7 +30,7 @@ _ROUNDS_A_SHIFT = 100
 class Crew:
     def __init__(self, space: Space, helpers: Executor, threads: int, *, keeps_edges: bool) -> None:
         """With `keeps_edges`, a shift is one large round, since the next would overwrite its edges."""
-        self._space, self.helpers, self._threads = space, helpers, threads
+        self._space, self._helpers, self._threads = space, helpers, threads
         self._entries, self._most_rounds = (
             (8 * CHUNK_ENTRIES, 1) if keeps_edges else (CHUNK_ENTRIES, _ROUNDS_A_SHIFT)
         )
@@ -38,6 +38,8 @@ class Crew:
         self._width = max(1, self._entries // 16)
         self._pool: Batch | None = None
         self._chunks = np.zeros(0, np.int64)
+        self._growth = 0
+        """The nodes that the last shift added."""
         self.has_missed = False
         """The last shift ended at a source that needs Python."""
 
@@ -52,7 +54,8 @@ class Crew:
         if len(nodes) + more > nodes.limit:
             self.has_missed = True
             return 0
-        space.reserve(more, self.helpers)
+        space.reserve(more, self._helpers)
+        nodes.touch(min(self._growth, 2 * (len(nodes) - first)), self._helpers)
         table, pool_start = nodes.table, len(nodes) + more - count * capacity
         pool = self._pool_for(capacity, parallelism)._replace(rows=table.rows[pool_start * words :])
         control, self._chunks = (
@@ -81,11 +84,11 @@ class Crew:
             )
             for number, each in enumerate(tables)
         )
-        helping = [self.helpers.submit(r.take_part, *arguments) for arguments in others]
+        helping = [self._helpers.submit(r.take_part, *arguments) for arguments in others]
         r.take_part(*own)
         for each in helping:
             each.result()
-        nodes.totals[NODES] = control[r.KNOWN]
+        self._growth, nodes.totals[NODES] = int(control[r.KNOWN]) - len(nodes), control[r.KNOWN]
         nodes.totals[[EDGES, CUTS]] += sum(each.totals[[EDGES, CUTS]] for each in tables)
         table.first_sources[:] = np.minimum.reduce(
             [each.first_sources.view(np.uint32) for each in tables]

@@ -7,7 +7,7 @@ over are expanded again.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from estelle.graph.components import ELSEWHERE, Condensation
 from estelle.graph.digraph import Flags, Int32s, Int64s
+from estelle.graph.search import distances, reversal
 from estelle.jit import compiled_bare
 from estelle.runtime.instances import Instance, Kind, Place
 from estelle.runtime.start import known_instances, runs
@@ -102,55 +103,64 @@ def _drained(space: Space, queues: list[Place]) -> Flags:
     return drained
 
 
-def _settle_basins(exploration: Exploration, settled: Flags) -> None:
+def _slices(count: int) -> list[tuple[int, int]]:
+    return [(first, min(first + _SLICE, count)) for first in range(0, count, _SLICE)]
+
+
+def _settle_basins(exploration: Exploration, settled: Flags, threads: Executor) -> None:
     """Exits lead down to *bottoms*, which are mostly few. Their steps make a small graph of the basins."""
     space, count = exploration.space, exploration.expanded
-    basins, bottoms = np.empty(exploration.node_count, np.int32), np.empty(count, np.int32)
-    basins[count:] = ELSEWHERE
-    bottoms = bottoms[: _descend(space.nodes.exits, count, basins, bottoms)]
-    if 0 < len(bottoms) * _NODES_A_BOTTOM <= count:
-        offsets, targets, steps = space.successors(bottoms)
-        graph = Condensation(offsets, np.where(targets >= 0, basins[np.maximum(targets, 0)], targets), steps)
-        own, no_bits = settled[bottoms].astype(np.int64), np.zeros(len(space.steps), np.int64)
-        is_settled = graph.reachable(own, no_bits, elsewhere=1) != 0
-        if is_settled.all():
-            settled[:] = True
-            return
-        for start in range(0, count, _SLICE):
-            some = slice(start, min(start + _SLICE, count))
-            settled[some] |= is_settled.take(basins[some])
+    exits = space.nodes.exits
+
+    def bottoms_in(ends: tuple[int, int]) -> Int64s:
+        return ends[0] + np.flatnonzero(
+            exits[slice(*ends)].view(np.uint32) >= np.arange(*ends, dtype=np.uint32)
+        )
+
+    bottoms = np.concatenate([np.zeros(0, np.int64), *threads.map(bottoms_in, _slices(count))])
+    if not 0 < len(bottoms) * _NODES_A_BOTTOM <= count:
+        return
+    # The frontier is one more basin, and so is where FAILED and CUT point, from the end.
+    basins, frontier = np.empty(exploration.node_count - FAILED, np.int32), len(bottoms)
+    basins[count:], basins[FAILED:] = frontier, frontier + 1
+    descent = threads.submit(_descend, exits, count, basins)
+    offsets, targets, _ = threads.submit(space.successors, bottoms.astype(np.int32)).result()
+    descent.result()
+    entries, _, tails = reversal(np.pad(offsets, (0, 2), "edge"), basins[targets])
+    is_settled = distances(entries, tails, np.flatnonzero(np.append(settled[bottoms], True))) >= 0
+    if is_settled[:frontier].all():
+        settled[:] = True
+        return
+    for first, end in _slices(count):
+        settled[first:end] |= is_settled.take(basins[first:end])
 
 
 @compiled_bare
-def _descend(exits: Int32s, count: int, basins: Int32s, bottoms: Int32s) -> int:
-    """Give each node the position of its bottom among the bottoms, and count those."""
+def _descend(exits: Int32s, count: int, basins: Int32s) -> None:
+    """Give each node the position of its bottom among the bottoms."""
     found = 0
     for node in range(count):
         goes_down = (exits[node] >= 0) & (exits[node] < node)
-        basins[node], bottoms[found] = found, node
+        basins[node] = found
         basins[node] = basins[exits[node] if goes_down else node]
         found += not goes_down
-    return found
 
 
-def _spread(exploration: Exploration, settled: Flags) -> None:
-    """Sweep for as long as that pays."""
-    parents, exits = exploration.space.nodes.parents, exploration.space.nodes.exits[: exploration.expanded]
+def _spread(exploration: Exploration, settled: Flags, threads: Executor) -> None:
+    """Sweep for as long as that pays. Threads may miss each other's marks, which only leaves more to do."""
     space, count, gained = exploration.space, int(np.count_nonzero(settled)), 0
-    sweep = partial(_sweep, settled.view(np.uint8), parents, exits)
-    slices = [(first, min(first + _SLICE, len(exits))) for first in range(0, len(exits), _SLICE)]
-    # Threads may miss each other's marks, which only leaves more to do.
-    with ThreadPoolExecutor(space.watch.cores) as threads:
-        for _ in range(_MAX_SWEEPS):
-            if (len(settled) - count) * _NODES_A_STRAGGLER <= len(settled):
-                break
-            space.watch.poll()
-            for order in (slices, [(end, first) for first, end in reversed(slices)]):
-                list((threads.map if len(order) > 1 else map)(lambda ends: sweep(*ends), order))
-            before, gained = gained, int(np.count_nonzero(settled)) - count
-            count += gained
-            if gained <= before and gained * _NODES_A_STRAGGLER <= len(settled):
-                break
+    sweep = partial(_sweep, settled.view(np.uint8), space.nodes.parents, space.nodes.exits)
+    slices = _slices(exploration.expanded)
+    for _ in range(_MAX_SWEEPS):
+        if (len(settled) - count) * _NODES_A_STRAGGLER <= len(settled):
+            break
+        space.watch.poll()
+        for order in (slices, [(end, first) for first, end in reversed(slices)]):
+            list((threads.map if len(order) > 1 else map)(lambda ends: sweep(*ends), order))
+        before, gained = gained, int(np.count_nonzero(settled)) - count
+        count += gained
+        if gained <= before and gained * _NODES_A_STRAGGLER <= len(settled):
+            break
 
 
 @compiled_bare
@@ -169,8 +179,9 @@ class _Remainder:
     def __init__(self, exploration: Exploration, goals: Flags) -> None:
         """A node is settled if it is shown to reach one of the goals, which include the frontier."""
         self._exploration, self._space, self._settled = exploration, exploration.space, goals
-        _settle_basins(exploration, self._settled)
-        _spread(exploration, self._settled)
+        with ThreadPoolExecutor(self._space.watch.cores) as threads:
+            _settle_basins(exploration, self._settled, threads)
+            _spread(exploration, self._settled, threads)
         self.nodes = nodes = np.flatnonzero(~self._settled).astype(np.int32)
         self._offsets, targets, steps = self._space.successors(nodes)
         positions = np.full(exploration.node_count if len(nodes) else 0, ELSEWHERE, np.int32)

@@ -18,6 +18,8 @@ LARGE = 100_000
 """A graph with fewer nodes is not worth threads or sections, unless it has very many firings."""
 _FIRINGS_A_NODE = 4
 _FEW_MISSES = 3
+_MISSES_A_CUT = 10_000
+"""So many misses of sections take about as long as cutting them anew."""
 _PAST_A_MISS = 512
 """The sources that one thread takes before the others are tried again."""
 
@@ -64,7 +66,8 @@ class Search:
                 space.nodes.review_marks()
             is_wide = is_large and frontier >= crew.LEAST_FRONTIER
             if may_share and is_wide and self._calm >= self._calm_needed:
-                self._share(team, up_to)
+                if self._share(team, up_to) and team.has_missed and not self.is_over:
+                    self._go_alone(min(up_to, self.expanded + _PAST_A_MISS), helpers)
             else:
                 self._go_alone(up_to, helpers if may_share else None)
             edges = space.nodes.totals[EDGES]
@@ -76,12 +79,17 @@ class Search:
         if sections and sections.misses > since // 2 + LARGE // 4:
             self._patience = 3 * self.expanded
             self.space.recall_steps(None)
-        elif since >= (3 * self._cut_at if sections else self._patience):
+        elif (
+            (since >= 3 * self._cut_at and sections.misses > _MISSES_A_CUT)
+            if sections
+            else since >= self._patience
+        ):
             self.space.recall_steps(like=self.expanded)
             self._cut_at = self.expanded
             self._patience = self.expanded // 64 if self.space.sections else 3 * self.expanded
 
-    def _share(self, team: crew.Crew, up_to: int) -> None:
+    def _share(self, team: crew.Crew, up_to: int) -> int:
+        """Gives how many sources the threads expanded."""
         self.space.watch.poll()
         count = team.shift(self.expanded, up_to)
         self.expanded += count
@@ -90,12 +98,11 @@ class Search:
         self.space.teacher.raise_any_error()
         if team.has_missed:
             self._calm, self._calm_needed = 0, 1 if count else 2 * self._calm_needed
-            if count and self.expanded < min(len(self.space.nodes), up_to):
-                self._go_alone(min(up_to, self.expanded + _PAST_A_MISS), team.helpers)
+        return count
 
     def _go_alone(self, up_to: int, helpers: Executor | None) -> None:
         space, misses, reason = self.space, self.space.misses, e.DONE
-        batch = space.consecutive_batch(self.expanded, up_to)
+        batch = space.consecutive_batch(self.expanded, up_to, lists_steps=self._pieces is not None)
         space.reserve(batch.capacity, helpers)
         try:
             reason = space.fill(batch, EXPAND | INSERT)

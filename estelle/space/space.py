@@ -219,12 +219,11 @@ class Space:
             old = self._batch = new_batch(capacity, words, parallelism)
         return restarted(old, sources, len(self.nodes))
 
-    def consecutive_batch(self, first: int, end: int) -> Batch:
+    def consecutive_batch(self, first: int, end: int, *, lists_steps: bool) -> Batch:
         """A batch of the nodes from `first`, with those that it finds itself, up to `end`."""
         batch = self.batch(np.zeros(0, np.int32))
-        return restarted(
-            batch, np.arange(first, min(end, first + batch.capacity), dtype=np.int32), len(self.nodes)
-        )
+        sources = np.arange(first, min(end, first + batch.capacity), dtype=np.int32)
+        return restarted(batch, sources, len(self.nodes), lists_steps)
 
     @property
     def sections(self) -> Sections | None:
@@ -345,8 +344,8 @@ class Space:
             self.forest.learn_joint(machine.trees[machine.parts[:value] + e.STEP].tolist())
 
     def _refresh(self) -> None:
-        if self.layout.wanted and (rows := self.layout.widen(self.nodes.rows)) is not None:
-            self.nodes.replace_rows(rows)
+        if self.layout.wanted:
+            self.layout.widen(self.nodes)
         if self._schedule.population != self.program.population:
             self._schedule = Schedule(self.program, self.layout, self.forest, self._supplies)
             self.memory.refresh(self._schedule)

@@ -17,6 +17,7 @@ _SMALL_BYTES = 1 << 25
 _SPARE_WORDS = 1 << 28
 _FEW = 1 << 17
 _REHASH_SLICE = 1 << 17
+_HUGE_PAGE = 1 << 21
 
 
 class NodeTable:
@@ -50,9 +51,19 @@ class NodeTable:
         """Meaningful only for those that were expanded."""
         return self._exits[: len(self)]
 
-    def replace_rows(self, rows: Int64s) -> None:
-        self._rows = rows
-        self.drop_buckets()
+    def widen(self, words: int) -> None:
+        """Give every row more words, all zero. That changes no hash."""
+        capacity = min(_generous(len(self) + 1, words), self.limit)
+        self._rows, rows = np.zeros((capacity, words), np.int64), self.rows
+        self.rows[:, : rows.shape[1]] = rows
+        self.table = self._as_table()
+
+    def touch(self, more: int, helpers: Executor) -> None:
+        """Fetch the pages of so many more nodes side by side. In a round, all threads wait for each."""
+        stretch = slice(len(self), len(self) + more)
+        arrays = (each[stretch].reshape(-1) for each in (self._rows, self._parents, self._exits))
+        pieces = [piece for each in arrays for piece in np.array_split(each, 1 + each.nbytes // _HUGE_PAGE)]
+        list(helpers.map(lambda piece: piece.fill(0), pieces))
 
     def restart(self, rows: Int64s) -> None:
         """With only these nodes, and nothing known of their steps."""
@@ -71,7 +82,7 @@ class NodeTable:
         """Make room for so many more configurations, and for marks on that many steps."""
         count = len(self)
         needed = min(count + more, self.limit)
-        grown = needed > len(self._rows)
+        grown = needed > self._capacity
         if grown:
             capacity = min(_generous(needed, self._rows.shape[1]), self.limit)
             self._check(self.rows.nbytes)
@@ -104,7 +115,11 @@ class NodeTable:
     @property
     def room(self) -> int:
         """How many more fit without growing."""
-        return min(len(self._rows), int(_MAX_LOAD * len(self._buckets))) - len(self)
+        return min(self._capacity, int(_MAX_LOAD * len(self._buckets))) - len(self)
+
+    @property
+    def _capacity(self) -> int:
+        return min(len(self._rows), len(self._parents))
 
     def rehash(self, helpers: Executor | None) -> None:
         """Fill the buckets, if they are new."""
@@ -176,12 +191,15 @@ def new_batch(capacity: int, words: int, parallelism: int) -> Batch:
         targets=np.empty(capacity, np.int32),
         steps=np.full(capacity * parallelism, e.NO_STEP, np.int32),
         parallelism=parallelism,
+        lists_steps=True,
         progress=np.zeros(3, np.int64),
     )
 
 
-def restarted(batch: Batch, sources: Int32s, horizon: int) -> Batch:
+def restarted(batch: Batch, sources: Int32s, horizon: int, lists_steps: bool = True) -> Batch:
     """The batch emptied, with as many of the sources as it can hold."""
     batch.progress[EXPANDED] = batch.progress[INSERTED] = 0
     batch.progress[HORIZON] = horizon
-    return batch._replace(sources=sources, source_count=min(len(sources), batch.capacity))
+    return batch._replace(
+        sources=sources, source_count=min(len(sources), batch.capacity), lists_steps=lists_steps
+    )

@@ -1,6 +1,7 @@
 """What spares a large search work changes none of its results."""
 
 from dataclasses import replace
+from itertools import product
 from types import SimpleNamespace
 
 import pytest
@@ -72,3 +73,22 @@ def test_beside_wide_inputs_fewer_choices_are_listed_and_the_result_says_so():
     assert (
         fcce.explore(from_text(text.replace("redeem(t: ticket)", "redeem(t: 1..2)"))).configurations == 1002
     )
+
+
+@pytest.mark.parametrize(("tail", "loop", "fork"), list(product([0, 300], [1, 700], [-1, 3, 290])))
+@pytest.mark.parametrize("limit", [0, 100])
+def test_running_ahead_in_a_chain_that_ends_in_a_loop(tail, loop, fork, limit):
+    last = tail + loop - 1
+    specification = from_text(f"""specification chain systemactivity; var n: 0..{last + 1};
+      initialize begin n := 0 end;
+      trans provided n < {last} begin n := n + 1 end;
+            provided n = {last} begin n := {tail} end;
+            provided n = {fork} begin n := 0 end; end.""")
+    graph = searchable(specification).search(limit).graph()
+    count = min(last + 1, limit or last + 1)
+    expected = [(n, n + 1) for n in range(count - 1)] + [(last, tail)] * (last < count)
+    expected += [(fork, 0)] * (0 <= fork < count)
+    assert sorted(zip(graph.edge_sources.tolist(), graph.digraph.targets.tolist(), strict=True)) == sorted(
+        expected
+    )
+    assert graph.space.nodes.parents.tolist() == list(range(-1, count - 1))

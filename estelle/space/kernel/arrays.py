@@ -143,6 +143,8 @@ class Batch(NamedTuple):
     steps: Int32s
     """`parallelism` numbers for each: the steps that fire together, then NO_STEP."""
     parallelism: int
+    lists_steps: bool
+    """If not, `steps` may lack the parts of a wide step that would leave no mark."""
     progress: Int64s
 
 

@@ -116,6 +116,8 @@ def insert(table: Table, batch: Batch) -> int:
     first, last = batch.progress[INSERTED], batch.progress[EXPANDED]
     newest = table.totals[NODES]
     reached = _number_all(table, batch, batch.ends[first], batch.ends[last])
+    while last > first and batch.sources[last - 1] >= table.totals[NODES] > 0:  # It ran ahead in vain.
+        last = batch.progress[EXPANDED] = last - 1
     for number in range(first, last):
         start, end = batch.ends[number], batch.ends[number + 1]
         newest = record(

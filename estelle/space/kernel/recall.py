@@ -129,6 +129,7 @@ def replay_jointly(recall: Recall, table: Table, batch: Batch, source: int, entr
     """
     records, words, section = recall.records, table.words, wide(0)
     row, part = entry * words, entry * batch.parallelism
+    is_listed = batch.lists_steps or source < table.marked or batch.parallelism == 1
     copy_row(table.rows, source * words, batch.rows, row, words)
     while section < sections_end(recall):
         record = look_for(recall, table, source, section)
@@ -139,7 +140,7 @@ def replay_jointly(recall: Recall, table: Table, batch: Batch, source: int, entr
             if records[record + _COUNT] > 1 or records[at] == e.CUT or records[at] == e.FAILED:
                 return -1, NO_SECTION
             xor_rows(batch.rows, row, records, at + 1, batch.rows, row, words)
-            for own in range(records[record + _PARTS]):
+            for own in range(records[record + _PARTS] if is_listed else 0):
                 batch.steps[part + own] = records[at + 1 + words + own]
             part += records[record + _PARTS]
         section = next_section(recall, section)

@@ -70,6 +70,7 @@ def _batch_of(pool: Batch, rounds: Rounds, chunk: int, words: int) -> Batch:
         from_place(pool.targets, first),
         from_place(pool.steps, first * pool.parallelism),
         pool.parallelism,
+        pool.lists_steps,
         from_place(rounds.chunks, chunk * CHUNK_COLUMNS),
     )
 

@@ -37,8 +37,9 @@ def same_row(rows: Int64s, row: int, others: Int64s, other: int, words: int) -> 
 
 @helper
 def hash_row(rows: Int64s, row: int, words: int) -> int:
+    """From the end, so that words of zeros can be added there."""
     mixed = 0
-    for word in range(words):
+    for word in range(words - 1, -1, -1):
         mixed = wrapped((mixed ^ rows[row + word]) * GOLDEN_RATIO)
         mixed ^= mixed >> 32 & 0xFFFFFFFF
     mixed = wrapped(mixed * _ODD_MULTIPLIER)

@@ -12,9 +12,11 @@ import numpy as np
 from estelle.graph.digraph import Int64s
 from estelle.model.types import Ordinal
 from estelle.runtime.instances import Kind, Place, Value
+from estelle.space.storage import NodeTable
 
 WORD_BITS = 64
 _NARROW_BITS = 8
+_SLICE = 1 << 15
 
 
 class Slot:
@@ -88,6 +90,16 @@ class OrdinalSlot(Slot):
         return max(code.bit_length(), min(self.usual_width, max(_NARROW_BITS, 2 * self.width)))
 
 
+def _move(rows: Int64s, positions: dict[Slot, tuple[int, int, int]]) -> None:
+    """Put the code of each slot at its new word and shift."""
+    for first in range(0, len(rows), _SLICE):
+        old = (new := rows[first : first + _SLICE]).copy()
+        for slot in positions:
+            new[:, slot.word] &= ~(np.int64(slot.mask) << slot.shift)
+        for slot, (word, shift, _) in positions.items():
+            new[:, word] |= slot.extract(old) << shift
+
+
 class Layout:
     def __init__(self, baseline: Mapping[Place, Value]) -> None:
         self.baseline = baseline
@@ -146,35 +158,25 @@ class Layout:
         if code >> self.wanted.get(slot, slot.width):
             self.wanted[slot] = slot.width_for(code)
 
-    def widen(self, rows: Int64s) -> Int64s | None:
-        """Give the wanted widths. If that changes the rows, return them as they now are."""
+    def widen(self, nodes: NodeTable) -> None:
+        """Give the wanted widths, in the table's rows too."""
         moves, self.widenings = self._place(self.wanted, list(self._used)), self.widenings + 1
         if len(moves[1]) > self.words:
             widths = {slot: slot.width for slot in self.slots.values() if slot.width} | self.wanted
             compact = self._place(widths, [0])
             moves = compact if len(compact[1]) <= self.words else moves
         (positions, self._used), self.wanted = moves, {}
-        moved = [
-            slot
-            for slot, (word, shift, _) in positions.items()
-            if slot.width and (word, shift) != (slot.word, slot.shift)
-        ]
-        changed = None
-        if moved or len(self._used) > self.words:
-            if len(self._used) > self.words:
-                self.words = len(self._used) + len(self._used) // 8
-            changed = np.zeros((len(rows), self.words), np.int64)
-            changed[:, : rows.shape[1]] = rows
-            for slot in moved:
-                changed[:, slot.word] &= ~(np.int64(slot.mask) << slot.shift)
-            for slot in moved:
-                changed[:, positions[slot][0]] |= slot.extract(rows) << positions[slot][1]
+        if len(self._used) > self.words:
+            self.words = len(self._used) + len(self._used) // 6
+            nodes.widen(self.words)
+        if moved := {s: to for s, to in positions.items() if s.width and to[:2] != (s.word, s.shift)}:
+            _move(nodes.rows, moved)
+            nodes.drop_buckets()
         fresh = [slot.register for slot in positions if not slot.width]
         for slot, position in positions.items():
             slot.word, slot.shift, slot.width = position
             self.fields[slot.register] = slot.word, slot.shift, slot.mask
         self._list_packed(np.append(self.packed, np.array(fresh, np.int64)))
-        return changed
 
     def _list_packed(self, registers: Int64s) -> None:
         self.packed = registers[np.argsort(self.fields[registers, 0], kind="stable")]
