@@ -11,7 +11,7 @@ from fcce.files import PathLike
 from fcce.mutation.trial import Finish, MutantTrial, Task
 
 _HEADING = b'{"fcce": "mutation journal", "version": 1}\n'
-_RULES = 3
+_RULES = 4
 """Raised whenever a release would judge a mutant differently, so that older verdicts are made again."""
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from estelle.support.diagnostics import InputError
 from fcce.runner.adapters import InProcess
-from fcce.runner.plans import PlanFollower
+from fcce.runner.plans import PlanFollower, play_unhurried
 from fcce.runner.player import Player
 from fcce.runner.session import Bench, Ending, Session
 from fcce.specification import Specification
@@ -21,6 +21,21 @@ _ATTEMPTS_TO_FAIL, _ATTEMPTS_TO_PASS = 3, 30
 """A mutant that has choices may fail one run and pass another, and is then not killed."""
 _ATTEMPTS_AN_ACTION = 6
 _LATEST_CHOICES = 6
+
+
+_Script = Callable[[Session, Sequence[Action]], int]
+"""Says how far it got."""
+
+
+def _follow(session: Session, actions: Sequence[Action]) -> int:
+    follower = PlanFollower(session, actions)
+    session.ending = follower.follow()
+    return follower.done
+
+
+def _take_time(session: Session, actions: Sequence[Action]) -> int:
+    play_unhurried(session, actions)
+    return 2 * session.inputs
 
 
 class _Choices(Random):
@@ -60,19 +75,23 @@ class Rehearsal:
         self._choices.seed(0)
         has_failed = False
         for number in range(_ATTEMPTS_TO_PASS):
-            ending, _ = self._run(actions)
+            ending, _ = self._run(_follow, actions)
             has_failed |= bool(ending and ending.rests_on_time)
             if not ending or not (has_failed or number + 1 < _ATTEMPTS_TO_FAIL):
                 return False
         return True
 
     def can_fail(self, actions: Sequence[Action]) -> bool:
-        """Whether some run fails by a wrong time. Each repeats some choices of the one that got furthest."""
+        """Whether some run fails by a wrong time: on the plan, or as `run` goes on once that is left."""
+        return any(self._is_mistimed(script, actions) for script in (_follow, _take_time))
+
+    def _is_mistimed(self, script: _Script, actions: Sequence[Action]) -> bool:
+        """Each run repeats some choices of the one that got furthest."""
         choices, number, furthest, best = self._choices, 0, -1, list[int]()
         choices.seed(0)
         while (number := number + 1) < _ATTEMPTS_AN_ACTION * (furthest + 2):
             changed = choices.randint(1, _LATEST_CHOICES if number % 4 else max(1, len(best)))
-            ending, done = self._run(actions, best[:-changed])
+            ending, done = self._run(script, actions, best[:-changed])
             if ending and ending.rests_on_time:
                 return True
             if not choices.made:
@@ -81,18 +100,19 @@ class Rehearsal:
                 furthest, best = done, choices.made
         return False
 
-    def _run(self, actions: Sequence[Action], repeated: Sequence[int] = ()) -> tuple[Ending | None, int]:
-        """How it ends, and how many actions it carries out. It passes if no more can be afforded."""
+    def _run(
+        self, script: _Script, actions: Sequence[Action], repeated: Sequence[int] = ()
+    ) -> tuple[Ending | None, int]:
+        """How it ends, and how far it gets. It passes if no more can be afforded."""
         done = 0
 
-        def script(session: Session) -> None:
+        def measured(session: Session) -> None:
             nonlocal done
-            follower = PlanFollower(session, actions)
-            session.ending, done = follower.follow(), follower.done
+            done = script(session, actions)
 
         self._choices.begin(repeated)
         if self._actions_left <= 0 or not self._bench:
             return None, 0
-        ending = self._bench.session(script).ending
+        ending = self._bench.session(measured).ending
         self._actions_left -= done + 1
         return ending, done

@@ -27,7 +27,7 @@ from fcce_generators.observable.replay import Replay
 
 NOT_RUN = "not run, as the run was stopped"
 _GROWTH, _SLACK = 4, 5000
-"""A mutant's graph is followed to so many times the original's size, and so many configurations more."""
+"""A mutant's graph is first followed to so many times the original's size, and so many nodes more."""
 
 
 class Finish(Stored):
@@ -97,7 +97,12 @@ class MutantTrial:
             if killers or not task.searches:
                 verdict = Verdict.KILLED if killers else Verdict.UNKNOWN
                 return Finish(verdict=verdict, killers=killers, undecided=sorted({*undecided} - {*killers}))
-            return self._searched(compare(self._original, mutant, timing, may_rest=self.may_rest), undecided)
+            found = compare(self._original, mutant, timing, may_rest=self.may_rest)
+            if found.verdict is Verdict.UNKNOWN and mutant.is_cramped:
+                mutant = Contender(mutant.program, self.tester, watch, self.budget)
+                timing = Timing(self._original, mutant, rehearsal)
+                found = compare(self._original, mutant, timing, may_rest=self.may_rest)
+            return self._searched(found, undecided)
         except Stopped as stopped:
             is_late = stopped.stop.cause is Cause.TIME
             return self.lost(

@@ -97,6 +97,21 @@ class PlanFollower:
         return Ending("inconclusive", reason, (spell(planned),), spell(seen), position=position)
 
 
+def play_unhurried(session: Session, actions: Sequence[Action]) -> None:
+    """Give a plan's inputs, and let the timers run out at its end, and wherever none need be running.
+
+    A message that may have been lost then excuses no silence.
+    """
+    for action in (each for each in actions if isinstance(each, Send)):
+        session.settle()
+        if session.oracle.is_strained:
+            return
+        if session.oracle.may_be_idle:
+            session.let_timers_run_out()
+        session.play([action])
+    session.let_timers_run_out()
+
+
 def attempts(bench: Bench, actions: Sequence[Action], retries: int) -> list[Session]:
     """Until one is conclusive. Every other one waits out each silence, and the last goes on off the plan."""
     sessions: list[Session] = []

@@ -1,7 +1,7 @@
 """Running one test after another, and keeping what they have shown."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from itertools import count
 from random import Random
@@ -15,7 +15,7 @@ from fcce.records import message_record
 from fcce.runner.adapters import Adapter, Connection, InProcess, load_adapter
 from fcce.runner.coverage import Coverage
 from fcce.runner.online import Explorer
-from fcce.runner.plans import attempts
+from fcce.runner.plans import attempts, play_unhurried
 from fcce.runner.process import Subprocess
 from fcce.runner.results import TestRecord
 from fcce.runner.session import Bench, Session
@@ -106,6 +106,17 @@ class Runner:
         retries = 0 if is_replanned else self.bench.options.retries
         sessions = self._judged(walk.id, partial(attempts, self.bench, actions, retries))
         planned = sessions[-1]
+        if (
+            planned.ending
+            and planned.ending.is_departure
+            and self.bench.timers
+            and self.bench.connection.has_clock
+        ):
+            unhurried = (
+                self.bench.session(partial(play_unhurried, actions=actions)) for _ in range(retries + 1)
+            )
+            if failing := self._first_to_fail(walk.id, unhurried):
+                return self._record(walk.id, sessions + failing, began)
         if not self.coverage or planned.oracle.doubt or (planned.ending and not planned.ending.is_departure):
             return self._record(walk.id, sessions, began)
         goals = self._explorer.open(purpose := self._explorer.purpose(walk))
@@ -121,10 +132,9 @@ class Runner:
             if sessions[-1].ending:
                 return self._record(walk.id, sessions, began)
         spare = len(walk.steps) - sum(len(each.stimuli) for each in sessions)
-        for session in self._wanderer.sessions(spare if any(map(self.coverage.lacks, purpose)) else 0):
-            further = self._judged(walk.id, self._repeating(session))
-            if further[-1].failure:
-                return self._record(walk.id, sessions + further, began)
+        wanderings = self._wanderer.sessions(spare if any(map(self.coverage.lacks, purpose)) else 0)
+        if failing := self._first_to_fail(walk.id, wanderings):
+            return self._record(walk.id, sessions + failing, began)
         test = self._record(walk.id, [*(each for each in sessions if each is not planned), planned], began)
         if missed := self._explorer.open(goals):
             return test.model_copy(update={"note": f"{counted(len(missed), 'requirement')} missed"})
@@ -172,6 +182,11 @@ class Runner:
             raise self._shrinker.interruption
         self.replay.space.watch.announce(f"running {name}")
         return time.monotonic()
+
+    def _first_to_fail(self, name: str, sessions: Iterable[Session]) -> list[Session]:
+        """With those that confirm it."""
+        judged = (self._judged(name, self._repeating(session)) for session in sessions)
+        return next((each for each in judged if each[-1].failure), [])
 
     def _repeating(self, session: Session) -> Callable[[], list[Session]]:
         """Gives the session, and after that a new one with its inputs and waits."""

@@ -16,7 +16,7 @@ from fcce.runner.adapters import Broken, Connection, Hung
 from fcce.runner.results import TestVerdict
 from fcce.runner.stopwatch import Stopwatch
 from fcce.runner.vocabulary import Vocabulary
-from fcce_generators.observable.actions import Action, Send, Wait
+from fcce_generators.observable.actions import Action, Send, Wait, delay_of
 from fcce_generators.observable.clocks import Interval, Scale, Timers
 from fcce_generators.observable.exchange import ExchangeFollower, Rules
 from fcce_generators.observable.labels import SILENCE, Label, Sign
@@ -28,6 +28,7 @@ from fcce_generators.strategies.drawing import ValueDrawer
 _MAX_BACKLOG = 12
 _MAX_OUTPUTS_IN_A_ROW = 1000
 _ENOUGH_OF_A_STREAM = 50
+_TIMEOUTS_IN_A_ROW = 4
 _BEYOND = 1.1
 _LULL = "an output is owed, but hidden steps may first go round for any time, so silence does not fail it"
 
@@ -197,6 +198,15 @@ class Session:
         self.stimuli.append((self.oracle.likeliest.at, Wait(delay)))
         seconds = self._delays[len(self.oracle.events)] = delay * self.bench.scale.seconds_a_unit
         return self._listen(self.bench.options.timeout, seconds + self._grace(seconds))
+
+    def let_timers_run_out(self) -> None:
+        """Those of every explanation. Few explanations are then left, so a fault soon shows."""
+        for _ in range(_TIMEOUTS_IN_A_ROW):
+            self.settle()
+            delays = [delay_of(link.arc.step) for link in self.oracle.steps_ahead if link.arc]
+            if self.oracle.is_strained or not (delay := max(filter(None, delays), default=0)):
+                return
+            self.wait(delay)
 
     def _grace(self, seconds: float) -> float:
         """What a wait for a timer needs besides the timeout, to tell a slow timer from a missing one."""

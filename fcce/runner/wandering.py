@@ -15,7 +15,6 @@ from fcce_generators.observable.actions import Action, Send, Wait, delay_of
 
 _PATIENCE = 0.3
 """How often the timers are let run out."""
-_TIMEOUTS_IN_A_ROW = 4
 _STEPS_A_SESSION = 30
 """The longer a session, the more explanations may pile up."""
 
@@ -41,7 +40,7 @@ class Wanderer:
             self._tries[place, action] += 1
             session.play([action])
             if self._bench.connection.has_clock and self._random.random() < _PATIENCE:
-                self._let_timers_run_out(session)
+                session.let_timers_run_out()
 
     def _actions_at(self, place: NodeId) -> list[Action]:
         """Real waits would take too long."""
@@ -53,11 +52,3 @@ class Wanderer:
             elif not inputs and delay is not None and self._bench.connection.has_clock:
                 actions.append(Wait(delay))
         return list(dict.fromkeys(actions))
-
-    def _let_timers_run_out(self, session: Session) -> None:
-        for _ in range(_TIMEOUTS_IN_A_ROW):
-            session.settle()
-            delays = [delay_of(link.arc.step) for link in session.oracle.steps_ahead if link.arc]
-            if session.oracle.is_strained or not (delay := max(filter(None, delays), default=0)):
-                return
-            session.wait(delay)

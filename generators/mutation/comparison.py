@@ -19,6 +19,7 @@ from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph
 from fcce_generators.observable.inclusion.search import Answer, Gap, gaps
 
 CONFORMS = "it may leave out choices, but no test can fail it"
+MAY_BE_MATCHED = "the original may do the same beyond its bounds"
 FALLS_SILENT = "it falls silent where the original may go round hidden steps for any time"
 
 
@@ -105,6 +106,10 @@ def _watched(original: Contender, other: Contender) -> Difference:
         extra = original.matches(theirs, is_specified=False)
         if isinstance(extra, Gap):
             return Difference.by(extra, Verdict.EXTENDING).within(original)
+        if extra is Answer.UNDECIDED:  # No sequence kills it, however that question would end.
+            extra = next(gaps(theirs, ours, original.full, is_specified=False))
+        if isinstance(extra, Gap):
+            return Difference.by(extra, Verdict.EXTENDING, MAY_BE_MATCHED).within(original)
         if extra is Answer.UNDECIDED or not theirs.is_whole:
             return _unknown(other, theirs)
     return Difference(Verdict.EQUIVALENT).within(original, other)

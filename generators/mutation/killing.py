@@ -99,7 +99,7 @@ class Killer:
         if ours.is_whole and (may_race or not self._has_tried_all):
             missing = self._mutant.matches(ours, is_specified=True)
         if isinstance(missing, Gap):
-            if self._kills(missing.walk):
+            if self._kills(missing.walk, by_time=True):
                 return Difference.by(missing, Verdict.LIVE)
             if found := self._taken_further(self._mutant.bounded, self._original.full):
                 return found

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import count, zip_longest
+from math import prod
 
 from estelle.model import code
 from estelle.model.types import BOOLEAN, INTEGER, Array, Ordinal, Real, SetType, Type
@@ -34,6 +35,11 @@ def while_to_repeat(sites: Sites) -> Iterator[Change]:
         yield (replacing(loop.span, text),)
 
 
+def _may_take_three_turns(loop: code.For | code.All) -> bool:
+    kinds = [each.type for each in loop.variables] if isinstance(loop, code.All) else [loop.control.type]
+    return prod(len(kind.values) if isinstance(kind, Ordinal) else 3 for kind in kinds) > 2
+
+
 def stop_after_two_turns(sites: Sites) -> Iterator[Change]:
     names = (f"turns{number or ''}" for number in count())
     turns = next(name for name in names if name not in sites.text.lower())
@@ -46,7 +52,7 @@ def stop_after_two_turns(sites: Sites) -> Iterator[Change]:
             case code.Repeat(span, _, condition):
                 test = replacing(condition.span, f"({turns} = 2) or ({condition.span.text})")
                 edits = [inserting(span.start + len("repeat"), f" {turn}"), test]
-            case code.For(statement=body) | code.All(statement=body):
+            case code.For(statement=body) | code.All(statement=body) if _may_take_three_turns(loop):
                 edits = [replacing(body.span, f"if {turns} < 2 then begin {turn} {body.span.text} end")]
             case _:
                 continue

@@ -141,6 +141,12 @@ class Oracle:
         return bool(self.way_to_rest.shown)
 
     @property
+    def may_be_idle(self) -> bool:
+        """It can come to rest with no timer running. Only where times are judged."""
+        timers = self._timers
+        return bool(timers and not all(timers.running(link.target.at) for link in self.way_to_rest.shown))
+
+    @property
     def likeliest(self) -> Situation:
         return next(iter(self._follower.costs(self._front)))
 

@@ -127,6 +127,11 @@ class Contender:
         self._is_explored = True
         return self._twin.bounded if self._twin else LabelledGraph(self._encoder).explore(self.most)
 
+    @property
+    def is_cramped(self) -> bool:
+        """The budget would have allowed more of its graph than was explored."""
+        return self._is_explored and self.most < self.budget and not self.bounded.is_whole
+
     def patient(self) -> LabelledGraph:
         """Enough of the bounded graph for a tester who never races. That is often a small part."""
         return self.bounded if self._is_explored else self._patient
