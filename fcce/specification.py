@@ -63,6 +63,8 @@ class Specification:
     properties: tuple[Property, ...] = field(default=(), repr=False)
     property_warnings: tuple[Diagnostic, ...] = field(default=(), repr=False)
     encoding: str = field(default=DEFAULT_ENCODING, repr=False)
+    lender: Program | None = field(default=None, repr=False)
+    """Of a text much like this one. Its wide choices are made, and no values that matter later are sought."""
 
     @property
     def name(self) -> str:
@@ -197,7 +199,9 @@ class Specification:
             observed=observed,
             properties=properties,
         )
-        if program.inputs.needs_solver:
+        if self.lender:
+            program.splitter.adopt_choices(self.lender.splitter)
+        elif program.inputs.needs_solver:
             learn_values(program, watch or self.watcher(self.limits))
         return program
 

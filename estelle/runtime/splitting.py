@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from estelle.analysis.comparisons import MAX_EXHAUSTIVE_VALUES
 from estelle.model.machines import Interaction, Transition
+from estelle.model.types import Ordinal
 from estelle.runtime.facts import Judged, Observed
 from estelle.runtime.firing import Attempt, Outcome
 from estelle.runtime.inputs import OPEN, Cells
@@ -130,7 +131,7 @@ class Splitter:
         self.cases: dict[tuple[Interaction, Cells], Cases] = {}
         self.learnt_inputs: dict[tuple[Instance, int, Interaction], dict[Cells, None]] = defaultdict(dict)
         """Values that matter in a later step, by where they are taken: an instance and its control state."""
-        self.learnt_choices: dict[Attempt, dict[Binding, None]] = defaultdict(dict)
+        self._learnt_choices: dict[Hashable, dict[Binding, None]] = defaultdict(dict)
         self.hiding: set[Transition] = set()
         """Those that keep a solved choice which their own outputs do not show."""
 
@@ -255,7 +256,17 @@ class Splitter:
             values += self._splits.get(
                 (plain, taken, hints), source, lambda reader: self._bound(reader, plain, taken, hints)
             )
-        return list(dict.fromkeys([*values, *self.learnt_choices.get(plain, ())]))
+        return list(dict.fromkeys([*values, *self.learnt_choices(plain)]))
+
+    def learnt_choices(self, attempt: Attempt) -> dict[Binding, None]:
+        """Those that matter in a later step. They go by names, so that another text can adopt them."""
+        kinds = (each.type for each in attempt.transition.choices)
+        ranges = tuple(kind.values for kind in kinds if isinstance(kind, Ordinal))
+        return self._learnt_choices[attempt.instance.name, attempt.transition.name, attempt.values, ranges]
+
+    def adopt_choices(self, other: Splitter) -> None:
+        for key, values in other._learnt_choices.items():
+            self._learnt_choices[key] |= values
 
     def _split_choice(self, reader: Reader, attempt: Attempt, taken: Message | None) -> Split:
         finder = _explored(*self.joint_run([attempt], taken, lambda _: reader))

@@ -44,27 +44,35 @@ _PATHS_A_PLACE = 60
 _RUNS_A_ROUND = 3000
 
 
-def learn_values(program: Program, watch: Watch) -> None:
-    """Tell the program's splitter. If the watch stops this, it will stop the search that follows too."""
-    settings, seen = (
-        replace(program.settings, reductions=program.settings.order_keeping_reductions),
-        set[Hashable](),
-    )
-    for _ in range(_MOST_ROUNDS):
-        twin = program.with_settings(settings)
-        space = Space(twin, watch)
-        if not (
-            twin.inputs.solved_choices
-            or any(space.configuration(n).gates() for n in range(space.initial_count))
-        ):
-            return
-        search = Search(space).run(_MOST_NODES)
-        if search.stopped and search.stopped.cause is Cause.INTERRUPT:
-            raise Stopped(*search.stopped)
-        with suppress(Stopped):
-            if twin.inputs.kept and _Round(search.graph()).learn(seen):
-                continue
-        return
+def learn_values(program: Program, watch: Watch) -> bool:
+    """Tell the program's splitter, and say whether there were any.
+
+    If the watch stops this, it will stop the search that follows too.
+    """
+    settings = replace(program.settings, reductions=program.settings.order_keeping_reductions)
+    seen, rounds = set[Hashable](), 0
+    while (
+        rounds < _MOST_ROUNDS
+        and program.inputs.needs_solver
+        and _learn(program.with_settings(settings), watch, seen)
+    ):
+        rounds += 1
+    return rounds > 0
+
+
+def _learn(program: Program, watch: Watch, seen: set[Hashable]) -> bool:
+    space = Space(program, watch)
+    if not (
+        program.inputs.solved_choices
+        or any(space.configuration(n).gates() for n in range(space.initial_count))
+    ):
+        return False
+    search = Search(space).run(_MOST_NODES)
+    if search.stopped and search.stopped.cause is Cause.INTERRUPT:
+        raise Stopped(*search.stopped)
+    with suppress(Stopped):
+        return bool(program.inputs.kept) and _Round(search.graph()).learn(seen)
+    return False
 
 
 class _Source(NamedTuple):
@@ -301,7 +309,7 @@ class _Round:
         choices = choices_of(attempt, (-1, number)) if variables else Unknowns(())
         if choices.variables:
             values |= choices.values_in(chosen) or {}
-            sources.append(_Source(choices, splitter.learnt_choices[attempt]))
+            sources.append(_Source(choices, splitter.learnt_choices(attempt)))
         return history._replace(values=values, sources=tuple(sources)), (message, cells), (attempt, choices)
 
 

@@ -9,6 +9,7 @@ an API's keywords, the flags of the command line and the settings in a suite fil
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
+from functools import cache, cached_property
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Any, Literal, Self, get_args, get_origin
@@ -35,18 +36,18 @@ class Option:
     least: float
     most: float
 
-    @property
+    @cached_property
     def is_repeated(self) -> bool:
         return get_origin(self.annotation) is tuple
 
-    @property
+    @cached_property
     def kind(self) -> Any:
         """The type of one value: bool, int, float, str, dict or a Literal."""
         is_wrapped = self.is_repeated or isinstance(self.annotation, UnionType)
         kind = get_args(self.annotation)[0] if is_wrapped else self.annotation
         return dict if get_origin(kind) is dict else kind
 
-    @property
+    @cached_property
     def choices(self) -> tuple[str, ...]:
         return get_args(self.kind) if get_origin(self.kind) is Literal else ()
 
@@ -97,6 +98,11 @@ class Declared:
 
 
 def options_of(group: Any) -> dict[str, Option]:
+    return dict(_declared_in(group))
+
+
+@cache
+def _declared_in(group: Any) -> dict[str, Option]:
     return {
         each.name: Option(
             each.name, each.type, {} if each.default_factory is dict else each.default, **each.metadata

@@ -78,7 +78,10 @@ def _verdict_within(finish: Finish, places: range) -> Verdict:
         return Verdict.KILLED
     if any(place in places for place in finish.undecided):
         return Verdict.UNKNOWN
-    return Verdict.LIVE if finish.killers or finish.killing else finish.verdict
+    if finish.killers or finish.killing:
+        return Verdict.LIVE
+    # Only another suite's sequence left it unknown, if the search found what it alone can do.
+    return finish.verdict if finish.difference is None else Verdict.EXTENDING
 
 
 def _entrant(specification: Specification, model: CoverageModel, subject: Subject) -> Entrant:

@@ -1,12 +1,13 @@
 """The trial of one mutant: first by the sequences, and then by search. It runs in a worker."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 from estelle.runtime.values import spell_step
+from estelle.space.lookahead import learn_values
 from estelle.support.diagnostics import InputError
 from estelle.support.stops import Cause, Stopped
 from estelle.support.watch import Watch
@@ -16,10 +17,11 @@ from fcce.records import step_record
 from fcce.specification import Specification
 from fcce.wording import spell_stop
 from fcce.workers.executors import share_of
-from fcce_generators.mutation.comparison import compare
+from fcce_generators.mutation.comparison import Contest, compare, on_known_inputs
 from fcce_generators.mutation.mutants import Mutant
 from fcce_generators.mutation.timing import Timing
 from fcce_generators.mutation.verdicts import Difference, Verdict
+from fcce_generators.observable.following import TOO_HIDDEN
 from fcce_generators.observable.inclusion.contender import Contender, Probe
 from fcce_generators.observable.interface import Interface, Tester
 from fcce_generators.observable.prediction import Prediction
@@ -82,27 +84,37 @@ class MutantTrial:
         original = replace(self.specification, watcher=lambda _: self._watch(0))
         return Replay(original.with_settings(timeouts="any").unbounded().space())
 
+    @cached_property
+    def _is_wide(self) -> bool:
+        """Values are solved for, which makes each configuration dear."""
+        return self._original.program.inputs.needs_solver and bool(
+            self._original.surveyed.program.inputs.partial
+        )
+
+    @property
+    def _usual_size(self) -> int:
+        return _GROWTH * self.size + _SLACK
+
     def __call__(self, task: Task) -> Finish:
         original, killers, undecided = self.specification, list[int](), list[int]()
         try:
             watch = self._watch(self.seconds)
             changed = replace(original, model=task.mutant.model(original.model, original.check))
-            changed = replace(changed, watcher=lambda _: watch)
-            most = _GROWTH * self.size + _SLACK
-            mutant = Contender(changed.program(), self.tester, watch, self.budget, most)
+            changed = replace(changed, watcher=lambda _: watch, lender=self._original.program)
+            program = changed.program()
             rehearsal = Rehearsal(lambda: self._judge, changed, blocks=self.tester.blocks)
-            timing = Timing(self._original, mutant, rehearsal)
-            for place, prediction in self._predictions(mutant, timing):
+
+            def contest(most: int | None) -> Contest:
+                mutant = Contender(program, self.tester, watch, self.budget, most)
+                return Contest.of(self._original, mutant, rehearsal)
+
+            first = contest(2 * self.size if self._is_wide else self._usual_size)
+            for place, prediction in self._predictions(first.other, first.timing):
                 (killers if prediction is Prediction.FAILS else undecided).append(place)
             if killers or not task.searches:
                 verdict = Verdict.KILLED if killers else Verdict.UNKNOWN
                 return Finish(verdict=verdict, killers=killers, undecided=sorted({*undecided} - {*killers}))
-            found = compare(self._original, mutant, timing, may_rest=self.may_rest)
-            if found.verdict is Verdict.UNKNOWN and mutant.is_cramped:
-                mutant = Contender(mutant.program, self.tester, watch, self.budget)
-                timing = Timing(self._original, mutant, rehearsal)
-                found = compare(self._original, mutant, timing, may_rest=self.may_rest)
-            return self._searched(found, undecided)
+            return self._searched(self._search(first, contest, watch), undecided)
         except Stopped as stopped:
             is_late = stopped.stop.cause is Cause.TIME
             return self.lost(
@@ -111,6 +123,21 @@ class MutantTrial:
             )
         except (InputError, MemoryError) as error:
             return self.lost(str(error).partition("\n")[0] or "out of memory", killers)
+
+    def _search(self, first: Contest, contest: Callable[[int | None], Contest], watch: Watch) -> Difference:
+        """Cheapest first: with the original's values, with its own too, and with the whole budget."""
+        if self._is_wide and (found := on_known_inputs(first)).verdict is Verdict.LIVE:
+            return found
+        is_outgrown = learn_values(first.other.program, watch) or self._is_wide
+        usual = contest(self._usual_size) if is_outgrown else first
+        found = compare(usual, may_rest=self.may_rest)
+        if (
+            found.verdict is Verdict.UNKNOWN
+            and usual.other.is_cramped
+            and TOO_HIDDEN.detail not in found.remarks
+        ):
+            return compare(contest(None), may_rest=self.may_rest)
+        return found
 
     def _predictions(self, mutant: Contender, timing: Timing) -> Iterator[tuple[int, Prediction]]:
         """Those that fail or are undecided. Real runs are dear, so times come last in each group."""

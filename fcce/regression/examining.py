@@ -11,7 +11,7 @@ from estelle.space.walks import Walk
 from estelle.support.stops import Stop, Stopped
 from fcce.formats.suite import Stored
 from fcce.regression.versions import Versions
-from fcce_generators.mutation.comparison import CONFORMS, compare
+from fcce_generators.mutation.comparison import CONFORMS, Contest, compare
 from fcce_generators.mutation.verdicts import Verdict
 from fcce_generators.observable.inclusion.contender import Contender
 from fcce_generators.observable.inclusion.search import Answer, Gap
@@ -90,7 +90,7 @@ class Examiner:
 
     def _judged(self, rival: Contender) -> tuple[Effect, str]:
         newer = self._versions.newer
-        found = compare(newer, rival)
+        found = compare(Contest.of(newer, rival))
         remark = ", ".join(each for each in found.remarks if each != CONFORMS)
         added = None if found.verdict is Verdict.LIVE else rival.matches(newer.bounded, is_specified=True)
         if isinstance(added, Gap) and (failure := added.walk.failure):

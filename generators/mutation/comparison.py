@@ -7,9 +7,10 @@ Where a tester only watches, any sequence of the original that the mutant cannot
 
 from dataclasses import replace
 from itertools import chain
+from typing import NamedTuple
 
 from fcce_generators.mutation.killing import Killer
-from fcce_generators.mutation.timing import Timing
+from fcce_generators.mutation.timing import TimedRuns, Timing
 from fcce_generators.mutation.values import common_inputs
 from fcce_generators.mutation.verdicts import Difference, Verdict
 from fcce_generators.observable.following import TOO_HIDDEN
@@ -23,23 +24,33 @@ MAY_BE_MATCHED = "the original may do the same beyond its bounds"
 FALLS_SILENT = "it falls silent where the original may go round hidden steps for any time"
 
 
-def compare(
-    original: Contender, other: Contender, timing: Timing | None = None, *, may_rest: bool = False
-) -> Difference:
-    """Both must have the same tester. The original keeps what it learns, so it can serve for many others.
+class Contest(NamedTuple):
+    """Both must have the same tester. The original keeps what it learns, so it can serve for many others."""
 
-    With `may_rest`, where races are too many to decide, it is enough to be equivalent without any.
-    """
-    samples, assumptions = common_inputs(original, other)
-    timing = timing or Timing(original, other)
-    original = original.anew(samples)
-    if original.tester != other.tester:
-        other = other.anew(samples)
-        timing = Timing(original, other, timing.runs)
-    if original.tester.can_run:
-        found = _driven(original, other, timing, may_rest)
-    else:
-        found = _watched(original, other)
+    original: Contender
+    other: Contender
+    timing: Timing
+
+    @classmethod
+    def of(cls, original: Contender, other: Contender, runs: TimedRuns | None = None) -> Contest:
+        return cls(original, other, Timing(original, other, runs))
+
+
+def on_known_inputs(contest: Contest, *, may_rest: bool = False) -> Difference:
+    """On those that the tester has, so only LIVE is sure to hold for all."""
+    original, other, timing = contest
+    original = original.anew()
+    return (
+        _driven(original, other, timing, may_rest) if original.tester.can_run else _watched(original, other)
+    )
+
+
+def compare(contest: Contest, *, may_rest: bool = False) -> Difference:
+    """With `may_rest`, where races are too many to decide, it is enough to be equivalent without any."""
+    samples, assumptions = common_inputs(contest.original, contest.other)
+    if (original := contest.original.anew(samples)).tester != contest.other.tester:
+        contest = Contest.of(original, contest.other.anew(samples), contest.timing.runs)
+    found = on_known_inputs(contest, may_rest=may_rest)
     if assumptions and found.verdict in (Verdict.EQUIVALENT, Verdict.EXTENDING):
         reason = f"no sequence kills it {', '.join(dict.fromkeys(assumptions))}"
         return replace(found, verdict=Verdict.UNKNOWN, remarks=(reason,))

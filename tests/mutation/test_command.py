@@ -13,6 +13,8 @@ import pytest
 
 import fcce
 from estelle.support.watch import Watch
+from fcce.api.compare import _verdict_within
+from fcce.mutation.trial import Finish
 from fcce.workers import executors
 from fcce.workers.executors import Cluster, Cores
 from fcce.workers.worker import Lost, Worker
@@ -96,6 +98,11 @@ def test_compare_gives_each_suite_the_score_that_mutate_does(cli):
     alone = [fcce.mutate(specification, fcce.generate(specification, name), jobs=1) for name in criteria]
     assert [each["mutation"] for each in compared] == [each.tally.data() for each in alone]
     assert alone[0].score != alone[1].score
+
+
+def test_one_suite_that_leaves_a_mutant_undecided_does_not_count_against_another():
+    finish = Finish(verdict="unknown", undecided=[1], difference=["what only the mutant does"])
+    assert [_verdict_within(finish, range(n, n + 1)) for n in (0, 1)] == ["extending", "unknown"]
 
 
 def test_the_report_shows_survivors_as_text(cli, tmp_path):

@@ -75,6 +75,12 @@ def test_a_stopped_loop_has_two_turns(loop):
     assert from_text(text).space().configuration(0).describe()["a"] == "2"
 
 
+@pytest.mark.parametrize("loop", ["all i: 1..2 do a := a + 1", "for b := false to true do a := a + 1"])
+def test_a_loop_of_two_turns_is_not_stopped(loop):
+    text = f"specification s; var a: integer; b: boolean; initialize begin a := 0; {loop} end; end."
+    assert not texts(from_text(text), "SMTC")
+
+
 NESTED = """specification s systemactivity; var a: 0..3; state x, y; initialize to x begin a := 0 end;
 trans
   from x provided a = 0 name one: begin end;

@@ -72,6 +72,22 @@ def test_a_test_goes_on_past_an_offence_that_the_mutant_can_avoid():
         assert finish.verdict == "live" and is_killed_by(finish, mutant, campaign), mutant.id
 
 
+def test_a_fault_that_a_lost_message_would_excuse_shows_once_the_timers_have_run_out():
+    """It never flips its bit, and swallows the second DT. So may the original, if an AK was lost."""
+    specification = fcce.load(SPECS / "inres.stl")
+    [(mutant, finish, campaign)] = finishes(specification, ["SSDL:74.2"])
+    assert finish.verdict == "live" and is_killed_by(finish, mutant, campaign)
+    for text, fails in (
+        (mutant.text(specification.model.source), True),
+        (specification.model.source.text, False),
+    ):
+        player, tests = fcce.Player(from_text(text)), [TraceFile.of([finish.killing])]
+        result = fcce.run(
+            specification, tests, adapter=player, criteria=None, retries=200 if fails else 30, shrink_time=0
+        )
+        assert bool(result.failed) == fails
+
+
 def random_timers(seed):
     random, transitions = Random(seed), []
     for state in range(3):
@@ -115,7 +131,13 @@ def test_taking_the_smallest_sets_first_changes_no_verdict(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "mutant"), [("transport", "delete-transition:75"), ("abp", "drop-guard:81")]
+    ("name", "mutant"),
+    [("transport", "delete-transition:75"), ("abp", "drop-guard:81"), ("abp", "drop-guard:95")],
 )
 def test_a_mutant_is_decided_though_many_hidden_paths_lead_to_its_offence(name, mutant):
     assert fcce.mutate(fcce.load(SPECS / f"{name}.stl"), only=[mutant], jobs=1).tally.extending == 1
+
+
+def test_a_mutant_with_a_far_larger_graph_gets_the_whole_budget():
+    [(_, finish, _)] = finishes(fcce.load(SPECS / "sliding_window.stl"), ["Ccsr:78.3"])
+    assert finish.verdict == "equivalent"

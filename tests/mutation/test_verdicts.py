@@ -10,7 +10,7 @@ import fcce
 from estelle.graph.hashing import mixed
 from fcce.mutation.campaign import Campaign
 from fcce.mutation.trial import Task
-from fcce_generators.mutation.comparison import compare
+from fcce_generators.mutation.comparison import Contest, compare
 from fcce_generators.observable.inclusion import contender
 from fcce_generators.observable.prediction import Prediction, predict
 from fcce_generators.options import MutationOptions
@@ -95,7 +95,7 @@ def compared(one, other, budget=2000, weak=False, **settings):
     tester = contender.tester_for(
         programs[:1], MutationOptions(weak=weak, budget=budget), None, judges_times=False
     )
-    return compare(*(contender.Contender(program, tester, None, budget) for program in programs))
+    return compare(Contest.of(*(contender.Contender(each, tester, None, budget) for each in programs)))
 
 
 ANSWER = "from s when p.b begin output p.x end;"
