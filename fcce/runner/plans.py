@@ -1,11 +1,13 @@
 """Carrying out a test's actions, and telling whether the implementation went along."""
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from fcce.runner.session import Bench, Ending, Session
 from fcce_generators.observable.actions import Action, Send, Wait
 from fcce_generators.observable.labels import SILENCE, Label, matches
+
+_ACTIONS_A_RETRY = 40
 
 
 class PlanFollower:
@@ -110,6 +112,13 @@ def play_unhurried(session: Session, actions: Sequence[Action]) -> None:
             session.let_timers_run_out()
         session.play([action])
     session.let_timers_run_out()
+
+
+def unhurried_attempts(bench: Bench, actions: Sequence[Action]) -> Iterator[Session]:
+    """Only where waiting costs nothing. A short test gets several, as hidden choices must go its way."""
+    if bench.timers and bench.connection.has_clock:
+        for _ in range(1 + _ACTIONS_A_RETRY * bench.options.retries // (1 + len(actions))):
+            yield bench.session(lambda session: play_unhurried(session, actions))
 
 
 def attempts(bench: Bench, actions: Sequence[Action], retries: int) -> list[Session]:

@@ -15,7 +15,7 @@ from fcce.records import message_record
 from fcce.runner.adapters import Adapter, Connection, InProcess, load_adapter
 from fcce.runner.coverage import Coverage
 from fcce.runner.online import Explorer
-from fcce.runner.plans import attempts, play_unhurried
+from fcce.runner.plans import attempts, unhurried_attempts
 from fcce.runner.process import Subprocess
 from fcce.runner.results import TestRecord
 from fcce.runner.session import Bench, Session
@@ -106,23 +106,14 @@ class Runner:
         retries = 0 if is_replanned else self.bench.options.retries
         sessions = self._judged(walk.id, partial(attempts, self.bench, actions, retries))
         planned = sessions[-1]
-        if (
-            planned.ending
-            and planned.ending.is_departure
-            and self.bench.timers
-            and self.bench.connection.has_clock
-        ):
-            unhurried = (
-                self.bench.session(partial(play_unhurried, actions=actions)) for _ in range(retries + 1)
-            )
-            if failing := self._first_to_fail(walk.id, unhurried):
-                return self._record(walk.id, sessions + failing, began)
         if not self.coverage or planned.oracle.doubt or (planned.ending and not planned.ending.is_departure):
             return self._record(walk.id, sessions, began)
         goals = self._explorer.open(purpose := self._explorer.purpose(walk))
         if not planned.ending:
             self.coverage.excuses |= dict.fromkeys(goals, self.coverage.why_unseen)
             return self._record(walk.id, sessions, began)
+        if failing := self._first_to_fail(walk.id, unhurried_attempts(self.bench, actions)):
+            return self._record(walk.id, sessions + failing, began)
         self._explorer.steps_left = self.bench.options.steps + _STEPS_A_GOAL * len(goals)
         has_race = any(isinstance(each, Send) and each.is_racing for each in actions)
         for session in (

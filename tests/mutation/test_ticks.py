@@ -16,6 +16,8 @@ from fcce_generators.options import MutationOptions
 from tests.runner.systems import machine
 from tests.support import SPECS, from_text
 
+WAYS = None, "all-states"
+"""Of running a test: only by its plan, and going on once that is left."""
 DELAYS = ["delay(4)", "delay(4)", "delay(8)", "delay(4, 8)", "delay(12)"]
 
 
@@ -83,7 +85,12 @@ def test_a_fault_that_a_lost_message_would_excuse_shows_once_the_timers_have_run
     ):
         player, tests = fcce.Player(from_text(text)), [TraceFile.of([finish.killing])]
         result = fcce.run(
-            specification, tests, adapter=player, criteria=None, retries=200 if fails else 30, shrink_time=0
+            specification,
+            tests,
+            adapter=player,
+            criteria="all-states",
+            retries=40 if fails else 8,
+            shrink_time=0,
         )
         assert bool(result.failed) == fails
 
@@ -98,8 +105,12 @@ def random_timers(seed):
     return machine("\n".join(transitions))
 
 
-def can_fail(specification, text, tests=None, players=3):
-    options = {"criteria": "all-transition-pairs" if tests is None else None, "shrink_time": 0, "retries": 8}
+def can_fail(specification, text, tests=None, players=3, criteria=None):
+    options = {
+        "criteria": "all-transition-pairs" if tests is None else criteria,
+        "shrink_time": 0,
+        "retries": 8,
+    }
     runs = (
         fcce.run(specification, tests, adapter=fcce.Player(text, seed), **options) for seed in range(players)
     )
@@ -119,7 +130,8 @@ def test_no_run_fails_what_keeps_the_times_and_some_run_fails_what_is_live(seed,
         if finish.verdict == "equivalent":
             assert not can_fail(specification, text), mutant.diff(source)
         elif finish.verdict == "live":
-            assert can_fail(specification, text, [TraceFile.of([finish.killing])], 30), mutant.diff(source)
+            tests = [TraceFile.of([finish.killing])]
+            assert any(can_fail(specification, text, tests, 30, each) for each in WAYS), mutant.diff(source)
 
 
 def test_taking_the_smallest_sets_first_changes_no_verdict(monkeypatch):

@@ -40,9 +40,9 @@ def some_mutants(seed):
     return {name: each for name, each in texts.items() if has_gates(each.space())}
 
 
-def run(specification, tests, implementation, retries=3, seed=0):
+def run(specification, tests, implementation, retries=3, seed=0, criteria=None):
     player = fcce.Player(implementation, seed)
-    return fcce.run(specification, tests, adapter=player, criteria=None, retries=retries, shrink_time=0)
+    return fcce.run(specification, tests, adapter=player, criteria=criteria, retries=retries, shrink_time=0)
 
 
 def verdicts(*arguments, **keywords):
@@ -52,8 +52,13 @@ def verdicts(*arguments, **keywords):
 
 
 def fails(specification, suite, name, implementation):
+    """By its plan alone, or else as a run goes on once that is left."""
     tests = [test for test in suite if test.id == name]
-    return verdicts(specification, tests, implementation, RETRIES) == {name: "failed"}
+    runs = (
+        verdicts(specification, tests, implementation, RETRIES, criteria=each)
+        for each in (None, "all-states")
+    )
+    return {name: "failed"} in runs
 
 
 @pytest.mark.parametrize("seed", SEEDS)
