@@ -180,4 +180,5 @@ def _goto(scope: Scope, node: tree.Goto) -> code.Goto:
     if block is None:
         message = "a `goto` may lead only to the end of a routine or a transition"
         scope.refuse(node.span, message, f"put `{node.label.text}:` just before the block's last `end`")
+    block.is_left = True
     return code.Goto(node.span, block)

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 
 from estelle.analysis.comparisons import comparisons
@@ -92,8 +92,9 @@ def _execute(listing: Listing, whole: Span) -> dict[str, Any]:
     texts = [line.text for line in listing.lines]
     starts = [number for number, text in enumerate(texts) if not text.startswith(INDENT)]
     for start, end in pairwise([*starts, len(texts)]):
+        name, _, rest = "\n".join(texts[start:end]).removeprefix("def ").partition("(")
         try:
-            exec(_moved_down(_compiled("\n".join(texts[start:end])), start), scope)
+            scope[name] = FunctionType(_moved_down(_compiled(rest), start), scope)
         except IndentationError as error:
             span = listing.lines[start + (error.lineno or 1) - 1].span or whole
             raise SourceError(Diagnostic(span, "routines are nested too deeply")) from None
@@ -101,9 +102,10 @@ def _execute(listing: Listing, whole: Span) -> dict[str, Any]:
 
 
 @lru_cache(_KEPT_FUNCTIONS)
-def _compiled(definition: str) -> CodeType:
-    """A mutant has most of its functions in common with the one before."""
-    return compile(definition, FILENAME, "exec")
+def _compiled(after_the_name: str) -> CodeType:
+    """Many transitions have the same code, and a mutant has most of its own in common with the one before."""
+    module = compile(f"def function({after_the_name}", FILENAME, "exec")
+    return next(each for each in module.co_consts if isinstance(each, CodeType))
 
 
 def _moved_down(code: CodeType, lines: int) -> CodeType:

@@ -80,6 +80,9 @@ class Translator(Expressions):
         for routine in block.routines:
             if not routine.primitive:
                 self.routine(routine)
+        if not block.is_left:
+            self.statement(block.statement)
+            return
         token = self.out.name("end", block)
         self.out.declare(f"{token} = object()")
         with self.out.suite("try"):

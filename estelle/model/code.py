@@ -65,6 +65,8 @@ class Block(Entity):
     variables: list[Variable]
     routines: list[Routine]
     statement: Compound
+    is_left: bool = False
+    """Some `goto` leads to its end."""
 
 
 class Node(Entity):

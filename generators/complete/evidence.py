@@ -42,7 +42,8 @@ class Prefix:
             word, node = pending.pop()
             if not node.children:
                 yield word, node
-            pending += [((*word, symbol), child) for symbol, child in node.children.items()]
+            for symbol, child in node.children.items():
+                pending.append(((*word, symbol), child))
 
 
 class ObservationTree:

@@ -99,7 +99,7 @@ class Identifiers:
         best = [
             ((self.told(state, fallback) & rivals).bit_count() / (overhead + len(fallback)), -inf, fallback)
         ]
-        least = best[0][0] if most == 1 else 0
+        least = 0.0
         for steps, told, rank, word in self._priced(state):
             if count / steps < least:
                 break  # The pool has short words first.
@@ -112,9 +112,22 @@ class Identifiers:
         """About how many steps it takes to tell a state from its rivals, coming back for each word."""
         steps = 0
         while rivals:
-            [word] = self._best(state, rivals, 1)
-            steps, rivals = steps + self._return_costs[state] + len(word), rivals & ~self.told(state, word)
+            price, told = self._bargain(state, rivals)
+            steps, rivals = steps + price, rivals & ~told
         return steps
+
+    def _bargain(self, state: int, rivals: StateSet) -> tuple[int, StateSet]:
+        """The cost of the pool's word that tells the most rivals apart per step, and what that tells."""
+        count, most, best = rivals.bit_count(), 0.0, None
+        for steps, told, _, _ in self._priced(state):
+            if count <= most * steps:
+                break
+            if (merit := (told & rivals).bit_count() / steps) > most:
+                most, best = merit, (steps, told)
+        if best:
+            return best
+        word = self.separator(state, rivals.bit_length() - 1)
+        return self._return_costs[state] + len(word), self.told(state, word)
 
     def _choices(self, state: int, rivals: StateSet) -> list[Opening]:
         """The most promising words to begin with."""

@@ -5,7 +5,7 @@ then served along arcs that lead away from the one and towards the other, the st
 """
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 
@@ -22,7 +22,7 @@ _SLOPES = (1, 2), (1, 1), (2, 1)
 _DEAD_END = 2**31 - 1
 
 
-def serve_loosely(graph: Rooted, demand: Int32s, flow: Int32s, base: int) -> Iterator[Int32s]:
+def serve_loosely(graph: Rooted, demand: Int32s, flow: Int32s, base: int, cores: int) -> Iterator[Int32s]:
     """Move demand into flow, by arc. Yields each round's distances from the surpluses: they are prices."""
     cost = base + int(flow.sum()) + at_prices(demand.clip(0), graph.depth)
     height, cursor, path = np.empty((3, len(demand)), np.int32)
@@ -34,6 +34,7 @@ def serve_loosely(graph: Rooted, demand: Int32s, flow: Int32s, base: int) -> Ite
             for weight, rise in _SLOPES:
                 if (weight, rise) == _SLOPES[-1]:  # Distances that are one pass old serve as well.
                     survey = other_core.submit(_survey, graph, demand > 0, demand < 0)
+                    wait([survey] if cores == 1 else [])
                 np.subtract(np.multiply(behind, weight, out=height), ahead, out=height)
                 cursor[:] = graph.entries[:-1]
                 gain += _descend(graph, demand, flow, waiting, len(waiting), height, rise, cursor, path)

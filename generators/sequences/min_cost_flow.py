@@ -64,7 +64,7 @@ def balance(graph: Rooted, required: Flags, allowance: Allowance) -> tuple[Int32
             graph, network, lambda: allowance.expect(base + at_prices(demand, network.price))
         )
         extra = at_prices(demand, network.price)
-    for prices in () if is_exact else serve_loosely(graph, unserved, flow, base):
+    for prices in () if is_exact else serve_loosely(graph, unserved, flow, base, allowance.watch.cores):
         extra = max(extra, at_prices(demand, prices))
         allowance.expect(base + extra)
     times = np.empty_like(flow)
