@@ -1,9 +1,12 @@
 """Commands must agree with each other where a specification is broken, endless or ambiguous."""
 
+from types import SimpleNamespace
+
 import pytest
 
 import fcce
 from estelle.space.search import Search
+from estelle.support import watch
 from estelle.support.stops import Stopped
 from fcce_generators.covering import model as coverage_model
 from tests.support import CASES, SPECS
@@ -114,6 +117,22 @@ def test_ctrl_c_leaves_gen_a_suite_that_is_quick_to_make(monkeypatch):
         == 50
         == fcce.score(specification, suite, "all-configurations").criteria[0].covered
     )
+
+
+def test_compiling_does_not_use_up_the_time_to_salvage_a_result(monkeypatch):
+    clock = SimpleNamespace(now=1.0)
+    monkeypatch.setattr(watch, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(watch, "COMPILING", type(watch.COMPILING)())
+    limited = watch.Watch(fcce.Limits(seconds=1))
+    clock.now += 2
+    limited.wind_up(limited.passed())
+    with watch.COMPILING:
+        clock.now += 30
+        assert not limited.passed()
+    clock.now += 1
+    assert not limited.passed()
+    clock.now += 2
+    assert limited.passed()
 
 
 @pytest.mark.parametrize("work", [fcce.compare, lambda abp: fcce.score(abp, fcce.Source("names", "send"))])

@@ -15,8 +15,32 @@ _GRACE_SECONDS, _GRACE_BYTES = 2, 64 << 20
 _YOUNG_SECONDS = 0.7
 """For so long the default limit on memory is out of reach, and a short run need not load what measures it."""
 
-COMPILING = threading.RLock()
-"""Held while machine code is made. Limits wait for that, or a short run would never fill the cache."""
+
+class _Compiling:
+    """Entered while machine code is made. Limits wait for that, or a short run would never fill the cache."""
+
+    def __init__(self) -> None:
+        self._lock, self._began, self._spent = threading.RLock(), 0.0, 0.0
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+        self._began = time.monotonic()
+
+    def __exit__(self, *_: object) -> None:
+        self._spent, self._began = self.seconds, 0.0
+        self._lock.release()
+
+    @property
+    def is_under_way(self) -> bool:
+        return self._lock.locked()
+
+    @property
+    def seconds(self) -> float:
+        """So far, in this process."""
+        return self._spent + (time.monotonic() - began if (began := self._began) else 0)
+
+
+COMPILING = _Compiling()
 
 
 def memory_limit(limits: Limits) -> float:
@@ -41,6 +65,8 @@ class Watch:
         self._more_bytes = 0.0
         self._reached: set[Cause] = set()
         self._forgiven: set[Cause] = set()
+        self._compiled_before = 0.0
+        """The time of compiling when a grace began. What comes after does not use that up."""
 
     @property
     def cores(self) -> int:
@@ -70,6 +96,8 @@ class Watch:
         return self._late(time.monotonic()) or self._too_large(0)
 
     def _late(self, now: float) -> Stop | None:
+        if self._forgiven:
+            now -= COMPILING.seconds - self._compiled_before
         if self._interrupted or now > self._deadlines.get(Cause.INTERRUPT, math.inf):
             return INTERRUPTED
         return Stop(Cause.TIME, limit=self.limits.seconds) if now > self._deadlines[Cause.TIME] else None
@@ -94,6 +122,7 @@ class Watch:
         if stop and stop.cause in (Cause.TIME, Cause.MEMORY):
             self._reached.add(stop.cause)
         for cause in self._reached - self._forgiven:
+            self._compiled_before = COMPILING.seconds
             if cause is Cause.MEMORY:
                 limit = memory_limit(self.limits)
                 self._more_bytes = max(0, used_memory() - limit) + max(limit / 4, _GRACE_BYTES)

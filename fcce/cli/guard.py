@@ -83,11 +83,7 @@ class Guard:
 
     def _passed(self) -> Stop | None:
         stop = watch.passed() if (watch := self._watch()) else None
-        if stop and stop != INTERRUPTED:
-            if not COMPILING.acquire(blocking=False):
-                return None
-            COMPILING.release()
-        return stop
+        return None if stop != INTERRUPTED and COMPILING.is_under_way else stop
 
     def _stop_work(self, stop: Stop) -> None:
         self._halt, used = stop, used_memory()
