@@ -1,6 +1,8 @@
 """Texts whose timers differ, against real runs on a virtual clock. FCCE_SEEDS sets how many are tried."""
 
 import os
+from collections import Counter
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -10,8 +12,11 @@ from fcce.formats.traces import TraceFile
 from fcce.mutation.campaign import Campaign
 from fcce.mutation.trial import Task
 from fcce.specification import has_gates
+from fcce_generators.mutation.strategies import Strategy
 from fcce_generators.mutation.timing import Timing
 from fcce_generators.observable.inclusion import search
+from fcce_generators.observable.inclusion.contender import Contender
+from fcce_generators.observable.inclusion.simulation import simulates
 from fcce_generators.options import MutationOptions
 from tests.runner.systems import machine
 from tests.support import SPECS, from_text
@@ -132,6 +137,37 @@ def test_no_run_fails_what_keeps_the_times_and_some_run_fails_what_is_live(seed,
         elif finish.verdict == "live":
             tests = [TraceFile.of([finish.killing])]
             assert any(can_fail(specification, text, tests, 30, each) for each in WAYS), mutant.diff(source)
+
+
+@pytest.mark.parametrize("name", ["inres", "sliding_window"])
+def test_a_simulation_proves_only_what_an_antichain_does_and_most_of_that(name, monkeypatch):
+    monkeypatch.setattr(search, "_BREADTH_FIRST", 0)
+    campaign, outcomes, plays = (
+        Campaign(fcce.load(SPECS / f"{name}.stl").for_tests(), MutationOptions()),
+        Counter(),
+        [],
+    )
+    monkeypatch.setattr(search, "simulates", lambda *arguments: plays.append(simulates(*arguments)))
+    specification, tester = campaign.specification, campaign.trial([]).tester
+    original = Contender(specification.program(), tester, None, 20_000)
+    for mutant in campaign.kept_by(Strategy.named("random:1"), {}):
+        model = mutant.model(specification.model, specification.check)
+        other = Contender(replace(specification, model=model).program(), tester, None, 20_000)
+        for lead, follower in ((other, original), (original, other)):
+            effort = replace(original.full, races=False)
+            found = next(search.gaps(lead.bounded, follower.bounded, effort, is_specified=lead is original))
+            if plays and found is not search.Answer.UNDECIDED:
+                outcomes[plays.pop(), found is search.Answer.SHOWN] += 1
+            plays.clear()
+    assert outcomes[True, False] == 0 < outcomes[False, False]
+    assert outcomes[True, True] > 2 * outcomes[False, True]
+
+
+def test_a_fault_that_the_medium_could_have_caused_is_decided_by_a_simulation():
+    """It ignores every AK, as if all were lost. The original's sets are too many for an antichain."""
+    [(mutant, finish, campaign)] = finishes(fcce.load(SPECS / "abracadabra.stl"), ["Ccsr:93.5"])
+    assert "(dr = ak)" in mutant.diff(campaign.specification.model.source)
+    assert finish.verdict == "extending" and "without races" in finish.reason
 
 
 def test_taking_the_smallest_sets_first_changes_no_verdict(monkeypatch):

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from estelle.graph.digraph import Int64s
 from estelle.space.storage import padded
 from estelle.space.walks import Walk
 from estelle.support.stops import Stopped
 from fcce_generators.observable.inclusion import kernel as k
+from fcce_generators.observable.inclusion.antichain import Pairs, include
 from fcce_generators.observable.inclusion.encoding import Codeword
 from fcce_generators.observable.inclusion.labelled_graph import Hop, LabelledGraph
+from fcce_generators.observable.inclusion.simulation import simulates
 from fcce_generators.observable.labels import Label, matches
 
 _PAIR_TYPES: dict[str, Any] = {
@@ -23,7 +24,7 @@ _PAIR_TYPES: dict[str, Any] = {
 }
 _LARGEST_MEMO = 1 << 18
 _BREADTH_FIRST = 500_000
-"""After so much work, a search takes the smallest sets first. It then ends far sooner."""
+"""After so much work a simulation is tried, and then the smallest sets first. Both end far sooner."""
 
 
 class Answer(Enum):
@@ -56,7 +57,12 @@ class Effort:
 
 class _Feeder:
     def __init__(
-        self, follower: LabelledGraph, effort: Effort, labels: dict[int, Label], is_specified: bool
+        self,
+        follower: LabelledGraph,
+        effort: Effort,
+        labels: dict[int, Label],
+        is_specified: bool,
+        inputs: Sequence[int] = (),
     ) -> None:
         """`labels` are the lead's, and `is_specified` says that the lead is the specification."""
         self.notes, tester = follower.notes, follower.tester
@@ -76,7 +82,9 @@ class _Feeder:
             silent=k.QUIESCENT
             | (k.ON_CYCLE if tester.can_run and not (is_specified or effort.is_patient) else 0),
             is_played=tester.can_run and is_specified and not follower.shows_time,
-            aliases=self._aliases(),
+            **self._aliases(),
+            inputs=np.array(inputs, np.int64),
+            input_count=len(inputs),
             ends=k.QUIESCENT
             | (0 if is_specified or (tester.can_run and not tester.waits_out) else k.DEADLOCKED),
             races=effort.races,
@@ -86,7 +94,7 @@ class _Feeder:
         self._rounds = self._stuck = self._position = 0
         follower.forget_wanted()
 
-    def _aliases(self) -> Int64s:
+    def _aliases(self) -> dict[str, Any]:
         specified, seen = self._labels, self._follower.encoder.labels
         if not self._is_specified:
             specified, seen = seen, specified
@@ -95,7 +103,8 @@ class _Feeder:
         ]
         pairs = [(a, b) for a, pattern in patterns for b, label in seen.items() if matches(label, pattern)]
         first, second = np.array(pairs, np.int64).reshape(-1, 2).T
-        return np.sort(first - second if self._is_specified else second - first)
+        aliases = np.sort(first - second if self._is_specified else second - first)
+        return {"aliases": aliases, "alias_count": len(aliases)}
 
     def feed(self) -> bool:
         """False if no more can be afforded."""
@@ -111,16 +120,16 @@ class _Feeder:
             space.watch.poll()
             return False
         if len(self._follower.encoder.labels) > known:
-            self.job = self.job._replace(aliases=self._aliases())
+            self.job = self.job._replace(**self._aliases())
         return len(space.nodes) <= self._ceiling
 
 
 def follow(follower: LabelledGraph, word: Codeword, effort: Effort) -> Answer:
     run = _Feeder(follower, effort, word.labels, word.is_specified)
     follower.nodes.current[0], run.notes[k.SIZE] = k.ROOT, 1
-    outcome = k.follow(follower.nodes, run.job, word.codes)
+    outcome = k.follow(follower.nodes, run.job, word.codes, len(word.codes))
     while outcome == k.HUNGRY and run.feed():
-        outcome = k.follow(follower.nodes, run.job, word.codes)
+        outcome = k.follow(follower.nodes, run.job, word.codes, len(word.codes))
     if outcome == k.REFUTED and follower.mark_cycles():  # It can be silent in more places than was known.
         return follow(follower, word, effort)
     return _ANSWERS.get(outcome, Answer.UNDECIDED)
@@ -152,33 +161,39 @@ def gaps(
         yield Answer.UNDECIDED
         return
     first = follower.nodes.current[: follower.notes[k.SIZE]] if after else np.array([k.ROOT])
-    run = _Feeder(follower, effort, lead.encoder.labels, is_specified)
-    size = len(lead.nodes.first)
-    pairs = k.Pairs(
-        **{name: np.zeros(size, kind) for name, kind in _PAIR_TYPES.items()},
-        latest=np.full(size, -1, np.int32),
-        pool=np.append(len(first), first).astype(np.int32),
-        memo=np.zeros(min(_LARGEST_MEMO, 16 << size.bit_length()), np.int64),
-    )
+    inputs = [label for label in lead.inputs if label & k.KIND == k.INPUT]
+    run = _Feeder(follower, effort, lead.encoder.labels, is_specified, inputs)
+    size, pool = len(lead.nodes.first), np.append(len(first), first).astype(np.int32)
+    columns = {name: np.zeros(size, kind) for name, kind in _PAIR_TYPES.items()}
+    pairs = Pairs(**columns, latest=np.full(size, -1, np.int32), room=size)
     pairs.nodes[0], pairs.sets[0] = after[-1].target if after else k.ROOT, 1
-    run.notes[[k.PAIRS, k.POOLED]] = 1, len(pairs.pool)
-    inputs = np.array([label for label in lead.inputs if label & k.KIND == k.INPUT], np.int64)
+    run.notes[[k.PAIRS, k.POOLED]] = 1, len(pool)
+    memo = np.zeros(min(_LARGEST_MEMO, 16 << size.bit_length()), np.int64)
+    may_simulate = not (effort.races or after)
     if not (effort.rounds or effort.lockstep):
         run.job = run.job._replace(most_work=min(effort.work, _BREADTH_FIRST))
     while True:
-        outcome = k.include(lead.nodes, follower.nodes, run.job, pairs, inputs)
+        outcome = include(lead.nodes, follower.nodes, run.job, k.Sets.of(follower.nodes, pool, memo), pairs)
         count = int(run.notes[k.PAIRS])
-        if outcome == k.CROWDED:
+        if outcome == k.CROWDED and count == pairs.room:
             follower.space.watch.poll()
-            pairs = _roomier(pairs, count, int(run.notes[k.POOLED]) + 2 * len(follower.nodes.first))
+            columns = {name: padded(getattr(pairs, name), 2 * count) for name in _PAIR_TYPES}
+            pairs = pairs._replace(**columns, room=2 * count)
+        elif outcome == k.CROWDED:
+            follower.space.watch.poll()
+            pool = padded(pool, 2 * int(run.notes[k.POOLED]) + 6 * len(follower.nodes.first))
         elif outcome == k.REFUTED and follower.mark_cycles():
             yield from gaps(lead, follower, effort, is_specified=is_specified, after=after)
             return
         elif outcome == k.REFUTED:
             moves = _moves(pairs, *run.notes[[k.POSITION, k.EDGE, k.LABEL]].tolist())
+            may_simulate = False
             yield _gap(lead, [*after, *moves], is_specified)
         elif outcome == k.EXHAUSTED and run.job.most_work < effort.work:
             run.job = run.job._replace(most_work=effort.work, widest=1)
+            if may_simulate and simulates(lead.nodes, follower.nodes, run.job, len(memo)):
+                yield Answer.SHOWN
+                return
         elif outcome == k.SHOWN and not pairs.is_done[:count].all():
             run.job, run.notes[k.POSITION] = run.job._replace(widest=run.job.widest * 5 // 4 + 1), 0
         elif outcome != k.HUNGRY or not run.feed():
@@ -186,13 +201,7 @@ def gaps(
             return
 
 
-def _roomier(pairs: k.Pairs, count: int, pooled: int) -> k.Pairs:
-    if count == len(pairs.nodes):
-        return pairs._replace(**{name: padded(getattr(pairs, name), 2 * count) for name in _PAIR_TYPES})
-    return pairs._replace(pool=padded(pairs.pool, 2 * pooled))
-
-
-def _moves(pairs: k.Pairs, pair: int, edge: int, label: int) -> list[Hop]:
+def _moves(pairs: Pairs, pair: int, edge: int, label: int) -> list[Hop]:
     """From the first pair to this one, and then the one that was not matched."""
     moves = [Hop(int(pairs.nodes[pair]), edge, label, -1)]
     while pair:
