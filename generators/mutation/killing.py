@@ -137,6 +137,8 @@ class Killer:
     ) -> Difference | None:
         ours, beginnings, self._beginnings = self._original.bounded, self._beginnings, []
         for way in islice(chain.from_iterable(beginnings), _BEGINNINGS):
+            if not by_time and self._kills(walk := ours.walk(way)):
+                return Difference(Verdict.LIVE, (), walk)
             for missing in islice(gaps(ours, theirs, effort, is_specified=True, after=way), _ENDINGS):
                 if not isinstance(missing, Gap):
                     break

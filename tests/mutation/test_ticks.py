@@ -79,6 +79,11 @@ def test_a_test_goes_on_past_an_offence_that_the_mutant_can_avoid():
         assert finish.verdict == "live" and is_killed_by(finish, mutant, campaign), mutant.id
 
 
+def test_a_test_waits_where_the_offence_needs_a_hidden_timer():
+    [(mutant, finish, campaign)] = finishes(fcce.load(SPECS / "abracadabra.stl"), ["Vsrr:94.5"])
+    assert finish.verdict == "live" and is_killed_by(finish, mutant, campaign)
+
+
 def test_a_fault_that_a_lost_message_would_excuse_shows_once_the_timers_have_run_out():
     """It never flips its bit, and swallows the second DT. So may the original, if an AK was lost."""
     specification = fcce.load(SPECS / "inres.stl")

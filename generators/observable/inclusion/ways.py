@@ -1,6 +1,7 @@
 """Paths of a labelled graph that show a word, to be tried as the beginnings of tests."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from fcce_generators.observable.inclusion import kernel as k
 from fcce_generators.observable.inclusion.labelled_graph import Hop, LabelledGraph
@@ -10,9 +11,21 @@ _Place = tuple[int, int]
 """A node, and how much of the word has been shown."""
 
 
-def ways_on(graph: LabelledGraph, word: Iterable[int]) -> Iterator[list[Hop]]:
-    """A shortest path for each output that can follow the word, at once or after some time."""
-    search, seen = _WordSearch(graph, [code for code in word if code & k.KIND != k.HIDDEN]), set[int]()
+def ways_on(graph: LabelledGraph, word: Sequence[int]) -> Iterator[list[Hop]]:
+    """A shortest path for each output that can follow the word, at once or after some time.
+
+    A test gives timers time only where its own path has one fire, so it waits as the word does if it can.
+    """
+    waiting = [code for code in word if code & k.KIND != k.HIDDEN or code == k.WAIT]
+    ways = _ways_on(graph, waiting)
+    if first := next(ways, None):
+        yield from chain([first], ways)
+    elif k.WAIT in waiting:
+        yield from _ways_on(graph, [code for code in waiting if code != k.WAIT])
+
+
+def _ways_on(graph: LabelledGraph, word: list[int]) -> Iterator[list[Hop]]:
+    search, seen = _WordSearch(graph, word), set[int]()
     for place in search.ends(names_steps=False):
         for move in search.moves(place[0]):
             if move.label & k.KIND == k.OUTPUT and move.label not in (*seen, k.TICK, k.FAILURE):
