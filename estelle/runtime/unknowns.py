@@ -1,12 +1,12 @@
 """Inputs and choices as the variables of a solver, and a configuration as a run on those reads it."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from estelle.model.types import INTEGER, Ordinal, SetType, Type
 from estelle.runtime.inputs import OPEN, Cells
 from estelle.runtime.instances import OFFERED, Message, Place, Value
-from estelle.runtime.store import Reader
+from estelle.runtime.store import Queue, Reader
 from estelle.symbolic.terms import Term, Values, plainest, variable
 from estelle.symbolic.tracing import Traced
 lazy from estelle.symbolic.paths import PathTape
@@ -118,6 +118,24 @@ class WithHead:
     def head(self, queue: Place) -> Message | None:
         is_given = self._message and queue is self._message.port.queue
         return self._message if is_given else self._source.head(queue)
+
+
+class Overlay:
+    """A configuration with other values in some places. Their traced numbers are put on a new tape."""
+
+    def __init__(self, source: Reader, values: Mapping[Place, Value], tape: PathTape) -> None:
+        self._source, self._values, self._tape = source, values, tape
+
+    def read(self, place: Place) -> Value:
+        if place not in self._values:
+            return self._source.read(place)
+        return mapped(
+            self._values[place], lambda each: self._tape.number(each.register, (each.low, each.high))
+        )
+
+    def head(self, queue: Place) -> Message | None:
+        messages: Queue = self.read(queue)
+        return messages[0] if messages else None
 
 
 class _Noting:

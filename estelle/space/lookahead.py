@@ -26,8 +26,8 @@ from estelle.runtime.program import Program
 from estelle.runtime.splitting import Effects, choices_of, novelties, unknowns_of
 from estelle.runtime.start import known_instances, possible_ports, runs
 from estelle.runtime.steps import Firing, Step
-from estelle.runtime.store import Queue, Reader, Store
-from estelle.runtime.unknowns import Unknowns, WithHead, extremes, mapped, traced_in
+from estelle.runtime.store import Reader, Store
+from estelle.runtime.unknowns import Overlay, Unknowns, WithHead, extremes, mapped, traced_in
 from estelle.space.exploration import Graph
 from estelle.space.search import Search
 from estelle.space.space import NodeId, Space
@@ -101,24 +101,6 @@ class _History(NamedTuple):
         variables = {variable for _, part in terms for variable in part.variables}
         conditions = (_form(each) for each in self.conditions if each.variables & variables)
         return frozenset([*((place, _form(part)) for place, part in terms), *conditions])
-
-
-class _Overlay:
-    """A configuration with a history's traced values, on a new tape."""
-
-    def __init__(self, source: Reader, history: _History, tape: PathTape) -> None:
-        self._source, self._traced, self._tape = source, history.traced, tape
-
-    def read(self, place: Place) -> Value:
-        if place not in self._traced:
-            return self._source.read(place)
-        return mapped(
-            self._traced[place], lambda each: self._tape.number(each.register, (each.low, each.high))
-        )
-
-    def head(self, queue: Place) -> Message | None:
-        messages: Queue = self.read(queue)
-        return messages[0] if messages else None
 
 
 def _concrete(value: Value) -> Value:
@@ -217,7 +199,9 @@ class _Round:
         for given in (None, *self._inputs(source, instance)):
             self._space.watch.poll()
             attempts = self._splitter.attempts(source, instance, given and given.interaction)
-            run, variables = self._splitter.joint_run(attempts, given, partial(_Overlay, source, history))
+            run, variables = self._splitter.joint_run(
+                attempts, given, partial(Overlay, source, history.traced)
+            )
             finder = PathFinder(run, _PATHS_A_PLACE, history.conditions, history.values)
             first = finder.attempt({**history.values, **extremes(variables)[0]})
             yield from ((history, course) for course in (first, *finder.further_courses()))
@@ -255,7 +239,7 @@ class _Round:
             history, taken, chosen = self._with_sources(history, source, firing)
             runs_again.append((firing, taken, chosen))
         tape = PathTape(history.values)
-        store = Store(reader := _Overlay(source, history, tape), None)
+        store = Store(reader := Overlay(source, history.traced, tape), None)
         for firing, (message, cells), (attempt, choices) in runs_again:
             given = message and message._replace(cells=cells.traced(tape))
             if firing.environment and given:

@@ -9,6 +9,8 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
+from estelle.space.space import Space
+from fcce_generators.mutation.induction import always_follows
 from fcce_generators.mutation.killing import Killer
 from fcce_generators.mutation.timing import TimedRuns, Timing
 from fcce_generators.mutation.values import common_inputs
@@ -18,6 +20,7 @@ from fcce_generators.observable.inclusion import kernel
 from fcce_generators.observable.inclusion.contender import Contender
 from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph
 from fcce_generators.observable.inclusion.search import Answer, Gap, gaps
+from fcce_generators.observable.interface import Tester
 
 CONFORMS = "it may leave out choices, but no test can fail it"
 MAY_BE_MATCHED = "the original may do the same beyond its bounds"
@@ -48,13 +51,24 @@ def on_known_inputs(contest: Contest, *, may_rest: bool = False) -> Difference:
 def compare(contest: Contest, *, may_rest: bool = False) -> Difference:
     """With `may_rest`, where races are too many to decide, it is enough to be equivalent without any."""
     samples, assumptions = common_inputs(contest.original, contest.other)
+    spaces = contest.original.surveyed, contest.other.surveyed
     if (original := contest.original.anew(samples)).tester != contest.other.tester:
         contest = Contest.of(original, contest.other.anew(samples), contest.timing.runs)
     found = on_known_inputs(contest, may_rest=may_rest)
-    if assumptions and found.verdict in (Verdict.EQUIVALENT, Verdict.EXTENDING):
+    if (
+        assumptions
+        and found.verdict in (Verdict.EQUIVALENT, Verdict.EXTENDING)
+        and not _holds_for_all(spaces, found, contest.other.tester)
+    ):
         reason = f"no sequence kills it {', '.join(dict.fromkeys(assumptions))}"
         return replace(found, verdict=Verdict.UNKNOWN, remarks=(reason,))
     return found
+
+
+def _holds_for_all(spaces: tuple[Space, Space], found: Difference, tester: Tester) -> bool:
+    """No sequence kills what only does as the original may, or what can do all that the original does."""
+    lead, follower = spaces if found.verdict is Verdict.EXTENDING else spaces[::-1]
+    return tester.can_run and not tester.inner and always_follows(lead, follower, blocks=tester.blocks)
 
 
 def _driven(original: Contender, other: Contender, timing: Timing, may_rest: bool) -> Difference:
