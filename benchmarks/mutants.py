@@ -1,4 +1,4 @@
-"""Time a mutant beside SPIN's compile and search of one model: python -m benchmarks.mutants
+"""Count the mutants that stay unknown, and time one beside a run of SPIN: python -m benchmarks.mutants
 
 A mutant's cost is the processor time of a whole `fcce mutate` of one criterion's suite, workers and
 start-up included, over the number of mutants. SPIN's is that of spin, gcc and pan, in its faster mode, on a
@@ -12,16 +12,18 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import mean
 
 import click
 
+import fcce
 from benchmarks.measure import FCCE, MODELS, measure, print_table
 from benchmarks.peers import run_spin
 from estelle.support.data import SPECS
 
-EXAMPLES = ("abp", "inres")
-HEADING = ["example", "configurations", "mutants", "killed", "unknown", "ms a mutant", "SPIN ms", "ratio"]
+SAMPLES = {"abracadabra": "random:20", "tcp": "random:8"}
+"""All mutants of these would take an hour."""
+BESIDE_SPIN = ("abp", "inres")
+HEADING = ["example", "mutants", "killed", "unknown", "share", "ms a mutant", "SPIN ms", "ratio"]
 
 
 def processor_seconds[Result](run: Callable[[], Result]) -> tuple[float, Result]:
@@ -32,36 +34,38 @@ def processor_seconds[Result](run: Callable[[], Result]) -> tuple[float, Result]
     return so_far() - before, result
 
 
-def compare(name: str, criterion: str, strategy: str, folder: Path) -> tuple[float, float, list[str]]:
-    spec, suite = str(SPECS / f"{name}.stl"), folder / "suite.json"
+def spin_seconds(spec: Path) -> float:
     size = json.loads(measure([FCCE, "explore", spec, "--json"]).output)
-    measure([FCCE, "gen", spec, "-c", criterion, "-o", suite])
-    measure([FCCE, "mutate", spec, suite, "--strategy", "machine", "--jobs", "1"])  # Compiles.
-    ours, run = processor_seconds(
-        lambda: measure([FCCE, "mutate", spec, suite, "--strategy", strategy, "--json"])
-    )
-    result, states = json.loads(run.output), size["configurations"]
+    states = size["configurations"]
     fan, rest = divmod(size["edges"], states)
     ring = partial(run_spin, (MODELS / "ring.pml").resolve(), {"N": states, "FAN": fan, "REST": rest}, states)
     runs = [processor_seconds(partial(ring, states + 10, mode)) for mode in ("DFS", "BFS")]
-    spin, search = min(runs, key=lambda run: run[0])
+    seconds, search = min(runs, key=lambda run: run[0])
     if search.size != (states, size["edges"]):
-        raise SystemExit(f"{name}: the ring has {search.size}, which is not the example's size")
-    cost = ours / result["mutants"]
-    counts = (f"{count:,}" for count in (states, result["mutants"], result["killed"], result["unknown"]))
-    return cost, spin, [name, *counts, f"{1000 * cost:.0f}", f"{1000 * spin:.0f}", f"{spin / cost:.1f}"]
+        raise SystemExit(f"{spec.stem}: the ring has {search.size}, which is not the example's size")
+    return seconds
+
+
+def row(name: str, criterion: str, folder: Path) -> list[str]:
+    spec, suite = Path(str(SPECS / f"{name}.stl")), folder / "suite.json"
+    fcce.generate(fcce.load(spec), criterion).save(suite)
+    command = [FCCE, "mutate", spec, suite, "--seed", "1", "--json", "--strategy"]
+    measure([*command, "swap-class"])  # Compiles.
+    seconds, run = processor_seconds(lambda: measure([*command, SAMPLES.get(name, "all")]))
+    mutants, killed, unknown = map(json.loads(run.output).get, ("mutants", "killed", "unknown"))
+    cost, spin = seconds / mutants, spin_seconds(spec) if name in BESIDE_SPIN else None
+    counts = f"{mutants:,}", f"{killed:,}", f"{unknown:,}", f"{unknown / mutants:.1%}"
+    beside = (f"{1000 * spin:.0f}", f"{spin / cost:.1f}") if spin else ("", "")
+    return [f"{name}, {SAMPLES[name]}" if name in SAMPLES else name, *counts, f"{1000 * cost:.0f}", *beside]
 
 
 @click.command(help=__doc__)
-@click.option("--strategy", default="all", help="With fewer mutants, start-up weighs more.")
+@click.argument("names", nargs=-1)
 @click.option("--criterion", default="all-declared-transitions", show_default=True)
-def main(strategy: str, criterion: str) -> None:
+def main(names: tuple[str, ...], criterion: str) -> None:
+    every = sorted(each.name.removesuffix(".stl") for each in SPECS.iterdir() if each.name.endswith(".stl"))
     with tempfile.TemporaryDirectory() as folder:
-        ours, theirs, rows = zip(
-            *(compare(name, criterion, strategy, Path(folder)) for name in EXAMPLES), strict=True
-        )
-    print_table(HEADING, rows)
-    print(f"\nSPIN over a mutant, on average: {mean(theirs) / mean(ours):.1f}")
+        print_table(HEADING, (row(name, criterion, Path(folder)) for name in names or every))
 
 
 if __name__ == "__main__":

@@ -50,17 +50,15 @@ def learn_values(program: Program, watch: Watch) -> bool:
     If the watch stops this, it will stop the search that follows too.
     """
     settings = replace(program.settings, reductions=program.settings.order_keeping_reductions)
-    seen, rounds = set[Hashable](), 0
-    while (
-        rounds < _MOST_ROUNDS
-        and program.inputs.needs_solver
-        and _learn(program.with_settings(settings), watch, seen)
-    ):
-        rounds += 1
-    return rounds > 0
+    seen = set[Hashable]()
+    for done in range(_MOST_ROUNDS):
+        if not (program.inputs.needs_solver and _learn(program.with_settings(settings), watch, seen)):
+            return done > 0
+    return True
 
 
 def _learn(program: Program, watch: Watch, seen: set[Hashable]) -> bool:
+    """One search, and one round on its graph."""
     space = Space(program, watch)
     if not (
         program.inputs.solved_choices

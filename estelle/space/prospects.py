@@ -113,9 +113,8 @@ def _settle_basins(exploration: Exploration, settled: Flags, threads: Executor) 
     exits = space.nodes.exits
 
     def bottoms_in(ends: tuple[int, int]) -> Int64s:
-        return ends[0] + np.flatnonzero(
-            exits[slice(*ends)].view(np.uint32) >= np.arange(*ends, dtype=np.uint32)
-        )
+        unsigned = exits[slice(*ends)].view(np.uint32)  # The lack of an exit is then a high one.
+        return ends[0] + np.flatnonzero(unsigned >= np.arange(*ends, dtype=np.uint32))
 
     bottoms = np.concatenate([np.zeros(0, np.int64), *threads.map(bottoms_in, _slices(count))])
     if not 0 < len(bottoms) * _NODES_A_BOTTOM <= count:

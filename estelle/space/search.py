@@ -76,14 +76,11 @@ class Search:
     def _tend_sections(self) -> None:
         """Cut them anew as the graph grows or once they no longer hold, and do without if they often miss."""
         sections, since = self.space.sections, self.expanded - self._cut_at
+        is_outgrown = sections and since >= 3 * self._cut_at and sections.misses > _MISSES_A_CUT
         if sections and sections.misses > since // 2 + LARGE // 4:
             self._patience = 3 * self.expanded
             self.space.recall_steps(None)
-        elif (
-            (since >= 3 * self._cut_at and sections.misses > _MISSES_A_CUT)
-            if sections
-            else since >= self._patience
-        ):
+        elif is_outgrown or (not sections and since >= self._patience):
             self.space.recall_steps(like=self.expanded)
             self._cut_at = self.expanded
             self._patience = self.expanded // 64 if self.space.sections else 3 * self.expanded

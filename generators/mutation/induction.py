@@ -15,9 +15,9 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from estelle.runtime import links
-from estelle.runtime.firing import Outcome
 from estelle.runtime.instances import Message, Place, Value
 from estelle.runtime.splitting import MOST_PATHS, choices_of, unknowns_of
+from estelle.runtime.steps import Firing
 from estelle.runtime.unknowns import Overlay, WithHead, mapped
 from estelle.space.space import Space
 from estelle.symbolic.paths import PathFinder, PathTape
@@ -47,12 +47,8 @@ class _Move(NamedTuple):
 class _Endpoint:
     def __init__(self, space: Space) -> None:
         program = space.program
-        if (
-            space.initial_count != 1
-            or space.failed_starts
-            or not program.is_static
-            or program.settings.components
-        ):
+        has_one_start = space.initial_count == 1 and not space.failed_starts
+        if not (has_one_start and program.is_static) or program.settings.components:
             raise _Unproved
         self.program = program.with_settings(replace(program.settings, timeouts="any"))
         self.start = start = space.configuration(0)
@@ -71,39 +67,30 @@ class _Endpoint:
             for interaction in port.type.interactions(sent=False) if isinstance(far, links.Outside) else ():
                 for row in self.program.inputs.rows(interaction, {}):
                     message = Message(port, interaction, row)
-                    yield (
-                        (repr(gate).lower(), interaction.name.lower(), row, *unknowns_of(message).variables),
-                        message,
-                    )
+                    name = repr(gate).lower(), interaction.name.lower(), row, *unknowns_of(message).variables
+                    yield name, message
 
     def moves(self, changes: Changes, given: Hashable, tape: PathTape) -> tuple[list[_Move], bool]:
         """On an input, or with None on none. Also says whether other values of a choice may give others."""
         if message := self.inputs.get(given):
             message = message._replace(cells=unknowns_of(message).traced(tape))
         reader, moves, chooses = WithHead(Overlay(self.start, changes, tape), message), [], False
-        for attempt in self.program.splitter.attempts(
-            reader, self._instance, message and message.interaction
-        ):
+        attempts = self.program.splitter.attempts(reader, self._instance, message and message.interaction)
+        for attempt in attempts:
             name = attempt.transition.name.lower()
-            choices = choices_of(attempt, (1, *name.encode()))
+            choices = choices_of(attempt, (1, *name.encode()))  # Its namesake gets the same variables.
             chooses |= bool(choices.variables)
-            for outcome in attempt._replace(values=choices.traced(tape)).outcomes(self.program, reader):
-                if outcome:
-                    (firing,) = outcome.step
-                    if outcome.store.appended or (firing.firm and not message):
-                        raise _Unproved
-                    moves.append(
-                        _Move(
-                            (name, attempt.values, firing.delay),
-                            _shown(outcome),
-                            changes | outcome.store.written,
-                        )
-                    )
+            outcomes = attempt._replace(values=choices.traced(tape)).outcomes(self.program, reader)
+            for (firing,), store, _ in filter(None, outcomes):
+                if store.appended or (firing.firm and not message):
+                    raise _Unproved
+                moves.append(
+                    _Move((name, attempt.values, firing.delay), _shown(firing), changes | store.written)
+                )
         return moves, chooses
 
 
-def _shown(outcome: Outcome) -> tuple[Value, ...] | None:
-    (firing,) = outcome.step
+def _shown(firing: Firing) -> tuple[Value, ...] | None:
     parts = (
         (repr(gate).lower(), sent.interaction.name.lower(), *sent.cells)
         for sent, _, gate in firing.outputs
