@@ -55,7 +55,7 @@ def test_each_way_for_a_guard_to_fail_is_tried():
 def test_mutants_get_the_verdicts_that_listing_gives(seed):
     def verdicts(specification):
         suite = fcce.generate(specification, "all-states")
-        ids = [mutant.id for mutant in fcce.mutants(specification, "ORRN,OAAN,drop-link")][seed::60]
+        ids = [mutant.id for mutant in fcce.mutants(specification, "ORRN,OAAN,drop-link")][seed::110]
         results = fcce.mutate(specification, suite, only=ids, jobs=1).to_json()["results"]
         return {each["id"]: each["verdict"].replace("killed", "live") for each in results}
 

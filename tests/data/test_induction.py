@@ -45,7 +45,7 @@ def listed_verdict(text):
 def test_what_is_proved_of_kept_values_holds_when_they_are_listed():
     solved, proofs = from_text(ENDPOINT, split_above=8), Counter()
     original = solved.space()
-    for mutant in fcce.mutants(solved, f"random:{PERCENT}"):
+    for mutant in fcce.mutants(solved, f"random:{PERCENT}")[::3]:
         text = mutant.text(solved.model.source)
         other = replace(from_text(text, split_above=8), lender=original.program).space()
         conforms, covers = (

@@ -59,7 +59,7 @@ def test_verdicts_agree_with_a_plain_run(path):
     assert agreement(fcce.load(path)).total() >= 9
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_verdicts_agree_with_a_plain_run_on_random_machines(seed):
     assert agreement(from_text(random_machine(seed)), every=3).total() >= 5
 

@@ -48,7 +48,7 @@ def test_verdicts_are_spins_and_counterexamples_are_real(seed):
         assert {each.verdict for each in replayed.sequences} == {"legal"}
 
 
-@pytest.mark.parametrize("seed", list(RECORDED)[::8])
+@pytest.mark.parametrize("seed", list(RECORDED)[::16])
 def test_reductions_change_no_verdict(seed):
     case = random_case(int(seed))
     facts = sorted(

@@ -87,7 +87,7 @@ def options_for(criterion):
 )
 def test_a_generated_suite_scores_what_it_claims(path, brief_proofs):
     # The first configurations of a large example stand for it here; benchmarks/claims.py takes it whole.
-    specification = fcce.load(path, limits=fcce.Limits(configurations=150))
+    specification = fcce.load(path, limits=fcce.Limits(configurations=100))
     for criterion in CRITERIA:
         check_claims(specification, criterion, **options_for(criterion))
 
