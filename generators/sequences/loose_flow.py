@@ -1,43 +1,68 @@
 """A flow that is nearly the cheapest, for a graph too large for `min_cost_flow`, whose terms these are.
 
-A round finds how far each node is behind the nearest surplus and ahead of the nearest demand. Demands are
-then served along arcs that lead away from the one and towards the other, the steepest first.
+A round finds how far each node is behind the nearest surplus and ahead of the nearest demand, and makes a
+height of those. Then each demand, the nearest first, goes down the steepest arcs to a surplus. Once those
+are used up it may go sideways, away from the demands. That is where moves are wasted, so the last round's
+distances must point the same way.
 """
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from typing import NamedTuple
 
 import numpy as np
 
-from estelle.graph.digraph import Flags, Int32s
-from estelle.graph.search import distances
-from estelle.jit import compiled_bare
+from estelle.graph.digraph import Int32s
+from estelle.graph.search import distances, group
+from estelle.jit import compiled_bare, helper, prefetch
 from fcce_generators.sequences.rooted import Rooted
 
 MOST_ROUNDS = 24
-LEAST_GAIN = 0.01
+LEAST_GAIN = 0.003
 """Rounds end after one that lowers the cost by less than this share."""
-_SLOPES = (1, 2), (1, 1), (2, 1)
-"""The passes of a round: how much being behind counts in a node's height, and the least rise of an arc."""
-_DEAD_END = 2**31 - 1
+_WEIGHT, _LEAST_DROP = 10, 2
+"""How much being behind counts in a height, and by how much an arc must lead down."""
+_LANES = 16
+
+_NEXT, _CARRIED, _FIRST_ARC, _ARC, _COLUMNS = range(5)
+"""A node's row: the tail of its chosen arc, units not yet in that arc's flow, its first arc, the chosen."""
+_UNCHOSEN, _SURPLUS, _DEAD_END = -1, -2, -3
+"""What stands for the tail otherwise."""
+_WALL = 2**31 - 1
+"""The height of a dead end."""
+
+
+class _Slope(NamedTuple):
+    height: Int32s
+    rows: Int32s
+    paths: Int32s
+    """The lanes' paths from their demands, interleaved."""
+    tops: Int32s
+    """For each lane, where its path ends. Negative if it has none."""
 
 
 def serve_loosely(graph: Rooted, demand: Int32s, flow: Int32s, base: int, cores: int) -> Iterator[Int32s]:
     """Move demand into flow, by arc. Yields each round's distances from the surpluses: they are prices."""
     cost = base + int(flow.sum()) + at_prices(demand.clip(0), graph.depth)
-    height, cursor, path = np.empty((3, len(demand)), np.int32)
+    rows = np.zeros((len(graph.entries), _COLUMNS), np.int32)
+    rows[:, _FIRST_ARC] = graph.entries
+    deepest = int(graph.depth.max())
+    paths = np.zeros((deepest + 2) * _LANES, np.int32)
+    slope = _Slope(np.empty(len(demand), np.int32), rows.reshape(-1), paths, np.full(_LANES, -1, np.int32))
+    last_round = np.zeros_like(demand)
     with ThreadPoolExecutor(1) as other_core:
-        survey = other_core.submit(_survey, graph, demand > 0, demand < 0)
         for _ in range(MOST_ROUNDS):
-            (waiting, behind, ahead), gain = survey.result(), 0
+            waiting = np.flatnonzero(demand > 0).astype(np.int32)
+            survey = other_core.submit(distances, graph.entries, graph.tails, waiting)
+            wait([survey] if cores == 1 else [])
+            behind = distances(graph.offsets, graph.targets, np.flatnonzero(demand < 0))
             yield behind
-            for weight, rise in _SLOPES:
-                if (weight, rise) == _SLOPES[-1]:  # Distances that are one pass old serve as well.
-                    survey = other_core.submit(_survey, graph, demand > 0, demand < 0)
-                    wait([survey] if cores == 1 else [])
-                np.subtract(np.multiply(behind, weight, out=height), ahead, out=height)
-                cursor[:] = graph.entries[:-1]
-                gain += _descend(graph, demand, flow, waiting, len(waiting), height, rise, cursor, path)
+            waiting = waiting[behind[waiting] < graph.depth[waiting]]
+            waiting = waiting[group(behind[waiting], deepest)[1]]
+            np.multiply(behind, _WEIGHT, out=slope.height)
+            np.subtract(slope.height, np.add(last_round, survey.result(), out=last_round), out=slope.height)
+            np.add(behind, survey.result(), out=last_round)
+            gain = _descend(graph, demand, flow, slope, waiting, len(waiting))
             cost -= gain
             if gain <= LEAST_GAIN * cost:
                 return
@@ -47,49 +72,89 @@ def at_prices(amounts: Int32s, prices: Int32s) -> int:
     return int(np.einsum("i,i", amounts, prices, dtype=np.int64))
 
 
-def _survey(graph: Rooted, has_demand: Flags, has_surplus: Flags) -> tuple[Int32s, Int32s, Int32s]:
-    waiting = np.flatnonzero(has_demand).astype(np.int32)
-    behind = distances(graph.offsets, graph.targets, np.flatnonzero(has_surplus))
-    return waiting, behind, distances(graph.entries, graph.tails, waiting)
+@helper
+def _settle(rows: Int32s, flow: Int32s, node: int) -> None:
+    """Put what the node has carried into the flow of its arc, which it then gives up."""
+    row = node * _COLUMNS
+    if rows[row + _CARRIED]:
+        flow[rows[row + _ARC]] += rows[row + _CARRIED]
+    rows[row + _CARRIED], rows[row + _NEXT] = 0, _UNCHOSEN
+
+
+@helper
+def _choose(tails: Int32s, slope: _Slope, node: int) -> int:
+    """The steepest arc becomes the node's. Gives its tail."""
+    row, chosen, lowest = node * _COLUMNS, -1, slope.height[node] - _LEAST_DROP + 1
+    for arc in range(slope.rows[row + _FIRST_ARC], slope.rows[row + _COLUMNS + _FIRST_ARC]):
+        height = slope.height[tails[arc]]
+        chosen, lowest = arc if height < lowest else chosen, min(height, lowest)
+    if chosen < 0:
+        slope.height[node] = _WALL
+    slope.rows[row + _ARC], slope.rows[row + _NEXT] = chosen, tails[chosen] if chosen >= 0 else _DEAD_END
+    return int(slope.rows[row + _NEXT])
+
+
+@helper
+def _serve(demand: Int32s, slope: _Slope, top: int) -> int:
+    """From the surplus at the end of a path. Gives the amount."""
+    origin, node = slope.paths[top % _LANES], slope.paths[top]
+    amount = min(demand[origin], -demand[node])
+    for place in range(top % _LANES, top, _LANES):
+        slope.rows[slope.paths[place] * _COLUMNS + _CARRIED] += amount
+    demand[origin] -= amount
+    demand[node] += amount
+    if demand[node] == 0:
+        slope.rows[node * _COLUMNS + _NEXT] = _UNCHOSEN
+    return int(amount)
 
 
 @compiled_bare
-def _descend(
-    graph: Rooted,
-    demand: Int32s,
-    flow: Int32s,
-    waiting: Int32s,
-    count: int,
-    height: Int32s,
-    rise: int,
-    cursor: Int32s,
-    path: Int32s,
-) -> int:
-    """Search depth-first from each demand down to a surplus. Gives what that saves over using the root."""
-    gain = 0
-    for turn in range(count):
-        origin = path[0] = waiting[turn]
-        top = 0 if height[origin] != _DEAD_END else -1
-        while top >= 0 and demand[origin] > 0:
-            node = path[top]
-            if demand[node] < 0:
-                if top > graph.depth[origin]:
-                    break
-                amount = min(demand[origin], -demand[node])
-                for place in range(top):
-                    flow[cursor[path[place]]] += amount
-                demand[origin] -= amount
-                demand[node] += amount
-                gain += amount * (graph.depth[origin] - top)
+def _descend(graph: Rooted, demand: Int32s, flow: Int32s, slope: _Slope, waiting: Int32s, count: int) -> int:
+    """Search depth-first from each demand down to a surplus. Gives what that saves over using the root.
+
+    Several searches take a step each in turn, so that their waits for memory overlap.
+    """
+    height, rows, paths, tops = slope
+    for node in range(graph.root):
+        rows[node * _COLUMNS + _NEXT] = _SURPLUS if demand[node] < 0 else _UNCHOSEN
+    height[graph.root] = _WALL
+    gain = begun = 0
+    is_busy = True
+    while is_busy:
+        is_busy = False
+        for lane in range(_LANES):
+            top = tops[lane]
+            if top < 0:
+                if begun < count:
+                    is_busy, tops[lane], paths[lane] = True, lane, waiting[begun]
+                    prefetch(rows, waiting[begun] * _COLUMNS)
+                    prefetch(demand, waiting[begun])
+                    prefetch(graph.depth, waiting[begun])
+                    begun += 1
                 continue
-            arc, end, highest = cursor[node], graph.entries[node + 1], height[node] - rise
-            while arc < end and height[graph.tails[arc]] > highest:
-                arc += 1
-            cursor[node] = arc
-            if arc < end:
-                top += 1
-                path[top] = graph.tails[arc]
+            is_busy = True
+            soon = paths[max(0, tops[(lane + _LANES // 2) % _LANES])]
+            is_open = rows[soon * _COLUMNS + _NEXT] == _UNCHOSEN
+            prefetch(graph.tails, rows[soon * _COLUMNS + _FIRST_ARC] * is_open)
+            prefetch(height, soon * is_open)
+            node, origin = paths[top], paths[lane]
+            tail = rows[node * _COLUMNS + _NEXT]
+            if tail == _UNCHOSEN:
+                tail = _choose(graph.tails, slope, node)
+            if top // _LANES > graph.depth[origin]:
+                top = -1
+            elif tail >= 0:
+                top += _LANES
+                paths[top] = tail
+                prefetch(rows, tail * _COLUMNS)
+            elif tail == _SURPLUS:
+                gain += _serve(demand, slope, top) * (graph.depth[origin] - top // _LANES)
+                top = top if demand[origin] else -1
             else:
-                height[node] = _DEAD_END
-                top -= 1
+                top -= _LANES
+                if top >= 0 and rows[paths[top] * _COLUMNS + _NEXT] == node:
+                    _settle(rows, flow, paths[top])
+            tops[lane] = top
+    for node in range(graph.root):
+        _settle(rows, flow, node)
     return gain
