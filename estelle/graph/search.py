@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from estelle.graph.digraph import Digraph, Int32s, Int64s
 from estelle.jit import compiled, compiled_bare, prefetch
 
-_LOOKAHEAD = 16
+_LOOKAHEAD = 32
 
 
 class Reversal(NamedTuple):
@@ -80,8 +80,11 @@ def _spread(
     while done < size:
         if done == level_end:
             level, level_end = level + 1, size
-        prefetch(offsets, order[done + _LOOKAHEAD])
-        prefetch(targets, offsets[order[done + _LOOKAHEAD // 2]])
+        later, soon = order[done + _LOOKAHEAD], order[done + _LOOKAHEAD // 2]
+        prefetch(offsets, later)
+        prefetch(depth, later)
+        prefetch(targets, offsets[soon])
+        prefetch(targets, offsets[soon + 1])
         node = order[done]
         depth[node] = level
         for edge in range(offsets[node], offsets[node + 1]):

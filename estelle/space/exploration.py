@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from estelle.graph.digraph import Digraph, Int32s, Int64s
 from estelle.graph.quotient import Quotient, classes, numbered, quotient
+from estelle.jit import compiled_bare
 from estelle.runtime.instances import Kind
 from estelle.runtime.steps import Step, is_firm, untimed
 from estelle.space.kernel.arrays import CUTS, EDGES
@@ -174,17 +175,31 @@ class Blocked(NamedTuple):
     fates: NDArray[np.int8]
 
 
+@compiled_bare
+def _set_apart(found: Successors, nodes: int, edges: Successors, blocked: Blocked) -> None:
+    size = 0
+    for node in range(nodes):
+        for each in range(found.offsets[node], found.offsets[node + 1]):
+            target, step, place = found.targets[each], found.steps[each], each - size
+            if target < 0:
+                blocked.sources[place], blocked.steps[place], blocked.fates[place] = node, step, target
+            else:
+                edges.targets[size], edges.steps[size] = target, step
+                size += 1
+        edges.offsets[node + 1] = size
+
+
 class Graph(Exploration):
     def __init__(self, space: Space, expanded: int, stopped: Stop | None, successors: Successors) -> None:
         super().__init__(space, expanded, stopped)
         offsets, targets, steps = successors
-        blocked = np.flatnonzero(targets < 0)
-        blocked_before = np.searchsorted(blocked, offsets)
-        sources = Digraph(blocked_before, targets, 0).sources()
-        self.blocked = Blocked(sources, steps[blocked], targets[blocked].astype(np.int8))
-        if len(blocked):
-            is_edge = targets >= 0
-            offsets, steps, targets = offsets - blocked_before, steps[is_edge], targets[is_edge]
+        count = np.count_nonzero(targets < 0)
+        self.blocked = Blocked(np.empty(count, np.int32), np.empty(count, np.int32), np.empty(count, np.int8))
+        if count:
+            size = len(targets) - count
+            edges = Successors(np.zeros_like(offsets), np.empty(size, np.int32), np.empty(size, np.int32))
+            _set_apart(successors, len(offsets) - 1, edges, self.blocked)
+            offsets, targets, steps = edges
         self.digraph = Digraph(offsets, targets, space.initial_count)
         self.edge_steps = steps
         """For each edge, an index into `space.steps`."""

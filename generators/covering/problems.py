@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from estelle.graph.digraph import Digraph, Flags, Int32s
+from estelle.jit import compiled
 from fcce_generators.sequences.aho_corasick import PathMatcher
 from fcce_generators.sequences.allowance import Allowance
 from fcce_generators.sequences.arrays import Sequences, Solution
@@ -100,8 +101,15 @@ class EdgeProblem(GoalProblem):
 
 def _taken(digraph: Digraph, sequences: Sequences) -> Flags:
     taken = np.zeros(len(digraph.targets), np.bool_)
-    taken[sequences.edges] = True
+    _mark(taken, sequences.edges)
     return taken
+
+
+@compiled
+def _mark(flags: Flags, places: Int32s) -> None:
+    """NumPy would first widen each place."""
+    for place in places:
+        flags[place] = True
 
 
 @dataclass(eq=False)

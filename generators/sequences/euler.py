@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from estelle.graph.digraph import Flags, Int32s, Int64s
+from estelle.graph.search import breadth_first
 from estelle.jit import compiled, compiled_bare, helper, prefetch
 from fcce_generators.sequences.allowance import Allowance
 from fcce_generators.sequences.min_cost_flow import balance, surplus
@@ -15,11 +16,10 @@ _MOVE, _TARGET, _LEFT, _LAST, _COLUMNS = range(5)
 
 They share a row because the tour jumps about, and waits for memory once for each array that it reads.
 """
-_END, _UNKNOWN = -1, -2
+_END = -1
 _LANES = 32
 _BLOCK = 16_400
 """Not a power of two, or all lanes would write to one set of the cache."""
-_LOOKAHEAD = 16
 
 
 class _Course(NamedTuple):
@@ -45,10 +45,10 @@ class Tour:
         self._size, self._watch = int(times.sum(dtype=np.int64)), allowance.watch
         allowance.afford(self._size)
         exits = np.zeros((graph.root + 1, _COLUMNS), np.int32)
-        exits[:, _LAST] = _UNKNOWN
-        exits[surplus(graph, times) > 0, _LAST] = exits[graph.root, _LAST] = _END
+        exits[:, _LAST] = last = _last_moves(graph, times)
+        times[last[last != _END]] -= 1
         self._course = _Course(graph.offsets, graph.targets, graph.root, times, exits.reshape(-1))
-        _choose_last_moves(graph, self._course, np.zeros(graph.root + 1 + _LOOKAHEAD, np.int32))
+        _load_first_moves(self._course)
 
     def follow(self) -> Int32s:
         """Its moves. This can be done once.
@@ -75,6 +75,21 @@ def postman(graph: Rooted, required: Flags, allowance: Allowance) -> tuple[Int32
     """A tour's moves, and a lower bound on their number."""
     tour = Tour(graph, required, allowance)
     return tour.follow(), tour.lower_bound
+
+
+def _last_moves(graph: Rooted, times: Int32s) -> Int32s:
+    """For each node, the first move of a shortest way to where sequences end, by moves that are taken."""
+    entries, entering, tails = graph.entries, graph.entering, graph.tails
+    if not times.all():
+        is_taken = times[entering] > 0
+        entries, entering, tails = (
+            np.append(0, is_taken.cumsum())[entries],
+            entering[is_taken],
+            tails[is_taken],
+        )
+    arcs = breadth_first(entries, tails, np.flatnonzero(surplus(graph, times) > 0))[1]
+    arcs[graph.root] = -1
+    return np.where(arcs < 0, _END, entering[arcs])
 
 
 def _in_order(blocks: Int32s, order: list[int], lengths: list[int]) -> Int32s:
@@ -140,26 +155,19 @@ def _load_next(course: _Course, node: int, move: int) -> None:
 
 
 @compiled_bare
-def _choose_last_moves(graph: Rooted, course: _Course, queue: Int32s) -> None:
-    """Search backward from where sequences end, and set each node's last move aside from `times`."""
-    size = done = 0
-    times, exits = course.times, course.exits
-    for node in range(graph.root):
-        queue[size] = node
-        size += exits[node * _COLUMNS + _LAST] == _END
-    while done < size:
-        prefetch(graph.entries, queue[done + _LOOKAHEAD])
-        prefetch(graph.tails, graph.entries[queue[done + _LOOKAHEAD // 2]])
-        prefetch(graph.entering, graph.entries[queue[done + _LOOKAHEAD // 2]])
-        for arc in range(graph.entries[queue[done]], graph.entries[queue[done] + 1]):
-            tail, move = graph.tails[arc], graph.entering[arc]
-            if exits[tail * _COLUMNS + _LAST] == _UNKNOWN and times[move]:
-                exits[tail * _COLUMNS + _LAST], queue[size] = move, tail
-                times[move] -= 1
-                size += 1
-        done += 1
-    for node in range(graph.root + 1):
-        _load_next(course, node, graph.offsets[node])
+def _load_first_moves(course: _Course) -> None:
+    for node in range(course.root + 1):
+        _load_next(course, node, course.offsets[node])
+
+
+@helper
+def _foresee(course: _Course, node: int) -> None:
+    """Start loading what it takes to leave a node by more than its row."""
+    left = course.exits[node * _COLUMNS + _LEFT]
+    move = course.exits[node * _COLUMNS + (_MOVE if left else _LAST)] + left if left <= 1 else 0
+    prefetch(course.targets, move)
+    prefetch(course.times, move if left else 0)
+    prefetch(course.offsets, node + 1 if left == 1 else 0)
 
 
 @helper
@@ -173,9 +181,6 @@ def _leave(course: _Course, node: int) -> tuple[int, int]:
     exits[row + _LEFT] -= 1
     if exits[row + _LEFT] == 0:
         _load_next(course, node, move + 1)
-    elif exits[row + _LEFT] == 1:
-        prefetch(course.times, move + 1)
-        prefetch(course.targets, move + 1)
     return move, target
 
 
@@ -186,6 +191,7 @@ def _follow(
     """The lanes take a move each in turn. One that finds no start left at the root stops short."""
     for place in range(width):
         for lane in range(lanes):
+            _foresee(course, positions[lane - lanes // 2 + (lanes if lane < lanes // 2 else 0)])
             move, target = _leave(course, positions[lane])
             if move == _END:
                 move, target = _leave(course, target)

@@ -14,7 +14,7 @@ import numpy as np
 
 from estelle.graph.digraph import Int32s
 from estelle.graph.search import distances, group
-from estelle.jit import compiled_bare, helper, prefetch
+from estelle.jit import compiled, compiled_bare, helper, prefetch, wide
 from fcce_generators.sequences.rooted import Rooted
 
 MOST_ROUNDS = 24
@@ -68,8 +68,12 @@ def serve_loosely(graph: Rooted, demand: Int32s, flow: Int32s, base: int, cores:
                 return
 
 
+@compiled
 def at_prices(amounts: Int32s, prices: Int32s) -> int:
-    return int(np.einsum("i,i", amounts, prices, dtype=np.int64))
+    total = 0
+    for node in range(len(amounts)):
+        total += wide(amounts[node]) * prices[node]
+    return total
 
 
 @helper

@@ -33,7 +33,7 @@ def add_root(graph: Digraph) -> Rooted:
     offsets = np.append(graph.offsets, first_start + graph.initial_count)
     targets = np.append(graph.targets, np.arange(graph.initial_count, dtype=np.int32))
     depth, parent, order = breadth_first(offsets, targets, np.array([root]))
-    elder = Digraph(offsets, targets, 0).sources()[parent] if len(targets) else parent
+    elder = np.searchsorted(offsets[1:], parent, "right").astype(np.int32)
     return Rooted(
         offsets, targets, root, first_start, depth, parent, order, elder, *reversal(offsets, targets)
     )
