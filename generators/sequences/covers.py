@@ -48,7 +48,7 @@ def cover_most_edges(graph: Digraph, required: Flags, allowance: Allowance) -> S
     if allowance.max_length is not None or len(required) <= THOROUGH_MOVES or not is_most:
         return None
     return_freed_memory()
-    tour = Tour(add_root(graph), np.pad(required, (0, graph.initial_count)), allowance)
+    tour = Tour(add_root(graph, allowance.watch.cores), np.pad(required, (0, graph.initial_count)), allowance)
     return_freed_memory()
     return Solution(Sequences.from_moves(graph, tour.follow()), tour.lower_bound)
 

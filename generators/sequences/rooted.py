@@ -5,6 +5,7 @@ follow them. A suite is then one array of moves, its cost is that array's length
 taking a move into it, so no algorithm needs a special case for starts or for nodes.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -28,15 +29,18 @@ class Rooted(NamedTuple):
     tails: Int32s  # The source of each of those.
 
 
-def add_root(graph: Digraph) -> Rooted:
+def add_root(graph: Digraph, cores: int = 1) -> Rooted:
     root, first_start = graph.node_count, len(graph.targets)
     offsets = np.append(graph.offsets, first_start + graph.initial_count)
     targets = np.append(graph.targets, np.arange(graph.initial_count, dtype=np.int32))
-    depth, parent, order = breadth_first(offsets, targets, np.array([root]))
-    elder = np.searchsorted(offsets[1:], parent, "right").astype(np.int32)
-    return Rooted(
-        offsets, targets, root, first_start, depth, parent, order, elder, *reversal(offsets, targets)
-    )
+    with ThreadPoolExecutor(cores) as threads:
+        tree, backward = threads.submit(_tree, offsets, targets), threads.submit(reversal, offsets, targets)
+    return Rooted(offsets, targets, root, first_start, *tree.result(), *backward.result())
+
+
+def _tree(offsets: Int64s, targets: Int32s) -> tuple[Int32s, Int32s, Int32s, Int32s]:
+    depth, parent, order = breadth_first(offsets, targets, np.array([len(offsets) - 2]))
+    return depth, parent, order, Digraph(offsets, targets, 0).sources()[parent] if len(targets) else parent
 
 
 @helper
