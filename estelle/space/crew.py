@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Executor
+from typing import Any
 
 import numpy as np
 
@@ -55,7 +56,6 @@ class Crew:
             self.has_missed = True
             return 0
         space.reserve(more, self._helpers)
-        nodes.touch(min(self._growth, 2 * (len(nodes) - first)), self._helpers)
         table, pool_start = nodes.table, len(nodes) + more - count * capacity
         pool = self._pool_for(capacity, parallelism)._replace(rows=table.rows[pool_start * words :])
         control, self._chunks = (
@@ -84,7 +84,15 @@ class Crew:
             )
             for number, each in enumerate(tables)
         )
-        helping = [self._helpers.submit(r.take_part, *arguments) for arguments in others]
+        soon = min(self._growth, 2 * (len(nodes) - first))
+
+        def help_out(arguments: tuple[Any, ...]) -> None:
+            """A page that is first met within a round would hold up every thread."""
+            if arguments is others[-1]:
+                nodes.touch(soon)
+            r.take_part(*arguments)
+
+        helping = [self._helpers.submit(help_out, arguments) for arguments in others]
         r.take_part(*own)
         for each in helping:
             each.result()

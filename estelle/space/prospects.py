@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from estelle.graph.components import ELSEWHERE, Condensation
 from estelle.graph.digraph import Flags, Int32s, Int64s
 from estelle.graph.search import distances, reversal
-from estelle.jit import compiled_bare
+from estelle.jit import compiled_bare, prefetch
 from estelle.runtime.instances import Instance, Kind, Place
 from estelle.runtime.start import known_instances, runs
 from estelle.runtime.steps import Firing
@@ -31,6 +31,7 @@ _BITS_A_PASS = 62
 _MAX_SWEEPS = 48
 _NODES_A_BOTTOM, _NODES_A_STRAGGLER = 4, 200
 _SLICE = 1 << 17
+_LOOKAHEAD = 64
 
 
 class Reception(NamedTuple):
@@ -125,7 +126,8 @@ def _settle_basins(exploration: Exploration, settled: Flags, threads: Executor) 
     descent = threads.submit(_descend, exits, count, basins)
     offsets, targets, _ = threads.submit(space.successors, bottoms.astype(np.int32)).result()
     descent.result()
-    entries, _, tails = reversal(np.pad(offsets, (0, 2), "edge"), basins[targets])
+    ends = np.concatenate([*threads.map(basins.take, np.array_split(targets, 1 + len(targets) // _SLICE))])
+    entries, _, tails = reversal(np.pad(offsets, (0, 2), "edge"), ends)
     is_settled = distances(entries, tails, np.flatnonzero(np.append(settled[bottoms], True))) >= 0
     if is_settled[:frontier].all():
         settled[:] = True
@@ -139,6 +141,7 @@ def _descend(exits: Int32s, count: int, basins: Int32s) -> None:
     """Give each node the position of its bottom among the bottoms."""
     found = 0
     for node in range(count):
+        prefetch(basins, exits[min(node + _LOOKAHEAD, count - 1)])
         goes_down = (exits[node] >= 0) & (exits[node] < node)
         basins[node] = found
         basins[node] = basins[exits[node] if goes_down else node]

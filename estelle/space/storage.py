@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from estelle.graph.digraph import Int32s, Int64s
+from estelle.jit import compiled_bare
+from estelle.jit.sharing import exchange
 from estelle.space.kernel import encoding as e
 from estelle.space.kernel.arrays import EXPANDED, HORIZON, INSERTED, NODES, Batch, Table
 from estelle.space.kernel.insertion import RING, rehash
@@ -17,7 +19,8 @@ _SMALL_BYTES = 1 << 25
 _SPARE_WORDS = 1 << 28
 _FEW = 1 << 17
 _REHASH_SLICE = 1 << 17
-_HUGE_PAGE = 1 << 21
+_PAGE = 1024
+"""In elements of four bytes."""
 
 
 class NodeTable:
@@ -58,12 +61,10 @@ class NodeTable:
         self.rows[:, : rows.shape[1]] = rows
         self.table = self._as_table()
 
-    def touch(self, more: int, helpers: Executor) -> None:
-        """Fetch the pages of so many more nodes side by side. In a round, all threads wait for each."""
-        stretch = slice(len(self), len(self) + more)
-        arrays = (each[stretch].reshape(-1) for each in (self._rows, self._parents, self._exits))
-        pieces = [piece for each in arrays for piece in np.array_split(each, 1 + each.nbytes // _HUGE_PAGE)]
-        list(helpers.map(lambda piece: piece.fill(0), pieces))
+    def touch(self, more: int) -> None:
+        """Fetch the pages of so many more nodes, which other threads may be writing."""
+        for each in (self._rows, self._parents, self._exits):
+            _fetch_pages(each[len(self) : len(self) + more].reshape(-1).view(np.int32))
 
     def restart(self, rows: Int64s) -> None:
         """With only these nodes, and nothing known of their steps."""
@@ -125,7 +126,10 @@ class NodeTable:
         """Fill the buckets, if they are new."""
         if self._needs_rehash and len(self):
             firsts = range(0, len(self), _REHASH_SLICE)
-            list((helpers.map if helpers and len(firsts) > 1 else map)(self._rehash_from, firsts))
+            for_each = helpers.map if helpers and len(firsts) > 1 else map
+            if for_each is not map:  # Or else each page would be fetched by all threads at once.
+                list(for_each(_fetch_pages, np.array_split(self._buckets, 1 + len(firsts) // 8)))
+            list(for_each(self._rehash_from, firsts))
         self._needs_rehash = False
 
     def _rehash_from(self, first: int) -> None:
@@ -152,6 +156,17 @@ class NodeTable:
             self.limit,
             self.totals,
         )
+
+
+def _fetch_pages(array: Int32s) -> None:
+    _rewrite(array, len(array))
+
+
+@compiled_bare
+def _rewrite(array: Int32s, length: int) -> None:
+    """An element of each page. None is changed."""
+    for place in range(0, length, _PAGE):
+        exchange(array, place, 0, 0)
 
 
 def _generous(needed: int, words: int) -> int:
