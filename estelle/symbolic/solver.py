@@ -12,7 +12,8 @@ from threading import Lock
 
 lazy import z3
 
-from estelle.symbolic.terms import AND, CONSTANT, NOT, VARIABLE, Term, Values, in_order, plainest
+from estelle.symbolic.linear import turning_points
+from estelle.symbolic.terms import AND, CONSTANT, NOT, VARIABLE, Evaluation, Term, Values, in_order, plainest
 from estelle.symbolic.tracing import ADD, EQUAL, FLOOR_DIVIDE, LESS, MULTIPLY, REMAINDER, SUBTRACT
 
 BUDGET = 300_000
@@ -62,6 +63,8 @@ def solve(
 def _first_solution(
     conditions: tuple[Term, ...], wishes: tuple[tuple[Term, int | None], ...]
 ) -> Values | GaveUp | None:
+    if len(wishes) == 1 and (points := turning_points(conditions)) is not None:
+        return _first_among(points, conditions, *wishes[0])
     with _lock:
         # What Z3 learnt from earlier questions can help or hinder it, so it gives up only from a fresh start.
         for preamble in ("", f"(reset){_OPTIONS}"):
@@ -73,6 +76,19 @@ def _first_solution(
             finally:
                 _session()("(pop)")
     return GaveUp()
+
+
+def _first_among(points: set[int], conditions: Sequence[Term], only: Term, wish: int | None) -> Values | None:
+    """For one variable, between whose turning points nothing changes."""
+    _, low, high = only.operands
+    for value in (wish, *sorted({plainest(only), *points}, key=lambda each: (abs(each), each < 0))):
+        if (
+            value is not None
+            and low <= value <= high
+            and all(map(Evaluation({only: value}).__getitem__, conditions))
+        ):
+            return {only: value}
+    return None
 
 
 _OPTIONS = f"(set-option :rlimit {BUDGET})(set-option :ctrl_c false)"

@@ -4,11 +4,13 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import fcce
 from estelle.symbolic import solver
-from estelle.symbolic.terms import constant, term, variable
-from estelle.symbolic.tracing import EQUAL, LESS, MULTIPLY
+from estelle.symbolic.terms import AND, NOT, Evaluation, constant, term, variable
+from estelle.symbolic.tracing import ADD, EQUAL, LESS, MULTIPLY, SUBTRACT
 from tests.data.random_data import random_data
 from tests.support import CASES, FAULTS, SPECS, from_text
 
@@ -232,3 +234,25 @@ def test_dead_values_do_not_keep_a_path_from_its_start():
     (criterion,) = fcce.generate(spec, "all-paths-k-c0").criteria
     assert criterion.requirements == criterion.covered == 2
     assert fcce.explore(spec).returns_to_start
+
+
+def arithmetic(number):
+    leaves = st.just(number) | st.integers(-12, 12).map(constant)
+    operations = st.sampled_from([ADD, SUBTRACT, MULTIPLY, MULTIPLY])
+    return st.recursive(leaves, lambda part: st.builds(term, operations, part, part), max_leaves=4)
+
+
+@settings(max_examples=150)
+@given(st.data(), st.integers(-30, 10), st.integers(1, 50), st.none() | st.integers(-40, 40))
+def test_one_variable_gets_the_first_value_that_fits(data, low, size, wish):
+    number = variable((0,), low, low + size)
+    tests = st.builds(term, st.sampled_from([LESS, EQUAL]), arithmetic(number), arithmetic(number))
+    claims = st.recursive(
+        tests,
+        lambda part: st.builds(term, st.just(NOT), part) | st.builds(term, st.just(AND), part, part),
+        max_leaves=3,
+    )
+    goals = [term(LESS, constant(-31), number), *data.draw(st.lists(claims, max_size=2))]
+    values = sorted(range(low, low + size + 1), key=lambda each: (each != wish, abs(each), each < 0))
+    fitting = ({number: n} for n in values if all(Evaluation({number: n})[goal] for goal in goals))
+    assert solver.solve(goals, (), None if wish is None else {number: wish}) == next(fitting, None)
