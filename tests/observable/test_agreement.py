@@ -51,14 +51,9 @@ def verdicts(*arguments, **keywords):
     return {test.id: test.verdict.replace("error", "failed") for test in tests}
 
 
-def fails(specification, suite, name, implementation):
-    """By its plan alone, or else as a run goes on once that is left."""
+def verdict(specification, suite, name, implementation, criteria=None):
     tests = [test for test in suite if test.id == name]
-    runs = (
-        verdicts(specification, tests, implementation, RETRIES, criteria=each)
-        for each in (None, "all-states")
-    )
-    return {name: "failed"} in runs
+    return verdicts(specification, tests, implementation, RETRIES, criteria=criteria)[name]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -78,7 +73,10 @@ def test_run_fails_what_mutate_kills_and_nothing_that_it_calls_equivalent(seed):
     for result in fcce.mutate(specification, suite, only=list(mutants), matrix=True).to_json()["results"]:
         mutant = mutants[result["id"]]
         for name in result["killers"]:
-            assert fails(specification, suite, name, mutant), (result["diff"], name)
+            found = verdict(specification, suite, name, mutant)
+            if found == "inconclusive":  # A wrong time may show only as a run goes on beyond its plan.
+                found = verdict(specification, suite, name, mutant, "all-states")
+            assert found == "failed", (result["diff"], name)
         if result["verdict"] == "equivalent":
             found = verdicts(specification, [*suite, *thorough], mutant)
             assert "failed" not in found.values(), result["diff"]
@@ -90,7 +88,7 @@ def test_run_fails_what_regress_reveals_and_nothing_that_it_leaves_out(seed):
     for name, edited in some_mutants(seed).items():
         result = fcce.regress(specification, edited, suite, examine=False)
         for test in result.revealing:
-            assert fails(specification, suite, test, edited), (name, test)
+            assert verdict(specification, suite, test, edited) == "failed", (name, test)
         left_out = [test for test in suite if test.id not in result.selected]
         for player in range(3) if left_out else ():
             assert "failed" not in verdicts(specification, left_out, edited, seed=player).values(), name
