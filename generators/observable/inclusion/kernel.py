@@ -128,6 +128,21 @@ def _is_seen(job: Job, label: int) -> bool:
 
 
 @helper
+def _is_free(job: Job, label: int, after: int) -> bool:
+    """Whether the follower may take an edge with the label unseen, after that of the lead."""
+    return label & KIND == HIDDEN and not (job.is_played and label == WAIT and after != WAIT)
+
+
+@helper
+def _want(graph: Nodes, job: Job, node: int) -> bool:
+    """List it, unless it is expanded. Says whether it lacks that."""
+    if not graph.flags[node] & (EXPANDED | WANTED):
+        graph.flags[node], graph.wanted[job.notes[WANTS]] = WANTED, node
+        job.notes[WANTS] += 1
+    return not graph.flags[node] & EXPANDED
+
+
+@helper
 def _after(graph: Nodes, job: Job, nodes: Int32s, start: int, count: int, label: int, lockstep: bool) -> int:
     """Put where the label leads into `following`, marked. Gives its size, or -1 if nodes are wanted."""
     job.notes[STAMP] += 1
@@ -140,22 +155,27 @@ def _after(graph: Nodes, job: Job, nodes: Int32s, start: int, count: int, label:
                     size, taken = _admit(graph, job, graph.targets[edge], size), True
         if stays or (not taken and graph.flags[node] & _staying(job, label)):
             size = _admit(graph, job, BLOCKED if job.blocks and label & KIND == INPUT else node, size)
-    position, is_whole = 0, True
-    while position < size:
-        node = graph.following[position]
-        position += 1
-        if job.lazy and not graph.flags[node] & EXPANDED:
-            is_whole = False
-            if not graph.flags[node] & WANTED:
-                graph.flags[node], graph.wanted[job.notes[WANTS]] = WANTED, node
-                job.notes[WANTS] += 1
-        if not lockstep:
+    position = 0
+    is_whole = True
+    while position < size and is_whole:  # A level at a time, as the rest is in vain once a node is wanted.
+        for place in range(position, size if job.lazy else 0):
+            is_whole &= not _want(graph, job, graph.following[place])
+        level, position = position, size
+        for place in range(level, position if is_whole and not lockstep else 0):
+            node = graph.following[place]
             for edge in range(graph.first[node], graph.last[node]):
-                is_held = job.is_played and graph.labels[edge] == WAIT and label != WAIT
-                if graph.labels[edge] & KIND == HIDDEN and not is_held:
+                if _is_free(job, graph.labels[edge], label):
                     size = _admit(graph, job, graph.targets[edge], size)
     job.notes[WORK] += 1 + count + size
     return size if is_whole else -1
+
+
+@compiled_bare
+def want_beyond(graph: Nodes, job: Job, first_edge: int, end: int) -> None:
+    """Want the nodes that these edges lead to unseen, which a search would come back for next."""
+    for edge in range(first_edge, end):
+        if _is_free(job, graph.labels[edge], HIDDEN) and graph.targets[edge] >= 0:
+            _want(graph, job, graph.targets[edge])
 
 
 @compiled_bare

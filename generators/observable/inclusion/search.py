@@ -23,6 +23,7 @@ _PAIR_TYPES: dict[str, Any] = {
     "is_done": np.int8,
 }
 _LARGEST_MEMO = 1 << 18
+_LEVELS_A_FEED = 8
 _BREADTH_FIRST = 500_000
 """After so much work a simulation is tried, and then the smallest sets first. Both end far sooner."""
 
@@ -108,18 +109,31 @@ class _Feeder:
 
     def feed(self) -> bool:
         """False if no more can be afforded."""
-        effort, space, position = self._effort, self._follower.space, self.notes[k.POSITION]
-        self._stuck = self._stuck + 1 if position == self._position else 0
-        self._position, self._rounds = position, self._rounds + 1
-        if self._rounds > effort.rounds or self._stuck > effort.depth:
-            return False
-        known = len(self._follower.encoder.labels)
-        try:
-            self._follower.expand_wanted()
-        except Stopped:
-            space.watch.poll()
-            return False
-        if len(self._follower.encoder.labels) > known:
+        effort, follower, space, position = (
+            self._effort,
+            self._follower,
+            self._follower.space,
+            self.notes[k.POSITION],
+        )
+        if position != self._position:
+            self._position, self._stuck = position, -1
+        known = len(follower.encoder.labels)
+        for level in range(1 if self.job.lockstep else _LEVELS_A_FEED):
+            self._rounds, self._stuck, edges = self._rounds + 1, self._stuck + 1, follower.edge_count
+            if self._rounds > effort.rounds or self._stuck > effort.depth:
+                if level == 0:
+                    return False
+                break
+            try:
+                follower.expand_wanted()
+            except Stopped:
+                space.watch.poll()
+                return False
+            if not self.job.lockstep:
+                k.want_beyond(follower.nodes, self.job, edges, follower.edge_count)
+            if not self.notes[k.WANTS] or len(space.nodes) > self._ceiling:
+                break
+        if len(follower.encoder.labels) > known:
             self.job = self.job._replace(**self._aliases())
         return len(space.nodes) <= self._ceiling
 
@@ -175,12 +189,11 @@ def gaps(
     while True:
         outcome = include(lead.nodes, follower.nodes, run.job, k.Sets.of(follower.nodes, pool, memo), pairs)
         count = int(run.notes[k.PAIRS])
+        follower.space.watch.poll()
         if outcome == k.CROWDED and count == pairs.room:
-            follower.space.watch.poll()
             columns = {name: padded(getattr(pairs, name), 2 * count) for name in _PAIR_TYPES}
             pairs = pairs._replace(**columns, room=2 * count)
         elif outcome == k.CROWDED:
-            follower.space.watch.poll()
             pool = padded(pool, 2 * int(run.notes[k.POOLED]) + 6 * len(follower.nodes.first))
         elif outcome == k.REFUTED and follower.mark_cycles():
             yield from gaps(lead, follower, effort, is_specified=is_specified, after=after)

@@ -1,7 +1,6 @@
 """Paths of a labelled graph that show a word, to be tried as the beginnings of tests."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 
 from fcce_generators.observable.inclusion import kernel as k
 from fcce_generators.observable.inclusion.labelled_graph import Hop, LabelledGraph
@@ -19,7 +18,8 @@ def ways_on(graph: LabelledGraph, word: Sequence[int]) -> Iterator[list[Hop]]:
     waiting = [code for code in word if code & k.KIND != k.HIDDEN or code == k.WAIT]
     ways = _ways_on(graph, waiting)
     if first := next(ways, None):
-        yield from chain([first], ways)
+        yield first
+        yield from ways
     elif k.WAIT in waiting:
         yield from _ways_on(graph, [code for code in waiting if code != k.WAIT])
 
