@@ -30,10 +30,10 @@ _ROUNDS_A_SHIFT = 100
 
 class Crew:
     def __init__(self, space: Space, helpers: Executor, threads: int, *, keeps_edges: bool) -> None:
-        """With `keeps_edges`, a shift is one large round, since the next would overwrite its edges."""
+        """With `keeps_edges`, a shift is one larger round, since the next would overwrite its edges."""
         self._space, self._helpers, self._threads = space, helpers, threads
         self._entries, self._most_rounds = (
-            (8 * CHUNK_ENTRIES, 1) if keeps_edges else (CHUNK_ENTRIES, _ROUNDS_A_SHIFT)
+            (2 * CHUNK_ENTRIES, 1) if keeps_edges else (CHUNK_ENTRIES, _ROUNDS_A_SHIFT)
         )
         self._chunk_count = threads * _CHUNKS_A_THREAD
         self._width = max(1, self._entries // 16)
