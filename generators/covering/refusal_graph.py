@@ -65,9 +65,9 @@ class GraphWalks(Sequence[Walk]):
 
 
 def without_refusals(graph: Graph, sequences: Sequences) -> Sequences:
-    refusals = np.flatnonzero(sequences.edges >= len(graph.edge_steps))
-    if not len(refusals):
+    if sequences.edges.max(initial=-1) < len(graph.edge_steps):
         return sequences
+    refusals = np.flatnonzero(sequences.edges >= len(graph.edge_steps))
     offsets = sequences.offsets - np.searchsorted(refusals, sequences.offsets)
     return Sequences(sequences.starts, offsets, np.delete(sequences.edges, refusals))
 

@@ -17,7 +17,7 @@ _MOVE, _TARGET, _LEFT, _LAST, _COLUMNS = range(5)
 They share a row because the tour jumps about, and waits for memory once for each array that it reads.
 """
 _END = -1
-_LANES = 32
+_LANES = 64
 _BLOCK = 16_400
 """Not a power of two, or all lanes would write to one set of the cache."""
 

@@ -8,9 +8,10 @@ distances must point the same way.
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from estelle.graph.digraph import Int32s
 from estelle.graph.search import distances, group
@@ -28,12 +29,14 @@ _NEXT, _CARRIED, _FIRST_ARC, _ARC, _COLUMNS = range(5)
 """A node's row: the tail of its chosen arc, units not yet in that arc's flow, its first arc, the chosen."""
 _UNCHOSEN, _SURPLUS, _DEAD_END = -1, -2, -3
 """What stands for the tail otherwise."""
-_WALL = 2**31 - 1
-"""The height of a dead end."""
+_SHALLOW = 1000
+"""Up to this depth, heights fit in 16 bits, and so more often in the cache."""
 
 
 class _Slope(NamedTuple):
-    height: Int32s
+    height: NDArray[np.int16 | np.int32]
+    wall: int
+    """The height of a dead end."""
     rows: Int32s
     paths: Int32s
     """The lanes' paths from their demands, interleaved."""
@@ -48,7 +51,10 @@ def serve_loosely(graph: Rooted, demand: Int32s, flow: Int32s, base: int, cores:
     rows[:, _FIRST_ARC] = graph.entries
     deepest = int(graph.depth.max())
     paths = np.zeros((deepest + 2) * _LANES, np.int32)
-    slope = _Slope(np.empty(len(demand), np.int32), rows.reshape(-1), paths, np.full(_LANES, -1, np.int32))
+    height: NDArray[Any] = np.empty(len(demand), np.int16 if deepest <= _SHALLOW else np.int32)
+    slope = _Slope(
+        height, int(np.iinfo(height.dtype).max), rows.reshape(-1), paths, np.full(_LANES, -1, np.int32)
+    )
     last_round = np.zeros_like(demand)
     with ThreadPoolExecutor(1) as other_core:
         for _ in range(MOST_ROUNDS):
@@ -59,13 +65,28 @@ def serve_loosely(graph: Rooted, demand: Int32s, flow: Int32s, base: int, cores:
             yield behind
             waiting = waiting[behind[waiting] < graph.depth[waiting]]
             waiting = waiting[group(behind[waiting], deepest)[1]]
-            np.multiply(behind, _WEIGHT, out=slope.height)
-            np.subtract(slope.height, np.add(last_round, survey.result(), out=last_round), out=slope.height)
-            np.add(behind, survey.result(), out=last_round)
+            _clear(slope.rows, demand, flow, graph.root)
+            _level(slope, behind, survey.result(), last_round)
             gain = _descend(graph, demand, flow, slope, waiting, len(waiting))
             cost -= gain
             if gain <= LEAST_GAIN * cost:
-                return
+                break
+    _clear(slope.rows, demand, flow, graph.root)
+
+
+@compiled
+def _level(slope: _Slope, behind: Int32s, ahead: Int32s, last_round: Int32s) -> None:
+    for node in range(len(behind)):
+        slope.height[node] = _WEIGHT * behind[node] - ahead[node] - last_round[node]
+        last_round[node] = behind[node] + ahead[node]
+    slope.height[-1] = slope.wall  # What the root serves is left for last.
+
+
+@compiled_bare
+def _clear(rows: Int32s, demand: Int32s, flow: Int32s, count: int) -> None:
+    for node in range(count):
+        _settle(rows, flow, node)
+        rows[node * _COLUMNS + _NEXT] = _SURPLUS if demand[node] < 0 else _UNCHOSEN
 
 
 @compiled
@@ -93,7 +114,7 @@ def _choose(tails: Int32s, slope: _Slope, node: int) -> int:
         height = slope.height[tails[arc]]
         chosen, lowest = arc if height < lowest else chosen, min(height, lowest)
     if chosen < 0:
-        slope.height[node] = _WALL
+        slope.height[node] = slope.wall
     slope.rows[row + _ARC], slope.rows[row + _NEXT] = chosen, tails[chosen] if chosen >= 0 else _DEAD_END
     return int(slope.rows[row + _NEXT])
 
@@ -118,10 +139,7 @@ def _descend(graph: Rooted, demand: Int32s, flow: Int32s, slope: _Slope, waiting
 
     Several searches take a step each in turn, so that their waits for memory overlap.
     """
-    height, rows, paths, tops = slope
-    for node in range(graph.root):
-        rows[node * _COLUMNS + _NEXT] = _SURPLUS if demand[node] < 0 else _UNCHOSEN
-    height[graph.root] = _WALL
+    height, _, rows, paths, tops = slope
     gain = begun = 0
     is_busy = True
     while is_busy:
@@ -159,6 +177,4 @@ def _descend(graph: Rooted, demand: Int32s, flow: Int32s, slope: _Slope, waiting
                 if top >= 0 and rows[paths[top] * _COLUMNS + _NEXT] == node:
                     _settle(rows, flow, paths[top])
             tops[lane] = top
-    for node in range(graph.root):
-        _settle(rows, flow, node)
     return gain
