@@ -121,7 +121,15 @@ def test_hurried_tours_stay_near_the_optimum(monkeypatch):
             (suite, bound), optimum = tour(graph), flow_optimum(graph)
             goals = [([edge], []) for edge in range(len(graph.targets))]
             assert len(met_by(graph, suite, goals)) == len(goals)
-            assert bound <= optimum <= suite.cost <= 1.25 * optimum, seed
+            assert bound <= optimum <= suite.cost <= 1.04 * optimum, seed
+
+
+def test_a_hurried_tour_goes_round_a_long_ring_rather_than_start_again(monkeypatch):
+    """Three edges close the ring, so it is taken three times. Heights need more than 16 bits."""
+    monkeypatch.setattr(flow, "LARGE", 0)
+    rows = [[node + 1] for node in range(12_000)] + [[8_000] * 3]
+    suite, bound = tour(digraph(rows))
+    assert (len(suite), suite.cost, bound) == (1, 1 + 12_003 + 2 * 4_000, suite.cost)
 
 
 def test_larger_covers_meet_their_goals():
@@ -166,4 +174,4 @@ def test_a_large_tour_takes_every_edge_and_costs_little_more_than_the_least(monk
     suite = fcce.generate(specification)
     assert fcce.score(specification, suite).criteria[0].missed == 0
     assert least.optimal
-    assert suite.header.lower_bound <= least.cost <= suite.header.cost <= 1.1 * least.cost
+    assert suite.header.lower_bound <= least.cost <= suite.header.cost <= 1.015 * least.cost

@@ -25,7 +25,7 @@ from estelle.support.watch import Watch
 from fcce_generators.observable.actions import Action, actions_of
 from fcce_generators.observable.clocks import Interval, Scale, Timers, seconds_a_unit
 from fcce_generators.observable.exchange import ExchangeFollower, Rules
-from fcce_generators.observable.inclusion.encoding import Codeword, Encoder
+from fcce_generators.observable.inclusion.encoding import START, Codeword, Encoder
 from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph
 from fcce_generators.observable.inclusion.search import Answer, Effort, Gap, follow, gaps
 from fcce_generators.observable.inclusion.ticking import TickingGraph
@@ -185,7 +185,7 @@ class Contender:
     def warm_up(self) -> None:
         """Have the machine code made and cached, so that no time limit has to allow for that."""
         start = LabelledGraph(self._encoder)
-        follow(start, Codeword(np.zeros(0, np.int64), {}), self.full)
+        follow(self.unbounded, Codeword(np.array([START], np.int64), {}), replace(self.lazy, rounds=1))
         next(gaps(start.explore(1), start, Effort(0), is_specified=True))
         on_cycles({0: [0]}, only_closed=True)
         group(np.zeros(1, np.int32), 1)

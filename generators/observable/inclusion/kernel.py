@@ -135,7 +135,7 @@ def _is_free(job: Job, label: int, after: int) -> bool:
 
 @helper
 def _want(graph: Nodes, job: Job, node: int) -> bool:
-    """List it, unless it is expanded. Says whether it lacks that."""
+    """Ask for its successors, and say whether they are still to come."""
     if not graph.flags[node] & (EXPANDED | WANTED):
         graph.flags[node], graph.wanted[job.notes[WANTS]] = WANTED, node
         job.notes[WANTS] += 1
@@ -155,14 +155,13 @@ def _after(graph: Nodes, job: Job, nodes: Int32s, start: int, count: int, label:
                     size, taken = _admit(graph, job, graph.targets[edge], size), True
         if stays or (not taken and graph.flags[node] & _staying(job, label)):
             size = _admit(graph, job, BLOCKED if job.blocks and label & KIND == INPUT else node, size)
-    position = 0
-    is_whole = True
-    while position < size and is_whole:  # A level at a time, as the rest is in vain once a node is wanted.
-        for place in range(position, size if job.lazy else 0):
-            is_whole &= not _want(graph, job, graph.following[place])
-        level, position = position, size
-        for place in range(level, position if is_whole and not lockstep else 0):
-            node = graph.following[place]
+    position, is_whole = 0, True
+    while position < size:
+        node = graph.following[position]
+        position += 1
+        if job.lazy and _want(graph, job, node):
+            is_whole = False
+        if is_whole and not lockstep:
             for edge in range(graph.first[node], graph.last[node]):
                 if _is_free(job, graph.labels[edge], label):
                     size = _admit(graph, job, graph.targets[edge], size)

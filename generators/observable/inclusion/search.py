@@ -107,35 +107,35 @@ class _Feeder:
         aliases = np.sort(first - second if self._is_specified else second - first)
         return {"aliases": aliases, "alias_count": len(aliases)}
 
+    @property
+    def _may_go_on(self) -> bool:
+        return self._rounds < self._effort.rounds and self._stuck <= self._effort.depth
+
     def feed(self) -> bool:
-        """False if no more can be afforded."""
-        effort, follower, space, position = (
-            self._effort,
+        """Expand the wanted nodes, and some hidden steps beyond. False if no more can be afforded."""
+        follower, nodes, known = (
             self._follower,
-            self._follower.space,
-            self.notes[k.POSITION],
+            self._follower.space.nodes,
+            len(self._follower.encoder.labels),
         )
-        if position != self._position:
-            self._position, self._stuck = position, -1
-        known = len(follower.encoder.labels)
-        for level in range(1 if self.job.lockstep else _LEVELS_A_FEED):
+        if self.notes[k.POSITION] != self._position:
+            self._position, self._stuck = self.notes[k.POSITION], 0
+        if not self._may_go_on:
+            return False
+        for _ in range(_LEVELS_A_FEED):
             self._rounds, self._stuck, edges = self._rounds + 1, self._stuck + 1, follower.edge_count
-            if self._rounds > effort.rounds or self._stuck > effort.depth:
-                if level == 0:
-                    return False
-                break
             try:
                 follower.expand_wanted()
             except Stopped:
-                space.watch.poll()
+                follower.space.watch.poll()
                 return False
             if not self.job.lockstep:
                 k.want_beyond(follower.nodes, self.job, edges, follower.edge_count)
-            if not self.notes[k.WANTS] or len(space.nodes) > self._ceiling:
+            if not (self.notes[k.WANTS] and self._may_go_on and len(nodes) <= self._ceiling):
                 break
         if len(follower.encoder.labels) > known:
             self.job = self.job._replace(**self._aliases())
-        return len(space.nodes) <= self._ceiling
+        return len(nodes) <= self._ceiling
 
 
 def follow(follower: LabelledGraph, word: Codeword, effort: Effort) -> Answer:
