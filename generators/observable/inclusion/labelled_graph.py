@@ -198,7 +198,7 @@ class LabelledGraph:
             tags, inside = np.zeros(len(steps), np.int64), targets >= 0
             edges = (each[inside] for each in (np.repeat(sources, np.diff(offsets)), steps, targets))
             tags[inside] = self.encoder.tags(*edges)
-        edge_count = int((starts[1:][steps] - starts[steps]).sum())
+        edge_count = int(np.diff(starts).take(steps).sum())
         self._reserve(edge_count, edge_count - len(steps))
         link(self.nodes, self._ledger, self._steps, sources, successors, tags, self.tester.waits_out)
 
