@@ -44,9 +44,10 @@ class Tour:
                 times, _ = balance(graph, used, allowance)
         self._size, self._watch = int(times.sum(dtype=np.int64)), allowance.watch
         allowance.afford(self._size)
-        exits = np.zeros((graph.root + 1, _COLUMNS), np.int32)
-        exits[:, _LAST] = last = _last_moves(graph, times)
+        last = _last_moves(graph, times)
         times[last[last != _END]] -= 1
+        exits = np.zeros((graph.root + 1, _COLUMNS), np.int32)
+        exits[:, _LAST] = last
         self._course = _Course(graph.offsets, graph.targets, graph.root, times, exits.reshape(-1))
         _load_first_moves(self._course)
 

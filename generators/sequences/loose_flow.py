@@ -6,7 +6,7 @@ are used up it may go sideways, away from the demands. That is where moves are w
 distances must point the same way.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, NamedTuple
 
@@ -44,8 +44,15 @@ class _Slope(NamedTuple):
     """For each lane, where its path ends. Negative if it has none."""
 
 
-def serve_loosely(graph: Rooted, demand: Int32s, flow: Int32s, base: int, cores: int) -> Iterator[Int32s]:
-    """Move demand into flow, by arc. Yields each round's distances from the surpluses: they are prices."""
+def serve_loosely(
+    graph: Rooted,
+    demand: Int32s,
+    flow: Int32s,
+    base: int,
+    cores: int,
+    on_new_prices: Callable[[Int32s], None],
+) -> None:
+    """Move demand into flow, by arc. Each round's distances from the surpluses are prices."""
     cost = base + int(flow.sum()) + at_prices(demand.clip(0), graph.depth)
     rows = np.zeros((len(graph.entries), _COLUMNS), np.int32)
     rows[:, _FIRST_ARC] = graph.entries
@@ -56,18 +63,22 @@ def serve_loosely(graph: Rooted, demand: Int32s, flow: Int32s, base: int, cores:
         height, int(np.iinfo(height.dtype).max), rows.reshape(-1), paths, np.full(_LANES, -1, np.int32)
     )
     last_round = np.zeros_like(demand)
+
+    def survey() -> Int32s:
+        """Make the slope, and give the demands that are nearer to a surplus than to the root, in order."""
+        waiting = np.flatnonzero(demand > 0).astype(np.int32)
+        ahead = other_core.submit(distances, graph.entries, graph.tails, waiting)
+        wait([ahead] if cores == 1 else [])
+        on_new_prices(behind := distances(graph.offsets, graph.targets, np.flatnonzero(demand < 0)))
+        waiting = waiting[behind[waiting] < graph.depth[waiting]]
+        waiting = waiting[group(behind[waiting], deepest)[1]]
+        _clear(slope.rows, demand, flow, graph.root)
+        _level(slope, behind, ahead.result(), last_round)
+        return waiting
+
     with ThreadPoolExecutor(1) as other_core:
         for _ in range(MOST_ROUNDS):
-            waiting = np.flatnonzero(demand > 0).astype(np.int32)
-            survey = other_core.submit(distances, graph.entries, graph.tails, waiting)
-            wait([survey] if cores == 1 else [])
-            behind = distances(graph.offsets, graph.targets, np.flatnonzero(demand < 0))
-            yield behind
-            waiting = waiting[behind[waiting] < graph.depth[waiting]]
-            waiting = waiting[group(behind[waiting], deepest)[1]]
-            _clear(slope.rows, demand, flow, graph.root)
-            _level(slope, behind, survey.result(), last_round)
-            gain = _descend(graph, demand, flow, slope, waiting, len(waiting))
+            gain = _descend(graph, demand, flow, slope, waiting := survey(), len(waiting))
             cost -= gain
             if gain <= LEAST_GAIN * cost:
                 break

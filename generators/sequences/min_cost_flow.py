@@ -57,24 +57,23 @@ def balance(graph: Rooted, required: Flags, allowance: Allowance) -> tuple[Int32
     demand = -surplus(graph, required)
     unserved, flow = demand.copy(), np.zeros_like(graph.entering)
     unserved[graph.root] = -(2**31 - 1)
-    base, extra, is_exact = int(np.count_nonzero(required)), 0, False
-    if len(flow) <= LARGE:
-        network = _network(graph, unserved, flow)
-        is_exact = _serve_exactly(
-            graph, network, lambda: allowance.expect(base + at_prices(demand, network.price))
-        )
-        extra = at_prices(demand, network.price)
-    for prices in () if is_exact else serve_loosely(graph, unserved, flow, base, allowance.watch.cores):
-        extra = max(extra, at_prices(demand, prices))
-        allowance.expect(base + extra)
+    bound = base = int(np.count_nonzero(required))
+
+    def note(prices: Int32s) -> None:
+        nonlocal bound
+        bound = max(bound, base + at_prices(demand, prices))
+        allowance.expect(bound)
+
+    if len(flow) > LARGE or not _serve_exactly(graph, _network(graph, unserved, flow), note):
+        serve_loosely(graph, unserved, flow, base, allowance.watch.cores, note)
     times = np.empty_like(flow)
     times[graph.entering] = flow
     times += required
     _serve_from_root(graph.order, graph.parent, graph.elder, unserved.clip(0, out=unserved), times)
-    return times, base + extra
+    return times, bound
 
 
-def _serve_exactly(graph: Rooted, network: _Network, on_new_prices: Callable[[], None]) -> bool:
+def _serve_exactly(graph: Rooted, network: _Network, on_new_prices: Callable[[Int32s], None]) -> bool:
     """Run primal-dual rounds. True if the root is then the cheapest source for all that is left."""
     nodes, moves, levels = len(network.demand), len(network.flow), int(graph.depth.max()) + 1
     buckets = _Buckets(*(np.empty(size, np.int32) for size in (levels, levels, *[2 * moves + nodes] * 2)))
@@ -82,7 +81,7 @@ def _serve_exactly(graph: Rooted, network: _Network, on_new_prices: Callable[[],
         rise = np.where(network.demand < 0, 0, graph.depth - network.price + 1)
         buckets.first[:] = network.rank[:] = -1
         _reprice(graph.offsets, graph.targets, network, buckets, rise)
-        on_new_prices()
+        on_new_prices(network.price)
         waiting = np.flatnonzero(network.demand > 0)
         _serve(graph.offsets, graph.targets, network, waiting, *np.zeros((2, nodes), np.int32))
         if not at_prices(network.demand[waiting], graph.depth[waiting] - network.price[waiting]):

@@ -5,7 +5,7 @@ follow them. A suite is then one array of moves, its cost is that array's length
 taking a move into it, so no algorithm needs a special case for starts or for nodes.
 """
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import NamedTuple
 
 import numpy as np
@@ -33,14 +33,13 @@ def add_root(graph: Digraph, cores: int = 1) -> Rooted:
     root, first_start = graph.node_count, len(graph.targets)
     offsets = np.append(graph.offsets, first_start + graph.initial_count)
     targets = np.append(graph.targets, np.arange(graph.initial_count, dtype=np.int32))
-    with ThreadPoolExecutor(cores) as threads:
-        tree, backward = threads.submit(_tree, offsets, targets), threads.submit(reversal, offsets, targets)
-    return Rooted(offsets, targets, root, first_start, *tree.result(), *backward.result())
-
-
-def _tree(offsets: Int64s, targets: Int32s) -> tuple[Int32s, Int32s, Int32s, Int32s]:
-    depth, parent, order = breadth_first(offsets, targets, np.array([len(offsets) - 2]))
-    return depth, parent, order, Digraph(offsets, targets, 0).sources()[parent] if len(targets) else parent
+    with ThreadPoolExecutor(1) as other_core:
+        tree = other_core.submit(breadth_first, offsets, targets, np.array([root]))
+        wait([tree] if cores == 1 else [])
+        backward = reversal(offsets, targets)
+    depth, parent, order = tree.result()
+    elder = Digraph(offsets, targets, 0).sources()[parent] if len(targets) else parent
+    return Rooted(offsets, targets, root, first_start, depth, parent, order, elder, *backward)
 
 
 @helper
