@@ -18,7 +18,7 @@ _MAX_LOAD = 0.7
 _SMALL_BYTES = 1 << 25
 _SPARE_WORDS = 1 << 28
 _FEW = 1 << 17
-_REHASH_SLICE = 1 << 17
+_REHASH_SLICE, _FETCH_SLICE = 1 << 17, 1 << 20
 _PAGE = 1024
 """In elements of four bytes."""
 
@@ -128,7 +128,11 @@ class NodeTable:
             firsts = range(0, len(self), _REHASH_SLICE)
             for_each = helpers.map if helpers and len(firsts) > 1 else map
             if for_each is not map:  # Or else each page would be fetched by all threads at once.
-                list(for_each(_fetch_pages, np.array_split(self._buckets, 1 + len(firsts) // 8)))
+                list(
+                    for_each(
+                        _fetch_pages, np.array_split(self._buckets, 1 + len(self._buckets) // _FETCH_SLICE)
+                    )
+                )
             list(for_each(self._rehash_from, firsts))
         self._needs_rehash = False
 
