@@ -126,14 +126,14 @@ class NodeTable:
         """Fill the buckets, if they are new."""
         if self._needs_rehash and len(self):
             firsts = range(0, len(self), _REHASH_SLICE)
-            for_each = helpers.map if helpers and len(firsts) > 1 else map
-            if for_each is not map:  # Or else each page would be fetched by all threads at once.
-                list(
-                    for_each(
-                        _fetch_pages, np.array_split(self._buckets, 1 + len(self._buckets) // _FETCH_SLICE)
-                    )
-                )
-            list(for_each(self._rehash_from, firsts))
+            if helpers and len(firsts) > 1:
+                # The pages come first, or else all threads would fetch each at once.
+                pieces = np.array_split(self._buckets, 1 + len(self._buckets) // _FETCH_SLICE)
+                list(helpers.map(_fetch_pages, pieces))
+                list(helpers.map(self._rehash_from, firsts))
+            else:
+                for first in firsts:
+                    self._rehash_from(first)
         self._needs_rehash = False
 
     def _rehash_from(self, first: int) -> None:

@@ -3,11 +3,12 @@
 import math
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 lazy import ctypes
+lazy from concurrent.futures import ThreadPoolExecutor
 
 lazy import psutil
 
@@ -25,6 +26,15 @@ def usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     quotas = [*_numbers("", "cpu.max"), *_numbers("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")]
     return min([cores, *(math.ceil(quota / period) for quota, period in quotas if quota > 0)])
+
+
+def side_by_side[A, B](cores: int, aside: Callable[[], A], here: Callable[[], B]) -> tuple[A, B]:
+    """Both results. With a second core, `aside` runs in a thread of its own."""
+    if cores == 1:
+        return aside(), here()
+    with ThreadPoolExecutor(1) as other_core:
+        theirs, ours = other_core.submit(aside), here()
+    return theirs.result(), ours
 
 
 def used_memory() -> int:

@@ -7,7 +7,7 @@ distances must point the same way.
 """
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from estelle.graph.digraph import Int32s
 from estelle.graph.search import distances, group
 from estelle.jit import compiled, compiled_bare, helper, prefetch, wide
+from estelle.support.machine import side_by_side
 from fcce_generators.sequences.rooted import Rooted
 
 MOST_ROUNDS = 24
@@ -64,24 +65,26 @@ def serve_loosely(
     )
     last_round = np.zeros_like(demand)
 
-    def survey() -> Int32s:
-        """Make the slope, and give the demands that are nearer to a surplus than to the root, in order."""
-        waiting = np.flatnonzero(demand > 0).astype(np.int32)
-        ahead = other_core.submit(distances, graph.entries, graph.tails, waiting)
-        wait([ahead] if cores == 1 else [])
+    def look_behind(waiting: Int32s) -> tuple[Int32s, Int32s]:
+        """The distances, and the demands that are nearer to a surplus than to the root, in order."""
         on_new_prices(behind := distances(graph.offsets, graph.targets, np.flatnonzero(demand < 0)))
         waiting = waiting[behind[waiting] < graph.depth[waiting]]
-        waiting = waiting[group(behind[waiting], deepest)[1]]
         _clear(slope.rows, demand, flow, graph.root)
-        _level(slope, behind, ahead.result(), last_round)
-        return waiting
+        return behind, waiting[group(behind[waiting], deepest)[1]]
 
-    with ThreadPoolExecutor(1) as other_core:
-        for _ in range(MOST_ROUNDS):
-            gain = _descend(graph, demand, flow, slope, waiting := survey(), len(waiting))
-            cost -= gain
-            if gain <= LEAST_GAIN * cost:
-                break
+    def serve_round() -> int:
+        waiting = np.flatnonzero(demand > 0).astype(np.int32)
+        ahead, found = side_by_side(
+            cores, partial(distances, graph.entries, graph.tails, waiting), partial(look_behind, waiting)
+        )
+        behind, waiting = found
+        _level(slope, behind, ahead, last_round)
+        return _descend(graph, demand, flow, slope, waiting, len(waiting))
+
+    for _ in range(MOST_ROUNDS):
+        cost -= (gain := serve_round())
+        if gain <= LEAST_GAIN * cost:
+            break
     _clear(slope.rows, demand, flow, graph.root)
 
 

@@ -5,7 +5,7 @@ follow them. A suite is then one array of moves, its cost is that array's length
 taking a move into it, so no algorithm needs a special case for starts or for nodes.
 """
 
-from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from estelle.graph.digraph import Digraph, Int32s, Int64s
 from estelle.graph.search import breadth_first, reversal
 from estelle.jit import helper
+from estelle.support.machine import side_by_side
 
 
 class Rooted(NamedTuple):
@@ -33,11 +34,10 @@ def add_root(graph: Digraph, cores: int = 1) -> Rooted:
     root, first_start = graph.node_count, len(graph.targets)
     offsets = np.append(graph.offsets, first_start + graph.initial_count)
     targets = np.append(graph.targets, np.arange(graph.initial_count, dtype=np.int32))
-    with ThreadPoolExecutor(1) as other_core:
-        tree = other_core.submit(breadth_first, offsets, targets, np.array([root]))
-        wait([tree] if cores == 1 else [])
-        backward = reversal(offsets, targets)
-    depth, parent, order = tree.result()
+    tree, backward = side_by_side(
+        cores, partial(breadth_first, offsets, targets, np.array([root])), partial(reversal, offsets, targets)
+    )
+    depth, parent, order = tree
     elder = Digraph(offsets, targets, 0).sources()[parent] if len(targets) else parent
     return Rooted(offsets, targets, root, first_start, depth, parent, order, elder, *backward)
 

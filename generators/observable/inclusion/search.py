@@ -113,11 +113,8 @@ class _Feeder:
 
     def feed(self) -> bool:
         """Expand the wanted nodes, and some hidden steps beyond. False if no more can be afforded."""
-        follower, nodes, known = (
-            self._follower,
-            self._follower.space.nodes,
-            len(self._follower.encoder.labels),
-        )
+        follower = self._follower
+        nodes, known = follower.space.nodes, len(follower.encoder.labels)
         if self.notes[k.POSITION] != self._position:
             self._position, self._stuck = self.notes[k.POSITION], 0
         if not self._may_go_on:
