@@ -21,6 +21,7 @@ from estelle.syntax.parser import parse
 from fcce.files import DEFAULT_ENCODING, PathLike, read_source
 from fcce.keywords import SettingsKeywords
 lazy from estelle.checker.properties import check_properties
+lazy from estelle.checker.revising import Revisable
 lazy from estelle.codegen.functions import translated
 lazy from estelle.model.properties import Property
 lazy from estelle.runtime.facts import Observed
@@ -91,7 +92,15 @@ class Specification:
 
     def check(self, source: Source) -> machines.Model:
         """Check another text, with the same constants, types and primitives. Raises InputError."""
-        return check(parse(source), self.constants, self.types, supplied=self.primitives)
+        return self._checker(parse(source))
+
+    def revisable(self) -> Revisable:
+        """A copy of its model, by which texts that differ in one place are checked quickly."""
+        return Revisable(self.model.source, self._checker)
+
+    @property
+    def _checker(self) -> Callable[..., machines.Model]:
+        return partial(check, constants=self.constants, types=self.types, supplied=self.primitives)
 
     def with_settings(self, **changes: Any) -> Specification:
         return replace(self, settings=replace(self.settings, **changes), given=self.given.union(changes))
@@ -198,6 +207,7 @@ class Specification:
             prints=prints,
             observed=observed,
             properties=properties,
+            like=self.lender if self.lender and self.lender.specification is self.model else None,
         )
         if self.lender:
             program.splitter.adopt_choices(self.lender.splitter)

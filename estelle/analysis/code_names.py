@@ -102,7 +102,7 @@ class CodeNames:
         self._names: dict[Site, CodeName] = {}
         self._homes: dict[Site, Body] = {}
         self._declared: dict[Body, list[Routine]] = {}
-        everything = [t for body in specification.bodies for t in body.all_transitions]
+        everything = specification.all_transitions
         self._called = called(reachable(everything))
         in_guards = (node for guard in _guards(everything) for node in guard.walk())
         self.guards_call = any(isinstance(node, code.Call) for node in in_guards)

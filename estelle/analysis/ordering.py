@@ -166,7 +166,7 @@ def _uses(nodes: list[Node]) -> Counter[Variable]:
 
 
 def order_dependent_loops(model: Model) -> list[code.All]:
-    nodes = list(reachable([each for body in model.bodies for each in body.all_transitions]))
+    nodes = list(reachable(model.all_transitions))
     kinds = (innermost(point.type) for body in model.bodies for point in body.points)
     shared: set[object] = {
         kind.channel for kind in kinds if isinstance(kind, PointType) and kind.common_queue

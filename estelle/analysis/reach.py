@@ -1,11 +1,14 @@
 """The code that a transition can run, calls included."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from estelle.model import code
 from estelle.model.code import Node, Routine
 from estelle.model.machines import Header, PointType, Transition
 from estelle.model.types import Type, innermost
+
+_KEPT_WALKS = 4096
 
 
 def own_code(transition: Transition) -> list[Node]:
@@ -13,6 +16,12 @@ def own_code(transition: Transition) -> list[Node]:
     when, delay = transition.when, transition.delay
     parts = [when and when.point, *transition.guards, delay and delay.least, delay and delay.most]
     return [*dict.fromkeys(part for part in parts if part), transition.block.statement]
+
+
+@lru_cache(_KEPT_WALKS)
+def nodes_of(root: Node) -> tuple[Node, ...]:
+    """Its `walk`, once it is complete. A mutant has most of its code in common with the one before."""
+    return tuple(root.walk())
 
 
 def reachable(transitions: list[Transition]) -> Iterator[Node]:
@@ -24,7 +33,7 @@ def reachable_from(nodes: Iterable[Node]) -> Iterator[Node]:
     roots = list(nodes)
     seen: set[Routine] = set()
     for root in roots:
-        for node in root.walk():
+        for node in nodes_of(root):
             yield node
             if isinstance(node, code.Call | code.RoutineName) and node.routine not in seen:
                 seen.add(node.routine)

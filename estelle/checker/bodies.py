@@ -35,7 +35,7 @@ def fill(outer: Scope, body: Body, parts: list[tree.Node]) -> None:
             with scope.nested(node.span):
                 fill(scope, child, node.parts if isinstance(node, tree.Body) else [])
     transitions.fill(scope, parts)
-    scope.context.complete.add(body)
+    scope.context.complete[body] = scope
     for entry in scope.entries.values():
         if isinstance(entry.meaning, Constant | Type):
             body.declared[entry.name] = entry.meaning

@@ -82,7 +82,7 @@ class Declarations:
                     self.scope.context.pure.add(entry.meaning)
                 if node is first or _agrees(self.scope, entry.meaning, node.heading):
                     with self.scope.nested(node.span):
-                        _define(self.scope, entry.meaning, node)
+                        define_routine(self.scope, entry.meaning, node)
 
 
 def _constant(scope: Scope, node: tree.ConstantDefinition) -> Constant:
@@ -180,7 +180,7 @@ def _agrees(scope: Scope, forward: Routine, node: tree.Heading) -> bool:
     return agrees
 
 
-def _define(scope: Scope, routine: Routine, node: tree.Routine) -> None:
+def define_routine(scope: Scope, routine: Routine, node: tree.Routine) -> None:
     context = scope.context
     if isinstance(node.block, tree.Word):
         for parameter in routine.parameters:

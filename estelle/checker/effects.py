@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from estelle.analysis.reach import nodes_of
 from estelle.checker.scopes import Scope
 from estelle.model import code
 from estelle.model.code import Routine, Storage, Variable, root_of
@@ -78,7 +79,7 @@ def _protect_control(
 def _direct(routine: Routine) -> _Effects:
     assert routine.block
     effects = _Effects(routine.own_variables)
-    for node in routine.block.statement.walk():
+    for node in nodes_of(routine.block.statement):
         if _uses_instance(node):
             effects.uses_instance = effects.uses_instance or node.span
         if isinstance(node, _ACTIONS):

@@ -112,7 +112,7 @@ class Context:
     """From the count of constants that had no value before it, a value for the next."""
     guessed: dict[str, str] = field(default_factory=dict)
     received: set[Variable] = field(default_factory=set)
-    complete: set[Body] = field(default_factory=set)
+    complete: dict[Body, Scope] = field(default_factory=dict)
     """The bodies checked so far. Of outer ones, `init` takes only these, so none can hold itself."""
     bound_by_exist: set[str] = field(default_factory=set)
     results_set: set[Routine] = field(default_factory=set)

@@ -35,18 +35,20 @@ def check(
     supplied: Collection[str] = (),
     guess: Callable[[int], int] | None = None,
     mentions: Mentions | None = None,
+    scopes: dict[Body, Scope] | None = None,
 ) -> Model:
     """Resolve names and types, and apply the static rules.
 
     `constants` and `types` are the texts of `--const` and `--type` by name, and `supplied` names the routines
     of `--primitives`. Raises SourceError with every error found, or InputError for a text that is unusable.
     Python's recursion limit is raised, for good, to what a walk over the result may need. With `mentions`,
-    errors are left among the warnings, and the model is good only for looking up names.
+    errors are left among the warnings, and the model is good only for looking up names. Each body's
+    names are left in `scopes`.
     """
     sys.setrecursionlimit(max(sys.getrecursionlimit(), text_limits.PYTHON_FRAMES))
     context = Context(_by_key(constants), _by_key(types), frozenset(name.lower() for name in supplied))
     context.diagnostics, context.guess = dict.fromkeys(tree.warnings), guess
-    context.mentions = mentions
+    context.mentions, context.complete = mentions, {} if scopes is None else scopes
     context.root_constants = {
         part.name.key for part in tree.parts if isinstance(part, syntax.ConstantDefinition)
     }

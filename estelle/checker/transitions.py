@@ -15,6 +15,12 @@ from estelle.syntax import tree
 
 def fill(scope: Scope, parts: list[tree.Node]) -> None:
     """Give the body of `scope` the transitions among its parts."""
+    add_sections(scope, parts)
+    _make_names_distinct(scope)
+    _check_body(scope, parts)
+
+
+def add_sections(scope: Scope, parts: list[tree.Node]) -> None:
     body = scope.body
     guards = _Guards(scope)
     stack: Stack | None = None
@@ -33,8 +39,6 @@ def fill(scope: Scope, parts: list[tree.Node]) -> None:
             if initial:
                 _check_initializer(scope, transition, node)
     guards.find_rivals()
-    _make_names_distinct(scope)
-    _check_body(scope, parts)
 
 
 def _opening(node: tree.Transition) -> tree.Node:

@@ -9,7 +9,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from estelle.analysis.comparisons import comparisons
-from estelle.analysis.reach import called, reachable_from
+from estelle.analysis.reach import called, reachable, reachable_from
 from estelle.codegen.listing import INDENT, Listing
 from estelle.codegen.translator import Translator
 from estelle.model.machines import Model
@@ -36,7 +36,9 @@ def translated(
     prints: bool = False,
     observed: Observed | None = None,
     properties: Sequence[Property] = (),
+    like: Program | None = None,
 ) -> Program:
+    """With one `like` it, made before the model was revised, it shares instances and unchanged code."""
     program = Program(
         specification,
         settings,
@@ -48,10 +50,16 @@ def translated(
     sys.setrecursionlimit(max(sys.getrecursionlimit(), MAX_CALL_DEPTH * _FRAMES_A_CALL))
     listing, bodies, is_long = Listing(specification.root.span), specification.bodies, specification.is_long
     translator = observing(observed, listing, is_long) if observed else Translator(listing, is_long)
+    transitions = specification.all_transitions
     declared = [routine for body in bodies for routine in body.routines if not routine.primitive]
-    for routine in declared + program.primitive_routines:
+    routines = declared + program.primitive_routines
+    if like and like.observed == program.observed:
+        program.root, program.line_spans = like.root, list(like.line_spans)
+        program.functions = {each: like.functions[each] for each in transitions if each in like.functions}
+        transitions = [each for each in transitions if each not in like.functions]
+        routines = list(filter(called(reachable(transitions)).__contains__, routines))
+    for routine in routines:
         translator.routine(routine)
-    transitions = [each for body in bodies for each in body.all_transitions]
     parts = {transition: translator.transition(transition) for transition in transitions}
     comparands = {
         transition: [
@@ -60,8 +68,8 @@ def translated(
         ]
         for transition in transitions
     }
-    scope = _execute(listing, specification.root.span)
-    program.line_spans = [line.span for line in listing.lines]
+    scope = _execute(listing, specification.root.span, len(program.line_spans))
+    program.line_spans += [line.span for line in listing.lines]
     for transition, names in parts.items():
         compared = [Comparand(offsets, kind, scope[name]) for offsets, kind, name in comparands[transition]]
         functions = {part: scope[name] for part, name in names.items()}
@@ -87,14 +95,14 @@ def _translate_atoms(program: Program) -> None:
     program.atom_functions = {expression: scope[name] for expression, name in names.items()}
 
 
-def _execute(listing: Listing, whole: Span) -> dict[str, Any]:
+def _execute(listing: Listing, whole: Span, lines_before: int = 0) -> dict[str, Any]:
     scope = {**vars(pascal), "links": links, "math": math, **listing.objects}
     texts = [line.text for line in listing.lines]
     starts = [number for number, text in enumerate(texts) if not text.startswith(INDENT)]
     for start, end in pairwise([*starts, len(texts)]):
         name, _, rest = "\n".join(texts[start:end]).removeprefix("def ").partition("(")
         try:
-            scope[name] = FunctionType(_moved_down(_compiled(rest), start), scope)
+            scope[name] = FunctionType(_moved_down(_compiled(rest), lines_before + start), scope)
         except IndentationError as error:
             span = listing.lines[start + (error.lineno or 1) - 1].span or whole
             raise SourceError(Diagnostic(span, "routines are nested too deeply")) from None

@@ -191,3 +191,7 @@ class Model(Entity):
     @property
     def transitions(self) -> list[Transition]:
         return [transition for body in self.bodies for transition in body.transitions]
+
+    @property
+    def all_transitions(self) -> list[Transition]:
+        return [transition for body in self.bodies for transition in body.all_transitions]

@@ -4,7 +4,7 @@ These objects are names, not state: there is one for each instance that was ever
 compared by identity. A configuration gives each Place a value.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
@@ -231,6 +231,13 @@ class Instance:
             for ancestor in self.lineage():
                 ancestor.population += 1
         return self.offspring[key]
+
+    def forget_all_but(self, known: Container[Instance]) -> None:
+        """As if no other descendants had ever been seen."""
+        self.offspring = {key: child for key, child in self.offspring.items() if child in known}
+        for child in self.offspring.values():
+            child.forget_all_but(known)
+        self.population = 1 + sum(child.population for child in self.offspring.values())
 
     def known_children(self) -> list[Instance]:
         """Every child that was ever seen, alive or not, in order."""

@@ -78,7 +78,9 @@ class Program:
         self.alternatives = {
             body: Ordinal("alternative", 1, len(body.initializers)) for body in specification.bodies
         }
-        initializers = [alternative for body in specification.bodies for alternative in body.initializers]
+        initializers = self._initializers = [
+            alternative for body in specification.bodies for alternative in body.initializers
+        ]
         later = list(reachable(specification.transitions))
         self.is_static = not any(map(restructures, later))
         """Instances, links and module variables never change after initialisation."""
@@ -114,9 +116,8 @@ class Program:
     @cached_property
     def examined_types(self) -> list[Ordinal]:
         """The types left as `...` whose one value may hide something."""
-        transitions = [each for body in self.specification.bodies for each in body.all_transitions]
         formulas = reachable_from(part for each in self.properties for part in each.parts)
-        return examined_opaque_types([*reachable(transitions), *formulas])
+        return examined_opaque_types([*reachable(self.specification.all_transitions), *formulas])
 
     def assumptions(self) -> list[str]:
         """What was fixed that the text leaves open, where that may matter. It leaves nothing proved."""
@@ -146,6 +147,22 @@ class Program:
         twin = copy(self)
         twin.settings, twin.inputs = settings, Inputs(self.specification, settings)
         return twin
+
+    def fires_like(self, other: Program) -> bool:
+        """Whether a transition that both have does the same in both, given the same configuration."""
+        ours, theirs = (
+            (
+                each.root,
+                each.settings,
+                each.is_static,
+                each.copies_instances,
+                each.prints,
+                each.drops_overflow,
+            )
+            for each in (self, other)
+        )
+        creates_alike = self.is_static or self._initializers == other._initializers
+        return ours == theirs and creates_alike and not self.stale_cells
 
     def diagnose(self, failure: pascal.Failure, transition: Transition | None) -> Diagnostic:
         span = failure.span

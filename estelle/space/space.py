@@ -71,10 +71,19 @@ def joined(pieces: Sequence[Successors]) -> Successors:
 
 class Space:
     def __init__(
-        self, program: Program, watch: Watch | None = None, begin: list[Start] | None = None
+        self,
+        program: Program,
+        watch: Watch | None = None,
+        begin: list[Start] | None = None,
+        primer: Space | None = None,
     ) -> None:
-        """It starts from initialisation, or else from the configurations in `begin`."""
+        """It starts from initialisation, or else from the configurations in `begin`.
+
+        If they hold for it too, it begins with the trees of the `primer`, and so with that one's `steps`.
+        """
         self.program = program
+        self.layout: Layout
+        self.forest: Forest
         self.watch = watch or Watch()
         self.nodes = NodeTable(self.watch.limits.configurations, self.watch.afford)
         outcomes, stopped = (begin, None) if begin else initial_outcomes(program, self.watch)
@@ -84,8 +93,19 @@ class Space:
         outcomes = [start for start in outcomes if not start.failure]
         if outcomes or not self.failed_starts:
             require_components(program)
-        self.layout = Layout(outcomes[0].contents if outcomes else {})
-        self.forest = Forest(program, self.layout, self.watch.limits.branching, self.watch.poll)
+        is_alike = primer and program.fires_like(primer.program)
+        self.primer = (
+            primer
+            if primer and is_alike and all(primer.layout.has_structure_of(each.contents) for each in outcomes)
+            else None
+        )
+        if self.primer:
+            self.layout = self.primer.layout.copy()
+            self.forest = self.primer.forest.lent(program, self.layout, self.watch.poll)
+            self.nodes.widen(self.layout.words)
+        else:
+            self.layout = Layout(outcomes[0].contents if outcomes else {})
+            self.forest = Forest(program, self.layout, self.watch.limits.branching, self.watch.poll)
         self.teacher = Teacher(self.forest)
         self._supplies = supplies(outcomes)
         self._schedule = Schedule(program, self.layout, self.forest, self._supplies)

@@ -48,6 +48,14 @@ def parse_type(source: Source) -> tree.Type:
     return cast(tree.Type, parse_tokens(source, scan(source)[0], "type"))
 
 
+def parse_parts(span: Span) -> list[tree.Node]:
+    """Some parts of a body, read as if they came just after `trans`. Raises SourceError."""
+    opening = [Token(kind, span.start, span.start) for kind in ("specification", NAME, ";", "trans")]
+    closing = [Token(kind, span.end, span.end) for kind in ("end", ".", END)]
+    tokens = [*opening, *scan(span.source, span[1:])[0][:-1], *closing]
+    return cast(tree.Root, parse_tokens(span.source, tokens, "specification")).parts[1:]
+
+
 def parse_tokens(
     source: Source, tokens: list[Token], start_symbol: str, *, is_lenient: bool = False
 ) -> object:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from sys import maxsize
 from typing import NamedTuple
 
 from estelle.support import text_limits
@@ -46,7 +47,9 @@ class Token(NamedTuple):
     end: int
 
 
-def scan(source: Source, *, is_lenient: bool = False) -> tuple[list[Token], list[Diagnostic]]:
+def scan(
+    source: Source, within: tuple[int, int] = (0, maxsize), *, is_lenient: bool = False
+) -> tuple[list[Token], list[Diagnostic]]:
     """The tokens up to `end.`, then END, and any warnings. A lenient scan skips what is no token."""
     if len(source.text) > text_limits.SOURCE_CHARACTERS:
         message = f"the text is longer than the limit of {text_limits.SOURCE_CHARACTERS:,} characters"
@@ -56,7 +59,7 @@ def scan(source: Source, *, is_lenient: bool = False) -> tuple[list[Token], list
     errors: list[Diagnostic] = []
     warnings: list[Diagnostic] = []
     told = Counter[str]()
-    for match in _TOKEN.finditer(source.text):
+    for match in _TOKEN.finditer(source.text, *within):
         kind = match.lastgroup or ""
         text = match[kind]
         start, end = match.span(kind)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import accumulate, batched, pairwise
 
+from estelle.checker.revising import Revisable
 from estelle.runtime.start import running_bodies
 from estelle.space.search import Search
 from estelle.space.space import Space
@@ -24,7 +25,7 @@ from fcce.traces.scoring import Scoring
 from fcce.traces.sources import Traces, trace_files
 from fcce.workers.executors import executor_for
 from fcce.workers.worker import Lost
-from fcce_generators.mutation.mutants import Mutant, MutantPool, well_typed
+from fcce_generators.mutation.mutants import Mutant, MutantPool, is_well_typed
 from fcce_generators.mutation.sites import Change
 from fcce_generators.mutation.strategies import Kills, Strategy
 from fcce_generators.mutation.verdicts import Verdict
@@ -39,7 +40,11 @@ Finishes = dict[str, Finish]
 _LINES = re.compile(r"(\d{1,9})(?:(?:-|\.\.)(\d{1,9}))?")
 _GRACE_SECONDS = 2
 """A worker has twice its time and this, to stop by itself."""
-_BATCH_CHARACTERS, _SHARED_BATCHES = 100_000, 20
+_BATCH, _SHARED_BATCHES = 250, 8
+
+
+def _sifted(specification: Specification, changes: Sequence[Change]) -> set[Change]:
+    return set(filter(partial(is_well_typed, specification.revisable()), changes))
 
 
 class Campaign:
@@ -70,21 +75,25 @@ class Campaign:
         return MutantPool(self.specification.model, bodies, self._well_typed, self.watch)
 
     def _well_typed(self, changes: Sequence[Change]) -> Iterator[Change]:
-        """Many long texts are shared out among the workers."""
-        text, watch = self.specification.model.source.text, self.watch
-        sieve = partial(well_typed, text, self.specification.check)
-        batches = list(batched(changes, 1 + _BATCH_CHARACTERS // len(text), strict=False))
+        """Many are shared out among the workers."""
+        watch, batches = self.watch, list(batched(changes, _BATCH, strict=False))
         is_shared = self._jobs != 1 and len(batches) >= _SHARED_BATCHES
         watch.activity = f"making {len(changes):,} mutants"
         results = (
-            self.executor.map(sieve, batches, self._deadline, watch)
+            self.executor.map(partial(_sifted, self.specification), batches, self._deadline, watch)
             if is_shared
             else ((each, None) for each in batches)
         )
         with closing(results):
             for batch, sound in results:
-                watch.poll()
-                yield from sound if isinstance(sound, list) else sieve(batch)
+                for change in batch:
+                    watch.poll()
+                    if change in sound if isinstance(sound, set) else is_well_typed(self._revisable, change):
+                        yield change
+
+    @cached_property
+    def _revisable(self) -> Revisable:
+        return self.specification.revisable()
 
     @property
     def _deadline(self) -> float:

@@ -13,6 +13,7 @@ from estelle.support.stops import Cause, Stopped
 from estelle.support.watch import Watch
 from fcce.formats.suite import SequenceRecord, Stored
 from fcce.mutation.rehearsal import Rehearsal
+from fcce.mutation.workbench import Workbench
 from fcce.records import step_record
 from fcce.specification import Specification
 from fcce.wording import spell_stop
@@ -28,7 +29,7 @@ from fcce_generators.observable.prediction import Prediction
 from fcce_generators.observable.replay import Replay
 
 NOT_RUN = "not run, as the run was stopped"
-_GROWTH, _SLACK = 4, 5000
+_GROWTH, _SLACK = 2, 5000
 """A mutant's graph is first followed to so many times the original's size, and so many nodes more."""
 
 
@@ -80,6 +81,10 @@ class MutantTrial:
         )
 
     @cached_property
+    def _workbench(self) -> Workbench:
+        return Workbench(self.specification, self._original.program, self.tester, self._watch(0), self.size)
+
+    @cached_property
     def _judge(self) -> Replay:
         original = replace(self.specification, watcher=lambda _: self._watch(0))
         return Replay(original.with_settings(timeouts="any").unbounded().space())
@@ -96,25 +101,11 @@ class MutantTrial:
         return _GROWTH * self.size + _SLACK
 
     def __call__(self, task: Task) -> Finish:
-        original, killers, undecided = self.specification, list[int](), list[int]()
+        killers = list[int]()
         try:
-            watch = self._watch(self.seconds)
-            changed = replace(original, model=task.mutant.model(original.model, original.check))
-            changed = replace(changed, watcher=lambda _: watch, lender=self._original.program)
-            program = changed.program()
-            rehearsal = Rehearsal(lambda: self._judge, changed, blocks=self.tester.blocks)
-
-            def contest(most: int | None) -> Contest:
-                mutant = Contender(program, self.tester, watch, self.budget, most)
-                return Contest.of(self._original, mutant, rehearsal)
-
-            first = contest(2 * self.size if self._is_wide else self._usual_size)
-            for place, prediction in self._predictions(first.other, first.timing):
-                (killers if prediction is Prediction.FAILS else undecided).append(place)
-            if killers or not task.searches:
-                verdict = Verdict.KILLED if killers else Verdict.UNKNOWN
-                return Finish(verdict=verdict, killers=killers, undecided=sorted({*undecided} - {*killers}))
-            return self._searched(self._search(first, contest, watch), undecided)
+            workbench, watch = self._workbench, self._watch(self.seconds)
+            with workbench.holding(task.mutant, watch) as changed:
+                return self._tried(changed, watch, killers, searches=task.searches)
         except Stopped as stopped:
             is_late = stopped.stop.cause is Cause.TIME
             return self.lost(
@@ -123,6 +114,23 @@ class MutantTrial:
             )
         except (InputError, MemoryError) as error:
             return self.lost(str(error).partition("\n")[0] or "out of memory", killers)
+
+    def _tried(self, changed: Specification, watch: Watch, killers: list[int], *, searches: bool) -> Finish:
+        """The `killers` are added as they are found."""
+        program, undecided = changed.program(), list[int]()
+        rehearsal = Rehearsal(lambda: self._judge, changed, blocks=self.tester.blocks)
+
+        def contest(most: int | None) -> Contest:
+            mutant = Contender(program, self.tester, watch, self.budget, most, self._workbench.primers)
+            return Contest.of(self._original, mutant, rehearsal)
+
+        first = contest(2 * self.size if self._is_wide else self._usual_size)
+        for place, prediction in self._predictions(first.other, first.timing):
+            (killers if prediction is Prediction.FAILS else undecided).append(place)
+        if killers or not searches:
+            verdict = Verdict.KILLED if killers else Verdict.UNKNOWN
+            return Finish(verdict=verdict, killers=killers, undecided=sorted({*undecided} - {*killers}))
+        return self._searched(self._search(first, contest, watch), undecided)
 
     def _search(self, first: Contest, contest: Callable[[int | None], Contest], watch: Watch) -> Difference:
         """Cheapest first: with the original's values, with its own too, and with the whole budget."""

@@ -119,8 +119,8 @@ def _conforming(original: Contender, theirs: LabelledGraph, *, races: bool) -> D
 
 
 def _watched(original: Contender, other: Contender) -> Difference:
-    ours, theirs = original.bounded, other.bounded
-    if not ours.is_identical(theirs):
+    ours = original.bounded
+    if not original.is_identical(other):
         missing = other.matches(ours, is_specified=True)
         if isinstance(missing, Gap) and other.program.inputs.solved_choices:
             return Difference.unknown("it may show the same with a choice that was not tried")
@@ -128,9 +128,9 @@ def _watched(original: Contender, other: Contender) -> Difference:
             return Difference.by(missing, Verdict.LIVE)
         if missing is Answer.UNDECIDED or not ours.is_whole:
             return _unknown(original, ours)
-        extra = original.matches(theirs, is_specified=False)
-        if isinstance(extra, Gap):
-            return Difference.by(extra, Verdict.EXTENDING).within(original)
+        for theirs in other.ever_larger_graphs():
+            if isinstance(extra := original.matches(theirs, is_specified=False), Gap):
+                return Difference.by(extra, Verdict.EXTENDING).within(original)
         if extra is Answer.UNDECIDED:  # No sequence kills it, however that question would end.
             extra = next(gaps(theirs, ours, original.full, is_specified=False))
         if isinstance(extra, Gap):

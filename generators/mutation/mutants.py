@@ -1,7 +1,7 @@
 """Mutants: the changes that leave a text which differs from the original, and is well typed."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from difflib import unified_diff
 from hashlib import blake2b
@@ -9,14 +9,13 @@ from itertools import chain, islice
 from math import ceil
 from random import Random
 
+from estelle.checker.revising import Revisable
 from estelle.model.machines import Body, Model
 from estelle.support.diagnostics import InputError, Source, Span
 from estelle.support.watch import Watch
 from fcce_generators.mutation.operators import OPERATORS
 from fcce_generators.mutation.sites import Change, Sites
 
-Checker = Callable[[Source], Model]
-"""Parses and checks a text as the original was. Raises InputError."""
 Sieve = Callable[[Sequence[Change]], Iterable[Change]]
 """Gives those that leave the text well typed."""
 
@@ -42,15 +41,23 @@ class Mutant:
     def data(self, original: Source) -> dict[str, object]:
         return {"id": self.id, "operators": self.operators, "line": self.line, "diff": self.diff(original)}
 
-    def model(self, original: Model, check: Checker) -> Model:
+    @contextmanager
+    def model(self, original: Revisable) -> Iterator[Model]:
         """The checked mutant. Unnamed transitions keep the original's names, even if one was deleted."""
-        model = check(Source(original.source.name, self.text(original.source)))
-        kept = original.transitions
-        if len(model.transitions) < len(kept):
-            kept = [each for each in kept if each.span.end != self.change[0].end]
-        for transition, namesake in zip(model.transitions, kept, strict=True):
-            transition.name = namesake.name
-        return model
+        kept = original.model.all_transitions
+        with _revised(original, self.change) as model:
+            if len(model.all_transitions) < len(kept):
+                kept = [each for each in kept if each.span.end != self.change[0].end]
+            for transition, namesake in zip(model.all_transitions, kept, strict=True):
+                transition.name = namesake.name
+            yield model
+
+
+def _revised(original: Revisable, change: Change) -> AbstractContextManager[Model]:
+    source = original.model.source
+    return original.revised(
+        Source(source.name, changed(source.text, change)), change[0].start, change[-1].end
+    )
 
 
 def changed(text: str, change: Change) -> str:
@@ -129,13 +136,10 @@ class MutantPool:
         ]
 
 
-def well_typed(text: str, check: Checker, changes: Iterable[Change]) -> list[Change]:
-    sound = []
-    for change in changes:
-        with suppress(InputError):
-            check(Source("", changed(text, change)))
-            sound.append(change)
-    return sound
+def is_well_typed(original: Revisable, change: Change) -> bool:
+    with suppress(InputError), _revised(original, change):
+        return True
+    return False
 
 
 def _digest(text: str) -> bytes:

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 import fcce
+from estelle.checker.revising import Revisable
 from fcce_generators.covering.set_cover import cheap_cover
 from fcce_generators.mutation.operators import OPERATORS
 from fcce_generators.mutation.strategies import Strategy, effective_tests
@@ -102,11 +103,11 @@ def test_a_change_of_one_transition_leaves_the_clauses_of_others(source):
         }
 
     specification = fcce.load(source)
-    mutants = fcce.mutants(specification, "delete-transition,add-delay")
+    mutants, text = fcce.mutants(specification, "delete-transition,add-delay"), specification.revisable()
     assert sum(m.operators == ("delete-transition",) for m in mutants) == len(specification.model.transitions)
     for mutant in mutants:
-        model = mutant.model(specification.model, lambda text: fcce.load(text).model)
-        assert len(clauses(specification.model) - clauses(model)) == 1, mutant.id
+        with mutant.model(text) as model:
+            assert len(clauses(specification.model) - clauses(model)) == 1, mutant.id
 
 
 def test_a_component_has_only_its_own_mutants():
@@ -116,11 +117,11 @@ def test_a_component_has_only_its_own_mutants():
 
 
 def test_a_random_sample_is_drawn_before_mutants_are_checked(monkeypatch):
-    shop, checked, check = fcce.load(SHOP), [], fcce.Specification.check
+    shop, checked, check = fcce.load(SHOP), [], Revisable.revised
     mutants = fcce.mutants(shop)
-    monkeypatch.setattr(fcce.Specification, "check", lambda *given: checked.append(1) or check(*given))
+    monkeypatch.setattr(Revisable, "revised", lambda *given: checked.append(1) or check(*given))
     tenth = fcce.mutants(shop, "random:10", 1)
-    assert len(checked) < len(mutants) / 2
+    assert 0 < len(checked) < len(mutants) / 2
     assert tenth == [mutant for mutant in mutants if mutant in tenth]
     assert {mutant.operators[0] for mutant in tenth} == {mutant.operators[0] for mutant in mutants}
     assert len(mutants) / 10 <= len(tenth) < len(mutants) / 10 + len(OPERATORS)

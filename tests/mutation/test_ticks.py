@@ -156,7 +156,7 @@ def test_a_simulation_proves_only_what_an_antichain_does_and_most_of_that(name, 
     specification, tester = campaign.specification, campaign.trial([]).tester
     original = Contender(specification.program(), tester, None, 20_000)
     for mutant in campaign.kept_by(Strategy.named("random:1"), {}):
-        model = mutant.model(specification.model, specification.check)
+        model = specification.check(fcce.Source("", mutant.text(specification.model.source)))
         other = Contender(replace(specification, model=model).program(), tester, None, 20_000)
         for lead, follower in ((other, original), (original, other)):
             effort = replace(original.full, races=False)

@@ -21,6 +21,7 @@ from estelle.space.kernel import encoding as e
 from estelle.space.memo.recorder import QUEUE_SWITCH_SIZE, Recorder
 from estelle.space.memo.slots import Layout, OrdinalSlot, Slot
 from estelle.space.memo.tape import Computation, Entry, Grouped, Switch, Test, TreeTape
+from estelle.support.copying import with_own_containers
 from estelle.support.stops import Cause, Stopped
 from estelle.symbolic.tracing import Traced
 
@@ -75,12 +76,28 @@ class Forest:
         self._step_numbers: dict[Step, int] = {}
         self._combinations: dict[tuple[int, ...], int] = {}
         self._roots: dict[int, DecisionTree] = {}
-        self._grouped_switches: dict[int, tuple[Callable[[int], Hashable], dict[Hashable, int]]] = {}
-        self._queue_maps: dict[tuple[Slot, Queue], int] = {}
-        self._queue_changes: dict[int, tuple[Slot, Queue]] = {}
+        self._grouped_switches: dict[int, Grouped] = {}
+        self._group_branches: dict[tuple[int, Hashable], int] = {}
+        """For such a switch and a group, the position of the group's first branch."""
+        self._queue_maps: dict[tuple[Place, Queue], int] = {}
+        self._queue_changes: dict[int, tuple[Place, Queue]] = {}
         self._disabled = self._append([0])
         self.joint_steps = self._switch(0, e.RADIX)
         """A trie from steps that are entangled, and then NO_STEP, to the root of their tree."""
+
+    def lent(self, program: Program, layout: Layout, poll: Callable[[], None]) -> Forest:
+        """A copy, for a copy of the layout and a program that `fires_like` this one's."""
+        twin = with_own_containers(self)
+        twin._program, twin._layout, twin._poll = program, layout, poll
+        # What a solver picked must be noted for each program.
+        solved = program.inputs.solved_choices
+        twin.trees = {
+            unit: with_own_containers(tree)
+            for unit, tree in self.trees.items()
+            if not isinstance(unit, Attempt) or solved.isdisjoint(unit.transition.choices)
+        }
+        twin._roots = {tree.root: tree for tree in twin.trees.values()}
+        return twin
 
     def root(self, unit: Unit) -> int:
         if unit not in self.trees:
@@ -121,8 +138,9 @@ class Forest:
         if node in self._queue_changes:
             reference = self._changed_queue(*self._queue_changes[node], value)
         elif node in self._grouped_switches:
-            group_of, branches = self._grouped_switches[node]
-            reference = self.code.item(branches.get(group_of(value), 0))
+            place, _, _, group_of = self._grouped_switches[node]
+            group = group_of(self._layout.slots[place].decode(value))
+            reference = self.code.item(self._group_branches.get((node, group), 0))
         if not reference or (is_shared and (self._layout.wanted or self._length + _SPARE > len(self.code))):
             return False
         self._set(self._branch(node, value), reference)
@@ -189,10 +207,11 @@ class Forest:
         match entry:
             case Switch(register, size, value):
                 return self._branch(node or self._set(position, self._switch(register, size)), value)
-            case Grouped(register, size, code, group_of):
-                node = node or self._set(position, self._switch(register, size))
-                branch = self._branch(node, code)
-                self._grouped_switches.setdefault(node, (group_of, {}))[1].setdefault(group_of(code), branch)
+            case Grouped(place, size, code, group_of):
+                slot = self._layout.slots[place]
+                node = node or self._set(position, self._switch(slot.register, size))
+                branch, self._grouped_switches[node] = self._branch(node, code), entry
+                self._group_branches.setdefault((node, group_of(slot.decode(code))), branch)
                 return branch
             case Test(operation, left, right, holds):
                 return (
@@ -239,17 +258,17 @@ class Forest:
 
     def _queue_map(self, queue: Place, messages: Queue) -> tuple[int, int]:
         """The map that appends the messages, or with none, that takes the head."""
-        change = (self._layout.slot(queue), messages)
+        change = (queue, messages)
         if change not in self._queue_maps:
             self._queue_maps[change] = self._switch(0, QUEUE_SWITCH_SIZE)
             self._queue_changes[self._queue_maps[change]] = change
-        return change[0].register, self._queue_maps[change]
+        return self._layout.slot(queue).register, self._queue_maps[change]
 
-    def _changed_queue(self, slot: Slot, messages: Queue, code: int) -> int:
-        queue: Queue = slot.decode(code)
+    def _changed_queue(self, place: Place, messages: Queue, code: int) -> int:
+        queue: Queue = self._layout.slots[place].decode(code)
         if messages and is_full(queue, self._program.settings.queue_bound):
             return e.QUEUE_CODES - code if self._program.drops_overflow else e.FULL
-        return e.QUEUE_CODES - self._write(slot.place, queue + messages if messages else queue[1:])[1]
+        return e.QUEUE_CODES - self._write(place, queue + messages if messages else queue[1:])[1]
 
     # The array.
 

@@ -5,21 +5,20 @@ from functools import partial
 from estelle.model.machines import Interaction, Transition
 from estelle.runtime.instances import OFFERED, Kind, Message, Place, Value
 from estelle.space.kernel.encoding import RADIX
-from estelle.space.memo.slots import Layout, OrdinalSlot, Slot
+from estelle.space.memo.slots import Layout, OrdinalSlot
 from estelle.space.memo.tape import Grouped, Switch, TreeTape
 from estelle.symbolic.tracing import Traced, narrow
 
 QUEUE_SWITCH_SIZE = 256
 
 
-def _head_of(slot: Slot, code: int) -> Message | None:
-    queue: tuple[Message, ...] = slot.decode(code)
+def _head_of(queue: tuple[Message, ...]) -> Message | None:
     return queue[0] if queue else None
 
 
-def _offer_for(awaited: Interaction | None, slot: Slot, code: int) -> Value:
+def _offer_for(awaited: Interaction | None, offer: Value) -> Value:
     """Without the inputs of other interactions."""
-    if not isinstance(offer := slot.decode(code), tuple):
+    if not isinstance(offer, tuple):
         return offer
     return tuple(each for each in offer if not isinstance(each, Message) or each.interaction is awaited)
 
@@ -52,7 +51,7 @@ class Recorder:
         code = int(layout.registers[slot.register])
         if place is OFFERED and self._transition:
             awaited = self._transition.when.interaction if self._transition.when else None
-            self.tape.entries.append(Grouped(slot.register, RADIX, code, partial(_offer_for, awaited, slot)))
+            self.tape.entries.append(Grouped(place, RADIX, code, partial(_offer_for, awaited)))
         elif not isinstance(slot, OrdinalSlot):
             size = QUEUE_SWITCH_SIZE if place.kind is Kind.QUEUE else RADIX
             self.tape.entries.append(Switch(slot.register, size, code))
@@ -69,6 +68,6 @@ class Recorder:
         if queue not in self.heads:
             slot = self._layout.slot(queue)
             code = int(self._layout.registers[slot.register])
-            self.tape.entries.append(Grouped(slot.register, QUEUE_SWITCH_SIZE, code, partial(_head_of, slot)))
-            self.heads[queue] = _head_of(slot, code)
+            self.tape.entries.append(Grouped(queue, QUEUE_SWITCH_SIZE, code, _head_of))
+            self.heads[queue] = _head_of(slot.decode(code))
         return self.heads[queue]

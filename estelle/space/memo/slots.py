@@ -13,6 +13,7 @@ from estelle.graph.digraph import Int64s
 from estelle.model.types import Ordinal
 from estelle.runtime.instances import Kind, Place, Value
 from estelle.space.storage import NodeTable
+from estelle.support.copying import with_own_containers
 
 WORD_BITS = 64
 _NARROW_BITS = 8
@@ -119,6 +120,18 @@ class Layout:
         self._constants: dict[int, int] = {}
         self._used = [0]
         self.spare = self.new_register()
+
+    def copy(self) -> Layout:
+        twin = with_own_containers(self)
+        twin.slots = {place: with_own_containers(slot) for place, slot in self.slots.items()}
+        twin.memory = [twin.slots[slot.place] for slot in self.memory]
+        twin.wanted = {twin.slots[slot.place]: width for slot, width in self.wanted.items()}
+        return twin
+
+    def has_structure_of(self, contents: Mapping[Place, Value]) -> bool:
+        """The configuration has the links and instances that are taken never to change."""
+        fixed = (p for p in self.baseline.keys() | contents.keys() if p.is_structural and p not in self.slots)
+        return all(contents.get(place, place.blank) == self.unchanged(place) for place in fixed)
 
     def new_register(self) -> int:
         if self._register_count == len(self.registers):

@@ -8,6 +8,7 @@ question, and serves every configuration that answers alike.
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
+from estelle.runtime.instances import Place, Value
 from estelle.space.kernel.encoding import RADIX
 from estelle.space.memo.slots import Layout
 from estelle.symbolic.tracing import SUBTRACT, Operation, Tape, Traced
@@ -22,10 +23,10 @@ class Switch(NamedTuple):
 class Grouped(NamedTuple):
     """A switch in which the codes of one group share a branch, as do all queues with one head."""
 
-    register: int
+    place: Place
     size: int
     code: int
-    group_of: Callable[[int], Hashable]
+    group_of: Callable[[Value], Hashable]
 
 
 class Test(NamedTuple):

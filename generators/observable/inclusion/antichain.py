@@ -11,13 +11,11 @@ from numpy.typing import NDArray
 
 from estelle.graph.digraph import Int32s, Int64s
 from estelle.graph.hashing import mixed
-from estelle.jit import compiled_bare, helper, wrapped
+from estelle.jit import compiled_bare, helper
 from fcce_generators.observable.inclusion import kernel as k
 from fcce_generators.observable.inclusion.kernel import Job, Nodes, Sets
 
 _WORK_A_PAIR = 8
-_SIGNATURE = 24
-"""Stands where a label would in a key of the memo."""
 
 
 class Pairs(NamedTuple):
@@ -29,7 +27,6 @@ class Pairs(NamedTuple):
     edges: Int64s
     labels: Int64s
     signatures: Int64s
-    """A bit for each member of the set, by its hash. A set with a bit that another lacks is no part of it."""
     earlier: Int32s
     """The pair before it that has the same node."""
     is_done: NDArray[int8]
@@ -57,18 +54,12 @@ def _is_part(graph: Nodes, job: Job, sets: Sets, part: int, whole: int) -> bool:
 
 
 @helper
-def _signature(sets: Sets, nodes: int) -> int:
-    signature = k.recall(sets, mixed(nodes, _SIGNATURE))
-    if not signature:
-        for position in range(nodes, nodes + sets.pool[nodes - 1]):
-            signature |= wrapped(1 << (mixed(sets.pool[position], 1) & 63))
-    return k.remember(sets, mixed(nodes, _SIGNATURE), signature)
-
-
-@helper
 def _add(graph: Nodes, job: Job, sets: Sets, pairs: Pairs, node: int, nodes: int) -> bool:
     """Pair the lead's node with the set, unless it has a part of that. Drop the sets that it is part of."""
-    notes, pair, later, signature = job.notes, pairs.latest[node], -1, _signature(sets, nodes)
+    notes, pair, later = job.notes, pairs.latest[node], -1
+    if pair >= 0 and pairs.sets[pair] == nodes:
+        return False
+    signature = k.signature_of(sets, nodes)
     while pair >= 0:
         other, own = pairs.sets[pair], pairs.signatures[pair]
         if not own & ~signature and _is_part(graph, job, sets, other, nodes):

@@ -39,10 +39,12 @@ from fcce_generators.options import MutationOptions
 
 _WORK_A_CONFIGURATION = 100
 _MOST_TICKING, _KEPT_GRAPHS = 500_000, 4
-_FIRST_ROUNDS = 40
+_FIRST_ROUNDS, _NEAR_ROUNDS = 40, 100
 _SUSPECTS = 40
-_ROOM = 6
+_ROOM = 4
 """Without bounds, so many configurations may be made for each of the lead's."""
+_WORK_IN_STEP = 50
+"""For each node of a lead that is matched step for step."""
 _NEAREST = 2000
 _SHORT = 200
 """A word of this length is quicker to predict than the graph is to explore."""
@@ -68,24 +70,23 @@ class Probe(NamedTuple):
         return cls(encoder.word(walk), actions)
 
 
-def _space(program: Program, watch: Watch | None, *, is_bounded: bool = True) -> Space:
+def _space(
+    program: Program, watch: Watch | None, primers: Sequence[Encoder] = (), *, is_bounded: bool = True
+) -> Space:
     settings = replace(program.settings, reductions=program.settings.order_keeping_reductions)
     if not is_bounded:
         settings = replace(settings, queue_bound=None, max_instances=None)
-    space = Space(program.with_settings(settings), watch)
+    primer = next((each.space for each in primers if each.space.program.settings == settings), None)
+    space = Space(program.with_settings(settings), watch, primer=primer)
     space.watch.poll()
     return space
 
 
-def _surveyed(program: Program, watch: Watch | None, most: int, *, for_instances: bool = False) -> Space:
+def _surveyed(space: Space, most: int, *, for_instances: bool = False) -> Space:
     """Explored only if that can bring more samples of inputs, or more instances."""
-    space = _space(program, watch)
     Interface(space).known_inputs()
-    if (
-        space.program.inputs.partial
-        or program.inputs.solved_choices
-        or (for_instances and not program.is_static)
-    ):
+    inputs = space.program.inputs
+    if inputs.partial or inputs.solved_choices or (for_instances and not space.program.is_static):
         Search(space, keep_edges=False).run(most)
     return space
 
@@ -95,7 +96,8 @@ def tester_for(
 ) -> Tester:
     """With the gates of all, and the inputs that any would try. Add a suite's own with `giving`."""
     spaces = [
-        _surveyed(each, watch, options.budget, for_instances=bool(options.observe)) for each in programs
+        _surveyed(_space(each, watch), options.budget, for_instances=bool(options.observe))
+        for each in programs
     ]
     tester = replace(Tester.of(spaces, options.observe), sees_steps=options.weak, blocks=options.blocks)
     return replace(tester, judges_times=judges_times and tester.can_run)
@@ -105,10 +107,19 @@ class Contender:
     """Raises Stopped only if the watch says so."""
 
     def __init__(
-        self, program: Program, tester: Tester, watch: Watch | None, budget: int, most: int | None = None
+        self,
+        program: Program,
+        tester: Tester,
+        watch: Watch | None,
+        budget: int,
+        most: int | None = None,
+        primers: Sequence[Encoder] = (),
     ) -> None:
-        """`most` is how many configurations within the bounds to explore, if not the whole budget."""
-        self.program, self.tester, self.watch = program, tester, watch
+        """`most` is how many configurations within the bounds to explore, if not the whole budget.
+
+        The `primers` are what one with the same tester has `learnt`, before its model was revised.
+        """
+        self.program, self.tester, self.watch, self.primers = program, tester, watch, primers
         self.budget, self.most = budget, min(budget, most or budget)
         self._is_explored = False
         self._twin: Contender | None = None
@@ -120,7 +131,18 @@ class Contender:
 
     @cached_property
     def _encoder(self) -> Encoder:
-        return Encoder(_space(self.program, self.watch), self.tester)
+        return self._new_encoder(is_bounded=True)
+
+    def _new_encoder(self, *, is_bounded: bool) -> Encoder:
+        space = _space(self.program, self.watch, self.primers, is_bounded=is_bounded)
+        return Encoder(
+            space, self.tester, next((each for each in self.primers if each.space is space.primer), None)
+        )
+
+    def learnt(self, most: int) -> list[Encoder]:
+        """The trees and labels of so many configurations, within the bounds and without."""
+        encoders = [self._new_encoder(is_bounded=is_bounded) for is_bounded in (True, False)]
+        return [LabelledGraph(each).explore(most).encoder for each in encoders]
 
     @cached_property
     def bounded(self) -> LabelledGraph:
@@ -141,13 +163,25 @@ class Contender:
         return LabelledGraph(self._encoder).explore_patiently(self.most)
 
     def ever_larger_graphs(self) -> Iterator[LabelledGraph]:
-        if not self._is_explored and self.most > 20 * _NEAREST:
-            yield LabelledGraph(self._encoder).explore(_NEAREST)
+        if not self._is_explored and self.most > 10 * _NEAREST:
+            yield self._nearest
         yield self.bounded
 
     @cached_property
+    def _nearest(self) -> LabelledGraph:
+        return self._twin._nearest if self._twin else LabelledGraph(self._encoder).explore(_NEAREST)
+
+    def is_identical(self, other: Contender) -> bool:
+        """Their whole graphs are. Most that differ do so near the start."""
+        if not self.bounded.is_whole or (
+            self.bounded.size > 2 * _NEAREST and not self._nearest.equals(other._nearest)
+        ):
+            return False
+        return self.bounded.is_identical(other.bounded)
+
+    @cached_property
     def unbounded(self) -> LabelledGraph:
-        return LabelledGraph(Encoder(_space(self.program, self.watch, is_bounded=False), self.tester))
+        return LabelledGraph(self._new_encoder(is_bounded=False))
 
     def _follower(self, replay: Replay, rules: Rules) -> ExchangeFollower:
         """It gives up on hidden steps before the oracle of a run does."""
@@ -192,7 +226,9 @@ class Contender:
 
     def anew(self, inputs: Iterable[Label] = ()) -> Contender:
         """One whose answers do not depend on what this one was asked before, and that may get more inputs."""
-        twin = Contender(self.program, self.tester.giving(inputs), self.watch, self.budget, self.most)
+        twin = Contender(
+            self.program, self.tester.giving(inputs), self.watch, self.budget, self.most, self.primers
+        )
         if "surveyed" in vars(self):
             twin.surveyed = self.surveyed
         if twin.tester == self.tester:
@@ -202,7 +238,7 @@ class Contender:
     @cached_property
     def surveyed(self) -> Space:
         """With the values that it would try by itself, which are then known to its splitter."""
-        return _surveyed(self.program, self.watch, self.most)
+        return _surveyed(_space(self.program, self.watch, self.primers), self.most)
 
     def samples(self) -> list[Label]:
         return Interface(self.surveyed, self.tester).known_inputs()
@@ -261,14 +297,18 @@ class Contender:
         def candidates() -> Iterator[Gap | Answer]:
             """What the bounded graph cannot show: by a brief search, the suspects, and a full search."""
             yield (first := next(search(bounded, self.brief)))
-            for suspect in suspects:
+            for suspect in list(islice(search(bounded, lockstep), _SUSPECTS)):
                 if isinstance(suspect, Gap) and follow(bounded, suspect.word, self.brief) is Answer.REFUTED:
                     yield suspect
             yield next(search(bounded, self.full)) if first is Answer.UNDECIDED else first
 
-        bounded = self.bounded
-        suspects = list(islice(search(bounded, replace(self.full, lockstep=True)), _SUSPECTS))
-        if suspects[0] is Answer.SHOWN:
+        if not (self._is_explored or lead.size < 2 * _NEAREST or self.unbounded.space.stopped_starting):
+            # Most gaps lie near the start, and then no whole graph is needed.
+            near = replace(self.lazy, work=self.brief.work, rounds=_NEAR_ROUNDS, configurations=lead.size)
+            if (found := next(search(self.unbounded, near))) is not Answer.UNDECIDED:
+                return found
+        bounded, lockstep = self.bounded, replace(self.full, lockstep=True)
+        if next(search(bounded, lockstep)) is Answer.SHOWN:
             return Answer.SHOWN
         for found in candidates():
             if found is Answer.SHOWN or (isinstance(found, Gap) and bounded.is_exact):
@@ -281,6 +321,9 @@ class Contender:
             return Answer.UNDECIDED
         roomy = replace(self.lazy, configurations=max(self.lazy.configurations, _ROOM * lead.size))
         if not bounded.cuts_hidden_steps:  # Then they are unlikely to go on for ever.
+            direct = replace(roomy, lockstep=True, work=_WORK_IN_STEP * lead.size)
+            if not bounded.is_whole and next(search(self.unbounded, direct)) is Answer.SHOWN:
+                return Answer.SHOWN
             return next(search(self.unbounded, roomy))
         found = next(search(self.unbounded, replace(roomy, lockstep=True)))
         return found if isinstance(found, Answer) else next(search(self.unbounded, self.lazy))

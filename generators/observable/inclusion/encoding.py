@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from hashlib import blake2b
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from estelle.space.space import Space, StepId
 from estelle.space.walks import Walk
 from fcce_generators.observable.actions import delay_of
 from fcce_generators.observable.inclusion import kernel as k
+from fcce_generators.observable.inclusion.linking import NO_STEPS, Steps, kind_of
 from fcce_generators.observable.interface import Tester
 from fcce_generators.observable.labels import SILENCE, Label
 from fcce_generators.observable.replay import Replay
@@ -58,10 +60,12 @@ class _Part(NamedTuple):
 
 
 class Encoder:
-    def __init__(self, space: Space, tester: Tester) -> None:
+    def __init__(self, space: Space, tester: Tester, primer: Encoder | None = None) -> None:
+        """A `primer` has met a space with the same first steps, and labels them alike."""
         self.space, self.tester = space, tester
         self.replay = Replay(space, tester)
-        self.labels = {k.SILENCE: SILENCE}
+        self.labels: dict[int, Label] = dict(primer.labels) if primer else {k.SILENCE: SILENCE}
+        self._table: Steps = primer._table if primer else NO_STEPS
         self.codes = cache(self._codes)
         self._is_open = {gate.name: gate.is_open for gate in tester.gates}
         self._parts: dict[int, _Part] = {}
@@ -71,6 +75,18 @@ class Encoder:
         kind = (k.INPUT if self._is_open.get(label.point) else k.QUEUED) if label.is_input else k.OUTPUT
         self.labels[code := _code(kind, *label[1:])] = label
         return code
+
+    def table(self) -> Steps:
+        """Of all the space's steps so far."""
+        starts, labels, kinds = self._table
+        if len(kinds) < len(steps := self.space.steps):
+            codes = list(map(self.codes, range(len(kinds), len(steps))))
+            self._table = Steps(
+                np.append(starts, starts[-1] + np.cumsum(list(map(len, codes)))),
+                np.append(labels, list(chain.from_iterable(codes))),
+                np.append(kinds, np.array(list(map(kind_of, steps[len(kinds) :])), np.int8)),
+            )
+        return self._table
 
     def _codes(self, number: StepId) -> list[int]:
         """One or more. Where whole steps or timers are seen, the last is still to be combined with `tags`."""

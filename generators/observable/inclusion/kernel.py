@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from estelle.graph.digraph import Int32s, Int64s
 from estelle.graph.hashing import mixed
-from estelle.jit import compiled_bare, helper
+from estelle.jit import compiled_bare, helper, wide, wrapped
 
 # A label is a hash, whose lowest bits tell its kind. A QUEUED input comes from a component's peers.
 OUTPUT, INPUT, QUEUED, HIDDEN = range(4)
@@ -30,20 +30,24 @@ NO_EDGE = -1
 
 # The start, the node before the FAILURE of initialisation, that after every FAILURE, and that after a
 # refusal which blocks.
-ROOT, FAILING_START, WRECK, BLOCKED = range(1, 9, 2)
+ROOT, FAILING_START, WRECK, BLOCKED, FIRST_ODD = range(1, 11, 2)
 
 # A node's flags. Nodes that are not configurations lie inside a step, between two of its labels.
 EXPANDED, CONFIGURATION, STABLE, QUIESCENT, ON_CYCLE, DEADLOCKED, WANTED = (1 << bit for bit in range(7))
 
-WORK, STAMP, WANTS, POSITION, SIZE, PAIRS, POOLED, LABEL, EDGE, RESUME = range(10)
+WORK, STAMP, WANTS, POSITION, SIZE, PAIRS, POOLED, LABEL, EDGE, FEEDS, RESUME = range(11)
 SHOWN, REFUTED, HUNGRY, EXHAUSTED, CROWDED = range(5)
+HEADING = 3
+"""Before the members of a set: the halves of its signature, and its size."""
 ANY_WIDTH = 1 << 31
 NO_MOVE = -2
 
 
 class Nodes(NamedTuple):
-    first: Int64s
-    last: Int64s
+    first: Int32s
+    middle: Int32s
+    """A node's edges with a HIDDEN label come first, and the others from here on."""
+    last: Int32s
     flags: NDArray[int8]
     marks: Int64s
     current: Int32s
@@ -81,7 +85,7 @@ class Job(NamedTuple):
 
 
 class Sets(NamedTuple):
-    """Of the follower's nodes. A set goes by where it starts in the pool, just after its size."""
+    """Of the follower's nodes. A set goes by where it starts in the pool, just after its HEADING."""
 
     pool: Int32s
     room: int
@@ -96,11 +100,12 @@ class Sets(NamedTuple):
 
 
 @helper
-def _admit(graph: Nodes, job: Job, node: int, size: int) -> int:
-    if node < 0 or graph.marks[node] == job.notes[STAMP]:
+def _admit(graph: Nodes, stamp: int, node: int, size: int) -> int:
+    if node < 0:
         return size
-    graph.marks[node], graph.following[size] = job.notes[STAMP], node
-    return size + 1
+    # No branch asks whether it is new, since none could be predicted.
+    graph.following[size], is_new, graph.marks[node] = node, graph.marks[node] != stamp, stamp
+    return int(size + is_new)
 
 
 @helper
@@ -128,9 +133,9 @@ def _is_seen(job: Job, label: int) -> bool:
 
 
 @helper
-def _is_free(job: Job, label: int, after: int) -> bool:
-    """Whether the follower may take an edge with the label unseen, after that of the lead."""
-    return label & KIND == HIDDEN and not (job.is_played and label == WAIT and after != WAIT)
+def _barred(job: Job, after: int) -> int:
+    """The hidden label that the follower may not take unseen, after that of the lead. If none, another."""
+    return WAIT if job.is_played and after != WAIT else FAILURE
 
 
 @helper
@@ -143,29 +148,41 @@ def _want(graph: Nodes, job: Job, node: int) -> bool:
 
 
 @helper
-def _after(graph: Nodes, job: Job, nodes: Int32s, start: int, count: int, label: int, lockstep: bool) -> int:
-    """Put where the label leads into `following`, marked. Gives its size, or -1 if nodes are wanted."""
-    job.notes[STAMP] += 1
-    size, stays = 0, label & KIND == HIDDEN and not lockstep
+def _step(graph: Nodes, job: Job, nodes: Int32s, start: int, count: int, label: int, lockstep: bool) -> int:
+    """Put where the label leads at once into `following`, marked, and give its size."""
+    stamp = job.notes[STAMP] = job.notes[STAMP] + 1
+    size, is_hidden, staying = 0, label & KIND == HIDDEN, _staying(job, label)
     for position in range(start, start + count):
         node, taken = nodes[position], False
-        if not stays:
-            for edge in range(graph.first[node], graph.last[node]):
-                if graph.labels[edge] == label or _is_alias(job, label - graph.labels[edge]):
-                    size, taken = _admit(graph, job, graph.targets[edge], size), True
-        if stays or (not taken and graph.flags[node] & _staying(job, label)):
-            size = _admit(graph, job, BLOCKED if job.blocks and label & KIND == INPUT else node, size)
-    position, is_whole = 0, True
+        if lockstep or not is_hidden:
+            middle = graph.middle[node]
+            for edge in range(
+                graph.first[node] if is_hidden else middle, middle if is_hidden else graph.last[node]
+            ):
+                if graph.labels[edge] == label or (
+                    job.alias_count and _is_alias(job, label - graph.labels[edge])
+                ):
+                    size, taken = _admit(graph, stamp, graph.targets[edge], size), True
+        if (is_hidden and not lockstep) or (staying and not taken and graph.flags[node] & staying):
+            size = _admit(graph, stamp, BLOCKED if job.blocks and label & KIND == INPUT else node, size)
+    job.notes[WORK] += 1 + count
+    return size
+
+
+@helper
+def _close(graph: Nodes, job: Job, size: int, label: int, lockstep: bool) -> int:
+    """Add where hidden steps lead from `following`. Gives its size, or -1 if nodes are wanted."""
+    stamp, barred, position, is_whole = job.notes[STAMP], _barred(job, label), 0, True
     while position < size:
         node = graph.following[position]
         position += 1
         if job.lazy and _want(graph, job, node):
             is_whole = False
         if is_whole and not lockstep:
-            for edge in range(graph.first[node], graph.last[node]):
-                if _is_free(job, graph.labels[edge], label):
-                    size = _admit(graph, job, graph.targets[edge], size)
-    job.notes[WORK] += 1 + count + size
+            for edge in range(graph.first[node], graph.middle[node]):
+                if barred != WAIT or graph.labels[edge] != WAIT:
+                    size = _admit(graph, stamp, graph.targets[edge], size)
+    job.notes[WORK] += size
     return size if is_whole else -1
 
 
@@ -173,7 +190,8 @@ def _after(graph: Nodes, job: Job, nodes: Int32s, start: int, count: int, label:
 def want_beyond(graph: Nodes, job: Job, first_edge: int, end: int) -> None:
     """Want the nodes that these edges lead to unseen, which a search would come back for next."""
     for edge in range(first_edge, end):
-        if _is_free(job, graph.labels[edge], HIDDEN) and graph.targets[edge] >= 0:
+        label = graph.labels[edge]
+        if label & KIND == HIDDEN and label != _barred(job, HIDDEN) and graph.targets[edge] >= 0:
             _want(graph, job, graph.targets[edge])
 
 
@@ -184,7 +202,8 @@ def follow(graph: Nodes, job: Job, word: Int64s, length: int) -> int:
     while notes[POSITION] < length:
         label = word[notes[POSITION]]
         if _is_seen(job, label) or notes[POSITION] == 0:
-            size = _after(graph, job, graph.current, 0, notes[SIZE], label, job.lockstep)
+            size = _step(graph, job, graph.current, 0, notes[SIZE], label, job.lockstep)
+            size = _close(graph, job, size, label, job.lockstep)
             if size <= 0:
                 return HUNGRY if size else REFUTED
             if notes[WORK] > job.most_work:
@@ -211,41 +230,48 @@ def remember(sets: Sets, key: int, value: int) -> int:
 
 
 @helper
-def _after_with_detour(graph: Nodes, job: Job, pool: Int32s, start: int, label: int) -> int:
-    """Where lockstep leads nowhere, take hidden steps freely, and then try the label again."""
-    count = pool[start - 1]
-    for attempt in range(3):
-        size = _after(
-            graph, job, pool, start, count, HIDDEN if attempt == 1 else label, job.lockstep and attempt == 0
-        )
-        if attempt == 1 and size > 0:
-            start, count = job.notes[POOLED], size
-            for position in range(size):
-                pool[start + position] = graph.following[position]
-        elif size != 0 or not job.lockstep:
-            break
-    return size
+def _pooled(graph: Nodes, job: Job, sets: Sets, size: int) -> int:
+    """The set of the nodes in `following`."""
+    content = signature = 0
+    for position in range(size):
+        bits = mixed(graph.following[position] + 1, -1)
+        content, signature = content + bits, signature | wrapped(1 << (bits & 63))
+    known = recall(sets, wrapped(content))
+    if not known:
+        known = remember(sets, wrapped(content), job.notes[POOLED] + HEADING)
+        sets.pool[known - 3], sets.pool[known - 2] = signature >> 32, wrapped(signature << 32) >> 32
+        sets.pool[known - 1], job.notes[POOLED] = size, known + size
+        for position in range(size):
+            sets.pool[known + position] = graph.following[position]
+    return known
+
+
+@helper
+def signature_of(sets: Sets, nodes: int) -> int:
+    """A bit for each member, by its hash. A set with a bit that another lacks is no part of it."""
+    return wide(sets.pool[nodes - 3]) << 32 | wide(sets.pool[nodes - 2]) & 0xFFFFFFFF
 
 
 @helper
 def set_after(graph: Nodes, job: Job, sets: Sets, nodes: int, label: int) -> int:
-    """The set where the label leads, or 0 for none, or -1 if nodes are wanted."""
-    known = recall(sets, mixed(nodes, label))
-    if known:
-        return known
-    size = _after_with_detour(graph, job, sets.pool, nodes, label)
-    if size <= 0:
-        return size
-    content = 0
-    for position in range(size):
-        content += mixed(graph.following[position] + 1, -1)
-    known = recall(sets, content)
-    if not known:
-        known = remember(sets, content, job.notes[POOLED] + 1)
-        sets.pool[known - 1], job.notes[POOLED] = size, known + size
-        for position in range(size):
-            sets.pool[known + position] = graph.following[position]
-    return remember(sets, mixed(nodes, label), known)
+    """The set where the label leads, or 0 for none, or -1 if nodes are wanted.
+
+    Where lockstep leads nowhere, hidden steps are taken freely, and then the label is tried again.
+    """
+    known, source = recall(sets, mixed(nodes, label)), nodes
+    if known > 0 or known == ~job.notes[FEEDS]:
+        return max(known, -1)
+    for attempt in range(3):
+        tried, lockstep = HIDDEN if attempt == 1 else label, job.lockstep and attempt == 0
+        size = _step(graph, job, sets.pool, source, sets.pool[source - 1], tried, lockstep)
+        size = _close(graph, job, size, tried, lockstep)
+        known = _pooled(graph, job, sets, size) if size > 0 else size
+        if attempt == 1 and known > 0:
+            source = known
+        elif known != 0 or not job.lockstep:
+            break
+    remember(sets, mixed(nodes, label), known if known >= 0 else ~job.notes[FEEDS])
+    return known
 
 
 @helper

@@ -4,14 +4,13 @@ The space's node n is 2n here. A step with several labels is a chain through odd
 """
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from estelle.graph.digraph import Flags, Int32s
 from estelle.graph.search import group
-from estelle.runtime.steps import Refusal, Step, is_due, is_firm
+from estelle.runtime.steps import Refusal
 from estelle.space.kernel.encoding import FAILED
 from estelle.space.search import Search
 from estelle.space.space import Successors
@@ -23,26 +22,25 @@ from fcce_generators.observable.inclusion.linking import (
     DUE,
     EDGES,
     ENDS_VISIBLY,
-    FIRM,
     ODD,
+    RECURRING,
     UNPROMPTED,
     WAYS,
     Ledger,
-    Steps,
     link,
 )
-from fcce_generators.observable.quiescence import LEAVES, Cycles, hidden_cycles, is_unprompted
+from fcce_generators.observable.quiescence import LEAVES, Cycles, hidden_cycles
 
 _DEEPEST = 500
 """The levels of a patient search, each of which takes a while however few configurations it has."""
 _NODE_TYPES: dict[str, Any] = {
-    **dict.fromkeys(("first", "last", "marks"), np.int64),
-    **dict.fromkeys(("current", "following", "wanted"), np.int32),
+    **dict.fromkeys(("first", "middle", "last", "current", "following", "wanted"), np.int32),
+    "marks": np.int64,
     "flags": np.int8,
 }
 
 _LEDGER_TYPES: tuple[Any, ...] = np.int32, np.int32, np.int32, np.int8
-_NO_TAGS = np.zeros(0, np.int64)
+_NO_TAGS = np.zeros(1, np.int64)
 
 
 class Hop(NamedTuple):
@@ -68,8 +66,9 @@ class LabelledGraph:
         self.rounds = self._marked_ways = 0
         self.is_whole = self.is_cut = False
         self.offered = tuple(filter(None, self.inputs.values()))
-        self._steps = Steps(np.zeros(1, np.int64), np.zeros(0, np.int64), np.zeros(0, np.int8))
-        self._ledger = Ledger(np.array([0, k.BLOCKED + 2, 0]), *(np.zeros(0, kind) for kind in _LEDGER_TYPES))
+        self._ledger = Ledger(
+            np.array([0, k.FIRST_ODD, 0, 0]), *(np.zeros(0, kind) for kind in _LEDGER_TYPES)
+        )
         self._add_start()
 
     @property
@@ -114,7 +113,8 @@ class LabelledGraph:
             offsets, targets, steps = found = self.space.successors(level, self.offered)
             self._add(level, found)
             flags = np.repeat(self.nodes.flags[2 * level], np.diff(offsets))
-            kinds = self._steps.labels[self._steps.starts[steps]] & k.KIND
+            table = self.encoder.table()
+            kinds = table.labels[table.starts[steps]] & k.KIND
             is_race = ((kinds == k.INPUT) | (kinds == k.QUEUED)) & (flags & k.QUIESCENT == 0)
             reached = np.unique(targets[(targets >= 0) & ~is_race])
             level = reached[self.nodes.flags[2 * reached] & k.EXPANDED == 0]
@@ -139,10 +139,13 @@ class LabelledGraph:
         self.nodes.flags[self.nodes.wanted[: self.notes[k.WANTS]]] = self.notes[k.WANTS] = 0
 
     def is_identical(self, other: LabelledGraph) -> bool:
-        """Both are whole, and equal node for node and label for label."""
-        if not (self.is_whole and other.is_whole and self.edge_count == other.edge_count):
+        return self.is_whole and other.is_whole and self.equals(other)
+
+    def equals(self, other: LabelledGraph) -> bool:
+        """Node for node and label for label, as far as they are known."""
+        if self.edge_count != other.edge_count:
             return False
-        ours, theirs, nodes = self.nodes, other.nodes, max(self._node_count, other._node_count)
+        ours, theirs, nodes = self.nodes, other.nodes, min(self._node_count, other._node_count)
         pairs: list[tuple[Any, Any, int]] = [
             (ours.last, theirs.last, nodes),
             (ours.flags, theirs.flags, nodes),
@@ -178,13 +181,14 @@ class LabelledGraph:
 
     def _add_start(self) -> None:
         starts, fails = np.arange(self.space.initial_count, dtype=np.int32), bool(self.space.failed_starts)
-        labels = np.append(self.encoder.start_codes(starts), np.array([START] * fails + [k.FAILURE]))
-        targets = np.append(2 * starts, [k.FAILING_START] * fails + [k.WRECK])
+        labels = np.concatenate([np.full(int(fails), START), self.encoder.start_codes(starts), [k.FAILURE]])
+        targets = np.concatenate([np.full(int(fails), k.FAILING_START), 2 * starts, [k.WRECK]])
         self._reserve(count := len(labels), 0)
         self.nodes.labels[:count], self.nodes.targets[:count] = labels, targets
         self._ledger.edge_steps[:count], self._ledger.counts[EDGES] = -1, count
         odd = [k.ROOT, k.FAILING_START, k.WRECK]
         self.nodes.first[odd], self.nodes.last[odd] = [0, count - 1, 0], [count - 1, count, 0]
+        self.nodes.middle[odd] = np.count_nonzero(labels & k.KIND == k.HIDDEN), count - 1, 0
         self.nodes.flags[odd], self.nodes.flags[k.BLOCKED] = (
             k.EXPANDED,
             k.EXPANDED | k.CONFIGURATION | k.STABLE | k.QUIESCENT | k.DEADLOCKED * self.tester.waits_out,
@@ -192,20 +196,30 @@ class LabelledGraph:
 
     def _add(self, sources: Int32s, successors: Successors) -> None:
         offsets, targets, steps = successors
-        self._label_new_steps()
-        tags, starts = _NO_TAGS, self._steps.starts
+        tags, table = _NO_TAGS, self.encoder.table()
         if self.tester.sees_steps or self.tester.sees_timers:
             tags, inside = np.zeros(len(steps), np.int64), targets >= 0
             edges = (each[inside] for each in (np.repeat(sources, np.diff(offsets)), steps, targets))
             tags[inside] = self.encoder.tags(*edges)
-        edge_count = int(np.diff(starts).take(steps).sum())
+        edge_count = int(np.diff(table.starts).take(steps).sum())
         self._reserve(edge_count, edge_count - len(steps))
-        link(self.nodes, self._ledger, self._steps, sources, successors, tags, self.tester.waits_out)
+        mask = 0 if tags is _NO_TAGS else -1
+        link(
+            self.nodes,
+            self._ledger,
+            table,
+            sources,
+            len(sources),
+            successors,
+            tags,
+            mask,
+            self.tester.waits_out,
+        )
 
     def mark_cycles(self) -> bool:
         """Flag the expanded nodes that lie on cycles of hidden steps. Says whether any flag is new."""
         ledger, count = self._ledger, self._ledger.counts[WAYS]
-        if count == self._marked_ways:
+        if count == self._marked_ways or not ledger.counts[RECURRING]:
             return False
         flags, before, self._marked_ways = self.nodes.flags, self.nodes.flags.copy(), int(count)
         sources, targets, kinds = (
@@ -226,19 +240,9 @@ class LabelledGraph:
         offsets, order = group(sources[kept], self.size)
         return hidden_cycles(offsets, targets[kept][order])
 
-    def _label_new_steps(self) -> None:
-        starts, labels, kinds = self._steps
-        if fresh := self.space.steps[len(kinds) :]:
-            codes = list(map(self.encoder.codes, range(len(kinds), len(self.space.steps))))
-            self._steps = Steps(
-                np.append(starts, starts[-1] + np.cumsum(list(map(len, codes)))),
-                np.append(labels, list(chain.from_iterable(codes))),
-                np.append(kinds, np.array(list(map(_kind_of, fresh)), np.int8)),
-            )
-
     def _reserve(self, edges: int, odd_nodes: int) -> None:
         nodes, ledger = self.nodes, self._ledger
-        if (count := max(2 * self.size, int(ledger.counts[ODD]) + 2 * odd_nodes)) > len(nodes.first):
+        if (count := max(2 * self.size, int(ledger.counts[ODD]) + 2 * odd_nodes)) >= len(nodes.first):
             size = max(256, 3 * count // 2)
             self.nodes = nodes._replace(**{name: padded(getattr(nodes, name), size) for name in _NODE_TYPES})
         if (count := self.edge_count + edges) > len(nodes.labels):
@@ -247,11 +251,3 @@ class LabelledGraph:
                 labels=padded(nodes.labels, size), targets=padded(nodes.targets, size)
             )
             self._ledger = Ledger(ledger.counts, *(padded(each, size) for each in ledger[1:]))
-
-
-def _kind_of(step: Step) -> int:
-    return (
-        FIRM * is_firm(step)
-        | UNPROMPTED * is_unprompted(step)
-        | DUE * (bool(step) and all(map(is_due, step)))
-    )

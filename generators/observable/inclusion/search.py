@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -102,7 +103,12 @@ class _Feeder:
         patterns = [
             (code, label) for code, label in specified.items() if None in label.values and not label.is_input
         ]
-        pairs = [(a, b) for a, pattern in patterns for b, label in seen.items() if matches(label, pattern)]
+        pairs = [
+            (a, b)
+            for a, pattern in patterns
+            for b, label in seen.items()
+            if a != b and matches(label, pattern)
+        ]
         first, second = np.array(pairs, np.int64).reshape(-1, 2).T
         aliases = np.sort(first - second if self._is_specified else second - first)
         return {"aliases": aliases, "alias_count": len(aliases)}
@@ -130,6 +136,7 @@ class _Feeder:
                 k.want_beyond(follower.nodes, self.job, edges, follower.edge_count)
             if not (self.notes[k.WANTS] and self._may_go_on and len(nodes) <= self._ceiling):
                 break
+        self.notes[k.FEEDS] += 1
         if len(follower.encoder.labels) > known:
             self.job = self.job._replace(**self._aliases())
         return len(nodes) <= self._ceiling
@@ -150,10 +157,22 @@ def follow(follower: LabelledGraph, word: Codeword, effort: Effort) -> Answer:
 class Gap:
     """What the lead can do, and the follower cannot."""
 
-    walk: Walk
-    word: Codeword
-    label: int
-    """The one that was not matched."""
+    lead: LabelledGraph
+    moves: list[Hop]
+    is_specified: bool
+
+    @property
+    def label(self) -> int:
+        """The one that was not matched."""
+        return self.moves[-1].label
+
+    @cached_property
+    def walk(self) -> Walk:
+        return self.lead.walk(self.moves[:-1] if self.label in (k.SILENCE, k.DEADLOCK) else self.moves)
+
+    @cached_property
+    def word(self) -> Codeword:
+        return _word(self.lead, self.moves, self.is_specified)
 
 
 def gaps(
@@ -174,10 +193,10 @@ def gaps(
     first = follower.nodes.current[: follower.notes[k.SIZE]] if after else np.array([k.ROOT])
     inputs = [label for label in lead.inputs if label & k.KIND == k.INPUT]
     run = _Feeder(follower, effort, lead.encoder.labels, is_specified, inputs)
-    size, pool = len(lead.nodes.first), np.append(len(first), first).astype(np.int32)
+    size, pool = len(lead.nodes.first), np.append([0, 0, len(first)], first).astype(np.int32)
     columns = {name: np.zeros(size, kind) for name, kind in _PAIR_TYPES.items()}
     pairs = Pairs(**columns, latest=np.full(size, -1, np.int32), room=size)
-    pairs.nodes[0], pairs.sets[0] = after[-1].target if after else k.ROOT, 1
+    pairs.nodes[0], pairs.sets[0] = after[-1].target if after else k.ROOT, k.HEADING
     run.notes[[k.PAIRS, k.POOLED]] = 1, len(pool)
     memo = np.zeros(min(_LARGEST_MEMO, 16 << size.bit_length()), np.int64)
     may_simulate = not (effort.races or after)
@@ -198,7 +217,7 @@ def gaps(
         elif outcome == k.REFUTED:
             moves = _moves(pairs, *run.notes[[k.POSITION, k.EDGE, k.LABEL]].tolist())
             may_simulate = False
-            yield _gap(lead, [*after, *moves], is_specified)
+            yield Gap(lead, [*after, *moves], is_specified)
         elif outcome == k.EXHAUSTED and run.job.most_work < effort.work:
             run.job = run.job._replace(most_work=effort.work, widest=1)
             if may_simulate and simulates(lead.nodes, follower.nodes, run.job, len(memo)):
@@ -228,8 +247,3 @@ def _word(lead: LabelledGraph, moves: Sequence[Hop], is_specified: bool) -> Code
         is_awaited = code & k.KIND in (k.INPUT, k.QUEUED) or (code == k.WAIT and lead.tester.waits_out)
         codes += [k.SILENCE, code] if is_awaited and lead.nodes.flags[source] & k.QUIESCENT else [code]
     return Codeword(np.array(codes, np.int64), lead.encoder.labels, is_specified)
-
-
-def _gap(lead: LabelledGraph, moves: list[Hop], is_specified: bool) -> Gap:
-    is_end = (label := moves[-1].label) in (k.SILENCE, k.DEADLOCK)
-    return Gap(lead.walk(moves[:-1] if is_end else moves), _word(lead, moves, is_specified), label)

@@ -69,7 +69,7 @@ def simulates(lead: Nodes, follower: Nodes, job: Job, memo_size: int) -> bool:
 @helper
 def _alone(graph: Nodes, job: Job, sets: Sets, game: _Game, node: int) -> int:
     if not game.alone[node]:
-        start = job.notes[k.POOLED] + 1
+        start = job.notes[k.POOLED] + k.HEADING
         sets.pool[start - 1], sets.pool[start], job.notes[k.POOLED] = 1, node, start + 1
         game.alone[node] = k.set_after(graph, job, sets, start, k.HIDDEN)
     return int(game.alone[node])
