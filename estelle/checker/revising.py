@@ -5,6 +5,7 @@ for a while, so all else keeps its identity, and whatever was worked out for it 
 that may act differently, if only by what it calls, is a new object.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -24,6 +25,8 @@ from estelle.syntax.parser import parse, parse_parts
 
 Checker = Callable[..., Model]
 """`specification.check`, given all but the tree and the scopes."""
+_LONG_LITERAL = re.compile("[0-9]{10}")
+"""One beyond maxint widens all arithmetic."""
 
 
 class _TooWide(Exception):
@@ -57,8 +60,11 @@ class Revisable:
     def _revise(self, source: Source, start: int, end: int, undo: ExitStack) -> Model:
         body, parts, touched = self._locate(start, end)
         old = Span(self.model.source, parts[touched[0]].span.start, parts[touched[-1]].span.end)
+        new = Span(source, old.start, old.end + len(source.text) - len(old.source.text))
+        if _LONG_LITERAL.search(old.text + new.text):
+            raise _TooWide
         try:
-            fresh = parse_parts(Span(source, old.start, old.end + len(source.text) - len(old.source.text)))
+            fresh = parse_parts(new)
         except SourceError:
             raise _TooWide from None
         scope = self._scope_without(body, old)
@@ -70,8 +76,7 @@ class Revisable:
             case _:
                 self._revise_section(scope, parts, touched, fresh, undo)
         effects.check(scope)
-        # A long literal, and the first call of a primitive that is not declared, bear on all the rest.
-        if scope.context.is_long or scope.context.undeclared:
+        if scope.context.undeclared:  # The first call of such a primitive gives it its parameters.
             raise _TooWide
         if any(each.severity == "error" for each in scope.context.diagnostics):
             raise SourceError(*scope.context.in_order())

@@ -18,6 +18,8 @@ from fcce.cli.terminal import Exit, complain, say, say_json, say_limits, say_res
 from fcce.files import replacing
 from fcce.wording import counted, percentage, under_mark
 from fcce_generators.options import MutationOptions
+lazy from fcce.workers.executors import local_jobs
+lazy from fcce.workers.worker import started_early
 lazy from fcce_generators.mutation.operators import OPERATORS
 lazy from fcce_generators.mutation.strategies import COMPARED
 
@@ -85,15 +87,17 @@ def command(
     if lists:
         return _list(specification, only, exclude, options)
     rivals = list(dict.fromkeys([*COMPARED, options.pop("strategy", "all")])) if compares else []
-    result = fcce.mutate(
-        specification,
-        flags.files or None,
-        matrix=bool(matrix),
-        compare=rivals,
-        only=only,
-        exclude=exclude,
-        **options,
-    )
+    jobs = 0 if only or options.get("cluster") else local_jobs(specification.limits, options.get("jobs"))
+    with started_early(jobs, "fcce.mutation.trial"):
+        result = fcce.mutate(
+            specification,
+            flags.files or None,
+            matrix=bool(matrix),
+            compare=rivals,
+            only=only,
+            exclude=exclude,
+            **options,
+        )
     if matrix:
         _write_matrix(result, matrix)
     say_result(result, partial(_say_mutation, shown=_VERDICTS if only else shown))

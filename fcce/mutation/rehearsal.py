@@ -6,14 +6,14 @@ from random import Random
 from typing import Any
 
 from estelle.support.diagnostics import InputError
-from fcce.runner.adapters import InProcess
-from fcce.runner.plans import PlanFollower, play_unhurried
-from fcce.runner.player import Player
-from fcce.runner.session import Bench, Ending, Session
 from fcce.specification import Specification
 from fcce_generators.observable.actions import Action
 from fcce_generators.observable.replay import Replay
 from fcce_generators.options import RunOptions
+lazy from fcce.runner.adapters import InProcess
+lazy from fcce.runner.plans import PlanFollower, play_unhurried
+lazy from fcce.runner.player import Player
+lazy from fcce.runner.session import Bench, Ending, Session
 
 _ACTIONS = 20_000
 """The most that are carried out for one mutant."""
@@ -23,7 +23,7 @@ _ATTEMPTS_AN_ACTION = 6
 _LATEST_CHOICES = 6
 
 
-_Script = Callable[[Session, Sequence[Action]], int]
+type _Script = Callable[[Session, Sequence[Action]], int]
 """Says how far it got."""
 
 
@@ -69,6 +69,10 @@ class Rehearsal:
         return Bench(
             self._judge(), InProcess(lambda: player, self._options), self._options, judges_times=True
         )
+
+    @property
+    def has_begun(self) -> bool:
+        return "_bench" in vars(self)
 
     def only_fails(self, actions: Sequence[Action]) -> bool:
         """Whether some run fails by a wrong time, and none that is tried passes."""

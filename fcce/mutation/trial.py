@@ -1,6 +1,7 @@
 """The trial of one mutant: first by the sequences, and then by search. It runs in a worker."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -19,11 +20,13 @@ from fcce.specification import Specification
 from fcce.wording import spell_stop
 from fcce.workers.executors import share_of
 from fcce_generators.mutation.comparison import Contest, compare, on_known_inputs
+from fcce_generators.mutation.likeness import Conduct, Precedents
 from fcce_generators.mutation.mutants import Mutant
 from fcce_generators.mutation.timing import Timing
 from fcce_generators.mutation.verdicts import Difference, Verdict
 from fcce_generators.observable.following import TOO_HIDDEN
 from fcce_generators.observable.inclusion.contender import Contender, Probe
+from fcce_generators.observable.inclusion.priming import Priming
 from fcce_generators.observable.interface import Interface, Tester
 from fcce_generators.observable.prediction import Prediction
 from fcce_generators.observable.replay import Replay
@@ -85,6 +88,15 @@ class MutantTrial:
         return Workbench(self.specification, self._original.program, self.tester, self._watch(0), self.size)
 
     @cached_property
+    def _precedents(self) -> Precedents[Finish]:
+        """Many mutants act like the original, so that is tried as if it were one."""
+        precedents = Precedents[Finish](conduct := self._workbench.conduct)
+        if conduct.is_plain:
+            with suppress(Stopped):
+                self._tried(None, [], precedents)
+        return precedents
+
+    @cached_property
     def _judge(self) -> Replay:
         original = replace(self.specification, watcher=lambda _: self._watch(0))
         return Replay(original.with_settings(timeouts="any").unbounded().space())
@@ -103,9 +115,7 @@ class MutantTrial:
     def __call__(self, task: Task) -> Finish:
         killers = list[int]()
         try:
-            workbench, watch = self._workbench, self._watch(self.seconds)
-            with workbench.holding(task.mutant, watch) as changed:
-                return self._tried(changed, watch, killers, searches=task.searches)
+            return self._tried(task.mutant, killers, self._precedents if task.searches else None)
         except Stopped as stopped:
             is_late = stopped.stop.cause is Cause.TIME
             return self.lost(
@@ -115,22 +125,31 @@ class MutantTrial:
         except (InputError, MemoryError) as error:
             return self.lost(str(error).partition("\n")[0] or "out of memory", killers)
 
-    def _tried(self, changed: Specification, watch: Watch, killers: list[int], *, searches: bool) -> Finish:
-        """The `killers` are added as they are found."""
-        program, undecided = changed.program(), list[int]()
-        rehearsal = Rehearsal(lambda: self._judge, changed, blocks=self.tester.blocks)
+    def _tried(
+        self, mutant: Mutant | None, killers: list[int], precedents: Precedents[Finish] | None
+    ) -> Finish:
+        """The `killers` are added as they are found. With no precedents, a survivor is not searched."""
+        workbench, watch, undecided = self._workbench, self._watch(self.seconds), list[int]()
+        with workbench.holding(mutant, watch) as changed:
+            program, priming = changed.program(), Priming(workbench.primers)
+            rehearsal = Rehearsal(lambda: self._judge, changed, blocks=self.tester.blocks)
 
-        def contest(most: int | None) -> Contest:
-            mutant = Contender(program, self.tester, watch, self.budget, most, self._workbench.primers)
-            return Contest.of(self._original, mutant, rehearsal)
+            def contest(most: int | None) -> Contest:
+                other = Contender(program, self.tester, watch, self.budget, most, priming)
+                return Contest.of(self._original, other, rehearsal)
 
-        first = contest(2 * self.size if self._is_wide else self._usual_size)
-        for place, prediction in self._predictions(first.other, first.timing):
-            (killers if prediction is Prediction.FAILS else undecided).append(place)
-        if killers or not searches:
-            verdict = Verdict.KILLED if killers else Verdict.UNKNOWN
-            return Finish(verdict=verdict, killers=killers, undecided=sorted({*undecided} - {*killers}))
-        return self._searched(self._search(first, contest, watch), undecided)
+            first = contest(2 * self.size if self._is_wide else self._usual_size)
+            for place, prediction in self._predictions(first.other, first.timing):
+                (killers if prediction is Prediction.FAILS else undecided).append(place)
+            if killers or not precedents:
+                verdict = Verdict.KILLED if killers else Verdict.UNKNOWN
+                return Finish(verdict=verdict, killers=killers, undecided=sorted({*undecided} - {*killers}))
+            conduct = Conduct(first.other.unbounded.space)
+            if not (finish := precedents.find(conduct)):
+                finish = self._searched(self._search(first, contest, watch), undecided)
+                if not rehearsal.has_begun:  # Its space is another program's.
+                    precedents.add(conduct, priming.layouts, finish)
+            return finish
 
     def _search(self, first: Contest, contest: Callable[[int | None], Contest], watch: Watch) -> Difference:
         """Cheapest first: with the original's values, with its own too, and with the whole budget."""

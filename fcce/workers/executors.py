@@ -4,10 +4,13 @@ import os
 import threading
 import time
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import replace
+from itertools import batched
+from math import ceil
 from pickle import PicklingError
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -21,8 +24,8 @@ from estelle.support.stops import Cause, Stopped
 from estelle.support.watch import Watch, memory_limit
 from fcce.workers.worker import Lost, Worker
 
-Submit = Callable[[Any], Any]
-"""From an item to a future."""
+Submit = Callable[[Sequence[Any]], list[Any]]
+"""From the items to their futures."""
 _POLL_SECONDS = 0.1
 _CONNECT_SECONDS = 10
 _WORKER_BYTES = 250 << 20
@@ -58,7 +61,7 @@ class Executor(ABC):
             return
         done: SimpleQueue[tuple[Item, Any]] = SimpleQueue()
         with self._running(os.urandom(8).hex(), pickled_function, seconds) as submit:
-            futures = [submit(item) for item in items]
+            futures = submit(items)
             for item, future in zip(items, futures, strict=True):
                 future.add_done_callback(lambda future, item=item: done.put((item, future)))
             left = len(items)
@@ -101,11 +104,34 @@ class Cores(Executor):
 
     @contextmanager
     def _running(self, run: str, pickled_function: bytes, seconds: float) -> Iterator[Submit]:
-        threads = ThreadPoolExecutor(self.jobs)
+        """Each worker has a lane of neighbours, which are often alike, and then helps from another's end."""
+        threads, lanes = ThreadPoolExecutor(self.jobs), list[deque[tuple[object, Future[Any]]]]()
+
+        def drive(lane: deque[tuple[object, Future[Any]]]) -> None:
+            with suppress(IndexError):
+                while True:
+                    item, future = lane.popleft() if lane else max(lanes, key=len).pop()
+                    try:
+                        future.set_result(_call(run, pickled_function, seconds, item))
+                    except BaseException as error:
+                        future.set_exception(error)
+
+        def submit(items: Sequence[object]) -> list[Future[Any]]:
+            futures = [Future[Any]() for _ in items]
+            lanes.extend(
+                map(
+                    deque,
+                    batched(zip(items, futures, strict=True), ceil(len(items) / self.jobs), strict=False),
+                )
+            )
+            threads.map(drive, lanes)
+            return futures
+
         try:
-            yield lambda item: threads.submit(_call, run, pickled_function, seconds, item)
+            yield submit
         finally:
-            threads.shutdown(wait=False, cancel_futures=True)
+            for lane in lanes:
+                lane.clear()
             _dismiss(run)
             threads.shutdown()
             _dismiss(run)  # A thread may have been about to start its worker.
@@ -161,11 +187,10 @@ class Cluster(Executor):
             # As a task and not as scattered data, it is made again if the workers that hold it die.
             shared, futures = client.submit(bytes, pickled_function, pure=False), []
 
-            def submit(item: object) -> Any:
-                futures.append(
-                    client.submit(_call_pickled, run, shared, seconds, cloudpickle.dumps(item), pure=False)
-                )
-                return futures[-1]
+            def submit(items: Sequence[object]) -> list[Any]:
+                for item in map(cloudpickle.dumps, items):
+                    futures.append(client.submit(_call_pickled, run, shared, seconds, item, pure=False))
+                return futures
 
             try:
                 yield submit
@@ -187,8 +212,12 @@ def executor_for(limits: Limits, cluster: str | None, jobs: int | None = None) -
     """With how many workers share a machine, unless that is for each machine to say."""
     if cluster:
         return Cluster(cluster), None
-    jobs = jobs or limits.jobs or max(1, int(min(usable_cores(), memory_limit(limits) / _WORKER_BYTES)))
+    jobs = local_jobs(limits, jobs)
     return Cores(jobs), jobs
+
+
+def local_jobs(limits: Limits, jobs: int | None) -> int:
+    return jobs or limits.jobs or max(1, int(min(usable_cores(), memory_limit(limits) / _WORKER_BYTES)))
 
 
 def share_of(limits: Limits, jobs: int | None) -> Limits:

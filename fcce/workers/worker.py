@@ -11,10 +11,15 @@ import platform
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
 from typing import IO, Any, NamedTuple, cast
 
+from estelle.support.collector import uncollected
 from estelle.support.diagnostics import InputError
+
+_spares: list[subprocess.Popen[bytes]] = []
 
 
 class Lost(NamedTuple):
@@ -33,12 +38,14 @@ class Worker:
         """The result, or Lost. What the function raises is raised here."""
         started = time.monotonic()
         is_new = self._process is None
-        process = self._process = self._process or self._start()
+        process = self._process = self._process or _spare() or _start()
         requests, replies = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
         try:
             if self._is_closed:
                 raise EOFError
-            requests.write((pickle.dumps(self.pickled_function) if is_new else b"") + pickle.dumps(item))
+            requests.write(
+                (pickle.dumps((self.pickled_function, self._seconds)) if is_new else b"") + pickle.dumps(item)
+            )
             requests.flush()
             has_raised, result = pickle.load(replies)
         except EOFError, OSError, ValueError, pickle.UnpicklingError:
@@ -57,15 +64,34 @@ class Worker:
             process.kill()
             _reap(process)
 
-    def _start(self) -> subprocess.Popen[bytes]:
-        # In a session of its own it gets no Ctrl-C: that is for its owner to deal with.
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, str(self._seconds)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,
-        )
+
+@contextmanager
+def started_early(count: int, module: str) -> Iterator[None]:
+    """The processes of the next few workers load a module now, while this one gets their work ready."""
+    _spares.extend(_start(module) for _ in range(count))
+    try:
+        yield
+    finally:
+        while spare := _spare():
+            spare.kill()
+            _reap(spare)
+
+
+def _spare() -> subprocess.Popen[bytes] | None:
+    with suppress(IndexError):
+        return _spares.pop()
+    return None
+
+
+def _start(*modules: str) -> subprocess.Popen[bytes]:
+    # In a session of its own it gets no Ctrl-C: that is for its owner to deal with.
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, *modules],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+        start_new_session=True,
+    )
 
 
 def _reap(process: subprocess.Popen[bytes]) -> int:
@@ -93,13 +119,17 @@ def _unpickled(pickled_function: bytes) -> Any:
     return refuse
 
 
-def _serve(seconds: float) -> None:
+def _serve(modules: list[str]) -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1):  # What a user's primitives read or print must not get among the pickles.
         os.dup2(nowhere, stream)
     with suppress(EOFError, BrokenPipeError):
-        function = _unpickled(pickle.load(requests))
+        with uncollected(as_old=True):
+            for module in modules:
+                import_module(module)
+            pickled_function, seconds = pickle.load(requests)
+            function = _unpickled(pickled_function)
         # An item leaves large arrays in cycles. They stay among the young until it ends, and are freed then.
         gc.set_threshold(20_000, 1 << 30)
         while True:
@@ -117,5 +147,5 @@ def _serve(seconds: float) -> None:
 
 
 if __name__ == "__main__":
-    _serve(float(sys.argv[1]))
+    _serve(sys.argv[1:])
     os._exit(0)

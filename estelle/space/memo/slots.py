@@ -5,7 +5,7 @@ code 0 is always the value that it had in c0, so a new slot changes no row. Slot
 are widened as larger codes turn up. The kernel unpacks a row into registers, one for each slot.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -38,6 +38,10 @@ class Slot:
 
     def decode(self, code: int) -> Value:
         return self._values[code]
+
+    def values(self) -> Iterable[Value]:
+        """All that it has held, and perhaps others that fit."""
+        return self._values
 
     def width_for(self, code: int) -> int:
         bits = code.bit_length()
@@ -86,6 +90,13 @@ class OrdinalSlot(Slot):
         if self._alternates:
             return position // 2 if position % 2 == 0 else -1 - position // 2
         return position + self.kind.low
+
+    def values(self) -> Iterable[Value]:
+        return (
+            each
+            for each in map(self.decode, range(1 << self.width))
+            if each is None or each in self.kind.values
+        )
 
     def width_for(self, code: int) -> int:
         return max(code.bit_length(), min(self.usual_width, max(_NARROW_BITS, 2 * self.width)))
@@ -149,6 +160,9 @@ class Layout:
 
     def unchanged(self, place: Place) -> Value:
         return self.baseline.get(place, place.blank)
+
+    def values(self, place: Place) -> Iterable[Value]:
+        return self.slots[place].values() if place in self.slots else [self.unchanged(place)]
 
     def slot(self, place: Place) -> Slot:
         if place not in self.slots:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from estelle.graph.digraph import Int32s, Int64s
 from estelle.graph.hashing import mixed
-from estelle.jit import compiled_bare, helper
+from estelle.jit import compiled_bare, helper, prefetch
 from fcce_generators.observable.inclusion import kernel as k
 from fcce_generators.observable.inclusion.kernel import Job, Nodes, Sets
 
@@ -83,6 +83,14 @@ def _add(graph: Nodes, job: Job, sets: Sets, pairs: Pairs, node: int, nodes: int
 
 
 @helper
+def _foresee(lead: Nodes, sets: Sets, pairs: Pairs, pair: int) -> None:
+    """Fetch what the pair's moves will look up."""
+    for edge in range(lead.first[pairs.nodes[pair]], lead.last[pairs.nodes[pair]]):
+        prefetch(sets.memo, mixed(pairs.sets[pair], lead.labels[edge]) & sets.memo_mask)
+        prefetch(pairs.latest, lead.targets[edge])
+
+
+@helper
 def _visit(lead: Nodes, graph: Nodes, job: Job, sets: Sets, pairs: Pairs, pair: int) -> int:
     notes, node, outcome = job.notes, pairs.nodes[pair], k.SHOWN
     first, end = k.moves(lead, job, node)
@@ -113,6 +121,7 @@ def include(lead: Nodes, graph: Nodes, job: Job, sets: Sets, pairs: Pairs) -> in
     while pair < (notes[k.PAIRS] if hungry < 0 else end):
         outcome = k.EXHAUSTED if notes[k.WORK] > job.most_work else k.SHOWN
         if outcome == k.SHOWN and not pairs.is_done[pair] and sets.pool[pairs.sets[pair] - 1] <= job.widest:
+            _foresee(lead, sets, pairs, min(pair + 1, notes[k.PAIRS] - 1))
             outcome = _visit(lead, graph, job, sets, pairs, pair)
             pairs.is_done[pair] |= outcome == k.SHOWN
         if outcome == k.HUNGRY and hungry < 0:

@@ -27,6 +27,7 @@ from fcce_generators.observable.clocks import Interval, Scale, Timers, seconds_a
 from fcce_generators.observable.exchange import ExchangeFollower, Rules
 from fcce_generators.observable.inclusion.encoding import START, Codeword, Encoder
 from fcce_generators.observable.inclusion.labelled_graph import LabelledGraph
+from fcce_generators.observable.inclusion.priming import Priming
 from fcce_generators.observable.inclusion.search import Answer, Effort, Gap, follow, gaps
 from fcce_generators.observable.inclusion.ticking import TickingGraph
 from fcce_generators.observable.interface import Interface, Tester
@@ -70,18 +71,6 @@ class Probe(NamedTuple):
         return cls(encoder.word(walk), actions)
 
 
-def _space(
-    program: Program, watch: Watch | None, primers: Sequence[Encoder] = (), *, is_bounded: bool = True
-) -> Space:
-    settings = replace(program.settings, reductions=program.settings.order_keeping_reductions)
-    if not is_bounded:
-        settings = replace(settings, queue_bound=None, max_instances=None)
-    primer = next((each.space for each in primers if each.space.program.settings == settings), None)
-    space = Space(program.with_settings(settings), watch, primer=primer)
-    space.watch.poll()
-    return space
-
-
 def _surveyed(space: Space, most: int, *, for_instances: bool = False) -> Space:
     """Explored only if that can bring more samples of inputs, or more instances."""
     Interface(space).known_inputs()
@@ -96,7 +85,7 @@ def tester_for(
 ) -> Tester:
     """With the gates of all, and the inputs that any would try. Add a suite's own with `giving`."""
     spaces = [
-        _surveyed(_space(each, watch), options.budget, for_instances=bool(options.observe))
+        _surveyed(Priming().space(each, watch), options.budget, for_instances=bool(options.observe))
         for each in programs
     ]
     tester = replace(Tester.of(spaces, options.observe), sees_steps=options.weak, blocks=options.blocks)
@@ -113,13 +102,11 @@ class Contender:
         watch: Watch | None,
         budget: int,
         most: int | None = None,
-        primers: Sequence[Encoder] = (),
+        priming: Priming | None = None,
     ) -> None:
-        """`most` is how many configurations within the bounds to explore, if not the whole budget.
-
-        The `primers` are what one with the same tester has `learnt`, before its model was revised.
-        """
-        self.program, self.tester, self.watch, self.primers = program, tester, watch, primers
+        """`most` is how many configurations within the bounds to explore, if not the whole budget."""
+        self.program, self.tester, self.watch = program, tester, watch
+        self._priming = priming or Priming()
         self.budget, self.most = budget, min(budget, most or budget)
         self._is_explored = False
         self._twin: Contender | None = None
@@ -134,10 +121,10 @@ class Contender:
         return self._new_encoder(is_bounded=True)
 
     def _new_encoder(self, *, is_bounded: bool) -> Encoder:
-        space = _space(self.program, self.watch, self.primers, is_bounded=is_bounded)
-        return Encoder(
-            space, self.tester, next((each for each in self.primers if each.space is space.primer), None)
-        )
+        return self._priming.encoder(self._space(is_bounded=is_bounded), self.tester)
+
+    def _space(self, *, is_bounded: bool = True) -> Space:
+        return self._priming.space(self.program, self.watch, is_bounded=is_bounded)
 
     def learnt(self, most: int) -> list[Encoder]:
         """The trees and labels of so many configurations, within the bounds and without."""
@@ -190,7 +177,7 @@ class Contender:
     @cached_property
     def judge(self) -> ExchangeFollower:
         """It as the specification of a run. Its space is its own, so that it can serve any number of runs."""
-        replay = Replay(_space(self.program, self.watch, is_bounded=False), self.tester)
+        replay = Replay(self._space(is_bounded=False), self.tester)
         return self._follower(replay, Rules(self.tester.blocks, is_patient=self.tester.waits_out))
 
     @cached_property
@@ -202,7 +189,7 @@ class Contender:
     @cached_property
     def planner(self) -> ExchangeFollower:
         """It within its bounds, where the sequences of a suite lie."""
-        return self._follower(Replay(_space(self.program, self.watch), self.tester), Rules(is_patient=True))
+        return self._follower(Replay(self._space(), self.tester), Rules(is_patient=True))
 
     @cached_property
     def timed(self) -> TimedContender:
@@ -210,7 +197,7 @@ class Contender:
             return self._twin.timed
         program = self.program.with_settings(replace(self.program.settings, timeouts="exact"))
         timed = TimedContender(
-            program, replace(self.tester, sees_timers=True), self.watch, self.budget, self.most
+            program, replace(self.tester, sees_timers=True), self.watch, self.budget, self.most, self._priming
         )
         if self.program.is_timed:  # What Python has taught the space then serves both.
             timed._encoder = Encoder(self._encoder.space, timed.tester)
@@ -227,7 +214,7 @@ class Contender:
     def anew(self, inputs: Iterable[Label] = ()) -> Contender:
         """One whose answers do not depend on what this one was asked before, and that may get more inputs."""
         twin = Contender(
-            self.program, self.tester.giving(inputs), self.watch, self.budget, self.most, self.primers
+            self.program, self.tester.giving(inputs), self.watch, self.budget, self.most, self._priming
         )
         if "surveyed" in vars(self):
             twin.surveyed = self.surveyed
@@ -238,7 +225,7 @@ class Contender:
     @cached_property
     def surveyed(self) -> Space:
         """With the values that it would try by itself, which are then known to its splitter."""
-        return _surveyed(_space(self.program, self.watch, self.primers), self.most)
+        return _surveyed(self._space(), self.most)
 
     def samples(self) -> list[Label]:
         return Interface(self.surveyed, self.tester).known_inputs()
@@ -319,7 +306,9 @@ class Contender:
                     return found if answer is Answer.REFUTED else answer
         if self.unbounded.space.stopped_starting or (found is Answer.UNDECIDED and bounded.is_whole):
             return Answer.UNDECIDED
-        roomy = replace(self.lazy, configurations=max(self.lazy.configurations, _ROOM * lead.size))
+        roomy = replace(
+            self.lazy, configurations=max(self.lazy.configurations, _ROOM * lead.size - self.unbounded.size)
+        )
         if not bounded.cuts_hidden_steps:  # Then they are unlikely to go on for ever.
             direct = replace(roomy, lockstep=True, work=_WORK_IN_STEP * lead.size)
             if not bounded.is_whole and next(search(self.unbounded, direct)) is Answer.SHOWN:
@@ -359,6 +348,6 @@ class TimedContender(Contender):
     def oracle(self) -> Callable[[], Oracle]:
         """Gives that of a new run on a virtual clock."""
         whole = self.program.with_settings(replace(self.program.settings, timeouts="any", inputs="any"))
-        replay = Replay(_space(whole, self.watch, is_bounded=False), self.tester)
+        replay = Replay(self._priming.space(whole, self.watch, is_bounded=False), self.tester)
         followers = cache(partial(ExchangeFollower, replay, Rules(self.tester.blocks)))
         return partial(Oracle, followers, Timers(replay, self.scale), Interval(0, 0), 0)

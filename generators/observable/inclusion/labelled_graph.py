@@ -145,7 +145,7 @@ class LabelledGraph:
         """Node for node and label for label, as far as they are known."""
         if self.edge_count != other.edge_count:
             return False
-        ours, theirs, nodes = self.nodes, other.nodes, min(self._node_count, other._node_count)
+        ours, theirs, nodes = self.nodes, other.nodes, min(self.node_count, other.node_count)
         pairs: list[tuple[Any, Any, int]] = [
             (ours.last, theirs.last, nodes),
             (ours.flags, theirs.flags, nodes),
@@ -176,7 +176,7 @@ class LabelledGraph:
         return FAILED if node == k.WRECK else int(node) // 2
 
     @property
-    def _node_count(self) -> int:
+    def node_count(self) -> int:
         return max(2 * self.size, int(self._ledger.counts[ODD]))
 
     def _add_start(self) -> None:
@@ -243,10 +243,10 @@ class LabelledGraph:
     def _reserve(self, edges: int, odd_nodes: int) -> None:
         nodes, ledger = self.nodes, self._ledger
         if (count := max(2 * self.size, int(ledger.counts[ODD]) + 2 * odd_nodes)) >= len(nodes.first):
-            size = max(256, 3 * count // 2)
+            size = max(2048, 3 * count)
             self.nodes = nodes._replace(**{name: padded(getattr(nodes, name), size) for name in _NODE_TYPES})
         if (count := self.edge_count + edges) > len(nodes.labels):
-            size = max(1024, 3 * count // 2)
+            size = max(4096, 3 * count)
             self.nodes = self.nodes._replace(
                 labels=padded(nodes.labels, size), targets=padded(nodes.targets, size)
             )

@@ -193,7 +193,7 @@ def gaps(
     first = follower.nodes.current[: follower.notes[k.SIZE]] if after else np.array([k.ROOT])
     inputs = [label for label in lead.inputs if label & k.KIND == k.INPUT]
     run = _Feeder(follower, effort, lead.encoder.labels, is_specified, inputs)
-    size, pool = len(lead.nodes.first), np.append([0, 0, len(first)], first).astype(np.int32)
+    size, pool = lead.node_count, np.append([0, 0, len(first)], first).astype(np.int32)
     columns = {name: np.zeros(size, kind) for name, kind in _PAIR_TYPES.items()}
     pairs = Pairs(**columns, latest=np.full(size, -1, np.int32), room=size)
     pairs.nodes[0], pairs.sets[0] = after[-1].target if after else k.ROOT, k.HEADING
