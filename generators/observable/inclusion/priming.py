@@ -13,7 +13,7 @@ from fcce_generators.observable.interface import Tester
 
 class Priming:
     def __init__(self, primers: Sequence[Encoder] = ()) -> None:
-        """The `primers` are what a contender with the same tester has `learnt`, before its model was revised."""
+        """The `primers` are what a contender with the same tester `learnt` before its model was revised."""
         self._primers = primers
         self.layouts: list[Layout] = []
         """Of the spaces so far, if there are primers."""
