@@ -111,10 +111,10 @@ def _announce() -> None:
 
 def _inputs(function: Any, helpers: Collection[Callable[..., Any]]) -> Iterator[object]:
     """What the machine code depends on: the constants that it reads, and the files of its functions."""
-    files = set(Path(__file__).parent.glob("*.py"))
+    files = set(_own_files())
     functions = [function]
     for each in functions:
-        files.add(Path(each.__code__.co_filename))
+        files.add(each.__code__.co_filename)
         names, own = each.__code__.co_names, each.__globals__
         # Numba cannot see through a name that is still lazy, as all are under `-X lazy_imports=all`.
         own |= {name: own[name].resolve() for name in names if type(own.get(name)) is LazyImportType}
@@ -129,5 +129,10 @@ def _inputs(function: Any, helpers: Collection[Callable[..., Any]]) -> Iterator[
 
 
 @cache
-def _checksum(path: Path) -> int:
-    return zlib.crc32(path.read_bytes())
+def _own_files() -> list[str]:
+    return list(map(str, Path(__file__).parent.glob("*.py")))
+
+
+@cache
+def _checksum(path: str | Path) -> int:
+    return zlib.crc32(Path(path).read_bytes())

@@ -30,6 +30,8 @@ class Pairs(NamedTuple):
     earlier: Int32s
     """The pair before it that has the same node."""
     is_done: NDArray[int8]
+    answered: Int32s
+    """How many of its first moves need not be tried again."""
     latest: Int32s
     """For each node of the lead."""
     room: int
@@ -94,8 +96,9 @@ def _foresee(lead: Nodes, sets: Sets, pairs: Pairs, pair: int) -> None:
 def _visit(lead: Nodes, graph: Nodes, job: Job, sets: Sets, pairs: Pairs, pair: int) -> int:
     notes, node, outcome = job.notes, pairs.nodes[pair], k.SHOWN
     first, end = k.moves(lead, job, node)
-    resumed, notes[k.RESUME] = notes[k.RESUME] if pair == notes[k.POSITION] else 0, 0
-    for move in range(max(first, resumed - 2), end):
+    for move in range(first + pairs.answered[pair], end):
+        if outcome == k.SHOWN:
+            pairs.answered[pair] = move - first
         edge, label, target = k.move_of(lead, job, node, move)
         if target < 0:
             continue
@@ -103,7 +106,7 @@ def _visit(lead: Nodes, graph: Nodes, job: Job, sets: Sets, pairs: Pairs, pair: 
             return k.CROWDED
         nodes = k.answer(lead, graph, job, sets, node, pairs.sets[pair], label)
         if nodes == 0:
-            notes[k.LABEL], notes[k.EDGE], notes[k.RESUME] = label, edge, move + 3
+            notes[k.LABEL], notes[k.EDGE], pairs.answered[pair] = label, edge, move + 1 - first
             return k.REFUTED
         if nodes < 0:
             outcome = outcome if nodes == k.NO_MOVE else k.HUNGRY

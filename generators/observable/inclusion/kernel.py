@@ -35,7 +35,7 @@ ROOT, FAILING_START, WRECK, BLOCKED, FIRST_ODD = range(1, 11, 2)
 # A node's flags. Nodes that are not configurations lie inside a step, between two of its labels.
 EXPANDED, CONFIGURATION, STABLE, QUIESCENT, ON_CYCLE, DEADLOCKED, WANTED = (1 << bit for bit in range(7))
 
-WORK, STAMP, WANTS, POSITION, SIZE, PAIRS, POOLED, LABEL, EDGE, FEEDS, RESUME = range(11)
+WORK, STAMP, WANTS, POSITION, SIZE, PAIRS, POOLED, LABEL, EDGE, FEEDS, NOTES = range(11)
 SHOWN, REFUTED, HUNGRY, EXHAUSTED, CROWDED = range(5)
 HEADING = 3
 """Before the members of a set: the halves of its signature, and its size."""

@@ -62,7 +62,7 @@ class LabelledGraph:
         self.inputs = {self.encoder.code(label): message for label, message in messages}
         arrays = {name: np.zeros(0, kind) for name, kind in _NODE_TYPES.items()}
         self.nodes = k.Nodes(**arrays, labels=np.zeros(0, np.int64), targets=np.zeros(0, np.int32))
-        self.notes = np.zeros(k.RESUME + 1, np.int64)
+        self.notes = np.zeros(k.NOTES, np.int64)
         self.rounds = self._marked_ways = 0
         self.is_whole = self.is_cut = False
         self.offered = tuple(filter(None, self.inputs.values()))

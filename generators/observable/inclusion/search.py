@@ -19,7 +19,7 @@ from fcce_generators.observable.inclusion.simulation import simulates
 from fcce_generators.observable.labels import Label, matches
 
 _PAIR_TYPES: dict[str, Any] = {
-    **dict.fromkeys(("nodes", "parents", "earlier"), np.int32),
+    **dict.fromkeys(("nodes", "parents", "earlier", "answered"), np.int32),
     **dict.fromkeys(("sets", "edges", "labels", "signatures"), np.int64),
     "is_done": np.int8,
 }
@@ -68,7 +68,7 @@ class _Feeder:
     ) -> None:
         """`labels` are the lead's, and `is_specified` says that the lead is the specification."""
         self.notes, tester = follower.notes, follower.tester
-        self.notes[[k.WORK, k.POSITION, k.POOLED, k.PAIRS, k.RESUME]] = 0
+        self.notes[[k.WORK, k.POSITION, k.POOLED, k.PAIRS]] = 0
         self._follower, self._effort, self._labels, self._is_specified = (
             follower,
             effort,
