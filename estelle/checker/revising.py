@@ -39,7 +39,7 @@ class Revisable:
         self._scopes: dict[Body, Scope] = {}
         self.model = check(self._tree, scopes=self._scopes)
         self._callers = defaultdict[code.Routine, set[Transition]](set)
-        for transition in (each for body in self._scopes for each in body.all_transitions):
+        for transition in self.model.all_transitions:
             for routine in called(reachable([transition])):
                 self._callers[routine].add(transition)
 
@@ -120,30 +120,23 @@ class Revisable:
         fresh: list[tree.Node],
         undo: ExitStack,
     ) -> None:
-        before, after = (
-            list(takewhile(lambda part: isinstance(part, tree.Transition), some))
-            for some in (reversed(parts[: touched[-1] + 1]), parts[touched[-1] + 1 :])
-        )
-        first, end = touched[-1] - len(before), touched[-1] + 1 + len(after)
-        if not (0 <= first < touched[0] and isinstance(opening := parts[first], tree.Section)):
-            raise _TooWide
-        keywords = {part.keyword.key for part in (opening, *fresh) if isinstance(part, tree.Section)}
-        is_last = end == len(parts) or isinstance(parts[end], tree.Section)
-        if (
-            not is_last
-            or len(keywords) > 1
-            or not all(isinstance(p, tree.Section | tree.Transition) for p in fresh)
-        ):
+        openings = [place for place, part in enumerate(parts) if isinstance(part, tree.Section)]
+        first = max((place for place in openings if place < touched[0]), default=-1)
+        end = min((place for place in openings if place > touched[-1]), default=len(parts))
+        section = [*parts[first : touched[0]], *fresh, *parts[touched[-1] + 1 : end]]
+        keywords = {part.keyword.key for part in section if isinstance(part, tree.Section)}
+        kinds = {*map(type, parts[first + 1 : end]), *({*map(type, fresh)} - {tree.Section})}
+        if kinds != {tree.Transition} or len(keywords) != 1:
             raise _TooWide
         body, name = scope.body, "transitions" if "trans" in keywords else "initializers"
-        kept, whole = getattr(body, name), opening.span._replace(end=parts[end - 1].span.end)
+        kept, whole = getattr(body, name), parts[first].span._replace(end=parts[end - 1].span.end)
         places = [place for place, each in enumerate(kept) if _lies_in(each.span, whole)]
         _set(undo, body, **{name: (new := list[Transition]())})
-        transitions.add_sections(scope, [*parts[first : touched[0]], *fresh, *after])
+        transitions.add_sections(scope, section)
         if name == "initializers" and len(new) != len(places):
             raise _TooWide
         alike = {_wording(kept[place]): kept[place] for place in places}
-        new[:] = *kept[: places[0]], *(alike.pop(_wording(t), t) for t in new), *kept[places[-1] + 1 :]
+        new[:] = *kept[: places[0]], *(alike.get(_wording(t), t) for t in new), *kept[places[-1] + 1 :]
 
 
 def _set(undo: ExitStack, thing: object, **values: object) -> None:
@@ -157,8 +150,8 @@ def _lies_in(span: Span, other: Span) -> bool:
 
 
 def _wording(transition: Transition) -> Hashable:
-    """Its own text and all that it inherits, with which of the names in its clauses are bound ones."""
-    spans = transition.span, *transition.clauses.values(), *(each.span for each in transition.guards)
+    """Where it is written and all that it inherits, with which of the names in its clauses are bound ones."""
+    spans = *transition.clauses.values(), *(each.span for each in transition.guards)
     nodes = (node for part in own_code(transition)[:-1] for node in nodes_of(part))
     names = (node.variable.storage for node in nodes if isinstance(node, code.Name))
-    return len(transition.choices), *(span.text for span in spans), *names
+    return transition.span, len(transition.choices), *(span.text for span in spans), *names

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 lazy from traceback import walk_tb
 
@@ -150,19 +151,9 @@ class Program:
 
     def fires_like(self, other: Program) -> bool:
         """Whether a transition that both have does the same in both, given the same configuration."""
-        ours, theirs = (
-            (
-                each.root,
-                each.settings,
-                each.is_static,
-                each.copies_instances,
-                each.prints,
-                each.drops_overflow,
-            )
-            for each in (self, other)
-        )
+        basics = attrgetter("root", "settings", "is_static", "copies_instances", "prints", "drops_overflow")
         creates_alike = self.is_static or self._initializers == other._initializers
-        return ours == theirs and creates_alike and not self.stale_cells
+        return basics(self) == basics(other) and creates_alike and not self.stale_cells
 
     def diagnose(self, failure: pascal.Failure, transition: Transition | None) -> Diagnostic:
         span = failure.span

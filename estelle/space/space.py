@@ -82,8 +82,6 @@ class Space:
         If they hold for it too, it begins with the trees of the `primer`, and so with that one's `steps`.
         """
         self.program = program
-        self.layout: Layout
-        self.forest: Forest
         self.watch = watch or Watch()
         self.nodes = NodeTable(self.watch.limits.configurations, self.watch.afford)
         outcomes, stopped = (begin, None) if begin else initial_outcomes(program, self.watch)
@@ -93,12 +91,9 @@ class Space:
         outcomes = [start for start in outcomes if not start.failure]
         if outcomes or not self.failed_starts:
             require_components(program)
-        is_alike = primer and program.fires_like(primer.program)
-        self.primer = (
-            primer
-            if primer and is_alike and all(primer.layout.has_structure_of(each.contents) for each in outcomes)
-            else None
-        )
+        self.primer = primer if primer and primer._can_prime(program, outcomes) else None
+        self.layout: Layout
+        self.forest: Forest
         if self.primer:
             self.layout = self.primer.layout.copy()
             self.forest = self.primer.forest.lent(program, self.layout, self.watch.poll)
@@ -125,6 +120,11 @@ class Space:
         """Each outcome of initialisation, with the configuration that it gives."""
         self.initial_count = len(self.nodes)
         self._stubborn = stubborn_sets(program, outcomes, self.layout, self.steps)
+
+    def _can_prime(self, program: Program, starts: list[Start]) -> bool:
+        return program.fires_like(self.program) and all(
+            self.layout.has_structure_of(s.contents) for s in starts
+        )
 
     @property
     def steps(self) -> list[Step]:

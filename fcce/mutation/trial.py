@@ -85,7 +85,8 @@ class MutantTrial:
 
     @cached_property
     def _workbench(self) -> Workbench:
-        return Workbench(self.specification, self._original.program, self.tester, self._watch(0), self.size)
+        lender = self._original.program
+        return Workbench(self.specification, lender, self.tester, self._watch(self.seconds / 3), self.size)
 
     @cached_property
     def _precedents(self) -> Precedents[Finish]:
@@ -93,7 +94,7 @@ class MutantTrial:
         precedents = Precedents[Finish](conduct := self._workbench.conduct)
         if conduct.is_plain:
             with suppress(Stopped):
-                self._tried(None, [], precedents)
+                self._tried(None, self.seconds / 3, [], precedents)
         return precedents
 
     @cached_property
@@ -115,7 +116,9 @@ class MutantTrial:
     def __call__(self, task: Task) -> Finish:
         killers = list[int]()
         try:
-            return self._tried(task.mutant, killers, self._precedents if task.searches else None)
+            return self._tried(
+                task.mutant, self.seconds, killers, self._precedents if task.searches else None
+            )
         except Stopped as stopped:
             is_late = stopped.stop.cause is Cause.TIME
             return self.lost(
@@ -126,10 +129,10 @@ class MutantTrial:
             return self.lost(str(error).partition("\n")[0] or "out of memory", killers)
 
     def _tried(
-        self, mutant: Mutant | None, killers: list[int], precedents: Precedents[Finish] | None
+        self, mutant: Mutant | None, seconds: float, killers: list[int], precedents: Precedents[Finish] | None
     ) -> Finish:
         """The `killers` are added as they are found. With no precedents, a survivor is not searched."""
-        workbench, watch, undecided = self._workbench, self._watch(self.seconds), list[int]()
+        workbench, watch, undecided = self._workbench, self._watch(seconds), list[int]()
         with workbench.holding(mutant, watch) as changed:
             program, priming = changed.program(), Priming(workbench.primers)
             rehearsal = Rehearsal(lambda: self._judge, changed, blocks=self.tester.blocks)
@@ -147,7 +150,9 @@ class MutantTrial:
             conduct = Conduct(first.other.unbounded.space)
             if not (finish := precedents.find(conduct)):
                 finish = self._searched(self._search(first, contest, watch), undecided)
-                if not rehearsal.has_begun:  # Its space is another program's.
+                if (
+                    conduct.is_plain and not rehearsal.has_begun
+                ):  # The values that real runs meet are in none of the layouts.
                     precedents.add(conduct, priming.layouts, finish)
             return finish
 

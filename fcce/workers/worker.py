@@ -18,6 +18,7 @@ from typing import IO, Any, NamedTuple, cast
 
 from estelle.support.collector import uncollected
 from estelle.support.diagnostics import InputError
+from estelle.support.machine import usable_cores
 
 _spares: list[subprocess.Popen[bytes]] = []
 
@@ -68,7 +69,7 @@ class Worker:
 @contextmanager
 def started_early(count: int, module: str) -> Iterator[None]:
     """The processes of the next few workers load a module now, while this one gets their work ready."""
-    _spares.extend(_start(module) for _ in range(count))
+    _spares.extend(_start(module) for _ in range(min(count, usable_cores())))
     try:
         yield
     finally:

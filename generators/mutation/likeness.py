@@ -18,7 +18,7 @@ from estelle.runtime.chooser import Chooser, each_way
 from estelle.runtime.firing import Outcome
 from estelle.runtime.instances import OFFERED, SOME_INPUT, Instance, Kind, Message, Place, Value
 from estelle.runtime.start import known_instances, runs
-from estelle.runtime.steps import failure_of
+from estelle.runtime.steps import Firing, failure_of
 from estelle.space.memo.slots import Layout
 from estelle.space.schedule import attempts
 from estelle.space.space import Space
@@ -135,7 +135,8 @@ class Conduct:
             transition in program.choosing_clauses,
         )
         choices = [(each.name, each.cells) for each in firing.choices]
-        return transition.priority, timer, choices, firing[3:], store.popped, store.appended
+        rest = firing[Firing._fields.index("choices") + 1 :]
+        return transition.priority, timer, choices, rest, store.popped, store.appended
 
 
 def _spend(budget: Iterator[int]) -> None:
@@ -163,11 +164,12 @@ class Precedents[Result]:
         return next((each.result for each in kin if conduct.is_like(each.conduct, each.values)), None)
 
     def add(self, conduct: Conduct, layouts: Sequence[Layout], result: Result) -> None:
-        """With the layouts of all the spaces that were searched. The original's comes first."""
-        precedent = _Precedent(conduct, cache(partial(_stored, layouts)), result)
-        if not conduct.is_plain:
-            return
-        if (changes := self._original.differences(conduct)) or self._own:
+        """With the layouts of all the spaces that were searched."""
+        changes, precedent = (
+            self._original.differences(conduct),
+            _Precedent(conduct, cache(partial(_stored, layouts)), result),
+        )
+        if self._own or changes:
             self._latest.append((changes, precedent))
         else:
             self._own.append(precedent)

@@ -126,6 +126,16 @@ def test_only_what_may_act_differently_is_new_and_all_is_put_back():
     assert new("p.two", "p.one") == [1, 2]  # Now `x` is a parameter, and so again for the heir.
 
 
+def test_twins_keep_their_own_names():
+    specification = from_text(TOGGLE.replace("  trans when", "  trans begin end; begin end; begin end; when"))
+    text, names = specification.revisable(), [each.name for each in specification.model.transitions]
+    for mutant in fcce.mutants(specification, "delete-transition,SSDL"):
+        with mutant.model(text) as model:
+            assert model is text.model
+            assert len({each.name for each in model.transitions}) == len(model.transitions)
+        assert [each.name for each in text.model.transitions] == names
+
+
 @pytest.mark.parametrize(
     ("path", "every"),
     [(SPECS / "abp.stl", 19), (CASES / "dynamic_instances.stl", 4), (CASES / "any_forone.stl", 4), (SHOP, 7)],

@@ -5,6 +5,7 @@ believed only of a graph that nothing was cut from, or of the unbounded space, e
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property, lru_cache, partial
@@ -21,6 +22,7 @@ from estelle.space.search import Search
 from estelle.space.space import Space
 from estelle.space.timing import Timekeeper
 from estelle.space.walks import Walk
+from estelle.support.stops import Stopped
 from estelle.support.watch import Watch
 from fcce_generators.observable.actions import Action, actions_of
 from fcce_generators.observable.clocks import Interval, Scale, Timers, seconds_a_unit
@@ -127,9 +129,13 @@ class Contender:
         return self._priming.space(self.program, self.watch, is_bounded=is_bounded)
 
     def learnt(self, most: int) -> list[Encoder]:
-        """The trees and labels of so many configurations, within the bounds and without."""
+        """The trees and labels of so many configurations, or of those that the watch allows."""
         encoders = [self._new_encoder(is_bounded=is_bounded) for is_bounded in (True, False)]
-        return [LabelledGraph(each).explore(most).encoder for each in encoders]
+        with suppress(Stopped):
+            # Instances from beyond the bounds would be in the schedule of every later space.
+            for each in encoders if self.program.is_static else encoders[:1]:
+                LabelledGraph(each).explore(most)
+        return encoders
 
     @cached_property
     def bounded(self) -> LabelledGraph:
