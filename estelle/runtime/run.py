@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from estelle.runtime.observer import Observer
     from estelle.runtime.program import Program
 
-MAX_STATEMENTS = 1_000_000
+MAX_STATEMENTS, ENDLESS = 1_000_000, "a million statements ran in one transition"
 MAX_CALL_DEPTH = 1_000
 
 Binding = tuple[Value, ...]
@@ -167,7 +167,7 @@ class Execution:
     def spend(self, statements: int) -> None:
         self.journal.statements += statements
         if self.journal.statements > MAX_STATEMENTS:
-            raise Failure("a million statements ran in one transition")
+            raise Failure(ENDLESS)
 
     def enter(self) -> None:
         self.journal.depth += 1

@@ -5,6 +5,7 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
+from estelle.space.memo.slots import Layout
 from estelle.support.diagnostics import InputError
 from fcce.specification import Specification
 from fcce_generators.observable.actions import Action
@@ -58,6 +59,8 @@ class Rehearsal:
         self._options = RunOptions(unspecified="block" if blocks else "ignore")
         self._actions_left = _ACTIONS
         self._choices = _Choices()
+        self.layouts: list[Layout] = []
+        """Of the space that the mutant is played in, once it is."""
 
     @cached_property
     def _bench(self) -> Bench | None:
@@ -66,13 +69,10 @@ class Rehearsal:
         except InputError:  # It does not start, or has no open point.
             return None
         player.random = self._choices
+        self.layouts.append(player.space.layout)
         return Bench(
             self._judge(), InProcess(lambda: player, self._options), self._options, judges_times=True
         )
-
-    @property
-    def has_begun(self) -> bool:
-        return "_bench" in vars(self)
 
     def only_fails(self, actions: Sequence[Action]) -> bool:
         """Whether some run fails by a wrong time, and none that is tried passes."""

@@ -132,10 +132,14 @@ class MutantTrial:
         self, mutant: Mutant | None, seconds: float, killers: list[int], precedents: Precedents[Finish] | None
     ) -> Finish:
         """The `killers` are added as they are found. With no precedents, a survivor is not searched."""
-        workbench, watch, undecided = self._workbench, self._watch(seconds), list[int]()
+        workbench, watch = self._workbench, self._watch(seconds)
         with workbench.holding(mutant, watch) as changed:
-            program, priming = changed.program(), Priming(workbench.primers)
+            program = changed.program()
+            conduct = Conduct(program, watch)
+            if precedents and (finish := precedents.find(conduct)):
+                return finish
             rehearsal = Rehearsal(lambda: self._judge, changed, blocks=self.tester.blocks)
+            priming, undecided = Priming(workbench.primers), list[int]()
 
             def contest(most: int | None) -> Contest:
                 other = Contender(program, self.tester, watch, self.budget, most, priming)
@@ -147,13 +151,9 @@ class MutantTrial:
             if killers or not precedents:
                 verdict = Verdict.KILLED if killers else Verdict.UNKNOWN
                 return Finish(verdict=verdict, killers=killers, undecided=sorted({*undecided} - {*killers}))
-            conduct = Conduct(first.other.unbounded.space)
-            if not (finish := precedents.find(conduct)):
-                finish = self._searched(self._search(first, contest, watch), undecided)
-                if (
-                    conduct.is_plain and not rehearsal.has_begun
-                ):  # The values that real runs meet are in none of the layouts.
-                    precedents.add(conduct, priming.layouts, finish)
+            finish = self._searched(found := self._search(first, contest, watch), undecided)
+            if not (found.witness and found.witness.failure):  # Another may fail in other words.
+                precedents.add(conduct, [*priming.layouts, *rehearsal.layouts], finish)
             return finish
 
     def _search(self, first: Contest, contest: Callable[[int | None], Contest], watch: Watch) -> Difference:

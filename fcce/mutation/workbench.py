@@ -28,7 +28,7 @@ class Workbench:
         self._program = replace(specification, model=self._text.model, lender=lender).program(watch=watch)
         self._specification = replace(specification, lender=self._program)
         self.primers = Contender(self._program, tester, watch, _LESSON).learnt(min(size, _LESSON))
-        self.conduct = Conduct(self.primers[0].space)
+        self.conduct = Conduct(self._program, watch)
         self._instances = set(known_instances(self._program))
 
     @contextmanager

@@ -45,6 +45,7 @@ class Player:
         timeouts = "any" if self._ignores_times else "exact"
         replay = Replay(specification.with_settings(timeouts=timeouts).unbounded().space())
         require_open(replay.space)
+        self.space = replay.space
         self._follower = ExchangeFollower(replay, Rules(options.blocks, is_played=True), BUDGETS[0])
         self._vocabulary = Vocabulary(replay.interface)
         self._scale = Scale.of(specification.model, options)

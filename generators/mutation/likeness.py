@@ -7,21 +7,23 @@ one would go the same way.
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import islice, zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from estelle.model.machines import Body, Transition
 from estelle.runtime.chooser import Chooser, each_way
 from estelle.runtime.firing import Outcome
 from estelle.runtime.instances import OFFERED, SOME_INPUT, Instance, Kind, Message, Place, Value
+from estelle.runtime.program import Program
+from estelle.runtime.run import ENDLESS
 from estelle.runtime.start import known_instances, runs
-from estelle.runtime.steps import Firing, failure_of
+from estelle.runtime.steps import failure_of
+from estelle.space.initial import initial_outcomes
 from estelle.space.memo.slots import Layout
 from estelle.space.schedule import attempts
-from estelle.space.space import Space
+from estelle.support.watch import Watch
 
 _MOST_RUNS = 500
 """Of one transition, over all mixes."""
@@ -64,38 +66,40 @@ class _Mix:
 
 
 class Conduct:
-    """What a space's program does. This stays true when its model is revised again."""
+    """What a program's transitions do. That stays true when its model is revised again."""
 
-    def __init__(self, space: Space) -> None:
-        program = space.program
+    def __init__(self, program: Program, watch: Watch) -> None:
+        self._settings, self._watch = program.settings, watch
         self._program = program.with_settings(replace(program.settings, timeouts="any"))
         self._transitions = {(each.body, each.name): each for each in program.specification.transitions}
-        self._instances = [each for each in known_instances(program) if runs(each, program)]
-        starts = [start.contents for start, _ in space.starts]
-        self._frame = program.root, program.settings, program.assumptions(), starts, space.failed_starts
         # A mix could give a primitive what it never gets, and the others look beyond one transition.
         is_involved = program.primitive_routines or program.inputs.needs_solver or program.stale_cells
         self.is_plain = program.is_static and not is_involved
+
+    @cached_property
+    def start(self) -> object:
+        """All else that a search depends on."""
+        outcomes, stopped = initial_outcomes(self._program, self._watch)
+        starts = [(start.contents, start.failure) for start in outcomes]
+        return self._settings, self._program.assumptions(), starts, stopped
+
+    def instances(self) -> list[Instance]:
+        return [each for each in known_instances(self._program) if runs(each, self._program)]
 
     def differences(self, other: Conduct) -> list[_Key]:
         """The transitions that the two do not share."""
         ours, theirs = self._transitions, other._transitions
         return [key for key in ours | theirs if ours.get(key) is not theirs.get(key)]
 
-    def is_like(self, other: Conduct, values: _Values) -> bool:
-        with suppress(_Untold):
-            return (
-                self.is_plain
-                and other.is_plain
-                and self._frame == other._frame
-                and all(
-                    self._agrees(other, instance, key, values)
-                    for key in self.differences(other)
-                    for instance in self._instances
-                    if instance.body is key[0]
-                )
-            )
-        return False
+    def is_like(self, precedent: _Precedent[Any]) -> bool:
+        other, start, instances, values, _ = precedent
+        if not self.is_plain or self._program.root is not other._program.root:
+            return False
+        pairs = ((each, key) for key in self.differences(other) for each in instances if each.body is key[0])
+        try:
+            return all(self._agrees(other, *pair, values) for pair in pairs) and self.start == start
+        except _Untold:
+            return False
 
     def _agrees(self, other: Conduct, instance: Instance, key: _Key, values: _Values) -> bool:
         budget = iter(range(_MOST_RUNS))
@@ -107,7 +111,7 @@ class Conduct:
             for ours, theirs in zip_longest(*both):
                 if not (ours and theirs) or self._shown(ours) != other._shown(theirs):
                     return False
-                written = ours.store.written | theirs.store.written
+                written = {} if failure_of(ours.step) else ours.store.written | theirs.store.written
                 if any(ours.store.read(place) != theirs.store.read(place) for place in written):
                     return False
             _spend(budget)
@@ -120,13 +124,14 @@ class Conduct:
             for attempt in attempts(self._program, instance, transition):
                 for outcome in attempt.outcomes(self._program, mix):
                     _spend(budget)
-                    # Samples depend on the text, and a failure may have taken a million statements.
-                    if self._program.inputs.partial or (outcome and failure_of(outcome.step)):
+                    failure = failure_of(outcome.step) if outcome else None
+                    # Samples depend on the text, and an endless loop is too dear to run in every mix.
+                    if self._program.inputs.partial or (failure and failure.message == ENDLESS):
                         raise _Untold
                     yield from filter(None, [outcome])
 
     def _shown(self, outcome: Outcome) -> object:
-        """All that it does but write, and all that decides when it may."""
+        """All that it does but write, and all that decides when it may. Of a failure, only that it is one."""
         (firing,), store, _ = outcome
         transition, program = firing.transition, self._program
         timer = (
@@ -135,8 +140,8 @@ class Conduct:
             transition in program.choosing_clauses,
         )
         choices = [(each.name, each.cells) for each in firing.choices]
-        rest = firing[Firing._fields.index("choices") + 1 :]
-        return transition.priority, timer, choices, rest, store.popped, store.appended
+        parts = firing._asdict() | {"transition": None, "choices": choices, "failure": bool(firing.failure)}
+        return transition.priority, timer, parts, store.popped, store.appended
 
 
 def _spend(budget: Iterator[int]) -> None:
@@ -146,6 +151,8 @@ def _spend(budget: Iterator[int]) -> None:
 
 class _Precedent[Result](NamedTuple):
     conduct: Conduct
+    start: object
+    instances: list[Instance]
     values: _Values
     result: Result
 
@@ -161,15 +168,16 @@ class Precedents[Result]:
     def find(self, conduct: Conduct) -> Result | None:
         changes = self._original.differences(conduct)
         kin = [*self._own, *(each for theirs, each in self._latest if theirs == changes)]
-        return next((each.result for each in kin if conduct.is_like(each.conduct, each.values)), None)
+        return next((each.result for each in kin if conduct.is_like(each)), None)
 
     def add(self, conduct: Conduct, layouts: Sequence[Layout], result: Result) -> None:
         """With the layouts of all the spaces that were searched."""
-        changes, precedent = (
-            self._original.differences(conduct),
-            _Precedent(conduct, cache(partial(_stored, layouts)), result),
+        if not conduct.is_plain:
+            return
+        precedent = _Precedent(
+            conduct, conduct.start, conduct.instances(), cache(partial(_stored, layouts)), result
         )
-        if self._own or changes:
+        if (changes := self._original.differences(conduct)) or self._own:
             self._latest.append((changes, precedent))
         else:
             self._own.append(precedent)
