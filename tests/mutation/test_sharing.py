@@ -144,14 +144,21 @@ def test_a_mutant_has_the_graph_of_its_own_text(path, every):
     assert same_graphs(fcce.load(path).for_tests(), every) > 3
 
 
-def test_mutants_that_act_alike_share_a_search(monkeypatch):
-    campaign, found, find = Campaign(from_text(TOGGLE), MutationOptions()), [], Precedents.find
+@pytest.mark.parametrize(
+    ("source", "verdicts"),
+    [
+        (fcce.Source("toggle", TOGGLE), {"live", "equivalent"}),
+        (CASES / "initial_alternatives.stl", {"equivalent"}),  # Some of its mutants fail, in different words.
+    ],
+)
+def test_mutants_that_act_alike_share_a_search(source, verdicts, monkeypatch):
+    campaign, found, find = Campaign(fcce.load(source), MutationOptions()), [], Precedents.find
 
     def finishes():
         return list(map(campaign.trial([]), map(Task, campaign.mutants)))
 
     monkeypatch.setattr(Precedents, "find", lambda *given: found.append(find(*given)) or found[-1])
     shared = finishes()
-    assert {each.verdict for each in found if each} >= {"live", "equivalent"}
+    assert {each.verdict for each in found if each} >= verdicts
     monkeypatch.setattr(Precedents, "find", lambda *_: None)
     assert shared == finishes()
