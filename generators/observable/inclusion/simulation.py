@@ -170,8 +170,9 @@ def _play(lead: Nodes, graph: Nodes, job: Job, sets: Sets, game: _Game) -> bool:
         pair = game.counts[_TOP]
         node, game.counts[_TOP] = game.nodes[pair], game.below[pair]
         game.states[pair] = _ANSWERED if _is_needed(game, pair) else _NEEDLESS
-        move, end = k.moves(lead, job, node)
-        while move < end and game.states[pair] == _ANSWERED:
+        first, move = k.moves(lead, job, node)
+        while move > first and game.states[pair] == _ANSWERED:
+            move -= 1  # So hidden steps end up on top of the stack, which takes far fewer pairs.
             edge, label, target = k.move_of(lead, job, node, move)
             job.notes[k.WORK] += _WORK_A_LINK * (target >= 0)
             if job.notes[k.WORK] > job.most_work or job.notes[k.POOLED] > sets.room:
@@ -190,5 +191,4 @@ def _play(lead: Nodes, graph: Nodes, job: Job, sets: Sets, game: _Game) -> bool:
                 _rely(game, pair, on)
             else:
                 _lose(game, pair)
-            move += 1
     return bool(game.states[_FIRST] != _LOST)
