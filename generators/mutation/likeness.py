@@ -1,4 +1,4 @@
-"""Mutants that act alike, so that one search serves them all.
+"""Mutants that act alike, so that one trial serves them all.
 
 A search sees only what transitions do in the configurations that it meets, and each of those is a *mix* of
 values that it has stored. If another mutant's transitions do the same in every mix, the same search of that
@@ -41,12 +41,15 @@ def _stored(layouts: Sequence[Layout], place: Place) -> Iterable[Value]:
     """What the place has held, and perhaps more. For a queue, its heads."""
     if place is OFFERED:
         return None, SOME_INPUT
-    if place.kind is Kind.HEAP:  # Not every mix is a heap.
-        raise _Untold
     if place.kind is Kind.QUEUE:
         return dict.fromkeys(each[0] if each else None for layout in layouts for each in layout.values(place))
     # More would take too many runs anyway.
-    return dict.fromkeys(each for layout in layouts for each in islice(layout.values(place), _MOST_RUNS + 1))
+    values = dict.fromkeys(
+        each for layout in layouts for each in islice(layout.values(place), _MOST_RUNS + 1)
+    )
+    if place.kind is Kind.HEAP or (place.is_structural and len(values) > 1):
+        raise _Untold  # A mix of these may be no heap or structure at all.
+    return values
 
 
 class _Mix:
