@@ -133,9 +133,9 @@ def _is_seen(job: Job, label: int) -> bool:
 
 
 @helper
-def _barred(job: Job, after: int) -> int:
-    """The hidden label that the follower may not take unseen, after that of the lead. If none, another."""
-    return WAIT if job.is_played and after != WAIT else FAILURE
+def _may_wait(job: Job, after: int) -> bool:
+    """Whether the follower may take a WAIT unseen, after this label of the lead."""
+    return not job.is_played or after == WAIT
 
 
 @helper
@@ -156,9 +156,8 @@ def _step(graph: Nodes, job: Job, nodes: Int32s, start: int, count: int, label: 
         node, taken = nodes[position], False
         if lockstep or not is_hidden:
             middle = graph.middle[node]
-            for edge in range(
-                graph.first[node] if is_hidden else middle, middle if is_hidden else graph.last[node]
-            ):
+            first, end = (graph.first[node], middle) if is_hidden else (middle, graph.last[node])
+            for edge in range(first, end):
                 if graph.labels[edge] == label or (
                     job.alias_count and _is_alias(job, label - graph.labels[edge])
                 ):
@@ -172,7 +171,7 @@ def _step(graph: Nodes, job: Job, nodes: Int32s, start: int, count: int, label: 
 @helper
 def _close(graph: Nodes, job: Job, size: int, label: int, lockstep: bool) -> int:
     """Add where hidden steps lead from `following`. Gives its size, or -1 if nodes are wanted."""
-    stamp, barred, position, is_whole = job.notes[STAMP], _barred(job, label), 0, True
+    stamp, may_wait, position, is_whole = job.notes[STAMP], _may_wait(job, label), 0, True
     while position < size:
         node = graph.following[position]
         position += 1
@@ -180,7 +179,7 @@ def _close(graph: Nodes, job: Job, size: int, label: int, lockstep: bool) -> int
             is_whole = False
         if is_whole and not lockstep:
             for edge in range(graph.first[node], graph.middle[node]):
-                if barred != WAIT or graph.labels[edge] != WAIT:
+                if may_wait or graph.labels[edge] != WAIT:
                     size = _admit(graph, stamp, graph.targets[edge], size)
     job.notes[WORK] += size
     return size if is_whole else -1
@@ -191,7 +190,7 @@ def want_beyond(graph: Nodes, job: Job, first_edge: int, end: int) -> None:
     """Want the nodes that these edges lead to unseen, which a search would come back for next."""
     for edge in range(first_edge, end):
         label = graph.labels[edge]
-        if label & KIND == HIDDEN and label != _barred(job, HIDDEN) and graph.targets[edge] >= 0:
+        if label & KIND == HIDDEN and (label != WAIT or _may_wait(job, HIDDEN)) and graph.targets[edge] >= 0:
             _want(graph, job, graph.targets[edge])
 
 
