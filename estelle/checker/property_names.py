@@ -56,7 +56,7 @@ class Names:
 
     @cached_property
     def _creations(self) -> list[code.Init]:
-        every = [each for body in self.model.bodies for each in body.all_transitions]
+        every = self.model.all_transitions
         return [node for node in reachable(every) if isinstance(node, code.Init)]
 
     def bodies_of(self, instance: code.Expression | None) -> list[Body]:

@@ -146,7 +146,7 @@ def running_bodies(program: Program) -> list[Body]:
     while pending:
         if (body := pending.pop()) not in running:
             running.add(body)
-            nodes = reachable(body.initializers + body.transitions)
+            nodes = reachable(body.all_transitions)
             pending += [*body.bodies, *(node.body for node in nodes if isinstance(node, code.Init))]
     return [body for body in program.specification.bodies if body in running]
 

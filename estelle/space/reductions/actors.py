@@ -154,4 +154,4 @@ def _output_ports(body: Body) -> set[int]:
 def _traits(body: Body) -> tuple[bool, bool]:
     """Whether its transitions can change the structure, and whether it attaches a point."""
     changes = any(map(restructures, reachable(body.transitions)))
-    return changes, any(isinstance(n, code.Attach) for n in reachable(body.initializers + body.transitions))
+    return changes, any(isinstance(n, code.Attach) for n in reachable(body.all_transitions))
